@@ -7,7 +7,7 @@ import pytest
 
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.journal import entries, lanes
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.importing import importer, pace
 from honcho_mcp.memory.owners import Machine
@@ -33,7 +33,11 @@ class Memory:
     def stored(self):
         scope = locate(self.caller, Where())
         with scope.journal.read() as db:
-            return [entry for page in entries.each(db, Within(scope.identity.account_ids)) for entry in page]
+            return [
+                entry
+                for page in entries.each(db, Within(Visibility.whole(scope.identity.account_ids)))
+                for entry in page
+            ]
 
     def texts(self):
         return [entry.content for entry in self.stored()]

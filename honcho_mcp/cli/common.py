@@ -48,7 +48,7 @@ def person(project: str | None = None) -> "Caller":
     from honcho_mcp.memory.hub import Caller, Hub
     from honcho_mcp.memory.owners import Machine
 
-    return Caller(Hub(), Machine(), root=project, in_person=True)
+    return Caller(Hub(), Machine(), roots=(project,) if project else (), in_person=True)
 
 
 def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *, send: bool = True) -> T:

@@ -36,7 +36,7 @@ async def examine(caller: Caller) -> list[Check]:
     checks = list(_permissions())
     settings = None
     try:
-        settings = caller.owner.settings(caller.root)
+        settings = caller.settings()
     except UserError as error:
         checks.append(fail("config", str(error), "Correct that. Nothing is recalled or sent until then."))
     else:

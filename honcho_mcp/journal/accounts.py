@@ -1,5 +1,6 @@
 """Accounts: whose a row is, and where it may be delivered."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
@@ -19,7 +20,7 @@ class Account:
     local:   local mode's memory of one workspace
     honcho:  a store and a user
     pending: bound for Honcho, but its store or user is not known yet; `claim` marks the credential in use
-    held:    recorded in the project `claim`, whose policy file nobody has trusted yet
+    held:    recorded where a policy file is not trusted yet; `claim` has the folders, a line each
     """
 
     owner: str
@@ -30,6 +31,15 @@ class Account:
     user_peer: str = ""
     claim: str = ""
     id: int = field(default=0, compare=False)
+
+    @classmethod
+    def held(cls, owner: str, mode: str, folders: Sequence[str]) -> "Account":
+        return cls(owner, "held", store=mode, claim="\n".join(folders))
+
+    @property
+    def folders(self) -> list[str]:
+        """Of a held account: its project, then any other folder whose policy it waits for."""
+        return self.claim.split("\n")
 
 
 _ALL = select(*(accounts.c[name] for name in Account.__dataclass_fields__)).order_by(accounts.c.id)

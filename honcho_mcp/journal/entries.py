@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, func, or_, select
 
 from honcho_mcp.journal import text_index
 from honcho_mcp.journal.prepared import Prepared
-from honcho_mcp.journal.records import Entry, Kind, Within
+from honcho_mcp.journal.records import Entry, Kind, Visibility, Within
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.journal.statements import Db, many
 
@@ -32,8 +32,8 @@ _SAID_AGAIN = Prepared(
         or_(_c.created_at >= bindparam("since"), _c.source_id == bindparam("source_id")),
     ).order_by(_c.id)
 )
-_BY_ROW_ID = Prepared(select(entries).where(_c.id.in_(many("ids"))).order_by(_c.id))
-_REPLIES = Prepared(select(entries).where(_c.reply_to.in_(many("ids"))).order_by(_c.id))
+_BY_ROW_ID = Prepared(_VISIBLE.where(_c.id.in_(many("ids"))).order_by(_c.id))
+_REPLIES = Prepared(_VISIBLE.where(_c.reply_to.in_(many("ids"))).order_by(_c.id))
 
 
 def _load(db: Db, query: Prepared, parameters: Mapping[str, Any]) -> list[Entry]:
@@ -82,31 +82,35 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         )
 
 
-def by_row_ids(db: Db, entry_ids: Sequence[int]) -> dict[int, Entry]:
-    return {entry.id: entry for entry in _load(db, _BY_ROW_ID, {"ids": entry_ids})}
+def _look_up(db: Db, visibility: Visibility, query: Prepared, **parameters: object) -> list[Entry]:
+    """Includes every tombstone of the accounts: it holds no text, and must win wherever a copy turns up."""
+    found = _load(db, query, {"accounts": visibility.account_ids, **parameters})
+    return [entry for entry in found if entry.forgotten_at is not None or visibility.admits(entry)]
 
 
-def by_ids(db: Db, account_ids: Sequence[int], ids: Sequence[str]) -> list[Entry]:
+def by_row_ids(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> dict[int, Entry]:
+    return {entry.id: entry for entry in _look_up(db, visibility, _BY_ROW_ID, ids=entry_ids)}
+
+
+def by_ids(db: Db, visibility: Visibility, ids: Sequence[str]) -> list[Entry]:
     """Those that go by one of these ids, here or in Honcho. Includes tombstones."""
-    parameters = {"accounts": account_ids, "ids": ids}
-    return _load(db, _BY_PUBLIC_ID, parameters) + _load(db, _BY_REMOTE_ID, parameters) if ids else []
+    queries = (_BY_PUBLIC_ID, _BY_REMOTE_ID) if ids else ()
+    return [entry for query in queries for entry in _look_up(db, visibility, query, ids=ids)]
 
 
-def by_digests(db: Db, account_ids: Sequence[int], kind: Kind, digests: Sequence[str]) -> list[Entry]:
+def by_digests(db: Db, visibility: Visibility, kind: Kind, digests: Sequence[str]) -> list[Entry]:
     """Oldest first. Includes tombstones."""
-    return (
-        _load(db, _BY_DIGEST, {"accounts": account_ids, "kind": kind, "digests": digests}) if digests else []
-    )
+    return _look_up(db, visibility, _BY_DIGEST, kind=kind, digests=digests) if digests else []
 
 
-def same_words(db: Db, account_ids: Sequence[int], message: Entry, since: float) -> list[Entry]:
+def same_words(db: Db, visibility: Visibility, message: Entry, since: float) -> list[Entry]:
     """Messages with this text in this thread that are recent or share its source id. Includes tombstones."""
     wanted = {"digest": message.digest, "thread": message.thread, "source_id": message.source_id}
-    return _load(db, _SAID_AGAIN, {"accounts": account_ids, "since": since, **wanted})
+    return _look_up(db, visibility, _SAID_AGAIN, since=since, **wanted)
 
 
-def replies_to(db: Db, entry_ids: Sequence[int]) -> list[Entry]:
-    return _load(db, _REPLIES, {"ids": entry_ids}) if entry_ids else []
+def replies_to(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> list[Entry]:
+    return _look_up(db, visibility, _REPLIES, ids=entry_ids) if entry_ids else []
 
 
 class _Queries(NamedTuple):
@@ -116,7 +120,9 @@ class _Queries(NamedTuple):
 
 
 def _within(within: Within) -> tuple[_Queries, dict[str, Any]]:
-    values = {name: value for name, value in vars(within).items() if value is not None}
+    observer = within.visibility.observer if "fact" in within.kinds else None
+    wanted = vars(within) | {"account_ids": within.account_ids, "observer": observer}
+    values = {name: value for name, value in wanted.items() if value is not None and name != "visibility"}
     return _queries(frozenset(values), "message" in within.kinds), values
 
 
@@ -128,6 +134,7 @@ def _queries(given: frozenset[str], has_messages: bool) -> _Queries:
         "account_ids": _c.account_id.in_(many("account_ids")),
         "kinds": kind.in_(many("kinds")),
         "sessions": _c.session.in_(many("sessions")),
+        "observer": or_(_c.kind != "fact", _c.agent.is_(None), _c.agent == bindparam("observer")),
         "after": _c.created_at >= bindparam("after"),
         "before": _c.created_at < bindparam("before"),
     }
@@ -155,4 +162,4 @@ def each(db: Db, within: Within) -> Iterator[list[Entry]]:
     queries, values = _within(within)
     ids = [row[0] for row in queries.ids.rows(db, values)]
     for start in range(0, len(ids), 500):
-        yield _load(db, _BY_ROW_ID, {"ids": ids[start : start + 500]})
+        yield _load(db, _BY_ROW_ID, {"accounts": within.account_ids, "ids": ids[start : start + 500]})

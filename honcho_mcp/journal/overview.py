@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy import Column, ColumnElement, bindparam, func, or_, select
 
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Entry, Role
+from honcho_mcp.journal.records import Entry, Role, Visibility
 from honcho_mcp.journal.schema import entries, outbox, sessions
-from honcho_mcp.journal.statements import Db, many
+from honcho_mcp.journal.statements import Db
 
 
 class SessionHead(NamedTuple):
@@ -21,7 +21,6 @@ class SessionHead(NamedTuple):
 _e, _s = entries.c, sessions.c
 # `|| ''` keeps the planner on the session's index, which is the narrow one.
 _IS_MESSAGE = _e.kind.concat("") == "message", _e.forgotten_at.is_(None)
-_OF_ACCOUNTS = _e.account_id.in_(many("accounts"))
 _LAST_AT = (
     select(_e.created_at)
     .where(_e.account_id == _s.account_id, _e.session == _s.name, *_IS_MESSAGE)
@@ -29,20 +28,22 @@ _LAST_AT = (
     .limit(1)
     .scalar_subquery()
 )
-_BY_ROLE = (
-    select(_e.role, func.count())
-    .where(_OF_ACCOUNTS, _e.kind == "message", _e.forgotten_at.is_(None))
-    .where(_e.created_at >= bindparam("start"), _e.created_at < bindparam("end"))
-    .group_by(_e.role)
-)
+
+
+def _visible(
+    visibility: Visibility, account: Column[int] = _e.account_id, session: Column[str] = _e.session
+) -> ColumnElement[bool]:
+    of_accounts = account.in_(visibility.account_ids)
+    return of_accounts if visibility.sessions is None else of_accounts & session.in_(visibility.sessions)
 
 
 def recent_sessions(
-    db: Db, account_ids: Sequence[int], limit: int, *, skip: int = 0, containing: str = ""
+    db: Db, visibility: Visibility, limit: int, *, skip: int = 0, containing: str = ""
 ) -> tuple[list[SessionHead], int]:
     """Some of the sessions that hold a message, the last used first, and how many there are."""
     last_at = func.max(_LAST_AT).label("last_at")
-    each = select(_s.name, func.min(_s.kind).label("kind"), last_at).where(_s.account_id.in_(account_ids))
+    each = select(_s.name, func.min(_s.kind).label("kind"), last_at)
+    each = each.where(_visible(visibility, _s.account_id, _s.name))
     if containing:
         each = each.where(_s.name.icontains(containing, autoescape=True))
     found = each.group_by(_s.name).subquery()
@@ -51,37 +52,40 @@ def recent_sessions(
     return [SessionHead(*row[:3]) for row in rows], rows[0][3] if rows else 0
 
 
-def opening(db: Db, account_ids: Sequence[int], session: str, length: int) -> str:
+def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:
     """The start of the session's first message."""
     query = select(func.substr(_e.content, 1, length)).where(
-        _OF_ACCOUNTS, _e.session == session, *_IS_MESSAGE
+        _visible(visibility), _e.session == session, *_IS_MESSAGE
     )
-    return db.scalar(query.order_by(_e.created_at, _e.id).limit(1), {"accounts": account_ids}) or ""
+    return db.scalar(query.order_by(_e.created_at, _e.id).limit(1)) or ""
 
 
-def sizes(db: Db, account_ids: Sequence[int], names: Sequence[str]) -> dict[str, int]:
-    query = select(_e.session, func.count()).where(_OF_ACCOUNTS, _e.session.in_(names), *_IS_MESSAGE)
-    return dict(db.execute(query.group_by(_e.session), {"accounts": account_ids}).all())
+def sizes(db: Db, visibility: Visibility, names: Sequence[str]) -> dict[str, int]:
+    query = select(_e.session, func.count()).where(_visible(visibility), _e.session.in_(names), *_IS_MESSAGE)
+    return dict(db.execute(query.group_by(_e.session)).all())
 
 
-def count_after(db: Db, account_ids: Sequence[int], message: Entry) -> int:
+def count_after(db: Db, visibility: Visibility, message: Entry) -> int:
     """How many messages follow this one in its session."""
     query = select(func.count()).where(
-        _OF_ACCOUNTS,
+        _visible(visibility),
         _e.session == message.session,
         _e.created_at >= message.created_at,
         or_(_e.created_at > message.created_at, _e.id > message.id),
         *_IS_MESSAGE,
     )
-    return db.execute(query, {"accounts": account_ids}).scalar_one()
+    return db.execute(query).scalar_one()
 
 
-def messages_between(db: Db, account_ids: Sequence[int], times: Sequence[float]) -> list[dict[Role, int]]:
+def messages_between(db: Db, visibility: Visibility, times: Sequence[float]) -> list[dict[Role, int]]:
     """For each stretch from one time to the next, the number of messages by role."""
-    return [
-        dict(db.execute(_BY_ROLE, {"accounts": account_ids, "start": start, "end": end}).all())
-        for start, end in pairwise(times)
-    ]
+    query = (
+        select(_e.role, func.count())
+        .where(_visible(visibility), _e.kind == "message", _e.forgotten_at.is_(None))
+        .where(_e.created_at >= bindparam("start"), _e.created_at < bindparam("end"))
+        .group_by(_e.role)
+    )
+    return [dict(db.execute(query, {"start": start, "end": end}).all()) for start, end in pairwise(times)]
 
 
 def waiting_jobs(db: Db, account_ids: Sequence[int], limit: int) -> list[Job]:

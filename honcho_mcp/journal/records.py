@@ -39,20 +39,65 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Within:
-    """The part of the journal that a read may see."""
+class Visibility:
+    """What one caller may read. Every read of entries takes one, so no use case filters for privacy."""
 
     account_ids: Sequence[int]
+    # In a confined group, its own sessions. None means every session, and entries that have none.
+    sessions: Sequence[str] | None
+    # The agent whose own view of a person is included. None means every agent's.
+    observer: str | None
+    # Honcho may still return what these sessions held.
+    forgotten: frozenset[str] = frozenset()
+
+    @classmethod
+    def whole(cls, account_ids: Sequence[int]) -> "Visibility":
+        """For bookkeeping, such as delivery and merging, whose reads reach no caller."""
+        return cls(account_ids, None, None)
+
+    @property
+    def is_confined(self) -> bool:
+        return self.sessions is not None
+
+    def includes(self, session: str | None) -> bool:
+        return self.sessions is None or session in self.sessions
+
+    def admits(self, entry: Entry) -> bool:
+        is_anothers_view = entry.kind == "fact" and self.observer and entry.agent not in (None, self.observer)
+        return (
+            entry.account_id in self.account_ids
+            and self.includes(entry.session)
+            and entry.session not in self.forgotten
+            and entry.forgotten_at is None
+            and not is_anothers_view
+        )
+
+
+@dataclass(frozen=True)
+class Within:
+    """A part of what is visible. Asking for a session outside it gives nothing."""
+
+    visibility: Visibility
     kinds: Sequence[Kind] = ("message", "fact")
-    # None means every session, and entries that have none.
+    # None means all that are visible.
     sessions: Sequence[str] | None = None
     # From `after`, up to but not including `before`.
     after: float | None = None
     before: float | None = None
 
+    def __post_init__(self) -> None:
+        asked = self.sessions
+        allowed = self.visibility.sessions if asked is None else list(filter(self.visibility.includes, asked))
+        object.__setattr__(self, "sessions", allowed)
+
+    @property
+    def account_ids(self) -> Sequence[int]:
+        return self.visibility.account_ids
+
     def admits(self, entry: Entry) -> bool:
         return (
-            entry.kind in self.kinds
+            self.visibility.admits(entry)
+            and entry.kind in self.kinds
             and (self.sessions is None or entry.session in self.sessions)
             and (self.after is None or entry.created_at >= self.after)
             and (self.before is None or entry.created_at < self.before)

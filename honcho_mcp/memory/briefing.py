@@ -61,7 +61,7 @@ def compose(scope: Scope, material: Material, query: str, tokens: int) -> str:
 def _remarks(scope: Scope, material: Material) -> list[str]:
     if scope.settings.recall_mode == "tools":
         return ["recallMode is tools: call honcho_search or honcho_chat when you need memory."]
-    remarks = [lines.CONFINED] if scope.confined_to else []
+    remarks = [lines.CONFINED] if scope.is_confined else []
     is_empty = not (material.card or material.facts or material.summary or material.matches or material.turns)
     return remarks + (["Nothing known yet that bears on this."] if is_empty and not material.notes else [])
 

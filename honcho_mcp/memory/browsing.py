@@ -63,15 +63,15 @@ def sessions(
     scope: Scope, number: int = 1, *, containing: str = "", size: int = PAGE_SIZE
 ) -> Page[SessionSummary]:
     """A page past the end gives the first."""
-    ids = scope.identity.account_ids
+    visible = scope.visibility
     with scope.journal.read() as db:
         heads, total = overview.recent_sessions(
-            db, ids, size, skip=(number - 1) * size, containing=containing
+            db, visible, size, skip=(number - 1) * size, containing=containing
         )
-        sizes = overview.sizes(db, ids, [head.name for head in heads])
+        sizes = overview.sizes(db, visible, [head.name for head in heads])
         summaries = [
             SessionSummary(
-                *head, sizes.get(head.name, 0), overview.opening(db, ids, head.name, _OPENING_CHARACTERS)
+                *head, sizes.get(head.name, 0), overview.opening(db, visible, head.name, _OPENING_CHARACTERS)
             )
             for head in heads
         ]
@@ -86,7 +86,7 @@ def messages(scope: Scope, session: str, number: int = 1, *, around: Entry | Non
     with scope.journal.read() as db:
         total = entries.count(db, within)
         if around:
-            number = overview.count_after(db, within.account_ids, around) // PAGE_SIZE + 1
+            number = overview.count_after(db, scope.visibility, around) // PAGE_SIZE + 1
         number = min(number, _last_page(total))
         found = entries.newest(db, within, PAGE_SIZE, skip=(number - 1) * PAGE_SIZE)
     return Page(found[::-1], number, total)
@@ -94,7 +94,7 @@ def messages(scope: Scope, session: str, number: int = 1, *, around: Entry | Non
 
 def entry(scope: Scope, public_id: str) -> Entry | None:
     with scope.journal.read() as db:
-        found = entries.by_ids(db, scope.identity.account_ids, [public_id])
+        found = entries.by_ids(db, scope.visibility, [public_id])
     return next((each for each in found if each.forgotten_at is None), None)
 
 
@@ -110,7 +110,7 @@ def activity(scope: Scope, days: int) -> list[Day]:
     dates = [tomorrow - timedelta(days=back) for back in range(days, -1, -1)]
     midnights = [datetime.combine(day, time(), zone).timestamp() for day in dates]
     with scope.journal.read() as db:
-        counts = overview.messages_between(db, scope.identity.account_ids, midnights)
+        counts = overview.messages_between(db, scope.visibility, midnights)
     return [
         Day(day, by_role.get("user", 0) + by_role.get("guest", 0), by_role.get("agent", 0))
         for day, by_role in zip(dates, counts, strict=False)
@@ -122,7 +122,9 @@ def backlog(scope: Scope) -> tuple[list[Queued], list[Queued]]:
     ids = scope.identity.account_ids
     with scope.journal.read() as db:
         set_aside, waiting = outbox.set_aside(db, ids, PAGE_SIZE), overview.waiting_jobs(db, ids, PAGE_SIZE)
-        found = entries.by_row_ids(db, [job.entry_id for job in set_aside + waiting if job.entry_id])
+        found = entries.by_row_ids(
+            db, scope.visibility, [job.entry_id for job in set_aside + waiting if job.entry_id]
+        )
 
     def queued(jobs: list[Job]) -> list[Queued]:
         # A long message is several jobs.

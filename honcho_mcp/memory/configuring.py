@@ -7,7 +7,7 @@ from typing import Any
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.memory import agents, approvals, ids, lines, queueing
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.hub import Caller, in_thread
@@ -20,7 +20,7 @@ from honcho_mcp.memory.stores import DEFAULT_WORKSPACE
 
 def visible(scope: Scope) -> list[tuple[str, object, str]]:
     """The settings as a model may see them."""
-    if scope.confined_to:
+    if scope.is_confined:
         raise UserError("Settings are private to the owner, so they are not shown in a group.")
     rows = options.describe(scope.settings)
     # The user's own patterns often spell the very thing that they keep secret.
@@ -108,12 +108,14 @@ def _is_in_use(scope: Scope, identity: Identity) -> bool:
     if identity.mode == "honcho" and identity.user is None:
         return False
     with scope.journal.read() as db:
-        return bool(entries.newest(db, Within([identity.account.id], ["message", "fact", "pin"]), 1))
+        return bool(
+            entries.newest(db, Within(Visibility.whole([identity.account.id]), ["message", "fact", "pin"]), 1)
+        )
 
 
 async def apply_settings(caller: Caller, values: dict[str, Any], share: bool = False) -> str:
     await in_thread(caller.owner.save, values)
-    settings = await in_thread(caller.owner.settings, caller.root)
+    settings = await in_thread(caller.settings)
     in_force = {key: (value, source) for key, value, source in options.describe(settings)}
     said, applied = [], {}
     for key, wanted in values.items():

@@ -15,7 +15,7 @@ import anyio
 from honcho_mcp.config.logs import log
 from honcho_mcp.journal import entries, lanes, notes, outbox
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Entry
+from honcho_mcp.journal.records import Entry, Visibility
 from honcho_mcp.memory import queueing
 from honcho_mcp.memory.couriers import Courier, FactCourier, Landed, MessageCourier, Parcel, Route
 from honcho_mcp.memory.errands import ERRANDS
@@ -173,9 +173,11 @@ class LaneDelivery:
     def _load(self) -> tuple[list[Job], dict[int, Entry]]:
         with self._journal.read() as db:
             jobs = outbox.head(db, self._route.account.id, self._lane, MessageCourier.most_in_a_request)
-            return jobs, entries.by_row_ids(
-                db, [job.entry_id for job in jobs if job.entry_id]
-            ) if jobs else {}
+            own, wanted = (
+                Visibility.whole([self._route.account.id]),
+                [job.entry_id for job in jobs if job.entry_id],
+            )
+            return jobs, entries.by_row_ids(db, own, wanted) if wanted else {}
 
     def _save_attempt(self, jobs: Sequence[Job]) -> bool:
         """False if the lease was lost, or a job was forgotten or attempted, since the jobs were read."""

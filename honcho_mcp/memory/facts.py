@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, sessions
-from honcho_mcp.journal.records import Entry, Role
+from honcho_mcp.journal.records import Entry, Role, Visibility
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import agents, erasure, holding, ids, lines, queueing, remote, scrubbing
 from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
@@ -70,9 +70,7 @@ def _remember(
     similar = [
         other
         for other in alike
-        if other.digest != fact.digest
-        and remote.subject(other) == remote.subject(fact)
-        and scope.may_see(other)
+        if other.digest != fact.digest and remote.subject(other) == remote.subject(fact)
     ]
     return Remembered(scope, fact, is_new, cleaned.redactions, outdated, similar[:_SIMILAR_SHOWN])
 
@@ -88,9 +86,9 @@ def save(
     fact.session = scope.session if scope.is_placed or from_message else None
     fact.agent = None if observer == peer else observer
     fact.reply_to = from_message.id if from_message else None
-    for twin in _twins(db, scope, fact):
+    for twin in _twins(db, scope.visibility, fact):
         # Local mode's copy does not count once Honcho is in use: it would never get there.
-        if scope.may_see(twin) and (twin.account_id == account.id or account.kind == "local"):
+        if twin.account_id == account.id or account.kind == "local":
             return twin, False
     if fact.session:
         sessions.ensure(db, scope.place.session_row(account.id, fact.session))
@@ -100,8 +98,8 @@ def save(
     return fact, True
 
 
-def _twins(db: Db, scope: Scope, fact: Entry) -> list[Entry]:
-    alike = entries.by_digests(db, scope.identity.account_ids, "fact", [fact.digest])
+def _twins(db: Db, visibility: Visibility, fact: Entry) -> list[Entry]:
+    alike = entries.by_digests(db, visibility, "fact", [fact.digest])
     return [
         twin for twin in alike if twin.forgotten_at is None and remote.subject(twin) == remote.subject(fact)
     ]
@@ -109,9 +107,11 @@ def _twins(db: Db, scope: Scope, fact: Entry) -> list[Entry]:
 
 def delete(db: Db, scope: Scope, fact: Entry, *, with_twins: bool = True) -> None:
     """Erases it here, and queues its deletion in Honcho."""
-    twins = _twins(db, scope, fact)
-    doomed = [twin for twin in twins if twin.id == fact.id or (with_twins and scope.may_see(twin))]
-    if not fact.id and not entries.by_ids(db, scope.identity.account_ids, [fact.public_id]):
+    # Twins that this caller cannot see stay, and keep Honcho's copy.
+    whole, visibility = Visibility.whole(scope.identity.account_ids), scope.visibility
+    twins = _twins(db, whole, fact)
+    doomed = [twin for twin in twins if twin.id == fact.id or (with_twins and visibility.admits(twin))]
+    if not fact.id and not entries.by_ids(db, whole, [fact.public_id]):
         doomed.append(replace(fact, account_id=scope.identity.account.id))
     is_only_in_honcho = not fact.id
     jobs = erasure.erase(db, scope.identity.home, doomed)
@@ -137,7 +137,7 @@ async def find(
     identifier = wanted.strip().removeprefix("[").removesuffix("]")
     text = admit("replaces", wanted, scope.settings).text.strip() if by_text else ""
     is_known, found = await in_thread(_find_here, scope, identifier, text)
-    if is_known or scope.confined_to or PUBLIC_ID.fullmatch(identifier):
+    if is_known or scope.is_confined or PUBLIC_ID.fullmatch(identifier):
         return scope, found
 
     scope = await reach(scope, where)
@@ -166,19 +166,16 @@ async def find(
 
 def _find_here(scope: Scope, identifier: str, text: str) -> tuple[bool, Entry | None]:
     """Whether the journal knows the answer, and the entry if it is there to be seen."""
-    account_ids = scope.identity.account_ids
     with scope.journal.read() as db:
-        found = entries.by_ids(db, account_ids, [identifier]) if ids.is_valid(identifier) else []
+        found = entries.by_ids(db, scope.visibility, [identifier]) if ids.is_valid(identifier) else []
         if not found and ids.is_valid(identifier) and (seen := remote.seen(db, scope, identifier)):
             return True, next(iter(remote.reconcile(db, scope, [seen])), None)
         if not found and text:
-            alike = entries.by_digests(db, account_ids, "fact", [digest_of("fact", text)])
+            alike = entries.by_digests(db, scope.visibility, "fact", [digest_of("fact", text)])
             found = sorted(
                 (fact for fact in alike if not fact.forgotten_at), key=lambda fact: fact.role != "user"
             )
-    return bool(found), next(
-        (entry for entry in found if not entry.forgotten_at and scope.may_see(entry)), None
-    )
+    return bool(found), next((entry for entry in found if not entry.forgotten_at), None)
 
 
 def describe(remembered: Remembered) -> str:

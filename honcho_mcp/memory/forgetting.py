@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes, outbox, sessions
-from honcho_mcp.journal.records import Entry, Within
+from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import (
@@ -191,7 +191,7 @@ def _erase_messages(db: Db, target: Target) -> str:
 
 def _erase_session(db: Db, scope: Scope, name: str) -> str:
     identity = scope.identity
-    pages = entries.each(db, Within(identity.account_ids, sessions=[name]))
+    pages = entries.each(db, Within(Visibility.whole(identity.account_ids), sessions=[name]))
     doomed: list[Entry] = [entry for page in pages for entry in page]
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
@@ -210,7 +210,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
         in_flight = any(job.state == "sent" for job in jobs)
         queueing.errand(db, identity.account.id, name, "delete_session", in_flight=in_flight)
 
-    successor = live_session(without_revision(name), {name, *scope.forgotten_names})
+    successor = live_session(without_revision(name), {name, *scope.visibility.forgotten})
     counts = f"{lines.counted(len(doomed) - len(saved), 'message')} and {lines.counted(len(saved), 'fact')}"
     return f"Forgot the session {name}: {counts} erased here. Its later turns go to {successor}."
 

@@ -48,7 +48,7 @@ def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
     """The same messages in forks, or in the session that was forked. A copy keeps its original's time."""
     said = {(entry.digest, entry.created_at, entry.peer) for entry in exchange}
     known = {entry.id for entry in exchange}
-    twins = entries.by_digests(db, scope.identity.account_ids, "message", [digest for digest, _, _ in said])
+    twins = entries.by_digests(db, scope.visibility, "message", [digest for digest, _, _ in said])
     return [
         twin
         for twin in twins
@@ -56,7 +56,6 @@ def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
         and twin.id not in known
         and twin.forgotten_at is None
         and twin.session != exchange[0].session
-        and scope.may_see(twin)
     ]
 
 
@@ -86,9 +85,10 @@ def _recorded(db: Db, scope: Scope, said: "Said") -> Entry | None:
         return abs(entry.created_at - said.at.timestamp())
 
     # Not from local mode's account, whose turns go to Honcho only with approval.
+    own = replace(scope.visibility, account_ids=[scope.identity.account.id])
     twins = [
         twin
-        for twin in entries.by_digests(db, [scope.identity.account.id], "message", [digest])
+        for twin in entries.by_digests(db, own, "message", [digest])
         if (twin.role, twin.agent) == (said.role, scope.agent) and distance(twin) < _LONGEST_TURN_SECONDS
     ]
     nearest = min(twins, key=lambda twin: (distance(twin), twin.forgotten_at is None), default=None)

@@ -1,36 +1,48 @@
 """Turns wait in a held account while their project's policy file is not trusted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import queueing
 from honcho_mcp.memory.cleaning.text import clean
 from honcho_mcp.memory.digests import digest_of
 from honcho_mcp.memory.identity import Identity, identify, move
-from honcho_mcp.memory.owners import Owner
+from honcho_mcp.memory.owners import Owner, settings_in
 
 
-def apply(journal: Journal, identity: Identity, settings: Settings, project: str | None) -> Identity:
-    """The identity to use in `project`: a held one, or else the given one with what was held for it."""
-    if project is None:
+def apply(
+    journal: Journal, owner: Owner, identity: Identity, settings: Settings, folders: Sequence[str]
+) -> Identity:
+    """The identity to use in `folders`: a held one, or else the given one with what was held for them."""
+    if not folders:
         return identity
-    # `store` keeps the mode, so that trusting a file never uploads what local mode recorded.
-    wanted = Account(identity.home.owner, "held", store=identity.mode, claim=project)
     with journal.read() as db:
-        held = next((account for account in accounts.of_owner(db, wanted.owner) if account == wanted), None)
+        stored = accounts.of_owner(db, owner.name)
+    # `store` keeps the mode, so that trusting a file never uploads what local mode recorded.
+    here = [
+        account
+        for account in stored
+        if (account.kind, account.store) == ("held", identity.mode)
+        and account.folders[0] == folders[0]
+        and set(account.folders) <= set(folders)
+    ]
     if settings.untrusted_policy:
-        if held is None:
-            with journal.write(wanted.owner) as db:
+        waiting = [folder for folder in folders[1:] if owner.settings(folder).untrusted_policy]
+        wanted = Account.held(owner.name, identity.mode, [folders[0], *waiting])
+        if (held := next((account for account in here if account == wanted), None)) is None:
+            with journal.write(owner.name) as db:
                 held = accounts.ensure(db, wanted)
-        return replace(identity, account=held, readable=(held, *identity.readable))
-    if held and settings.enabled:
-        with journal.write(wanted.owner) as db:
-            _release(db, held, identity.account, settings)
+        earlier = [account for account in here if account != held]
+        return replace(identity, account=held, readable=(held, *identity.readable, *earlier))
+    for account in here if settings.enabled else ():
+        with journal.write(owner.name) as db:
+            _release(db, account, identity.account, settings)
     return identity
 
 
@@ -43,15 +55,15 @@ def release_trusted(journal: Journal, owner: Owner) -> None:
     with journal.read() as db:
         held = [account for account in accounts.of_owner(db, owner.name) if account.kind == "held"]
     for account in held:
-        settings = owner.settings(account.claim)
+        settings = settings_in(owner, account.folders)
         if not settings.untrusted_policy:
             settings = replace(settings, mode="local") if account.store == "local" else settings
-            apply(journal, identify(journal, owner, settings), settings, account.claim)
+            apply(journal, owner, identify(journal, owner, settings), settings, account.folders)
 
 
 def _release(db: Db, held: Account, target: Account, settings: Settings) -> None:
     """Applies the policy that the turns were waiting for."""
-    for page in entries.each(db, Within([held.id])):
+    for page in entries.each(db, Within(Visibility.whole([held.id]))):
         unwanted = [] if settings.save_messages else [entry for entry in page if entry.kind == "message"]
         entries.erase(db, [entry.id for entry in unwanted])
         kept = [entry for entry in page if entry not in unwanted]

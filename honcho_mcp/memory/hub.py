@@ -16,7 +16,7 @@ from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.owners import Machine, Owner
+from honcho_mcp.memory.owners import Machine, Owner, settings_in
 from honcho_mcp.upstream.links import Link
 
 if TYPE_CHECKING:
@@ -152,8 +152,8 @@ class Caller:
     owner: Owner
     # The host's or OAuth client's name: the agent's name when nothing else gives one.
     client: str | None = None
-    # The directory whose policy applies when the session has no project.
-    root: str | None = None
+    # The folders that the host has open. A call may concern any of them, so all their policies apply.
+    roots: tuple[str, ...] = ()
     # The owner in person, at a terminal or on our page, rather than a model.
     in_person: bool = False
     pages: Pages | None = None
@@ -161,3 +161,13 @@ class Caller:
     @property
     def journal(self) -> Journal:
         return self.hub.journal
+
+    def folders(self, *named: str | None) -> tuple[str, ...]:
+        """Those that a call names, then the roots. A root with its own settings says where memory goes."""
+        roots = self.roots
+        if len(roots) > 1:
+            roots = tuple(sorted(roots, key=lambda root: self.owner.settings(root) == self.owner.settings()))
+        return tuple(dict.fromkeys(filter(None, (*named, *roots))))
+
+    def settings(self, *named: str | None) -> Settings:
+        return settings_in(self.owner, self.folders(*named))

@@ -7,7 +7,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries, merging, naming, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.records import Role, Within
+from honcho_mcp.journal.records import Role, Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import erasure, ids, scrubbing
@@ -221,7 +221,7 @@ def move(db: Db, source: Account, target: Account) -> None:
 
     if purged := [new_name(session) for session in gone_here if session.purging]:
         home = accounts.ensure_home(db, source.owner)
-        for page in entries.each(db, Within([target.id], sessions=purged)):
+        for page in entries.each(db, Within(Visibility.whole([target.id]), sessions=purged)):
             erasure.erase(db, home, page)
             scrubbing.want(db, home)
     if is_userless(source):

@@ -1,11 +1,12 @@
 """An owner is whose memory a call concerns: it supplies the settings and the credential."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from honcho_mcp.config.loading import directory_settings, load_settings
 from honcho_mcp.config.settings import Settings
+from honcho_mcp.config.strictest import strictest
 from honcho_mcp.upstream.links import Link, link_for
 
 
@@ -26,6 +27,11 @@ class Owner(Protocol):
 
     def save(self, changes: Mapping[str, object | None]) -> None:
         """Stores settings by their names in the config file. None unsets one."""
+
+
+def settings_in(owner: Owner, folders: Sequence[str]) -> Settings:
+    """The strictest of the folders' settings, or the owner's own if there is no folder."""
+    return strictest(*map(owner.settings, folders)) if folders else owner.settings()
 
 
 class Machine:

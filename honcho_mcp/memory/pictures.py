@@ -41,7 +41,7 @@ async def fetch(scope: Scope, query: str, newest: int) -> Picture:
     user = scope.identity.user_peer
     observer = scope.observer_of(user)
     asked: dict[str, Any] = {"tokens": _TOKENS_ASKED, "summary": True}
-    if not scope.confined_to:
+    if not scope.is_confined:
         asked |= {"peer_target": user, "max_conclusions": newest}
         if observer != user:
             asked["peer_perspective"] = observer
@@ -53,7 +53,7 @@ async def fetch(scope: Scope, query: str, newest: int) -> Picture:
             asked["max_conclusions"] += _FACTS_FOR_QUERY
 
     taken_at = time.time()
-    if scope.is_purging and not scope.confined_to:
+    if scope.is_purging and not scope.is_confined:
         # A representation does not say which session a fact is from. A list does.
         context, facts = await side_by_side(
             scope.honcho.context(scope.session, asked), searching.newest_facts(scope, newest)
@@ -103,7 +103,7 @@ def keep(db: Db, scope: Scope, picture: Picture) -> None:
     parts = {
         _SESSION_NOTE + scope.session: {"summary": picture.summary, "turns": turns, "at": picture.taken_at}
     }
-    if not scope.confined_to:
+    if not scope.is_confined:
         facts = [vars(fact) for fact in picture.facts if not fact.id]
         parts[_person_key(scope)] = {
             "card": list(map(vars, picture.card)),
@@ -127,15 +127,19 @@ def mark_failed(db: Db, scope: Scope) -> None:
 def last_good(db: Db, scope: Scope) -> Picture | None:
     account_id = scope.identity.account.id
     session = notes.value(db, account_id, _SESSION_NOTE + scope.session) or {}
-    person = {} if scope.confined_to else notes.value(db, account_id, _person_key(scope)) or {}
+    person = {} if scope.is_confined else notes.value(db, account_id, _person_key(scope)) or {}
     if not (session or person):
         return None
+
+    def loaded(part: dict[str, Any], name: str) -> list[Entry]:
+        return [replace(Entry(**item), account_id=account_id) for item in part.get(name, [])]
+
     return Picture(
-        [Entry(**item) for item in person.get("card", [])],
-        [Entry(**item) for item in person.get("facts", [])],
+        loaded(person, "card"),
+        loaded(person, "facts"),
         [],
         session.get("summary", ""),
-        [Entry(**item) for item in session.get("turns", [])],
+        loaded(session, "turns"),
         min(part["at"] for part in (session, person) if part),
-        is_reusable=bool(session and not session.get("failed") and (person or scope.confined_to)),
+        is_reusable=bool(session and not session.get("failed") and (person or scope.is_confined)),
     )

@@ -5,7 +5,7 @@ import time
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.records import Entry, Within
+from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals, erasure, lines, scrubbing
 from honcho_mcp.memory.approvals import Change
@@ -19,12 +19,12 @@ from honcho_mcp.memory.scope import Scope, connect
 
 def stored(db: Db, scope: Scope) -> list[Entry]:
     """Oldest first."""
-    return entries.newest(db, Within(scope.identity.account_ids, ["pin"]), 2 * limits.PINS)[::-1]
+    return entries.newest(db, Within(scope.visibility, ["pin"]), 2 * limits.PINS)[::-1]
 
 
 async def listed(caller: Caller, where: Where) -> tuple[Scope, list[Entry]]:
     scope = await connect(caller, where)
-    if scope.confined_to:
+    if scope.is_confined:
         raise UserError("Pins are private to the owner, so they are not shown or changed from a group.")
     return scope, await scope.read(lambda db: stored(db, scope))
 
@@ -71,7 +71,9 @@ async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
             # It stays with the account that it was asked for, unless that has since become the usual one.
             owned = [account.id for account in accounts.of_owner(db, caller.owner.name)]
             target = account_id if account_id in owned else identity.account.id
-            if twin := _twin(entries.newest(db, Within([target], ["pin"]), limits.PINS), text):
+            if twin := _twin(
+                entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS), text
+            ):
                 return twin
             pin = Entry(
                 target,
@@ -94,7 +96,7 @@ async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
         with caller.journal.write(caller.owner.name) as db:
             owned = accounts.of_owner(db, caller.owner.name)
             home = accounts.ensure_home(db, caller.owner.name)
-            found = entries.by_ids(db, [account.id for account in owned], pin_ids)
+            found = entries.by_ids(db, Visibility.whole([account.id for account in owned]), pin_ids)
             doomed = [pin for pin in found if pin.forgotten_at is None]
             erasure.erase(db, home, doomed)
             approvals.withdraw(

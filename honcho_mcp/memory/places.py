@@ -1,6 +1,7 @@
 """Names the session that a call belongs to."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import PureWindowsPath
@@ -34,6 +35,8 @@ class Where:
     group: str | None = None
     routine: str | None = None
     project: str | None = None
+    # Further folders that the conversation works in, whose policies apply too.
+    other_folders: tuple[str, ...] = ()
     # For history: the project's branch at the time, rather than now.
     branch: str | None = None
 
@@ -126,7 +129,7 @@ def without_revision(session: str) -> str:
     return _REVISION.sub("", session)
 
 
-def live_session(name: str, forgotten: set[str]) -> str:
+def live_session(name: str, forgotten: Collection[str]) -> str:
     """A forgotten session's id is never used again: its later turns go to `<id>-r2`, then `-r3`."""
     session, revision = name, 1
     while session in forgotten:

@@ -26,7 +26,7 @@ async def representation(caller: Caller, where: Where, about: str = "user") -> s
     scope = await connect(caller, where)
     peer = scope.agent if about == "agent" else scope.identity.user_peer
     results = []
-    if scope.honcho and not scope.confined_to:
+    if scope.honcho and not scope.is_confined:
         listing = [searching.newest_facts(scope, _MOST_FACTS, peer)] if scope.is_purging else []
         asking = scope.honcho.peer_context(scope.observer_of(peer), peer)
         results = await side_by_side(asking, *listing, deadline=scope.deadline)
@@ -39,7 +39,7 @@ async def representation(caller: Caller, where: Where, about: str = "user") -> s
     def merged() -> tuple[list[Entry], list[Entry]]:
         with scope.journal.write(scope.owner, durable=False) if theirs else scope.journal.read() as db:
             ours = entries.newest(db, replace(scope.within, kinds=("fact",)), _MOST_FACTS)
-            ours = [fact for fact in ours if fact.role == about and scope.may_see(fact)]
+            ours = [fact for fact in ours if fact.role == about]
             facts = searching.newest_first(ours, remote.reconcile(db, scope, theirs))[:_MOST_FACTS]
             remote.note_seen(db, scope, facts)
             return remote.reconcile(db, scope, card), facts
@@ -51,7 +51,7 @@ async def representation(caller: Caller, where: Where, about: str = "user") -> s
         sentences = [f"Nothing known about {peer} yet."]
         if about == "agent" and not scope.settings.agent_observe_me:
             sentences.append("Honcho models an agent only with agentObserveMe on.")
-        if scope.confined_to:
+        if scope.is_confined:
             sentences.append(lines.CONFINED)
         return " ".join(sentences)
     if reason := _why_no_reasoning(scope, purging_matters=False):
@@ -102,7 +102,7 @@ async def _ask(scope: Scope, question: str, level: str | None) -> str | None:
 def _why_no_reasoning(scope: Scope, *, purging_matters: bool = True) -> str:
     if scope.identity.mode == "local":
         return "This is local mode"
-    if scope.confined_to:
+    if scope.is_confined:
         return "Only this group's memory may be used here"
     return "Honcho is still purging a forgotten session" if scope.is_purging and purging_matters else ""
 

@@ -110,25 +110,23 @@ class _Recall:
         scope, material = self._scope, self._material
         with scope.journal.read() as db:
             self._epoch = erasure.epoch(db, scope.identity.home)
-            material.pins = [] if scope.confined_to else pins.stored(db, scope)
+            material.pins = pins.stored(db, scope)
             if not self._wants_memory:
                 return
             facts, most = replace(scope.within, kinds=("fact",)), self._tokens // _TOKENS_PER_FACT + 1
-            newest = entries.newest(db, facts, most)
-            material.facts = [fact for fact in newest if scope.may_see(fact)]
-            material.more_facts = entries.count(db, facts) - most if len(newest) == most else 0
+            material.facts = entries.newest(db, facts, most)
+            material.more_facts = entries.count(db, facts) - most if len(material.facts) == most else 0
             turns = replace(scope.within, kinds=("message",), sessions=[scope.session])
             material.turns = entries.newest(db, turns, RECENT_TURNS)
             if self._query:
-                found = ranking.find(db, self._query, scope.within, self._matches, scope.zone)
-                material.matches = [entry for entry in found if scope.may_see(entry)]
+                material.matches = ranking.find(db, self._query, scope.within, self._matches, scope.zone)
             if scope.identity.mode == "honcho":
                 self._cached = pictures.last_good(db, scope)
             self._notice_visit(db)
 
     def _notice_visit(self, db: Db) -> None:
         scope, project = self._scope, self._scope.place.project
-        if project and scope.caller.owner.has_files and not scope.confined_to:
+        if project and scope.caller.owner.has_files and not scope.is_confined:
             before, now = (
                 notes.value(db, scope.identity.home.id, f"visit {project}"),
                 projects.position(project),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, notes, outbox, sessions
-from honcho_mcp.journal.records import Entry, Role, Within
+from honcho_mcp.journal.records import Entry, Role, Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import agents, queueing
 from honcho_mcp.memory.digests import digest_of, public_id
@@ -195,12 +195,11 @@ def _is_same(one: Entry, other: Entry) -> bool:
 
 
 def _latest_exchange(db: Db, scope: Scope, key: str, now: float) -> list[Entry]:
-    account_ids = scope.identity.account_ids
-    found = [note for account_id in account_ids if (note := notes.get(db, account_id, key))]
+    found = [note for account_id in scope.identity.account_ids if (note := notes.get(db, account_id, key))]
     note = max(found, key=lambda note: note.updated_at, default=None)
     if note is None or abs(now - note.updated_at) > _RETRY_SECONDS:
         return []
-    return _reply_last(entries.by_ids(db, account_ids, note.value))
+    return _reply_last(entries.by_ids(db, scope.visibility, note.value))
 
 
 def _reply_last(exchange: list[Entry]) -> list[Entry]:
@@ -219,15 +218,17 @@ def _store_once(db: Db, receipt: Receipt, message: Entry) -> Entry:
 def _earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
     if message.role == "agent" and not message.source_id:
         return None
-    account_ids, since = scope.identity.account_ids, message.created_at - _RETRY_SECONDS
-    twins = [twin for twin in entries.same_words(db, account_ids, message, since) if _is_same(twin, message)]
+    since = message.created_at - _RETRY_SECONDS
+    twins = [
+        twin for twin in entries.same_words(db, scope.visibility, message, since) if _is_same(twin, message)
+    ]
     if message.source_id:
         session = without_revision(scope.session)
         for twin in twins:
             in_session = without_revision(twin.session or "") == session
             if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
                 return twin
-        if same_id := entries.by_ids(db, account_ids, [message.public_id]):
+        if same_id := entries.by_ids(db, Visibility.whole(scope.identity.account_ids), [message.public_id]):
             return same_id[0]
     if message.role == "agent":
         return None
@@ -246,14 +247,14 @@ def _earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
 
 
 def _unanswered(db: Db, scope: Scope, messages: list[Entry]) -> list[Entry]:
-    replies = entries.replies_to(db, [message.id for message in messages])
+    replies = entries.replies_to(db, scope.visibility, [message.id for message in messages])
     answered = {reply.reply_to for reply in replies if reply.peer == scope.agent}
     return [message for message in messages if message.id not in answered]
 
 
 def _open_question(db: Db, scope: Scope, now: float) -> Entry | None:
     """What a reply that comes alone answers: a person's latest message, if this agent has not yet."""
-    recent = Within(scope.identity.account_ids, ["message"], [scope.session], after=now - 6 * _RETRY_SECONDS)
+    recent = Within(scope.visibility, ["message"], [scope.session], after=now - 6 * _RETRY_SECONDS)
     said = [message for message in entries.newest(db, recent, 20) if message.role != "agent"]
     return next(iter(_unanswered(db, scope, said[:1])), None)
 

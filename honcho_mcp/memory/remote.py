@@ -94,13 +94,10 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
     """In the same order, each once: our copy where we have one, and nothing that was forgotten."""
     if not found:
         return []
-    account_ids = scope.identity.account_ids
-    gone = scope.forgotten_names
-    ours = entries.by_ids(db, account_ids, [entry.public_id for entry in found])
+    visibility = scope.visibility
+    ours = entries.by_ids(db, visibility, [entry.public_id for entry in found])
     by_id = {key: entry for entry in ours for key in (entry.public_id, entry.remote_id)}
-    twins = entries.by_digests(
-        db, account_ids, "fact", [fact.digest for fact in found if fact.kind == "fact"]
-    )
+    twins = entries.by_digests(db, visibility, "fact", [fact.digest for fact in found if fact.kind == "fact"])
 
     kept: dict[object, Entry] = {}
     for entry in found:
@@ -108,7 +105,7 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
             entry = _fact_here(scope, by_id.get(entry.public_id, entry), twins)
         else:
             entry = by_id.get(entry.public_id, entry)
-        if entry.forgotten_at is None and entry.session not in gone and scope.may_see(entry):
+        if visibility.admits(entry):
             kept.setdefault(sameness(entry), entry)
     return list(kept.values())
 
@@ -129,7 +126,7 @@ def subject(entry: Entry) -> str:
 
 def _fact_here(scope: Scope, fact: Entry, twins: list[Entry]) -> Entry:
     alike = [twin for twin in twins if sameness(twin) == sameness(fact)]
-    live = [twin for twin in alike if twin.forgotten_at is None and scope.may_see(twin)]
+    live = [twin for twin in alike if twin.forgotten_at is None]
     # Saved anew well after its deletion, by another machine, a fact is true again.
     margin = scope.settings.settle_seconds
     dead = [twin for twin in alike if twin.forgotten_at and fact.created_at <= twin.forgotten_at + margin]
@@ -146,4 +143,4 @@ def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
 
 def seen(db: Db, scope: Scope, identifier: str) -> Entry | None:
     value = notes.value(db, scope.identity.account.id, _SEEN + identifier)
-    return Entry(**value) if value else None
+    return replace(Entry(**value), account_id=scope.identity.account.id) if value else None

@@ -14,7 +14,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import notes, sessions
 from honcho_mcp.journal.database import Journal, JournalError
-from honcho_mcp.journal.records import Entry, Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import agents, holding, ids, projects, stores
@@ -47,8 +47,8 @@ class Scope:
     # The session as results show it, with its workspace if that is not the default.
     shown: str
     agent: str
-    # In a confined group, the only sessions that may be read.
-    confined_to: tuple[str, ...] | None
+    # In a confined group, its own sessions. Reads go by `visibility`.
+    group_sessions: tuple[str, ...] | None
     forgotten: tuple[Session, ...]
     # Set by `connect`: Honcho if it can be asked now, or else why it could not be.
     honcho: "Workspace | None" = None
@@ -68,26 +68,25 @@ class Scope:
         return zone(self.settings)
 
     @property
+    def visibility(self) -> Visibility:
+        observer = None if self.caller.in_person else self.agent
+        forgotten = frozenset(session.name for session in self.forgotten)
+        return Visibility(self.identity.account_ids, self.group_sessions, observer, forgotten)
+
+    @property
+    def is_confined(self) -> bool:
+        return self.group_sessions is not None
+
+    @property
     def within(self) -> Within:
-        return Within(self.identity.account_ids, sessions=self.confined_to)
+        return Within(self.visibility)
 
     @property
     def is_purging(self) -> bool:
         return any(session.purging for session in self.forgotten)
 
-    @property
-    def forgotten_names(self) -> set[str]:
-        return {session.name for session in self.forgotten}
-
     async def read(self, query: Callable[[Db], T]) -> T:
         return await self.caller.hub.read(query)
-
-    def may_see(self, entry: Entry) -> bool:
-        """Not what lies outside a confined group, nor another agent's own view of a person."""
-        is_anothers = (
-            entry.kind == "fact" and entry.agent not in (None, self.agent) and not self.caller.in_person
-        )
-        return not is_anothers and (self.confined_to is None or entry.session in self.confined_to)
 
     def observer_of(self, peer: str) -> str:
         return self.agent if self.settings.observation_mode == "directional" else peer
@@ -99,18 +98,19 @@ def locate(caller: Caller, where: Where, *, in_loop: bool = False, touches_memor
     if where.project:
         checked = projects.directory if owner.has_files else ids.without_secret
         where = replace(where, project=checked(where.project))
-    usual = owner.settings(caller.root)
+    usual = caller.settings()
     identity = identify(journal, owner, usual)
 
     with journal.read() as db:
         place = _passed_back(db, identity, where) if where.session else None
     project = (place and place.project) or where.project
-    settings = _settings_for(caller, project, where.project) if project else usual
+    # A session from elsewhere does not get round the rules of the project that the call names.
+    named = (project, where.project, *where.other_folders)
+    settings = caller.settings(*named) if any(named) else usual
     if settings != usual:
         identity = identify(journal, owner, settings)
-    identity = holding.apply(
-        journal, identity, settings, (project or caller.root) if owner.has_files else None
-    )
+    if owner.has_files:
+        identity = holding.apply(journal, owner, identity, settings, caller.folders(*named))
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
     if place and prefix:
         # Passed back alone, the id that shows this workspace must lead to it again.
@@ -128,13 +128,22 @@ def locate(caller: Caller, where: Where, *, in_loop: bool = False, touches_memor
             )
         forgotten = tuple(sessions.forgotten(db, identity.account_ids))
         session = live_session(place.name, {gone.name for gone in forgotten})
-        confined_to = None
+        group_sessions = None
         if place.group and place.group not in map(ids.name_id, settings.open_groups):
-            confined_to = tuple({session, *sessions.of_group(db, identity.account_ids, place.group)})
+            group_sessions = tuple({session, *sessions.of_group(db, identity.account_ids, place.group)})
 
     is_placed = bool(where.session or where.group or where.routine or where.project or where.conversation_id)
     scope = Scope(
-        caller, settings, identity, place, is_placed, session, prefix + session, agent, confined_to, forgotten
+        caller,
+        settings,
+        identity,
+        place,
+        is_placed,
+        session,
+        prefix + session,
+        agent,
+        group_sessions,
+        forgotten,
     )
     if in_loop:
         agents.refuse_collision(identity.user_peer, agent)
@@ -150,7 +159,7 @@ def locate(caller: Caller, where: Where, *, in_loop: bool = False, touches_memor
     if in_loop or is_placed:
         # A full disk should not stop a read. A write is in a transaction already, and fails whole.
         with suppress(JournalError):
-            _remember(scope, guard=(confined_to is not None or settings != usual) and not caller.in_person)
+            _remember(scope, guard=(group_sessions is not None or settings != usual) and not caller.in_person)
     return scope
 
 
@@ -185,20 +194,6 @@ async def reach(scope: Scope, where: Where) -> Scope:
     if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
         return replace(scope, deadline=deadline)
     return replace(scope, honcho=await hub.workspace(link, identity.workspace, settings), deadline=deadline)
-
-
-def _settings_for(caller: Caller, project: str, also_named: str | None) -> Settings:
-    settings = caller.owner.settings(project)
-    if also_named and also_named != project:
-        other = caller.owner.settings(also_named)
-        # A session from elsewhere does not get round a project's privacy switches.
-        return replace(
-            settings,
-            enabled=settings.enabled and other.enabled,
-            save_messages=settings.save_messages and other.save_messages,
-            redact_patterns=tuple(dict.fromkeys(settings.redact_patterns + other.redact_patterns)),
-        )
-    return settings
 
 
 def place_key(shown: str) -> str:
@@ -245,7 +240,7 @@ def unless_taken(place: Place, other: Place | None, caller: Caller, settings: Se
         return place.set_apart(f"{place.kind} {place.group}")
     if other.project != place.project:
         with suppress(UserError):
-            if caller.owner.settings(other.project or caller.root) == settings:
+            if caller.settings(other.project) == settings:
                 return place
         return place.set_apart(place.project or "")
     return place

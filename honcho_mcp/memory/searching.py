@@ -63,16 +63,16 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
         )
     scope = await reach(scope, where)
     within = Within(
-        scope.identity.account_ids,
+        scope.visibility,
         ("fact",) if asked.only_facts else ("message", "fact"),
-        [scope.session] if asked.only_session else scope.confined_to,
+        [scope.session] if asked.only_session else None,
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
     )
     requests = []
     if scope.honcho and not asked.only_facts:
         requests.append(matching_messages(scope, query, within, asked.limit))
-    if scope.honcho and not scope.confined_to:
+    if scope.honcho and not scope.is_confined:
         requests.append(_matching_facts(scope, query, within, asked.limit))
 
     def here(db: Db) -> list[Entry]:
@@ -97,7 +97,7 @@ async def list_facts(caller: Caller, where: Where, query: str | None = None, pag
 
     scope = await connect(caller, where)
     within = replace(scope.within, kinds=("fact",))
-    requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.confined_to else []
+    requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
     local, lists, failure = await _from_both(scope, lambda db: entries.newest(db, within, end + 1), requests)
     facts = newest_first(local, *lists)
     return Found(scope, await _shown(scope, facts[end - FACTS_PER_PAGE : end]), "", failure, len(facts) > end)
@@ -152,9 +152,7 @@ async def _from_both(
 ) -> tuple[list[Entry], list[list[Entry]], HonchoFailure | None]:
     def read_here() -> list[Entry]:
         with scope.journal.read() as db:
-            return list(
-                {remote.sameness(entry): entry for entry in here(db) if scope.may_see(entry)}.values()
-            )
+            return list({remote.sameness(entry): entry for entry in here(db)}.values())
 
     def reconciled() -> list[list[Entry]]:
         with scope.journal.read() as db:
@@ -200,6 +198,6 @@ def describe(found: Found) -> str:
         [
             *lines.as_notes(cautions),
             "No match in what is kept here." if cautions else "Nothing known that matches.",
-            *lines.as_notes([lines.CONFINED] if found.scope.confined_to else []),
+            *lines.as_notes([lines.CONFINED] if found.scope.is_confined else []),
         ]
     )

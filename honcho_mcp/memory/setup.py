@@ -96,7 +96,7 @@ async def _survey(scope: Scope) -> str:
         named = {"This workspace": identity.binding and identity.binding.user_peer}
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
-    if not scope.confined_to and scope.settings.enabled and not await in_thread(may_be_guarded, scope):
+    if not scope.is_confined and scope.settings.enabled and not await in_thread(may_be_guarded, scope):
         honcho = await scope.caller.hub.workspace(identity.link, identity.workspace, scope.settings)
         listings = await side_by_side(honcho.peers(), honcho.listed(only_this=False), deadline=scope.deadline)
         for label, listing in zip(("Peers in this workspace", "Workspaces"), listings, strict=True):

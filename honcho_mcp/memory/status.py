@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from honcho_mcp.journal import accounts, entries, notes, outbox
 from honcho_mcp.journal.outbox import Tally
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.memory import approvals, lines, uploading
 from honcho_mcp.memory.delivery import DELIVERED_NOTE, ERROR_NOTE
 from honcho_mcp.memory.hub import Caller, in_thread
@@ -89,11 +89,10 @@ def from_journal(scope: Scope) -> Status:
             state.dashboard = f"https://app.honcho.dev/explore?workspace={quote(identity.workspace)}"
     with scope.journal.read() as db:
         owned = {account.id: account for account in accounts.of_owner(db, scope.owner)}
-        state.messages = entries.count(db, Within(identity.account_ids, ["message"], scope.confined_to))
-        state.facts = entries.count(db, Within(identity.account_ids, ["fact"], scope.confined_to))
-        state.held = entries.count(
-            db, Within([key for key, account in owned.items() if account.kind == "held"])
-        )
+        state.messages = entries.count(db, Within(scope.visibility, ["message"]))
+        state.facts = entries.count(db, Within(scope.visibility, ["fact"]))
+        held = Visibility.whole([key for key, account in owned.items() if account.kind == "held"])
+        state.held = entries.count(db, Within(held))
         for tally in outbox.tallies(db, list(owned)):
             if tally.state == "set_aside":
                 state.set_aside += _size(tally)
@@ -105,8 +104,10 @@ def from_journal(scope: Scope) -> Status:
                 state.unclaimed += _size(tally)
             else:
                 state.backlog_elsewhere += _size(tally)
-        jobs = [] if scope.confined_to else outbox.set_aside(db, identity.account_ids, _SET_ASIDE_SHOWN)
-        found = entries.by_row_ids(db, [job.entry_id for job in jobs if job.entry_id])
+        jobs = [] if scope.is_confined else outbox.set_aside(db, identity.account_ids, _SET_ASIDE_SHOWN)
+        found = entries.by_row_ids(
+            db, Visibility.whole(identity.account_ids), [job.entry_id for job in jobs if job.entry_id]
+        )
         for job in jobs:
             name = found[job.entry_id].public_id if job.entry_id else job.action
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})

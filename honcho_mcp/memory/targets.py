@@ -41,7 +41,7 @@ async def find(caller: Caller, where: Where, identifier: str) -> Target:
         return target if target.entries[0].id else await _with_reply_in_honcho(target)
     if target and target.messages:
         return target
-    if scope.confined_to and identifier not in scope.confined_to:
+    if not scope.visibility.includes(identifier):
         raise UserError(_UNKNOWN)
     if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
         raise UserError(lines.with_cautions(scope, _UNKNOWN))
@@ -61,28 +61,28 @@ async def find(caller: Caller, where: Where, identifier: str) -> Target:
 
 
 def _find_here(scope: Scope, identifier: str) -> Target | None:
-    account_ids = scope.identity.account_ids
+    visibility = scope.visibility
     with scope.journal.read() as db:
-        found = entries.by_ids(db, account_ids, [identifier])
+        found = entries.by_ids(db, visibility, [identifier])
         entry = found[0] if found else remote.seen(db, scope, identifier)
-        if entry and scope.may_see(entry):
-            if entry.forgotten_at or entry.session in scope.forgotten_names:
+        if entry and visibility.includes(entry.session):
+            if entry.forgotten_at or entry.session in visibility.forgotten:
                 raise UserError("That is forgotten already. Nothing more was done.")
             if entry.kind != "message":
                 tool = "honcho_delete_conclusion" if entry.kind == "fact" else "honcho_pin"
                 raise UserError(f"Nothing was forgotten: that id is a {entry.kind}'s. Call {tool} with it.")
-            following = entries.replies_to(db, [entry.id]) if entry.id else []
+            following = entries.replies_to(db, visibility, [entry.id]) if entry.id else []
             exchange = [entry, *(other for other in following if other.forgotten_at is None)]
             return Target(scope, exchange + forking.copies_of(db, scope, exchange))
 
-        known = sessions.named(db, account_ids, identifier)
-        if not known or (scope.confined_to and identifier not in scope.confined_to):
+        known = sessions.named(db, visibility.account_ids, identifier)
+        if not known or not visibility.includes(identifier):
             return None
         if any(session.forgotten_at for session in known):
             raise UserError(
                 "That session is forgotten already. Its later turns are in one that ends in -r2 or higher."
             )
-        messages = Within(account_ids, ["message"], [identifier])
+        messages = Within(visibility, ["message"], [identifier])
         counts = entries.count(db, messages), entries.count(db, replace(messages, kinds=["fact"]))
         return Target(scope, entries.newest(db, messages, _SAMPLES)[::-1], identifier, *counts)
 

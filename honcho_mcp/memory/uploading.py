@@ -3,7 +3,7 @@
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import lines, queueing
 from honcho_mcp.memory.approvals import Change
@@ -25,7 +25,7 @@ def local_backlog(caller: Caller) -> int:
     """How many messages and facts from local mode Honcho has not been given."""
     local = _local(usual_identity(caller))
     with caller.journal.read() as db:
-        return entries.count(db, Within([account.id for account in local])) if local else 0
+        return entries.count(db, Within(Visibility.whole([account.id for account in local]))) if local else 0
 
 
 def upload_change(caller: Caller) -> Change | None:
@@ -62,7 +62,7 @@ async def upload_local(caller: Caller, destination: str | None = None) -> str:
                     "Nothing was uploaded: the sign-in or workspace has changed since this was asked."
                 )
             for account in _local(identity):
-                for page in entries.each(db, Within([account.id])):
+                for page in entries.each(db, Within(Visibility.whole([account.id]))):
                     queueing.enqueue(db, page, settings, urgent=False)
                     count += len(page)
                 move(db, account, identity.account)
@@ -82,7 +82,7 @@ async def claim_unclaimed(caller: Caller) -> str:
             target = usual_identity(caller).account
             owned = accounts.of_owner(db, caller.owner.name)
             unclaimed = [account for account in owned if account.kind == "pending" and account != target]
-            count = entries.count(db, Within([account.id for account in unclaimed]))
+            count = entries.count(db, Within(Visibility.whole([account.id for account in unclaimed])))
             for account in unclaimed:
                 move(db, account, target)
         return count

@@ -97,7 +97,7 @@ class _Door:
 
         client = context.session.client_params
         name = client.client_info.name if client else None
-        return Caller(self._hub, Machine(), name, _strictest(self._roots), pages=self._pages)
+        return Caller(self._hub, Machine(), name, tuple(self._roots) or _working_folder(), pages=self._pages)
 
     async def forget_roots(self, _context: Context, _params: object) -> None:
         self._roots = None
@@ -120,18 +120,7 @@ async def _ask_for_roots(context: Context) -> list[str]:
     return [url2pathname(urlsplit(str(root.uri)).path) for root in listed.roots]
 
 
-def _strictest(roots: list[str]) -> str | None:
-    """The folder whose policy applies. A call may concern any of several, so one that is off wins."""
-    if len(roots) > 1:
-        settings = {root: load_settings(Path(root)) for root in roots}
-        return min(
-            roots,
-            key=lambda root: (
-                settings[root].enabled,
-                settings[root].save_messages,
-                not settings[root].untrusted_policy,
-            ),
-        )
+def _working_folder() -> tuple[str, ...]:
     with suppress(OSError):
-        return roots[0] if roots else str(Path.cwd())
-    return None
+        return (str(Path.cwd()),)
+    return ()

@@ -1,7 +1,7 @@
 from honcho_mcp.journal import accounts, entries, notes, outbox, schema, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from tests.support.shelf import Shelf
 
@@ -17,11 +17,14 @@ def test_an_entry_comes_back_as_it_was_stored(journal, shelf):
     )
 
     with journal.read() as db:
-        assert entries.by_row_ids(db, [question.id, reply.id]) == {question.id: question, reply.id: reply}
-        assert entries.by_ids(db, [shelf.id], [reply.public_id, "theirs", "unknown"]) == [reply, question]
-        assert entries.by_digests(db, [shelf.id], "message", [reply.digest]) == [reply]
-        assert entries.by_digests(db, [shelf.id], "fact", [reply.digest]) == []
-        assert entries.replies_to(db, [question.id]) == [reply]
+        assert entries.by_row_ids(db, shelf.whole, [question.id, reply.id]) == {
+            question.id: question,
+            reply.id: reply,
+        }
+        assert entries.by_ids(db, shelf.whole, [reply.public_id, "theirs", "unknown"]) == [reply, question]
+        assert entries.by_digests(db, shelf.whole, "message", [reply.digest]) == [reply]
+        assert entries.by_digests(db, shelf.whole, "fact", [reply.digest]) == []
+        assert entries.replies_to(db, shelf.whole, [question.id]) == [reply]
 
 
 def test_another_account_reads_nothing(journal, shelf):
@@ -29,10 +32,10 @@ def test_another_account_reads_nothing(journal, shelf):
     other = [Shelf(journal, "other").id]
 
     with journal.read() as db:
-        assert entries.by_ids(db, other, [entry.public_id, "theirs"]) == []
-        assert entries.by_digests(db, other, "message", [entry.digest]) == []
-        assert entries.same_words(db, other, entry, since=0) == []
-        assert entries.newest(db, Within(other), 10) == []
+        assert entries.by_ids(db, Visibility.whole(other), [entry.public_id, "theirs"]) == []
+        assert entries.by_digests(db, Visibility.whole(other), "message", [entry.digest]) == []
+        assert entries.same_words(db, Visibility.whole(other), entry, since=0) == []
+        assert entries.newest(db, Within(Visibility.whole(other)), 10) == []
 
 
 def test_same_words_are_recent_or_share_a_source_id(journal, shelf):
@@ -43,8 +46,8 @@ def test_same_words_are_recent_or_share_a_source_id(journal, shelf):
     shelf.add("elsewhere", created_at=1_000, digest="yes", thread="other")
 
     with journal.read() as db:
-        with_id = entries.same_words(db, [shelf.id], shelf.entry("", source_id="7", **said), since=500)
-        without = entries.same_words(db, [shelf.id], shelf.entry("", **said), since=500)
+        with_id = entries.same_words(db, shelf.whole, shelf.entry("", source_id="7", **said), since=500)
+        without = entries.same_words(db, shelf.whole, shelf.entry("", **said), since=500)
     assert texts(with_id) == ["long ago, same id", "just now"]
     assert texts(without) == ["just now"]
 
@@ -57,15 +60,15 @@ def test_listing_keeps_to_kinds_sessions_and_times(journal, shelf):
 
     with journal.read() as db:
         for within, expected in [
-            (Within([shelf.id]), ["fact", "a3", "b2", "a1"]),
-            (Within([shelf.id], kinds=["pin"]), ["pin"]),
-            (Within([shelf.id], sessions=["a"]), ["a3", "a1"]),
-            (Within([shelf.id], sessions=[]), []),
-            (Within([shelf.id], after=2, before=4), ["a3", "b2"]),
+            (Within(shelf.whole), ["fact", "a3", "b2", "a1"]),
+            (Within(shelf.whole, kinds=["pin"]), ["pin"]),
+            (Within(shelf.whole, sessions=["a"]), ["a3", "a1"]),
+            (Within(shelf.whole, sessions=[]), []),
+            (Within(shelf.whole, after=2, before=4), ["a3", "b2"]),
         ]:
             assert texts(entries.newest(db, within, 10)) == expected
             assert entries.count(db, within) == len(expected)
-        assert texts(entries.newest(db, Within([shelf.id]), 2, skip=1)) == ["a3", "b2"]
+        assert texts(entries.newest(db, Within(shelf.whole), 2, skip=1)) == ["a3", "b2"]
 
 
 def test_each_reaches_every_entry_while_pages_are_erased(journal, shelf):
@@ -73,7 +76,7 @@ def test_each_reaches_every_entry_while_pages_are_erased(journal, shelf):
 
     seen = []
     with journal.write("") as db:
-        for page in entries.each(db, Within([shelf.id])):
+        for page in entries.each(db, Within(shelf.whole)):
             seen += page
             entries.erase(db, [entry.id for entry in page])
 
@@ -86,9 +89,9 @@ def test_a_tombstone_keeps_its_ids_and_loses_its_text(journal, shelf):
 
     with journal.write("") as db:
         entries.erase(db, [message.id, fact.id])
-        [tombstone] = entries.by_ids(db, [shelf.id], [message.public_id])
-        assert entries.by_digests(db, [shelf.id], "message", [message.digest]) == [tombstone]
-        assert entries.count(db, Within([shelf.id])) == 0
+        [tombstone] = entries.by_ids(db, shelf.whole, [message.public_id])
+        assert entries.by_digests(db, shelf.whole, "message", [message.digest]) == [tombstone]
+        assert entries.count(db, Within(shelf.whole)) == 0
 
     assert (tombstone.content, tombstone.metadata) == ("", None)
     assert tombstone.forgotten_at is not None

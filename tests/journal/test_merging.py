@@ -2,7 +2,7 @@ import pytest
 
 from honcho_mcp.journal import accounts, entries, lanes, merging, notes, outbox, sessions
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from tests.support.shelf import Shelf
 
@@ -35,7 +35,10 @@ def test_everything_moves_and_takes_the_users_name(journal, shelf, target):
     with journal.read() as db:
         assert accounts.of_owner(db, "") == [target.account]
         assert sessions.every(db, [target.id]) == [Session(target.id, "ana-app", "project")]
-        assert [entry.peer for entry in entries.newest(db, Within([target.id]), 10)] == ["bot", "ana"]
+        assert [entry.peer for entry in entries.newest(db, Within(Visibility.whole([target.id])), 10)] == [
+            "bot",
+            "ana",
+        ]
         jobs = outbox.head(db, target.id, "ana-app", 10)
         assert [job.payload["text"] for job in jobs] == ["my bike", "nice bike"]
         assert lanes.due(db, target.id, 10) == ["ana-app"]
@@ -55,7 +58,9 @@ def test_an_entry_in_both_is_kept_and_sent_once(journal, shelf, target):
     assert target.find("bike") == ["my bike"]
     with journal.read() as db:
         assert [job.entry_id for job in outbox.head(db, target.id, "chat", 10)] == [kept.id, reply.id]
-        assert [entry.id for entry in entries.replies_to(db, [kept.id])] == [reply.id]
+        assert [entry.id for entry in entries.replies_to(db, Visibility.whole([target.id]), [kept.id])] == [
+            reply.id
+        ]
 
 
 @pytest.mark.parametrize("forgotten_in", ["source", "target"])

@@ -237,7 +237,7 @@ def test_similar_lists_the_facts_that_a_new_one_may_outdate(journal, shelf):
     Shelf(journal, "other").add("Ana lives in Oslo", kind="fact", peer="ana")
 
     with journal.read() as db:
-        found = ranking.similar(db, "Ana now lives in Porto", Within([shelf.id]), 5)
+        found = ranking.similar(db, "Ana now lives in Porto", Within(shelf.whole), 5)
     assert [fact.content for fact in found] == ["Ana lives in Lisbon"]
 
 

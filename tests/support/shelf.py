@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.records import Entry, Within
+from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.memory.search import ranking
 
 _numbers = itertools.count(1)
@@ -23,6 +23,7 @@ class Shelf:
         with journal.write("") as db:
             self.account = accounts.ensure(db, Account("", "local", workspace=workspace, **account))
         self.id = self.account.id
+        self.whole = Visibility.whole([self.id])
 
     def entry(self, content, **fields):
         """By default a message of the user's, alone in its session and later than the one before."""
@@ -47,4 +48,4 @@ class Shelf:
     def find(self, query, limit=10, zone=UTC, **within):
         """The texts of the hits, best first."""
         with self.journal.read() as db:
-            return [hit.content for hit in ranking.find(db, query, Within([self.id], **within), limit, zone)]
+            return [hit.content for hit in ranking.find(db, query, Within(self.whole, **within), limit, zone)]

@@ -13,6 +13,7 @@ from honcho_mcp.config.paths import comparable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, notes
+from honcho_mcp.journal.records import Visibility
 from honcho_mcp.memory import forking, ids, recording, under_way
 from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.identity import identify
@@ -72,16 +73,10 @@ class Conversation:
         root = next(iter(event.folders), None)
         self.project = root if root and _is_project(root) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
-        self.caller = Caller(Hub(), _Hurried(), client=event.host, root=None if self.project else root)
-        every = [self.caller.owner.settings(folder) for folder in event.folders or (None,)]
-        self._own_settings = every[0]
-        # Off in any of its folders wins.
-        self.settings = replace(
-            every[0],
-            enabled=all(each.enabled for each in every),
-            save_messages=all(each.save_messages for each in every),
-            redact_patterns=tuple(dict.fromkeys(rule for each in every for rule in each.redact_patterns)),
+        self.caller = Caller(
+            Hub(), _Hurried(), client=event.host, roots=() if self.project else event.folders
         )
+        self.settings = self.caller.settings(*event.folders)
         self._key = f"{under_way.NOTE}{event.host} {ids.short_hash(event.conversation)}"
 
     @property
@@ -89,7 +84,11 @@ class Conversation:
         return self.settings.enabled and self.settings.save_messages
 
     def where(self, project: str | None = None) -> Where:
-        where = Where(conversation_id=self.event.conversation, project=project or self.project)
+        where = Where(
+            conversation_id=self.event.conversation,
+            project=project or self.project,
+            other_folders=self.event.folders,
+        )
         return forking.continued(self.caller, where)
 
     def add_prompt(self) -> None:
@@ -179,7 +178,7 @@ class Conversation:
             return turn.prompts
         with self.caller.journal.read() as db:
             every = [account.id for account in accounts.of_owner(db, self.caller.owner.name)]
-            found = entries.by_ids(db, every, [turn.recorded_prompt])
+            found = entries.by_ids(db, Visibility.whole(every), [turn.recorded_prompt])
         return [entry.content for entry in found[:1] if entry.forgotten_at is None] or None
 
     @contextmanager
@@ -187,7 +186,7 @@ class Conversation:
         """The turn as stored, saved again afterwards. Where nothing may be recorded it is always dropped."""
         journal, owner = self.caller.journal, self.caller.owner
         with journal.write(owner.name) as db:
-            home = identify(journal, owner, self._own_settings).home.id
+            home = identify(journal, owner, self.settings).home.id
             stored = notes.value(db, home, self._key)
             turn = _Turn(**stored) if stored and self.records else _Turn()
             yield turn

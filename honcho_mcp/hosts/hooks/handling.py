@@ -80,8 +80,10 @@ def _conversation(event: Event) -> "Conversation":
 
 def _saves_tool_use(event: Event) -> bool:
     from honcho_mcp.config.loading import load_settings
+    from honcho_mcp.config.strictest import strictest
 
-    return load_settings(Path(event.folders[0]) if event.folders else None).save_tool_use
+    folders: list[Path | None] = [Path(folder) for folder in event.folders]
+    return strictest(*map(load_settings, folders or [None])).save_tool_use
 
 
 def _compaction_mark(event: Event) -> Path:

@@ -102,7 +102,7 @@ async def perform(caller: Caller, where: Where, operation: Operation, given: Jso
         raise UserError(f"Nothing was done: the person must first read {policy} and run `honcho-mcp trust`.")
     given, redactions = await in_thread(intake.admit_all, given, scope.settings)
     workspace = given.pop("workspace_id", None)
-    if scope.confined_to:
+    if scope.is_confined:
         _confine(scope, name, given, workspace)
     try:
         scope = await reach(scope, where)
@@ -126,7 +126,7 @@ def _confine(scope: Scope, name: str, given: Json, workspace: str | None) -> Non
     is_inside = (
         name in _IN_A_GROUP
         and workspace in (None, scope.identity.workspace)
-        and given.get("session_id") in (scope.confined_to or ())
+        and scope.visibility.includes(given.get("session_id"))
         and not given.keys() & _BEYOND_A_SESSION
     )
     if not is_inside:
@@ -175,7 +175,7 @@ async def _open(scope: Scope, redactions: int) -> Direct:
 
 async def _follow_session(direct: Direct, given: Json) -> None:
     """A forgotten session's id stands for its successor. Turns on their way there get a moment to arrive."""
-    gone = direct.scope.forgotten_names
+    gone = direct.scope.visibility.forgotten
     for name in given.keys() & {"sessions", "session_ids"}:
         given[name] = [live_session(session, gone) for session in given[name]]
     if "session_id" in given:

@@ -304,7 +304,7 @@ async def list_scopes(direct: Direct, **paging: Any) -> Json:
 
 async def get_scope_status(direct: Direct, scope_id: str) -> Json:
     found = (await direct.api.send("scope_status", scope_id))["backfill_status"]
-    gone = direct.scope.forgotten_names
+    gone = direct.scope.visibility.forgotten
     sessions = {
         name: {key: each[key] for key in ("state", "updated_at", "docs_copied") if each.get(key) is not None}
         for name, each in found.items()

@@ -87,7 +87,7 @@ def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
         # Since the call began, the account may have been merged into another, or the session forgotten.
         scope = with_account(scope)
         identity = scope.identity
-        session = live_session(session_id, scope.forgotten_names)
+        session = live_session(session_id, scope.visibility.forgotten)
         # A name alone may not tell which group a session is of.
         place = stored_place(db, identity, session) or infer_place(session)
         scope = replace(scope, place=replace(place, user_prefix=None), session=session)
@@ -144,7 +144,7 @@ async def delete_session(direct: Direct, session_id: str) -> str:
     scope = direct.scope
     known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
     if any(session.forgotten_at for session in known):
-        successor = live_session(session_id, scope.forgotten_names)
+        successor = live_session(session_id, scope.visibility.forgotten)
         raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
     if not known and not await direct.api.record("sessions", session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")

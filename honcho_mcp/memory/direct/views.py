@@ -41,7 +41,7 @@ def ids_of(items: list[Json]) -> list[Json]:
 
 
 def live_sessions(scope: Scope, items: list[Json]) -> list[Json]:
-    gone = scope.forgotten_names
+    gone = scope.visibility.forgotten
     return ids_of([item for item in items if item["id"] not in gone])
 
 
@@ -49,7 +49,7 @@ async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
     """For each entry, whether it may be shown."""
     # These tools name the observer whose view they want, so no agent's view is held back from them.
     scope = replace(scope, caller=replace(scope.caller, in_person=True))
-    gone = scope.forgotten_names
+    gone = scope.visibility.forgotten
     kept = set(map(remote.sameness, await remote.reconciled(scope, found)))
     return [remote.sameness(entry) in kept and entry.session not in gone for entry in found]
 

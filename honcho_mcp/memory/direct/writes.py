@@ -142,7 +142,7 @@ async def create_conclusions(
 
 async def delete_conclusion(direct: Direct, peer_id: str, target_peer_id: str, conclusion_id: str) -> str:
     scope = replace(direct.scope, agent=peer_id)
-    found = await scope.read(lambda db: entries.by_ids(db, scope.identity.account_ids, [conclusion_id]))
+    found = await scope.read(lambda db: entries.by_ids(db, scope.visibility, [conclusion_id]))
     if not found:
         items = await direct.api.every("conclusions", filters={"id": conclusion_id})
         found = [remote.conclusion(scope, item) for item in items if item["id"] == conclusion_id]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from honcho_mcp.journal import bulk, entries, notes, sessions
-from honcho_mcp.journal.records import Entry, Within
+from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import lines
 from honcho_mcp.memory.exporting.shelves import Holdings, Shelf
@@ -57,20 +57,21 @@ def markdown(scope: Scope, held: Holdings) -> Iterator[str]:
     """Everything that was said is quoted, so that it cannot pose as a heading or as another speaker."""
     with scope.journal.read() as db:
         for shelf, account_ids in held.shelves.items():
+            whole = Visibility.whole(account_ids)
             if shelf == Shelf():
                 yield f"# Memory of workspace {scope.identity.workspace}\n"
-            elif not entries.count(db, Within(account_ids, ["message", "fact", "pin"])):
+            elif not entries.count(db, Within(whole, ["message", "fact", "pin"])):
                 continue
             elif shelf.project:
                 yield f"\n# Waiting for trust in {lines.flat(shelf.project)}\n"
             else:
                 yield f"\n# Memory of workspace {shelf.workspace}\n"
-            yield from _section(db, scope, "Pins", Within(account_ids, ["pin"]))
-            yield from _section(db, scope, "Facts", Within(account_ids, ["fact"]))
+            yield from _section(db, scope, "Pins", Within(whole, ["pin"]))
+            yield from _section(db, scope, "Facts", Within(whole, ["fact"]))
             groups = {session.name: session.group_name for session in sessions.every(db, account_ids)}
             for name, group in sorted(groups.items()):
                 heading = f"Session {name}" + (f" (group {group})" if group else "")
-                yield from _section(db, scope, heading, Within(account_ids, ["message"], [name]))
+                yield from _section(db, scope, heading, Within(whole, ["message"], [name]))
 
 
 def _section(db: Db, scope: Scope, heading: str, within: Within) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.records import Within
+from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.identity import ANY_USER, user_of
 from honcho_mcp.memory.scope import Scope
@@ -40,14 +40,14 @@ def holdings(scope: Scope, *, everywhere: bool) -> Holdings:
         access = _Access(db, scope)
         for account in owned:
             if account.kind == "held" and (everywhere or account in identity.readable):
-                shelves[Shelf(project=account.claim)].append(account.id)
+                shelves[Shelf(project=account.folders[0])].append(account.id)
             elif account in identity.readable:
                 shelves[Shelf()].append(account.id)
             elif everywhere and access.covers(account):
                 is_usual = account.workspace in ("", identity.workspace)
                 shelves[Shelf(None if is_usual else account.workspace)].append(account.id)
             elif everywhere:
-                count = entries.count(db, Within([account.id], ["message", "fact", "pin"]))
+                count = entries.count(db, Within(Visibility.whole([account.id]), ["message", "fact", "pin"]))
                 left_out[account.workspace or identity.workspace] += count
     local = {
         account.id

@@ -76,7 +76,7 @@ class _Import:
         self._journal, self._owner = caller.journal, caller.owner.name
         self._is_writing, self._on_progress = write, on_progress
         self._places = Places(caller, local=local)
-        self._destination = self._places.destination(None)
+        self._destination = self._places.destination()
         identity = self._destination.live.identity
         self.user, self._workspace = identity.user, identity.workspace
         self._drafter = Drafter(self._places, self._destination.live.zone)
@@ -119,16 +119,12 @@ class _Import:
                 notes.put(db, self._destination.scope.identity.home.id, "imported", time.time())
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
-        visited = [*map(self._places.destination, conversation.folders)] or [self._places.destination(None)]
-        if not all(each.scope.settings.enabled and each.scope.settings.save_messages for each in visited):
+        # What one folder holds back or redacts can be quoted anywhere in the conversation.
+        destination = self._places.destination(*conversation.folders)
+        settings = destination.scope.settings
+        if not (settings.enabled and settings.save_messages):
             self.outcome.turned_off += len(conversation.messages)
             return []
-        # What one folder holds back or redacts can be quoted anywhere in the conversation.
-        destination = next((each for each in visited if each.scope.settings.untrusted_policy), visited[0])
-        patterns = dict.fromkeys(
-            pattern for each in visited for pattern in each.scope.settings.redact_patterns
-        )
-        settings = replace(destination.scope.settings, redact_patterns=tuple(patterns))
         drafts = []
         for draft in self._drafter.of_conversation(conversation, destination, settings):
             if isinstance(draft, Damage):
@@ -138,7 +134,7 @@ class _Import:
         return drafts
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:
-        destination = self._places.destination(line.project, line.workspace, line.local)
+        destination = self._places.destination(line.project, workspace=line.workspace, local=line.local)
         settings = destination.scope.settings
         if not settings.enabled or (line.kind == "message" and not settings.save_messages):
             self.outcome.turned_off += 1
@@ -215,10 +211,7 @@ class _Import:
         unstored = sum(draft.entry.kind == "pin" for draft in new) + (
             0 if self._is_writing else len(self.outcome.pins)
         )
-        return (
-            entries.count(db, Within(destination.scope.identity.account_ids, ["pin"])) + unstored
-            < limits.PINS
-        )
+        return entries.count(db, Within(destination.scope.visibility, ["pin"])) + unstored < limits.PINS
 
     def _store(
         self, db: Db, destination: Destination, new: list[Draft], verdicts: dict[str, Verdict]

@@ -51,19 +51,20 @@ class Destination:
 class Places:
     def __init__(self, caller: Caller, *, local: bool) -> None:
         self._caller, self._is_local = caller, local
-        self._usual = caller.owner.settings(caller.root)
-        self._destinations: dict[tuple[str | None, str | None, bool], Destination] = {}
+        self._usual = caller.settings()
+        self._destinations: dict[object, Destination] = {}
         # Named in this import, by their id as shown.
         self._named: dict[str, Place] = {}
         self._of_lines: dict[object, Place] = {}
 
     def destination(
-        self, project: str | None, workspace: str | None = None, local: bool = False
+        self, *folders: str | None, workspace: str | None = None, local: bool = False
     ) -> Destination:
-        """Raises if the project's policy file cannot be read."""
-        key = (project, workspace, local)
+        """Raises if a folder's policy file cannot be read."""
+        key = (folders, workspace, local)
         if key not in self._destinations:
-            caller = replace(self._caller, root=_folder(project) or self._caller.root)
+            roots = tuple(filter(None, map(_folder, folders)))
+            caller = replace(self._caller, roots=roots or self._caller.roots)
             found = self._locate(caller, local=local or self._is_local)
             if workspace and (name := ids.exact_id(workspace)) != found.live.identity.workspace:
                 owner = _Overridden(caller.owner, workspace=name, workspace_is_one_off=True)

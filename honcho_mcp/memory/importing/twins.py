@@ -12,7 +12,7 @@ from typing import Literal
 
 from honcho_mcp.journal import bulk, entries, terms
 from honcho_mcp.journal.bulk import Stored
-from honcho_mcp.journal.records import Entry
+from honcho_mcp.journal.records import Entry, Visibility
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import budget, remote
 from honcho_mcp.memory.importing.drafts import Draft
@@ -63,7 +63,11 @@ class Twins:
             alike[twin.digest].append(twin)
         own_rows = {verdict.row.id for verdict in verdicts.values() if verdict.row}
         live = self._match(
-            db, [draft for draft in messages if alike and not draft.is_exported], alike, own_rows
+            db,
+            Visibility.whole(account_ids),
+            [draft for draft in messages if alike and not draft.is_exported],
+            alike,
+            own_rows,
         )
 
         for draft in unknown:
@@ -80,7 +84,12 @@ class Twins:
         return verdicts
 
     def _match(
-        self, db: Db, drafts: list[Draft], alike: dict[str, list[Entry]], own_rows: set[int]
+        self,
+        db: Db,
+        visibility: Visibility,
+        drafts: list[Draft],
+        alike: dict[str, list[Entry]],
+        own_rows: set[int],
     ) -> dict[str, Verdict]:
         """Gives each live message to the draft that it most likely is."""
         pairs = [
@@ -92,7 +101,7 @@ class Twins:
         replies: defaultdict[int | None, list[Entry]] = defaultdict(list)
         twin_ids = list({twin.id for _, twin in pairs})
         for start in range(0, len(twin_ids), 500):
-            for reply in entries.replies_to(db, twin_ids[start : start + 500]):
+            for reply in entries.replies_to(db, visibility, twin_ids[start : start + 500]):
                 if reply.kind == "message":
                     replies[reply.reply_to].append(reply)
         ranked = [
@@ -180,7 +189,7 @@ def _unless_forgotten(entry: Entry, twins: list[Entry]) -> Verdict:
 
 def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
     entry, place = draft.entry, draft.place
-    alike = entries.by_digests(db, account_ids, entry.kind, [entry.digest])
+    alike = entries.by_digests(db, Visibility.whole(account_ids), entry.kind, [entry.digest])
     twins = [twin for twin in alike if remote.subject(twin) == remote.subject(entry)]
     for twin in twins:
         # A group sees only its own copy of a fact, and an agent only its own view.

@@ -73,12 +73,8 @@ def _is_alike(fact: Entry, words: set[str]) -> bool:
 
 def _load(db: Db, within: Within, ids: list[int]) -> list[Entry]:
     """A search is not one snapshot, so what it found may have been forgotten or moved since."""
-    found = entries.by_row_ids(db, ids) if ids else {}
-    return [
-        entry
-        for entry in filter(None, map(found.get, ids))
-        if entry.forgotten_at is None and entry.account_id in within.account_ids and within.admits(entry)
-    ]
+    found = entries.by_row_ids(db, within.visibility, ids) if ids else {}
+    return [entry for entry in filter(None, map(found.get, ids)) if within.admits(entry)]
 
 
 class _Search:

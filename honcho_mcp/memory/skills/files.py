@@ -38,7 +38,7 @@ class Request:
 
 def manage(caller: Caller, where: Where, request: Request) -> str:
     scope = locate(caller, where)
-    if scope.confined_to:
+    if scope.is_confined:
         raise UserError("Skills are private to the owner, so they are not shown or changed from a group.")
     for text in ("description", "content", "old_text", "new_text"):
         if getattr(request, text) and text not in _TEXTS.get(request.action, ()):
@@ -69,7 +69,7 @@ def _folders(scope: Scope, only: str | None) -> dict[str, Path]:
     moved = paths.variable("CLAUDE_CONFIG_DIR") if is_claude else None
     folders = {"user": ((paths.absolute(moved) if moved else home / hidden) / "skills").resolve()}
 
-    named = scope.place.project or scope.caller.root
+    named = next(iter(scope.caller.folders(scope.place.project)), None)
     project = Path(named).resolve() if named else home
     # Hosts with no project open start us in the home folder or at the root.
     if project not in (home, project.parent) and project.is_dir():
