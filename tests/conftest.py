@@ -1,7 +1,9 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 
+from tests.support.forking import fork_server
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import Machine
@@ -19,6 +21,12 @@ _DESKTOP = (
     "DISPLAY",
     "WAYLAND_",
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forking():
+    with fork_server() if hasattr(os, "fork") else nullcontext():
+        yield
 
 
 @pytest.fixture(autouse=True)

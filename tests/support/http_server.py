@@ -10,7 +10,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import Implementation
 
-from tests.support.machine import COMMAND, Host, eventually
+from tests.support.machine import Host, eventually
 
 
 @contextmanager
@@ -50,7 +50,9 @@ class HttpServer:
 
     def start(self):
         """After `stop` or `kill`, on the same port as before."""
-        command = [*COMMAND, "serve", "--http", "--port", str(self.port), *self._arguments]
+        command = self.machine.command(
+            "serve", "--http", "--port", self.port, *self._arguments, env=self._env
+        )
         with self._banner_file.open("w") as banner, self.log_file.open("a") as log:
             self.process = subprocess.Popen(
                 command, env=self._env, cwd=self.machine.home, stdout=banner, stderr=log

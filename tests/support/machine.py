@@ -17,6 +17,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import Implementation
 
+from tests.support.forking import python
+
+# A new interpreter, for tests of start-up. `Machine.command` is much quicker.
 COMMAND = [sys.executable, "-m", "honcho_mcp"]
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR")
 # Writes its process id first, so that a test can kill exactly this server.
@@ -33,7 +36,7 @@ def eventually(probe, seconds=20):
     give_up = time.monotonic() + seconds
     while not (value := probe()):
         assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return value
 
 
@@ -69,10 +72,14 @@ class Machine:
         self.config.parent.mkdir(exist_ok=True)
         self.config.write_text(json.dumps({**(root or {}), "hosts": {"honcho-mcp": block}}, indent=2))
 
+    def command(self, *arguments, env=None):
+        """The words that start honcho-mcp, in a forked process where that is possible."""
+        return [*python(self._environment(env)), "-m", "honcho_mcp", *map(str, arguments)]
+
     def run(self, *arguments, env=None, input="", cwd=None, code=0, timeout=120):
         """Runs a command and checks its exit code, unless `code` is None."""
         done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
+            self.command(*arguments, env=env),
             env=self._environment(env),
             cwd=cwd or self.home,
             input=input,
@@ -89,15 +96,17 @@ class Machine:
 
     @contextmanager
     def serve(self, *arguments, env=None, cwd=None, name="test-host", prelude="", **client_options):
-        """A host connected to a spawned server.
+        """A host connected to a server in a process of its own.
 
-        `prelude` is Python that runs in it first. `client_options`, such as `mode`, go to `mcp.Client`.
+        `prelude` is Python that runs first, in a new interpreter.
+        `client_options`, such as `mode`, go to `mcp.Client`.
         """
         stem = self.home.parent / f"{self.home.name}-server-{next(self._servers)}"
         pid_file, log_file = stem.with_suffix(".pid"), stem.with_suffix(".log")
+        program, *options = [sys.executable] if prelude else python(self._environment(env))
         parameters = StdioServerParameters(
-            command=sys.executable,
-            args=["-c", prelude + _SERVER, str(pid_file), *arguments],
+            command=program,
+            args=[*options, "-c", prelude + _SERVER, str(pid_file), *arguments],
             env=self._environment(env),
             cwd=cwd or self.home,
         )
