@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries, notes, outbox, sessions
-from honcho_mcp.journal.records import Entry, Role, Visibility, Within
+from honcho_mcp.journal import entries, outbox, sessions
+from honcho_mcp.journal.records import Entry, Role
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import agents, queueing
+from honcho_mcp.memory import agents, queueing, repeats
 from honcho_mcp.memory.digests import digest_of, public_id
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.importing.source_ids import kept_id
 from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.places import Where, name_place, without_revision
+from honcho_mcp.memory.places import Where, name_place
 from honcho_mcp.memory.scope import Scope, locate
 
-_RETRY_SECONDS = 600
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(
     r"^(?:please,? )?remember that \S|\bI (?:really |strongly |much )?prefer \S"
@@ -163,19 +162,16 @@ def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
     if not exchange:
         return
 
-    latest_key = f"latest {scope.place.thread} {scope.agent}"
-    latest = [] if source_id else _latest_exchange(db, scope, latest_key, now)
-    if len(latest) == len(exchange) and all(map(_is_same, latest, exchange)):
+    if latest := repeats.retried(db, scope, exchange):
         receipt.repeated = latest
     else:
         question = said and _store_once(db, receipt, said)
         if reply:
-            question = question or _open_question(db, scope, now)
+            question = question or repeats.open_question(db, scope, now)
             reply.reply_to = question.id if question else None
             _store_once(db, receipt, reply)
-        ids = [message.public_id for message in _reply_last(receipt.repeated + receipt.stored)]
         if receipt.stored or not source_id:
-            notes.put(db, scope.identity.account.id, latest_key, ids)
+            repeats.note_latest(db, scope, receipt.repeated + receipt.stored)
         if said in receipt.stored and said.role == "user" and scope.settings.auto_conclusions:
             receipt.stored += _stated_preferences(db, scope, said)
 
@@ -185,78 +181,13 @@ def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
         )
 
 
-def _is_same(one: Entry, other: Entry) -> bool:
-    # The user is known by role, since their peer's name may arrive later.
-    return (
-        one.digest == other.digest
-        and one.role == other.role
-        and (one.role == "user" or one.peer == other.peer)
-    )
-
-
-def _latest_exchange(db: Db, scope: Scope, key: str, now: float) -> list[Entry]:
-    found = [note for account_id in scope.identity.account_ids if (note := notes.get(db, account_id, key))]
-    note = max(found, key=lambda note: note.updated_at, default=None)
-    if note is None or abs(now - note.updated_at) > _RETRY_SECONDS:
-        return []
-    return _reply_last(entries.by_ids(db, scope.visibility, note.value))
-
-
-def _reply_last(exchange: list[Entry]) -> list[Entry]:
-    return sorted(exchange, key=lambda entry: entry.role == "agent")
-
-
 def _store_once(db: Db, receipt: Receipt, message: Entry) -> Entry:
-    if earlier := _earlier_copy(db, receipt.scope, message):
+    if earlier := repeats.earlier_copy(db, receipt.scope, message):
         receipt.repeated.append(earlier)
         return earlier
     store(db, receipt.scope, [message])
     receipt.stored.append(message)
     return message
-
-
-def _earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
-    if message.role == "agent" and not message.source_id:
-        return None
-    since = message.created_at - _RETRY_SECONDS
-    twins = [
-        twin for twin in entries.same_words(db, scope.visibility, message, since) if _is_same(twin, message)
-    ]
-    if message.source_id:
-        session = without_revision(scope.session)
-        for twin in twins:
-            in_session = without_revision(twin.session or "") == session
-            if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
-                return twin
-        if same_id := entries.by_ids(db, Visibility.whole(scope.identity.account_ids), [message.public_id]):
-            return same_id[0]
-    if message.role == "agent":
-        return None
-
-    # Several Bots report a group's message. The same words after this Bot's answer are a new message.
-    recent = [
-        twin
-        for twin in twins
-        if abs(message.created_at - twin.created_at) <= _RETRY_SECONDS
-        and not (message.source_id and twin.source_id)
-    ]
-    joined = next(iter(_unanswered(db, scope, recent)), None)
-    if joined and message.source_id:
-        entries.change(db, joined.id, source_id=message.source_id)
-    return joined
-
-
-def _unanswered(db: Db, scope: Scope, messages: list[Entry]) -> list[Entry]:
-    replies = entries.replies_to(db, scope.visibility, [message.id for message in messages])
-    answered = {reply.reply_to for reply in replies if reply.peer == scope.agent}
-    return [message for message in messages if message.id not in answered]
-
-
-def _open_question(db: Db, scope: Scope, now: float) -> Entry | None:
-    """What a reply that comes alone answers: a person's latest message, if this agent has not yet."""
-    recent = Within(scope.visibility, ["message"], [scope.session], after=now - 6 * _RETRY_SECONDS)
-    said = [message for message in entries.newest(db, recent, 20) if message.role != "agent"]
-    return next(iter(_unanswered(db, scope, said[:1])), None)
 
 
 def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:
