@@ -6,7 +6,7 @@ import pytest
 from tests.support.forking import fork_server
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
-from tests.support.machine import Machine
+from tests.support.machine import SHORT_TIMINGS, Machine
 
 pytest_plugins = ["tests.support.browser", "tests.support.postgres"]
 
@@ -51,8 +51,8 @@ def anyio_backend():
 
 @pytest.fixture
 def machine(home):
-    """In local mode, until `machine.use(honcho)`."""
-    return Machine(home)
+    """In local mode, until `machine.use(honcho)`. Its processes follow its `timings` and `clock`."""
+    return Machine(home, SHORT_TIMINGS)
 
 
 @pytest.fixture

@@ -10,11 +10,6 @@ from tests.support.honcho_double import Fault
 from tests.support.machine import eventually
 
 DAY = 86_400
-SHIFTED_CLOCK = """
-import os, time
-real_time = time.time
-time.time = lambda: real_time() + os.stat("clock").st_mtime - 10**9
-"""
 # Root may write anywhere, unless it gives up that right.
 UNPRIVILEGED = """
 import ctypes
@@ -23,20 +18,10 @@ assert ctypes.CDLL(None).capset(header, nothing) == 0
 """
 
 
-@pytest.fixture
-def set_clock(machine):
-    def shift(seconds):
-        (machine.home / "clock").touch()
-        os.utime(machine.home / "clock", (10**9 + seconds,) * 2)
-
-    shift(0)
-    return shift
-
-
 @pytest.mark.parametrize("jump", [DAY, -DAY])
-def test_a_clock_that_jumps_neither_stalls_nor_doubles_a_write(machine, double, view, set_clock, jump):
+def test_a_clock_that_jumps_neither_stalls_nor_doubles_a_write(machine, double, view, jump):
     double.inject(Fault.late_commit(1.5), WRITE)
-    with machine.serve(prelude=SHIFTED_CLOCK, env={"HONCHO_MCP_SETTLE_SECONDS": "4"}) as host:
+    with machine.serve(env={"HONCHO_MCP_SETTLE_SECONDS": "4"}) as host:
         expected = record(host, 1)
         eventually(
             lambda: any(
@@ -44,19 +29,19 @@ def test_a_clock_that_jumps_neither_stalls_nor_doubles_a_write(machine, double, 
             )
         )
         time.sleep(0.2)
-        set_clock(jump)
+        machine.clock.move(jump)
         expected += record(host, 2)
         eventually(lambda: "backlog: 0" in host.call("honcho_status"), 40)
     time.sleep(1.5)
     assert texts(view) == expected
 
 
-def test_a_days_outage_loses_nothing_and_keeps_the_times(machine, double, view, set_clock):
+def test_a_days_outage_loses_nothing_and_keeps_the_times(machine, double, view):
     double.stop()
     expected = []
-    with machine.serve(prelude=SHIFTED_CLOCK) as host:
+    with machine.serve() as host:
         for hour in range(25):
-            set_clock(hour * 3_600 - DAY)
+            machine.clock.move(3_600 if hour else -DAY)
             expected += record(host, hour)
         assert "50 waiting, the oldest for 86," in host.call("honcho_status")
         double.start()

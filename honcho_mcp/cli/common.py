@@ -23,8 +23,6 @@ project_option = click.option(
     help="Use this project folder's settings and workspace.",
 )
 
-# No other process may be running to send what a command has queued.
-_PARTING_SECONDS = 4
 # Remembered text must not be able to drive the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -59,7 +57,8 @@ def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *,
 
     async def main() -> T:
         caller = person(project)
-        async with sending(caller.hub, parting_seconds=_PARTING_SECONDS) if send else caller.hub.running():
+        hub = caller.hub
+        async with sending(hub, parting_seconds=hub.timings.command_parting) if send else hub.running():
             return await work(caller)
 
     return anyio.run(main)

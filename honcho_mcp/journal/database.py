@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
 from honcho_mcp.journal.backends import Backend, Postgres, Sqlite
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Clock, Db
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -24,8 +25,9 @@ class JournalError(UserError):
 class Journal:
     """A SQLite file or a PostgreSQL URL. Opens on first use; safe across threads and processes."""
 
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | str, clock: Clock = time.time) -> None:
         self.backend: Backend = Sqlite(location) if isinstance(location, Path) else Postgres(location)
+        self.backend.engine.update_execution_options(clock=clock)
         self._opening = threading.Lock()
         self._is_open = False
         self._thread = threading.local()

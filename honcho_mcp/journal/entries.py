@@ -1,6 +1,5 @@
 """Messages, facts and pins, and the tombstones that forgetting leaves of them."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from honcho_mcp.journal import text_index
 from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.records import Entry, Kind, Visibility, Within
 from honcho_mcp.journal.schema import entries
-from honcho_mcp.journal.statements import Db, many
+from honcho_mcp.journal.statements import Db, current_time, many
 
 _c = entries.c
 _INSERT = Prepared(entries.insert())
@@ -77,7 +76,7 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         text_index.remove(db, entry_ids)
         blank = entries.update().where(_c.id == bindparam("entry"))
         db.execute(
-            blank.values(content="", metadata=None, forgotten_at=time.time()),
+            blank.values(content="", metadata=None, forgotten_at=current_time(db)),
             [{"entry": entry_id} for entry_id in entry_ids],
         )
 

@@ -1,13 +1,12 @@
 """One row for each lane that has jobs: who is sending it, or how long it rests."""
 
-import time
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import bindparam, exists, or_, select
 
 from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import accounts, lanes, outbox
-from honcho_mcp.journal.statements import Db, upsert
+from honcho_mcp.journal.statements import Db, current_time, upsert
 
 _c = lanes.c
 _THIS = _c.account_id == bindparam("account"), _c.name == bindparam("lane")
@@ -31,7 +30,7 @@ _OWNERS = Prepared(select(accounts.c.owner).where(exists().where(_c.account_id =
 
 
 def open_for(db: Db, keys: Collection[tuple[int, str]], *, urgent: bool) -> None:
-    idle = {"urgency": time.time() if urgent else 0.0, "busy_since": 0.0, "busy_until": 0.0, "stalls": 0}
+    idle = {"urgency": current_time(db) if urgent else 0.0, "busy_since": 0.0, "busy_until": 0.0, "stalls": 0}
     rows = [{"account_id": account_id, "name": name, **idle} for account_id, name in keys]
     upsert(db, lanes, rows, replacing=("urgency",) if urgent else ())
 
@@ -45,12 +44,12 @@ def any_open(db: Db, account_id: int) -> bool:
 
 
 def due(db: Db, account_id: int, limit: int) -> list[str]:
-    return [row[0] for row in _DUE.rows(db, {"account": account_id, "now": time.time(), "limit": limit})]
+    return [row[0] for row in _DUE.rows(db, {"account": account_id, "now": current_time(db), "limit": limit})]
 
 
 def take(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> int | None:
     """Takes the lane's lease. Returns how often it has stalled in a row, or None if it is not free."""
-    now = time.time()
+    now = current_time(db)
     lease = {"holder": sender, "busy_since": now, "busy_until": now + seconds}
     taken = _TAKE.rows(db, {"account": account_id, "lane": lane, "sender": sender, "now": now, **lease})
     return int(taken[0][0]) if taken else None
@@ -58,7 +57,7 @@ def take(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> int
 
 def renew(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> bool:
     """False if the lease has passed to another sender."""
-    now = time.time()
+    now = current_time(db)
     lease = {"busy_since": now, "busy_until": now + seconds}
     return _HELD.run(db, {"account": account_id, "lane": lane, "sender": sender, **lease}) > 0
 
@@ -66,7 +65,7 @@ def renew(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> bo
 def release(db: Db, account_id: int, lane: str, sender: str, *, rest: float, stalls: int) -> None:
     held = {"account": account_id, "lane": lane, "sender": sender}
     if not _CLOSE.run(db, held):
-        now = time.time()
+        now = current_time(db)
         _HELD.run(db, {**held, "holder": None, "busy_since": now, "busy_until": now + rest, "stalls": stalls})
 
 

@@ -1,6 +1,5 @@
 """Small JSON values that an account keeps by key: caches, session names and other bookkeeping."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 
 from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import notes
-from honcho_mcp.journal.statements import Db, many, upsert
+from honcho_mcp.journal.statements import Db, current_time, many, upsert
 
 
 class Note(NamedTuple):
@@ -55,7 +54,7 @@ def put(db: Db, account_id: int, key: str, content: object) -> None:
 
 
 def put_all(db: Db, account_id: int, contents: Mapping[str, object]) -> None:
-    common = {"account_id": account_id, "updated_at": time.time()}
+    common = {"account_id": account_id, "updated_at": current_time(db)}
     rows = [{"key": key, "value": content, **common} for key, content in contents.items()]
     upsert(db, notes, rows, replacing=("value", "updated_at"))
 

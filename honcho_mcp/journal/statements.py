@@ -1,6 +1,6 @@
 """What the journal's modules share in building statements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,14 @@ from sqlalchemy import BindParameter, Connection, Table, bindparam
 from honcho_mcp.journal.prepared import Prepared
 
 Db = Connection
+# Seconds since 1970.
+Clock = Callable[[], float]
+
+
+def current_time(db: Db) -> float:
+    """By the clock that the journal was given."""
+    clock: Clock = db.get_execution_options()["clock"]
+    return clock()
 
 
 def many(name: str) -> BindParameter[Any]:

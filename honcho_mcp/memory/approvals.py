@@ -1,7 +1,6 @@
 """Changes that need the person's yes, since a model may be acting on injected text."""
 
 import json
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
@@ -74,7 +73,7 @@ def defer(caller: Caller, change: Change) -> None:
     """Keeps the change for `honcho-mcp approve` or our page."""
     with caller.journal.write(caller.owner.name) as db:
         home = accounts.ensure_home(db, caller.owner.name)
-        notes.drop_starting_with(db, [home.id], _NOTE, before=time.time() - _KEPT_SECONDS)
+        notes.drop_starting_with(db, [home.id], _NOTE, before=caller.hub.clock() - _KEPT_SECONDS)
         if sum(other.change.id != change.id for other in waiting(caller)) >= _MOST_WAITING:
             raise UserError(
                 f"Nothing was changed: {_MOST_WAITING} changes already wait for the person's answer."
@@ -86,7 +85,7 @@ def waiting(caller: Caller) -> list[Waiting]:
     """Oldest first."""
     with caller.journal.read() as db:
         found = notes.starting_with(db, _home_ids(db, caller), _NOTE)
-    oldest = time.time() - _KEPT_SECONDS
+    oldest = caller.hub.clock() - _KEPT_SECONDS
     return [Waiting(Change(**note.value), note.updated_at) for note in found if note.updated_at > oldest]
 
 

@@ -12,7 +12,7 @@ from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.memory import queueing
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.memory.hub import Hub, in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
@@ -31,10 +31,14 @@ Landed = dict[int, str | None]
 class Route:
     """An account together with a credential that yields its store."""
 
-    journal: Journal
+    hub: Hub
     account: Account
     honcho: "Workspace"
     settings: Settings
+
+    @property
+    def journal(self) -> Journal:
+        return self.hub.journal
 
 
 def timestamp(seconds: float) -> str:

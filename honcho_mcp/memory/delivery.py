@@ -25,9 +25,6 @@ from honcho_mcp.upstream.errors import HonchoFailure
 DELIVERED_NOTE = "last delivered"
 ERROR_NOTE = "last error"
 
-_LEASE_SECONDS = 6.0
-_LONGEST_BACKOFF_SECONDS = 10.0
-_LONGEST_RETRY_AFTER_SECONDS = 900.0
 _STEPS_PER_LEASE = 10
 _CHARACTERS_IN_A_REQUEST = 500_000
 # After this many 500s in a row a message goes alone, and then is set aside if another write has succeeded.
@@ -36,17 +33,14 @@ _ALONE, _SET_ASIDE = 2, 5
 _PROBE_EVERY = 6
 
 
-def backoff(stalls: int, failure: HonchoFailure | None = None) -> float:
-    asked = min(failure.retry_after or 0.0, _LONGEST_RETRY_AFTER_SECONDS) if failure else 0.0
-    return max(asked, min(0.1 * 2.0 ** min(stalls, 10), _LONGEST_BACKOFF_SECONDS))
-
-
 class LaneDelivery:
     def __init__(self, route: Route, lane: str, settling: dict[int, float]) -> None:
         """`settling` is the process's: when each job may be sent again, on a clock that cannot jump."""
         self._settling = settling
         self._route = route
         self._journal = route.journal
+        self._clock = route.hub.clock
+        self._timings = route.hub.timings
         self._owner = route.account.owner
         self._lane = lane
         self._lease = route.account.id, lane, uuid.uuid4().hex
@@ -58,7 +52,7 @@ class LaneDelivery:
         if stalls is None:
             return None
         self._stalls = stalls
-        rest, failure = backoff(stalls + 1), None
+        rest, failure = self._timings.backoff(stalls + 1), None
         heartbeat = anyio.CancelScope()
         try:
             async with anyio.create_task_group() as tasks:
@@ -67,7 +61,7 @@ class LaneDelivery:
                     rest = await self._work()
                 except HonchoFailure as error:
                     self._stalls += 1
-                    rest, failure = backoff(self._stalls, error), error
+                    rest, failure = self._timings.backoff(self._stalls, error.retry_after), error
                 finally:
                     heartbeat.cancel()
         finally:
@@ -96,7 +90,7 @@ class LaneDelivery:
                 return None
             if rest is not None:
                 self._stalls += 1
-                return rest and max(rest, backoff(self._stalls))
+                return rest and max(rest, self._timings.backoff(self._stalls))
             await in_thread(self._finish, [first], {first.id: None})
             return None
 
@@ -117,7 +111,7 @@ class LaneDelivery:
         return None
 
     async def _settle(self, courier: Courier, parcels: list[Parcel]) -> float | None:
-        began, now = time.time(), time.monotonic()
+        began, now = self._clock(), time.monotonic()
         landed = await courier.look(parcels)
         await in_thread(self._finish, [job for job, _ in parcels], landed)
 
@@ -130,7 +124,7 @@ class LaneDelivery:
             del self._settling[job_id]
         if first_miss:
             self._settling.update((job.id, time.monotonic() + settle_seconds) for job in first_miss)
-            await in_thread(self._change, first_miss, missed_at=time.time())
+            await in_thread(self._change, first_miss, missed_at=self._clock())
             return settle_seconds
         waits = [settle_seconds - (began - (job.missed_at or 0)) for job in unknown]
         waits += [self._settling[job.id] - now for job in unknown if job.id in self._settling]
@@ -157,18 +151,18 @@ class LaneDelivery:
     async def _keep_lease(self, scope: anyio.CancelScope) -> None:
         def renew() -> None:
             with self._journal.write(self._owner, durable=False) as db:
-                lanes.renew(db, *self._lease, _LEASE_SECONDS)
+                lanes.renew(db, *self._lease, self._timings.lease)
 
         with scope:
             while True:
-                await anyio.sleep(_LEASE_SECONDS / 4)
+                await anyio.sleep(self._timings.lease / 4)
                 await in_thread(renew)
 
     # Only saving an attempt waits for the disk. Losing any other step to a power cut costs one more look.
 
     def _take(self) -> int | None:
         with self._journal.write(self._owner, durable=False) as db:
-            return lanes.take(db, *self._lease, _LEASE_SECONDS)
+            return lanes.take(db, *self._lease, self._timings.lease)
 
     def _load(self) -> tuple[list[Job], dict[int, Entry]]:
         with self._journal.read() as db:
@@ -183,15 +177,17 @@ class LaneDelivery:
         """False if the lease was lost, or a job was forgotten or attempted, since the jobs were read."""
         with self._journal.write(self._owner) as db:
             current = outbox.of_entries(db, [job.entry_id or 0 for job in jobs])
-            if any(job not in current for job in jobs) or not lanes.renew(db, *self._lease, _LEASE_SECONDS):
+            if any(job not in current for job in jobs) or not lanes.renew(
+                db, *self._lease, self._timings.lease
+            ):
                 return False
-            outbox.change(db, jobs, state="sent", attempted_at=time.time(), missed_at=None)
+            outbox.change(db, jobs, state="sent", attempted_at=self._clock(), missed_at=None)
             return True
 
     def _change(self, jobs: Sequence[Job], **values: object) -> None:
         with self._journal.write(self._owner, durable=False) as db:
             # A sender that has lost its lease knows too little to reopen a job.
-            if lanes.renew(db, *self._lease, _LEASE_SECONDS):
+            if lanes.renew(db, *self._lease, self._timings.lease):
                 outbox.change(db, jobs, **values)
 
     def _finish(self, jobs: Sequence[Job], landed: Landed) -> None:
@@ -205,7 +201,7 @@ class LaneDelivery:
                     entries.change(db, job.entry_id, remote_id=remote_id)
             outbox.finish(db, done)
             if done[0].action not in ERRANDS:
-                notes.put(db, self._route.account.id, DELIVERED_NOTE, time.time())
+                notes.put(db, self._route.account.id, DELIVERED_NOTE, self._clock())
 
     def _note_failure(self, jobs: Sequence[Job], failure: HonchoFailure) -> bool:
         """True if the fault is the jobs' own, so that the lane can go on."""

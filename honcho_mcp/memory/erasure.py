@@ -1,6 +1,5 @@
 """Takes text out of the journal: its rows, index, caches and backlog."""
 
-import time
 import uuid
 from collections.abc import Sequence
 
@@ -8,7 +7,7 @@ from honcho_mcp.journal import accounts, entries, notes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.records import Entry
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 
 # Every note that may hold recalled text has a key that starts so.
 CACHE = "cache "
@@ -17,7 +16,7 @@ _EPOCH_NOTE = "erased"
 
 def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     """Leaves tombstones, also of what only Honcho holds. Returns the jobs that were waiting to send them."""
-    entries.add(db, [_tombstone(entry) for entry in doomed if not entry.id])
+    entries.add(db, [_tombstone(entry, current_time(db)) for entry in doomed if not entry.id])
     stored = [entry.id for entry in doomed if entry.id]
     jobs = [
         job
@@ -32,8 +31,8 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     return jobs
 
 
-def _tombstone(entry: Entry) -> Entry:
-    entry.content, entry.metadata, entry.forgotten_at = "", None, time.time()
+def _tombstone(entry: Entry, now: float) -> Entry:
+    entry.content, entry.metadata, entry.forgotten_at = "", None, now
     return entry
 
 

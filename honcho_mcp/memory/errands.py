@@ -3,7 +3,6 @@
 Each returns None when it is done, or else the seconds to wait before it runs again.
 """
 
-import time
 from collections.abc import Awaitable, Callable
 from itertools import count
 
@@ -15,14 +14,12 @@ from honcho_mcp.memory.digests import digest_of
 from honcho_mcp.memory.hub import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
 
-_LOOK_AGAIN_SECONDS = 1.0
-
 
 def _still_watching(route: Route, job: Job) -> bool:
     """A write that was under way when this was forgotten may yet land, so the deletion outlasts it."""
     if not job.payload.get("in_flight"):
         return False
-    return abs(time.time() - job.queued_at) < route.settings.settle_seconds
+    return abs(route.hub.clock() - job.queued_at) < route.settings.settle_seconds
 
 
 async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float | None:
@@ -38,7 +35,7 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
     for conclusion_id in doomed | ({tombstone.remote_id} if tombstone.remote_id else set()):
         await route.honcho.delete_conclusion(conclusion_id)
     was_found = doomed or tombstone.remote_id
-    return _LOOK_AGAIN_SECONDS if not was_found and _still_watching(route, job) else None
+    return route.hub.timings.deletion_poll if not was_found and _still_watching(route, job) else None
 
 
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
@@ -48,7 +45,7 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
         {"session_id": session}
     )
     if remains or _still_watching(route, job):
-        return _LOOK_AGAIN_SECONDS
+        return route.hub.timings.deletion_poll
 
     def mark_purged() -> None:
         with route.journal.write(route.account.owner) as db:
@@ -63,7 +60,7 @@ async def _delete_workspace(route: Route, job: Job, _: Entry | None) -> float | 
     for session in remaining:
         await route.honcho.delete_session(session)
     if remaining or _still_watching(route, job):
-        return 0.0 if remaining else _LOOK_AGAIN_SECONDS
+        return 0.0 if remaining else route.hub.timings.deletion_poll
     await route.honcho.delete()
     return None
 

@@ -1,6 +1,5 @@
 """Saves, finds and deletes facts, which Honcho calls conclusions."""
 
-import time
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
@@ -81,7 +80,14 @@ def save(
     """The fact, and whether it is new."""
     account, observer = scope.identity.account, scope.observer_of(peer)
     fact = Entry(
-        account.id, "fact", public_id("fact"), role, peer, text, digest_of("fact", text), time.time()
+        account.id,
+        "fact",
+        public_id("fact"),
+        role,
+        peer,
+        text,
+        digest_of("fact", text),
+        scope.caller.hub.clock(),
     )
     fact.session = scope.session if scope.is_placed or from_message else None
     fact.agent = None if observer == peer else observer

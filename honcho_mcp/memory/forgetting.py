@@ -2,14 +2,13 @@
 
 import hmac
 import secrets
-import time
 from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes, outbox, sessions
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import (
     approvals,
     erasure,
@@ -30,8 +29,6 @@ from honcho_mcp.memory.stores import Bindings
 from honcho_mcp.memory.targets import Target
 
 _SECRET_NOTE = "confirmation secret"
-# Long enough for a healthy Honcho to have done it by the time that we answer.
-_WAIT_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -153,7 +150,7 @@ async def forget_workspace(caller: Caller, where: Where, typed_name: str) -> str
     await in_thread(write)
     said = f"Forgot the workspace {identity.workspace}."
     if store:
-        is_done = await _settled(scope, queueing.SETUP_LANE, 10 * _WAIT_SECONDS)
+        is_done = await _settled(scope, queueing.SETUP_LANE, patience=10)
         said += (
             " Honcho is purging it."
             if is_done
@@ -205,7 +202,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
     sessions.ensure(db, replace(row, account_id=identity.account.id))
     for account_id in identity.account_ids:
         purging = in_honcho and account_id == identity.account.id
-        sessions.change(db, account_id, name, forgotten_at=time.time(), purging=purging)
+        sessions.change(db, account_id, name, forgotten_at=current_time(db), purging=purging)
     if in_honcho:
         in_flight = any(job.state == "sent" for job in jobs)
         queueing.errand(db, identity.account.id, name, "delete_session", in_flight=in_flight)
@@ -215,8 +212,10 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
     return f"Forgot the session {name}: {counts} erased here. Its later turns go to {successor}."
 
 
-async def _settled(scope: Scope, lane: str, seconds: float = _WAIT_SECONDS) -> bool:
-    return await flush(scope.caller.hub, seconds if scope.identity.link else 0, owner=scope.owner, lane=lane)
+async def _settled(scope: Scope, lane: str, *, patience: int = 1) -> bool:
+    hub = scope.caller.hub
+    seconds = patience * hub.timings.forget_wait if scope.identity.link else 0
+    return await flush(hub, seconds, owner=scope.owner, lane=lane)
 
 
 def _token(target: Target) -> str:

@@ -1,12 +1,13 @@
 """What the calls of one process share: the journal, the connections to Honcho and background work."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, ParamSpec, Protocol, TypeVar
 
 import anyio
 
@@ -15,8 +16,9 @@ from honcho_mcp.config.logs import log, log_crash
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Clock, Db
 from honcho_mcp.memory.owners import Machine, Owner, settings_in
+from honcho_mcp.memory.timings import Timings
 from honcho_mcp.upstream.links import Link
 
 if TYPE_CHECKING:
@@ -42,15 +44,27 @@ def _this_machine(name: str) -> Owner | None:
 class Hub:
     """Work that needs no request to Honcho can use a hub as it is. All else needs `running`."""
 
+    # For hubs that are given neither, as those of the commands are. A test's process sets them at its start.
+    default_clock: ClassVar[Clock] = time.time
+    default_timings: ClassVar[Timings] = Timings()
+
     # anyio loads its parts on first use, and a recording hook uses none.
     locks: "defaultdict[object, anyio.Lock]"
     _wakeup: "anyio.Event | None" = None
 
     def __init__(
-        self, database_url: str | None = None, find_owner: Callable[[str], Owner | None] = _this_machine
+        self,
+        database_url: str | None = None,
+        find_owner: Callable[[str], Owner | None] = _this_machine,
+        *,
+        clock: Clock | None = None,
+        timings: Timings | None = None,
     ) -> None:
+        # The time of day, which the journal uses too. It may jump, so deadlines use the event loop's.
+        self.clock = clock or Hub.default_clock
+        self.timings = timings or Hub.default_timings
         self.journal = Journal(
-            database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db"
+            database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db", self.clock
         )
         self.find_owner = find_owner
         self.locks = defaultdict(lambda: anyio.Lock())

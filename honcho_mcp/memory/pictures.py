@@ -1,6 +1,5 @@
 """Honcho's part of a context, and the last good copy of it."""
 
-import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -52,7 +51,7 @@ async def fetch(scope: Scope, query: str, newest: int) -> Picture:
             }
             asked["max_conclusions"] += _FACTS_FOR_QUERY
 
-    taken_at = time.time()
+    taken_at = scope.caller.hub.clock()
     if scope.is_purging and not scope.is_confined:
         # A representation does not say which session a fact is from. A list does.
         context, facts = await side_by_side(

@@ -1,7 +1,5 @@
 """Standing instructions. A model is told to follow them, so only the person can change them."""
 
-import time
-
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
@@ -83,7 +81,7 @@ async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
                 identity.user_peer,
                 text,
                 digest_of("pin", text),
-                time.time(),
+                caller.hub.clock(),
             )
             entries.add(db, [pin])
             return pin

@@ -1,7 +1,6 @@
 """Turns entries into jobs for the outbox."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from honcho_mcp.journal import outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.journal.records import Entry
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import budget
 
 # No session can have these names.
@@ -28,13 +27,14 @@ def is_bound_for_honcho(account: Account) -> bool:
 
 def enqueue(db: Db, new: Sequence[Entry], settings: Settings, *, urgent: bool = True) -> None:
     """The settings of this moment go with each job: a later change does not alter what was acknowledged."""
-    outbox.add(db, [job for entry in new for job in _jobs(entry, settings)], urgent=urgent)
+    now = current_time(db)
+    outbox.add(db, [job for entry in new for job in _jobs(entry, settings, now)], urgent=urgent)
 
 
 def errand(
     db: Db, account_id: int, lane: str, action: Action, entry_id: int | None = None, **payload: Any
 ) -> None:
-    outbox.add(db, [Job(account_id, lane, action, payload, time.time(), entry_id)])
+    outbox.add(db, [Job(account_id, lane, action, payload, current_time(db), entry_id)])
 
 
 def upload_text(job: Job, entry: Entry) -> str:
@@ -43,8 +43,7 @@ def upload_text(job: Job, entry: Entry) -> str:
     return text[start:end]
 
 
-def _jobs(entry: Entry, settings: Settings) -> Iterator[Job]:
-    now = time.time()
+def _jobs(entry: Entry, settings: Settings, now: float) -> Iterator[Job]:
     if entry.kind == "fact":
         yield Job(entry.account_id, FACTS_LANE, "fact", {}, now, entry.id)
     elif entry.kind == "message" and entry.session:

@@ -1,6 +1,5 @@
 """Gathers the context for a turn from the journal and Honcho, side by side."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -99,7 +98,7 @@ class _Recall:
         return text
 
     def _age(self) -> float:
-        return abs(time.time() - self._cached.taken_at) if self._cached else float("inf")
+        return abs(self._scope.caller.hub.clock() - self._cached.taken_at) if self._cached else float("inf")
 
     async def _read_meanwhile(self) -> None:
         # The requests leave first, or this would hold them up for the interpreter's lock.

@@ -1,14 +1,13 @@
 """Records one exchange, once."""
 
 import re
-import time
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.records import Entry, Role
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import agents, queueing, repeats
 from honcho_mcp.memory.digests import digest_of, public_id
 from honcho_mcp.memory.hub import Caller
@@ -142,7 +141,7 @@ def _chat_of_the_day(routine: Scope) -> Scope:
 
 
 def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
-    scope, now = receipt.scope, time.time()
+    scope, now = receipt.scope, current_time(db)
     source_id = turn.message_id and kept_id(turn.message_id, scope.settings)
 
     def cleaned(name: str, given: str | None) -> str:

@@ -1,7 +1,6 @@
 """Turns what Honcho returns into entries, and squares it with the journal."""
 
 import re
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,7 +9,7 @@ from typing import Any
 
 from honcho_mcp.journal import entries, notes
 from honcho_mcp.journal.records import Entry, Kind
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory.couriers import DELIVERY_KEY
 from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
 from honcho_mcp.memory.scope import Scope
@@ -137,7 +136,9 @@ def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
     """Keeps all but the text of what only Honcho holds, so that its id can be forgotten even offline."""
     records = {_SEEN + entry.public_id: vars(entry) | {"content": ""} for entry in shown if not entry.id}
     if records:
-        notes.drop_starting_with(db, [scope.identity.account.id], _SEEN, before=time.time() - _SEEN_SECONDS)
+        notes.drop_starting_with(
+            db, [scope.identity.account.id], _SEEN, before=current_time(db) - _SEEN_SECONDS
+        )
         notes.put_all(db, scope.identity.account.id, records)
 
 

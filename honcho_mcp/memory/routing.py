@@ -9,16 +9,13 @@ from honcho_mcp.journal import accounts, lanes, notes
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.memory import stores
 from honcho_mcp.memory.couriers import Route
-from honcho_mcp.memory.delivery import ERROR_NOTE, backoff
+from honcho_mcp.memory.delivery import ERROR_NOTE
 from honcho_mcp.memory.hub import Hub, in_thread
 from honcho_mcp.memory.identity import identify, is_made_by, is_userless, may_adopt, user_of
 from honcho_mcp.memory.owners import Owner
 from honcho_mcp.memory.stores import Binding, Bindings, asked_workspace
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import Link
-
-# How often to ask whether the user has been named elsewhere, while turns wait for that.
-_ASK_AGAIN_SECONDS = 5.0
 
 
 class Router:
@@ -46,7 +43,7 @@ class Router:
                 bindings, binding = await self._verified(owner, account, link, asked, settings)
                 if binding and binding.store == account.store:
                     honcho = await self._hub.workspace(link, account.workspace, settings)
-                    return Route(self._hub.journal, account, honcho, settings)
+                    return Route(self._hub, account, honcho, settings)
                 if binding is None or binding.workspace == account.workspace:
                     if binding and account.store in bindings.erased:
                         await in_thread(self._drop, account)
@@ -67,7 +64,7 @@ class Router:
         )
         asked = asked_workspace(settings)
         bindings, binding = await self._verified(
-            owner, waiting, link, asked, settings, within=_ASK_AGAIN_SECONDS
+            owner, waiting, link, asked, settings, within=self._hub.timings.user_poll
         )
         if binding is None:
             return
@@ -106,7 +103,8 @@ class Router:
             try:
                 await stores.verify(self._hub, owner.name, link, asked, settings, create=create)
             except HonchoFailure as failure:
-                self._failed[key] = failures + 1, anyio.current_time() + backoff(failures + 1, failure)
+                rest = self._hub.timings.backoff(failures + 1, failure.retry_after)
+                self._failed[key] = failures + 1, anyio.current_time() + rest
                 await in_thread(self._note_error, account, failure)
                 return Bindings(), None
         self._failed.pop(key, None)

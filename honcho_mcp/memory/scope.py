@@ -1,6 +1,5 @@
 """The scope of a call: its settings, account, session and audience. Every interface starts here."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -16,7 +15,7 @@ from honcho_mcp.journal import notes, sessions
 from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import agents, holding, ids, projects, stores
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import Identity, identify, with_user
@@ -262,7 +261,7 @@ def _remember(scope: Scope, *, guard: bool) -> None:
 
 def _guard_age(db: Db, home_id: int) -> float:
     note = notes.get(db, home_id, _GUARD_NOTE)
-    return time.time() - note.updated_at if note else float("inf")
+    return current_time(db) - note.updated_at if note else float("inf")
 
 
 def may_be_guarded(scope: Scope) -> bool:

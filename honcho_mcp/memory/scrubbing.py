@@ -12,8 +12,6 @@ from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.hub import Caller, in_thread
 
 _NOTE = "scrub pending"
-# Lets the turn end, and further deletions share the work.
-_PAUSE_SECONDS = 5
 
 
 def want(db: Db, home: Account) -> None:
@@ -27,12 +25,13 @@ async def finish(caller: Caller, home: Account) -> str:
     is_worth_waiting = caller.in_person or journal.backend.scrubs_quickly()
     if is_worth_waiting and await in_thread(scrub, journal, home):
         return ""
-    caller.hub.behind(("scrub", home.id), partial(_keep_trying, journal, home))
+    caller.hub.behind(
+        ("scrub", home.id), partial(_keep_trying, journal, home, caller.hub.timings.scrub_pause)
+    )
     return " Its last traces leave the journal's files shortly, or else at the next start."
 
 
-async def _keep_trying(journal: Journal, home: Account) -> None:
-    pause = _PAUSE_SECONDS
+async def _keep_trying(journal: Journal, home: Account, pause: float) -> None:
     await anyio.sleep(pause)
     while not await in_thread(scrub, journal, home):
         await anyio.sleep(pause := 2 * pause)

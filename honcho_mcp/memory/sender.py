@@ -13,27 +13,24 @@ from honcho_mcp.journal import accounts, lanes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.memory import holding, scrubbing, stores
 from honcho_mcp.memory.couriers import Route
-from honcho_mcp.memory.delivery import LaneDelivery, backoff
+from honcho_mcp.memory.delivery import LaneDelivery
 from honcho_mcp.memory.hub import Hub, in_thread
 from honcho_mcp.memory.identity import identify
 from honcho_mcp.memory.owners import Machine, Owner
 from honcho_mcp.memory.routing import Router
 
 _LANES_PER_ACCOUNT = 4
-_BUSY_POLL_SECONDS = 0.25
-_IDLE_POLL_SECONDS = 2.0
-# Lets the answer leave before the sender takes the processor, and lets a burst share a request.
-_GATHER_SECONDS = 0.02
 
 
 @asynccontextmanager
-async def sending(hub: Hub, *, parting_seconds: float = 1.5) -> AsyncIterator[Hub]:
+async def sending(hub: Hub, *, parting_seconds: float | None = None) -> AsyncIterator[Hub]:
     """Runs the hub with its sender. On the way out, what is being sent gets `parting_seconds` to arrive."""
     async with hub.running():
         sender = _Sender(hub)
         hub.behind("sender", sender.run)
         yield hub
-        with anyio.move_on_after(parting_seconds), suppress(UserError):
+        seconds = hub.timings.parting if parting_seconds is None else parting_seconds
+        with anyio.move_on_after(seconds), suppress(UserError):
             await sender.finish()
 
 
@@ -57,6 +54,7 @@ async def flush(hub: Hub, seconds: float, *, owner: str = Machine.name, lane: st
 class _Sender:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
+        self._timings = hub.timings
         self._router = Router(hub)
         self._settling: dict[int, float] = {}
         self._routing: set[int] = set()
@@ -75,9 +73,9 @@ class _Sender:
                 pass  # The tools report a journal or a config file that cannot be used.
             except Exception as error:
                 log_crash("sender crashed", error)
-            with anyio.move_on_after(_BUSY_POLL_SECONDS if busy else _IDLE_POLL_SECONDS):
+            with anyio.move_on_after(self._timings.busy_poll if busy else self._timings.idle_poll):
                 await wakeup.wait()
-                await anyio.sleep(_GATHER_SECONDS)
+                await anyio.sleep(self._timings.gather)
 
     async def finish(self) -> None:
         """Delivers what can be delivered now."""
@@ -155,5 +153,6 @@ class _Sender:
             # These concern every lane, and a thousand lanes should not each find out.
             refusals, until = self._paused.get(account_id, (0, 0.0))
             if anyio.current_time() >= until:
-                self._paused[account_id] = refusals + 1, anyio.current_time() + backoff(refusals + 1, failure)
+                rest = self._timings.backoff(refusals + 1, failure.retry_after)
+                self._paused[account_id] = refusals + 1, anyio.current_time() + rest
         self._hub.wake()

@@ -1,6 +1,5 @@
 """The state of memory: where it goes, what waits, and what is wrong."""
 
-import time
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
@@ -98,7 +97,7 @@ def from_journal(scope: Scope) -> Status:
                 state.set_aside += _size(tally)
             elif tally.account_id in identity.account_ids:
                 state.backlog += _size(tally)
-                age = max(int(time.time() - tally.oldest), 0)
+                age = max(int(scope.caller.hub.clock() - tally.oldest), 0)
                 state.oldest_waiting_seconds = max(age, state.oldest_waiting_seconds or 0)
             elif owned[tally.account_id].kind == "pending":
                 state.unclaimed += _size(tally)

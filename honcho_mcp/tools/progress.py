@@ -9,18 +9,17 @@ import anyio
 from honcho_mcp.memory.together import side_by_side
 from honcho_mcp.tools.calls import Call
 
-_PROGRESS_SECONDS = 2
-
 
 async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:
     """Hosts give up on a call that stays silent."""
+    interval = call.caller.hub.timings.progress
     reporting = anyio.CancelScope()
 
     async def report() -> None:
         with reporting:
-            for seconds in count(0, _PROGRESS_SECONDS):
+            for seconds in count(0, interval):
                 await call.context.session.report_progress(seconds, message="Waiting for Honcho")
-                await anyio.sleep(_PROGRESS_SECONDS)
+                await anyio.sleep(interval)
 
     async def finish() -> str:
         try:

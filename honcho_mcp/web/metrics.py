@@ -1,6 +1,5 @@
 """Prometheus metrics. They name no account, workspace or session."""
 
-import time
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
@@ -9,6 +8,7 @@ from prometheus_client.registry import Collector
 
 from honcho_mcp.journal import outbox
 from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.statements import current_time
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
 
@@ -39,7 +39,7 @@ class _Backlog(Collector):
     def collect(self) -> Iterator[Metric]:
         try:
             with self._journal.read() as db:
-                tallies = outbox.tallies(db)
+                tallies, now = outbox.tallies(db), current_time(db)
         except JournalError:
             tallies = None
         yield GaugeMetricFamily(
@@ -49,7 +49,6 @@ class _Backlog(Collector):
             return
         waiting = [tally for tally in tallies if tally.state != "set_aside"]
         count = sum(tally.jobs for tally in waiting)
-        now = time.time()
         age = now - min((tally.oldest for tally in waiting), default=now)
         set_aside = sum(tally.jobs for tally in tallies) - count
         yield GaugeMetricFamily("honcho_mcp_backlog", "Writes that wait for Honcho", count)

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from honcho_mcp.journal import lanes, outbox
@@ -20,12 +18,6 @@ def queue(db, shelf):
         return outbox.head(db, shelf.id, lane, 100)
 
     return add
-
-
-@pytest.fixture
-def move_clock(monkeypatch):
-    real = time.time
-    return lambda seconds: monkeypatch.setattr(time, "time", lambda: real() + seconds)
 
 
 def test_jobs_of_a_lane_keep_their_order(db, shelf, queue):
@@ -75,40 +67,40 @@ def test_a_live_turn_goes_before_an_import(db, shelf, queue):
     assert lanes.due(db, shelf.id, 10) == ["live", "imported"]
 
 
-def test_a_lease_has_one_holder_until_it_runs_out(db, shelf, queue, move_clock):
+def test_a_lease_has_one_holder_until_it_runs_out(db, shelf, queue, clock):
     queue("a", "1")
     assert lanes.take(db, shelf.id, "a", "first", 30) == 0
     queue("a", "2")
     assert lanes.take(db, shelf.id, "a", "second", 30) is None
     assert lanes.due(db, shelf.id, 10) == []
 
-    move_clock(20)
+    clock.move(20)
     assert lanes.renew(db, shelf.id, "a", "first", 30)
-    move_clock(40)
+    clock.move(20)
     assert lanes.take(db, shelf.id, "a", "second", 30) is None
 
-    move_clock(60)
+    clock.move(20)
     assert lanes.take(db, shelf.id, "a", "second", 30) == 0
     assert not lanes.renew(db, shelf.id, "a", "first", 30)
     lanes.release(db, shelf.id, "a", "first", rest=0, stalls=0)
     assert lanes.due(db, shelf.id, 10) == []
 
 
-def test_a_lease_from_before_the_clock_jumped_back_is_void(db, shelf, queue, move_clock):
+def test_a_lease_from_before_the_clock_jumped_back_is_void(db, shelf, queue, clock):
     queue("a", "1")
     lanes.take(db, shelf.id, "a", "first", 30)
-    move_clock(-86_400)
+    clock.move(-86_400)
 
     assert lanes.take(db, shelf.id, "a", "second", 30) == 0
 
 
-def test_a_stalled_lane_rests_and_remembers_its_stalls(db, shelf, queue, move_clock):
+def test_a_stalled_lane_rests_and_remembers_its_stalls(db, shelf, queue, clock):
     queue("a", "1")
     lanes.take(db, shelf.id, "a", "me", 30)
     lanes.release(db, shelf.id, "a", "me", rest=100, stalls=2)
     assert lanes.take(db, shelf.id, "a", "me", 30) is None
 
-    move_clock(101)
+    clock.move(101)
     assert lanes.take(db, shelf.id, "a", "me", 30) == 2
 
 

@@ -17,15 +17,35 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import Implementation
 
-from tests.support.forking import python
+from tests.support.clock import MovableClock
+from tests.support.forking import needs_new_interpreter, python
 
 # A new interpreter, for tests of start-up. `Machine.command` is much quicker.
 COMMAND = [sys.executable, "-m", "honcho_mcp"]
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR")
-# Writes its process id first, so that a test can kill exactly this server.
-_SERVER = """
+# Pauses between attempts. What limits an attempt stays as it is, or a busy computer would fail tests.
+SHORT_TIMINGS = {
+    "first_backoff": 0.05,
+    "longest_backoff": 0.25,
+    "busy_poll": 0.05,
+    "idle_poll": 0.25,
+    "deletion_poll": 0.1,
+    "user_poll": 0.5,
+    "scrub_pause": 0.2,
+}
+_SET_TIME = """
+import runpy
+from honcho_mcp.memory.hub import Hub
+from honcho_mcp.memory.timings import Timings
+Hub.default_clock = runpy.run_path({module!r})["MovableClock"]({file!r})
+Hub.default_timings = Timings(**{timings!r})
+"""
+# So that a test can kill exactly this server.
+_WRITE_PID = """
 import os, pathlib, sys
 pathlib.Path(sys.argv.pop(1)).write_text(str(os.getpid()))
+"""
+_MAIN = """
 from honcho_mcp.cli import main
 main()
 """
@@ -50,13 +70,16 @@ def session_of(text):
 
 
 class Machine:
-    def __init__(self, home):
+    def __init__(self, home, timings=None):
+        """`timings` replace fields of `Timings`. With None, processes use neither them nor `self.clock`."""
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
         self.config = self.home / ".honcho" / "config.json"
         self.data = self.home / ".honcho" / "mcp"
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         self.env |= {"HOME": str(home), "USERPROFILE": str(home)}
+        self.timings = None if timings is None else dict(timings)
+        self.clock = MovableClock(self.home.with_name(f"{self.home.name}-clock"))
         self._servers = itertools.count()
 
     def use(self, honcho, user="dana"):
@@ -74,7 +97,9 @@ class Machine:
 
     def command(self, *arguments, env=None):
         """The words that start honcho-mcp, in a forked process where that is possible."""
-        return [*python(self._environment(env)), "-m", "honcho_mcp", *map(str, arguments)]
+        if needs_new_interpreter(self._environment(env)):
+            return [*COMMAND, *map(str, arguments)]
+        return [*python(), "-c", self._script(), *map(str, arguments)]
 
     def run(self, *arguments, env=None, input="", cwd=None, code=0, timeout=120):
         """Runs a command and checks its exit code, unless `code` is None."""
@@ -103,10 +128,11 @@ class Machine:
         """
         stem = self.home.parent / f"{self.home.name}-server-{next(self._servers)}"
         pid_file, log_file = stem.with_suffix(".pid"), stem.with_suffix(".log")
-        program, *options = [sys.executable] if prelude else python(self._environment(env))
+        is_new = prelude or needs_new_interpreter(self._environment(env))
+        program, *options = [sys.executable] if is_new else python()
         parameters = StdioServerParameters(
             command=program,
-            args=[*options, "-c", prelude + _SERVER, str(pid_file), *arguments],
+            args=[*options, "-c", prelude + _WRITE_PID + self._script(), str(pid_file), *arguments],
             env=self._environment(env),
             cwd=cwd or self.home,
         )
@@ -120,6 +146,12 @@ class Machine:
     def stored_bytes(self):
         """Every file of ours, for checking that something is nowhere in them."""
         return b"".join(path.read_bytes() for path in self.home.glob(".honcho/**/*") if path.is_file())
+
+    def _script(self):
+        if self.timings is None:
+            return _MAIN
+        module = str(Path(__file__).with_name("clock.py"))
+        return _SET_TIME.format(module=module, file=str(self.clock.file), timings=self.timings) + _MAIN
 
     def _environment(self, changes):
         """None in `changes` removes a variable."""

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from honcho_mcp.journal.database import Journal
+from tests.support.clock import MovableClock
 from tests.support.needs import missing
 from tests.support.scratch_database import scratch_database
 
@@ -30,7 +31,13 @@ def journal_location(request, tmp_path):
 
 
 @pytest.fixture
-def journal(journal_location):
-    opened = Journal(journal_location)
+def clock(tmp_path):
+    """That of `journal`."""
+    return MovableClock(tmp_path / "clock")
+
+
+@pytest.fixture
+def journal(journal_location, clock):
+    opened = Journal(journal_location, clock)
     yield opened
     opened.close()

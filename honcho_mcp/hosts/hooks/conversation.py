@@ -1,6 +1,5 @@
 """A conversation's current turn, kept in the journal from its prompt until the host says how it ended."""
 
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.journal.records import Visibility
+from honcho_mcp.journal.statements import current_time
 from honcho_mcp.memory import forking, ids, recording, under_way
 from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.identity import identify
@@ -195,7 +195,7 @@ class Conversation:
             else:
                 notes.put(db, home, self._key, asdict(turn))
             if self.event.kind in ("start", "end"):
-                notes.drop_starting_with(db, [home], under_way.NOTE, before=time.time() - _KEPT_SECONDS)
+                notes.drop_starting_with(db, [home], under_way.NOTE, before=current_time(db) - _KEPT_SECONDS)
 
 
 def _is_project(folder: str) -> bool:

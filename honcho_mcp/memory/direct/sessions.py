@@ -1,7 +1,6 @@
 """The direct calls that write sessions. Messages go through our delivery, and deletion through forgetting."""
 
 import secrets
-import time
 from dataclasses import replace
 
 from honcho_mcp.config.errors import UserError
@@ -18,7 +17,6 @@ from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.targets import Target
 from honcho_mcp.upstream.errors import HonchoFailure
 
-_WAIT_SECONDS = 4.0
 _BATCH = 100
 _ADDED = "Messages added to session successfully"
 
@@ -65,7 +63,7 @@ async def add_messages_to_session(direct: Direct, session_id: str, messages: lis
     if empty := len(messages) - len(worded):
         skipped = f"; left out {lines.counted(empty, 'message')} of only private or recalled text"
     stored = await in_thread(_store, scope, session_id, worded)
-    seconds = _WAIT_SECONDS if direct.reachable else 0
+    seconds = scope.caller.hub.timings.api_message_wait if direct.reachable else 0
     await flush(scope.caller.hub, seconds, owner=scope.owner, lane=stored[0].session)
     jobs = await scope.read(lambda db: outbox.of_entries(db, [entry.id for entry in stored]))
     if rejected := {job.entry_id for job in jobs if job.state == "set_aside"}:
@@ -95,7 +93,7 @@ def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
         for message in messages:
             peer = message["peer_id"]
             entry = recording.new_message(
-                scope, identity.role_of(peer), peer, message["content"], time.time()
+                scope, identity.role_of(peer), peer, message["content"], scope.caller.hub.clock()
             )
             # With no agent, delivery leaves the members and their flags as the caller has set them.
             stored.append(replace(entry, agent=None, metadata=message.get("metadata") or None))
@@ -108,7 +106,7 @@ async def clone_session(direct: Direct, session_id: str, message_id: str | None 
     api, scope = direct.api, direct.scope
     if not scope.settings.save_messages:
         raise UserError("Nothing was copied, as saveMessages is off.")
-    if not await direct.delivered(session_id, _WAIT_SECONDS):
+    if not await direct.delivered(session_id, direct.scope.caller.hub.timings.api_message_wait):
         raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
     if not (original := await api.record("sessions", session_id)):
         raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")

@@ -16,7 +16,6 @@ from honcho_mcp.upstream.api import Api
 
 # A workspace's metadata names the user and the default workspace, for every Honcho tool.
 _IDENTITY_KEYS = ("user_peer", "default_workspace")
-_WAIT_SECONDS = 3.0
 
 
 async def create_workspace(direct: Direct, metadata: Json | None = None) -> Json | str:
@@ -157,7 +156,7 @@ async def delete_conclusion(direct: Direct, peer_id: str, target_peer_id: str, c
 
     await in_thread(erase)
     await scrubbing.finish(scope.caller, scope.identity.home)
-    if not await direct.delivered(queueing.FACTS_LANE, _WAIT_SECONDS):
+    if not await direct.delivered(queueing.FACTS_LANE, direct.scope.caller.hub.timings.api_fact_wait):
         return "Conclusion deleted here; its deletion in Honcho is queued"
     return "Conclusion deleted successfully"
 

@@ -1,6 +1,5 @@
 """Imports history. An import that was cut short is resumed by running it again."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
@@ -11,7 +10,7 @@ from honcho_mcp.journal import bulk, entries, notes, outbox, sessions
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.records import Within
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import budget, queueing
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.identity import UNNAMED_USER, with_user
@@ -116,7 +115,7 @@ class _Import:
         if self._is_writing and self.outcome.added:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
-                notes.put(db, self._destination.scope.identity.home.id, "imported", time.time())
+                notes.put(db, self._destination.scope.identity.home.id, "imported", current_time(db))
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
         # What one folder holds back or redacts can be quoted anywhere in the conversation.

@@ -1,13 +1,12 @@
 """Finds what answers a question, best first. docs/search.md explains the signals."""
 
-import time
 from collections import defaultdict
 from dataclasses import replace
 from datetime import tzinfo
 
 from honcho_mcp.journal import entries, terms, text_index
 from honcho_mcp.journal.records import Entry, Role, Within
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.journal.text_index import ASKS, BY_AGENT, FACT, TRAITS, entry_id
 from honcho_mcp.journal.text_search import Place, Scope
 from honcho_mcp.memory.search import matches, questions
@@ -40,7 +39,7 @@ _ROLES = frozenset(terms.of_text("user owner assistant agent bot").split())
 
 def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[Entry]:
     """Messages and facts that match, and the turns around them. Empty when nothing matches."""
-    question = questions.parse(query, time.time(), zone)
+    question = questions.parse(query, current_time(db), zone)
     if limit <= 0 or not question.clues:
         return []
     scope = Scope(db, within)

@@ -17,9 +17,13 @@ _START_UP_VARIABLES = ("PYTHON", "LC_", "LANG")
 _sockets = []
 
 
-def python(env):
-    """Stands for `[sys.executable]` before `-m` or `-c`, and is just that outside `fork_server`."""
-    if not _sockets or any(name.startswith(_START_UP_VARIABLES) for name in env):
+def needs_new_interpreter(env):
+    return any(name.startswith(_START_UP_VARIABLES) for name in env)
+
+
+def python():
+    """Stands for `[sys.executable]` before `-c`, and is just that outside `fork_server`."""
+    if not _sockets:
         return [sys.executable]
     return [sys.executable, "-I", "-S", str(_HERE / "client.py"), _sockets[-1]]
 

@@ -5,7 +5,6 @@ import gc
 import marshal
 import os
 import pkgutil
-import runpy
 import select
 import signal
 import socket
@@ -114,14 +113,11 @@ def become(streams, environment, folder, umask):
     os.umask(umask)
 
 
-def run(option, target, *arguments):
-    """As `python -m` or `python -c` does. Returns the exit code."""
+def run(option, script, *arguments):
+    """As `python -c` does. Returns the exit code."""
     sys.argv = [option, *arguments]
     try:
-        if option == "-m":
-            runpy.run_module(target, run_name="__main__", alter_sys=True)
-        else:
-            exec(target, {"__name__": "__main__"})
+        exec(script, {"__name__": "__main__"})
     except SystemExit as stop:
         if isinstance(stop.code, int | None):
             return stop.code or 0
