@@ -79,12 +79,13 @@ class Scope:
         return self._rows(f"SELECT rowid, terms FROM entry_terms WHERE rowid {self._among('ids', keys)}")
 
     def between(self, start: float, end: float, limit: int) -> list[int]:
-        """The ids of the latest entries of a period. Includes tombstones."""
+        """The ids of the latest entries of a period."""
         found: list[int] = []
         for kind in self._kinds:
             found += self._numbers(
                 f"SELECT e.id AS n FROM entries AS e WHERE {self._admitted} AND e.kind = '{kind}' "
-                "AND e.created_at >= :start AND e.created_at < :end ORDER BY e.created_at DESC LIMIT :limit",
+                "AND e.created_at >= :start AND e.created_at < :end AND e.forgotten_at IS NULL "
+                "ORDER BY e.created_at DESC LIMIT :limit",
                 start=start,
                 end=end,
                 limit=limit,

@@ -64,7 +64,31 @@ def test_a_quoted_phrase_keeps_its_order(shelf):
     assert phrase.startswith("a state of the art")
     assert shelf.find("“state of the art”") == [phrase]
     assert shelf.find('Who called it "state of the art"?')[0] == phrase
-    assert shelf.find('"kitchen art"') == []
+
+
+def test_a_query_wholly_in_quotes_finds_what_it_would_without_them(shelf):
+    shelf.add("My dog is called Biscuit", "The vet said to feed the dog twice a day", 'Run "make all" first')
+    shelf.add("Said in May", created_at=at("2024-05-02"))
+
+    for query in [
+        "What is my dog called?",
+        "dog food",
+        "remind me how often the vet wants the dog fed",
+        "What did we discuss in May 2024?",
+        "2 May 2024",
+    ]:
+        assert shelf.find(f'"{query}"') == shelf.find(f"“{query}”\n") == shelf.find(query) != [], query
+    assert shelf.find(r'"When do I \"make all\" for the dog?"')[0] == 'Run "make all" first'
+
+
+def test_an_earlier_asking_of_a_quoted_query_does_not_hide_its_answer(shelf):
+    asked = ['"my dog"', '"What is my dog called?"', '"tell me once more what the dog is called"']
+    shelf.add("The dog is called Biscuit", *asked[:1])
+    assert "The dog is called Biscuit" in shelf.find(asked[0])
+
+    shelf.add(*(query.strip('"') for query in asked[1:]))
+    for query in asked[1:]:
+        assert "The dog is called Biscuit" in shelf.find(query), query
 
 
 def test_query_syntax_is_text(shelf):
@@ -168,6 +192,51 @@ def test_a_question_about_a_day_lists_that_day(shelf):
     assert shelf.find(question, zone=ZoneInfo("Asia/Tokyo")) == ["late in London, early in Tokyo"]
     assert shelf.find(question, zone=ZoneInfo("Europe/London")) == []
     assert shelf.find("What did we talk about this week?") == ["a moment ago"]
+
+
+def test_a_date_alone_gives_that_day_and_what_names_it(shelf):
+    shelf.add("I ran 12k", "November was wet", "Plans for 2026", "11 of 12", created_at=at("2026-03-01"))
+    shelf.add("The wedding is on November 12th", created_at=at("2026-03-02"))
+    shelf.add("We signed the lease", created_at=at("2026-11-12T10:00"))
+
+    for date in [
+        "12 November 2026",
+        "Thursday, 12th of November, 2026",
+        "Thu Nov 12 2026",
+        "12. November 2026",
+        "12-Nov-2026",
+        "12 Nov",
+        "2026-11-12",
+        "2026-11-12T10:00:00Z",
+        "2026.11.12",
+        "12/11/2026",
+        "11/12/26",
+        "2026年11月12日",
+        "11月12日",
+        "on 12 November 2026 at 10am?",
+    ]:
+        assert shelf.find(date) == ["We signed the lease", "The wedding is on November 12th"], date
+    for period in ["November 2026", "2026-11", "11/2026", "Q4 2026", "10-14 November 2026", "20261112"]:
+        assert shelf.find(period) == ["We signed the lease"], period
+    assert shelf.find("12 October 2026") == []
+
+
+def test_a_busy_day_leaves_room_for_what_names_it(shelf):
+    shelf.add("The exam is on 5 March", kind="fact", created_at=at("2024-01-01"))
+    shelf.add(*(f"note {number}" for number in range(9)), created_at=at("2024-03-05"))
+
+    assert shelf.find("5 March 2024", limit=4)[3] == "The exam is on 5 March"
+
+
+def test_a_word_that_may_be_a_date_is_a_word_first(shelf):
+    shelf.add("June lent me port 2024", "I sang Yesterday", created_at=at("2021-01-01"))
+    shelf.add("Said that summer", created_at=at("2024-06-05"))
+
+    for query in ["June", "2024"]:
+        assert shelf.find(query) == ["June lent me port 2024", "Said that summer"]
+    assert shelf.find("yesterday") == ["I sang Yesterday"]
+    shelf.add("Said a day ago", created_at=time.time() - 86_400)
+    assert shelf.find("yesterday") == ["Said a day ago"]
 
 
 # One for each way that an entry can be reached: its words, a neighbour, its speaker and its date.

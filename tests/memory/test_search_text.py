@@ -16,7 +16,7 @@ FILLER = "Nothing of interest happens in this sentence. " * 40
 
 
 def days_named(question):
-    named, _ = periods.named_in(question, at("2025-06-18T15:00"), UTC)
+    named = periods.named_in(question, at("2025-06-18T15:00"), UTC).periods
     return [" ".join(f"{datetime.fromtimestamp(edge, UTC):%Y-%m-%d}" for edge in span) for span in named]
 
 
@@ -40,6 +40,21 @@ def days_named(question):
         (["Yesterday", "a day ago"], "2025-06-17 2025-06-18"),
         (["last week"], "2025-06-04 2025-06-19"),
         (["two weeks ago", "2 weeks ago"], "2025-06-01 2025-06-08"),
+        (["on Monday", "last Monday", "the day before yesterday", "前天"], "2025-06-16 2025-06-17"),
+        (["last Wednesday"], "2025-06-11 2025-06-12"),
+        (["last weekend", "at the weekend"], "2025-06-14 2025-06-16"),
+        (["last night", "since yesterday"], "2025-06-17 2025-06-19"),
+        (["in the past 3 days", "since Sunday", "since 15 June"], "2025-06-15 2025-06-19"),
+        (["in Q4 2024"], "2024-10-01 2025-01-01"),
+        (
+            [
+                "5-7 March 2024",
+                "March 5 to 7, 2024",
+                "from 5 March to 7 March 2024",
+                "2024-03-05 - 2024-03-07",
+            ],
+            "2024-03-05 2024-03-08",
+        ),
     ],
 )
 def test_dates_are_read_in_their_usual_spellings(spellings, span):
@@ -49,7 +64,12 @@ def test_dates_are_read_in_their_usual_spellings(spellings, span):
 
 def test_a_date_without_a_year_stands_for_every_recent_year():
     assert {"2025-05-01 2025-06-01", "2021-05-01 2021-06-01"} <= set(days_named("in May"))
-    assert days_named("on 29 February")[-2:] == ["2020-02-29 2020-03-01", "2024-02-29 2024-03-01"]
+    assert days_named("on 29 February")[:2] == ["2024-02-29 2024-03-01", "2020-02-29 2020-03-01"]
+
+
+def test_a_date_in_numbers_stands_for_both_of_its_readings():
+    assert days_named("3/4/2024") == ["2024-04-03 2024-04-04", "2024-03-04 2024-03-05"]
+    assert days_named("13.4.2024") == days_named("4/13/2024") == ["2024-04-13 2024-04-14"]
 
 
 @pytest.mark.parametrize("question", ["May I march on?", "port 2024", "31 February 2024", "build 12024-03"])

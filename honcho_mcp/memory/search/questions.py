@@ -1,7 +1,7 @@
 """Reads a query: which words to look for, and how much each counts. Nothing in it is syntax but quotes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import Literal
 
@@ -18,6 +18,7 @@ _MOST_CLUES = 128
 _MOST_PHRASES = 4
 _LONGEST_PHRASE = 40
 _SENTENCE_WORDS = 3
+_SHORT_QUOTATION_WORDS = 6
 
 _STOP_WORDS = """a about above after again all also am an and any are as at be because been before being below
     between both but by can could d did do does doing down during each either ever few for from further had
@@ -35,6 +36,8 @@ _FRAMING = frozenset(
 )
 
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+# Some hosts put quotes round a whole prompt, and a backslash before those inside it.
+_WRAPPED = re.compile(r'["“„«「]((?:\\"|[^"“”„«»「」])+)["”“»」]')
 _TO_THE_AGENT = re.compile(
     r"\b(?:did you|you (?:had |have )?(?:said|told|gave|wrote|mentioned|suggested|recommended|provided"
     r"|explained|listed|proposed)|your (?:answer|reply|advice|suggestion|recommendation)s?)\b",
@@ -61,6 +64,8 @@ class Question:
     # Long enough that a turn next to a match may answer it without using its words.
     is_sentence: bool
     is_only_a_period: bool
+    # For such a question, the phrases by which a message from another time would name that period.
+    mentions: list[Phrase]
     asks_what_agent_said: bool
 
     def from_source(self, source: Source) -> list[Phrase]:
@@ -72,22 +77,35 @@ class Question:
 
 
 def parse(query: str, now: float, zone: tzinfo) -> Question:
+    """Quotes round the whole query only put first what holds all of it. See `quotation` for more."""
+    clues, query = clues_of(query), _unwrapped(query)
     gist = _gist(query)
     words = terms.words(gist)
-    named, rest = periods.named_in(gist, now, zone)
-    clues = clues_of(query)
-    if _is_quotation(query) and "quote" in clues.values():
-        clues = {clue: source for clue, source in clues.items() if source == "quote"}
+    named = periods.named_in(gist, now, zone)
+    is_only_a_period = bool(named.periods) and not _on_topic(terms.words(named.rest))
     return Question(
         clues,
-        named,
+        named.periods,
         capitalised={terms.of_word(word, shape)[0] for word, shape in words if shape[0] == "A"},
         is_keywords=len(query) <= _TYPED_CHARACTERS and not any(_is_stop(word) for word, _ in words),
         is_one_thing=len(words) == 1 and not gist.rstrip().endswith(("?", "？")),
-        is_sentence=not _is_quotation(query) and sum(map(_count_words, words)) >= _SENTENCE_WORDS,
-        is_only_a_period=bool(named) and not _is_quotation(query) and not _on_topic(terms.words(rest)),
+        is_sentence=sum(map(_count_words, words)) >= _SENTENCE_WORDS,
+        is_only_a_period=is_only_a_period,
+        mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
         asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
     )
+
+
+def quotation(query: str, question: Question) -> Question | None:
+    """The narrower question that a short phrase in quotes asks: what holds that phrase, and nothing else."""
+    found = _QUOTED.fullmatch(query.strip())
+    if not found or found[1].rstrip().endswith(("?", "？")):
+        return None
+    phrase = _phrase(found[1])
+    if not phrase or sum(map(_count_words, terms.words(found[1]))) > _SHORT_QUOTATION_WORDS:
+        return None
+    clues: dict[Phrase, Source] = {phrase: "quote"} if len(phrase) > 1 else question.clues
+    return replace(question, clues=clues, is_sentence=False, is_only_a_period=False)
 
 
 def clues_of(query: str) -> dict[Phrase, Source]:
@@ -101,14 +119,20 @@ def clues_of(query: str) -> dict[Phrase, Source]:
     clues = _most_promising(clues)
 
     if len(query) <= _TYPED_CHARACTERS:
-        for quote in _QUOTED.findall(query)[:_MOST_PHRASES] or ([] if telling else [query]):
-            if phrase := tuple(terms.of_text(quote).split()[:_LONGEST_PHRASE]):
+        quotes = _QUOTED.findall(_unwrapped(query)) or _QUOTED.findall(query)
+        for quote in quotes[:_MOST_PHRASES] or ([] if telling else [query]):
+            if phrase := _phrase(quote):
                 clues[phrase] = "quote" if len(phrase) > 1 else "word"
     return clues
 
 
-def _is_quotation(query: str) -> bool:
-    return len(query) <= _TYPED_CHARACTERS and _QUOTED.fullmatch(query.strip()) is not None
+def _phrase(text: str) -> Phrase:
+    return tuple(terms.of_text(text).split()[:_LONGEST_PHRASE])
+
+
+def _unwrapped(query: str) -> str:
+    found = _WRAPPED.fullmatch(query.strip())
+    return found[1].replace('\\"', '"') if found else query
 
 
 def _count_words(word: tuple[str, str]) -> float:

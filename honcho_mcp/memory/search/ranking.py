@@ -43,15 +43,32 @@ def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[E
     if limit <= 0 or not question.clues:
         return []
     scope = Scope(db, within)
+    if exact := questions.quotation(query, question):
+        found = _load(db, within, _Search(scope, exact).ranked(limit))
+        # A host that quotes its prompts may have recorded this very one.
+        if any(entry.content.strip() != query.strip() for entry in found):
+            return found
+    ids = (_of_period if question.is_only_a_period else _by_words)(scope, question, limit)
+    return _load(db, within, list(dict.fromkeys(ids))[:limit])
+
+
+def _by_words(scope: Scope, question: Question, limit: int) -> list[int]:
     ids = _Search(scope, question).ranked(limit)
     if len(words := question.from_source("word")) == 1 and len(ids) < limit:
         # "What did Lee say?"
         ids += map(entry_id, scope.holding([(text_index.guest_term(words[0][0]),)], limit))
-    if question.is_only_a_period:
-        # "What did we discuss yesterday?" is about that day, not about the word.
-        of_period = [each for start, end in question.periods for each in scope.between(start, end, limit)]
-        ids = ids + of_period if question.is_keywords else of_period + ids
-    return _load(db, within, list(dict.fromkeys(ids))[:limit])
+    return ids
+
+
+def _of_period(scope: Scope, question: Question, limit: int) -> list[int]:
+    """What was said then, and in up to half of the places what names that date."""
+    then = [each for start, end in question.periods for each in scope.between(start, end, limit)]
+    if question.is_one_thing and (question.mentions or not then):
+        # "June" or "2024" may be no date at all.
+        return _by_words(scope, question, limit) + then
+    keys = [key for phrase in question.mentions for key in scope.holding([phrase], limit)]
+    naming = list(dict.fromkeys(map(entry_id, keys)))
+    return then[: limit - min(len(naming), limit // 2)] + naming + then
 
 
 def similar(db: Db, text: str, within: Within, limit: int) -> list[Entry]:
