@@ -1,5 +1,6 @@
 """Tells a new message from a retry, and from another agent's report of the same one."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from honcho_mcp.journal import entries, notes
@@ -9,6 +10,30 @@ from honcho_mcp.memory.places import without_revision
 from honcho_mcp.memory.scope import Scope
 
 _RETRY_SECONDS = 600
+_MOST_JOINED = 200
+
+
+@dataclass
+class _Reports:
+    """Which of people's messages one agent has reported of late in one conversation, by public id."""
+
+    agent: str
+    # The last from each author.
+    latest: dict[str, str] = field(default_factory=dict)
+    # Those that another agent had stored first.
+    joined: list[str] = field(default_factory=list)
+
+    def has(self, message: Entry) -> bool:
+        is_own = message.agent == self.agent and _author(message) in self.latest
+        return is_own or message.public_id in self.joined
+
+    def is_latest(self, message: Entry) -> bool:
+        return self.latest.get(_author(message)) == message.public_id
+
+    def add(self, message: Entry) -> None:
+        self.latest[_author(message)] = message.public_id
+        if not self.has(message):
+            self.joined = [*self.joined, message.public_id][-_MOST_JOINED:]
 
 
 def retried(db: Db, scope: Scope, exchange: list[Entry]) -> list[Entry]:
@@ -26,31 +51,52 @@ def note_latest(db: Db, scope: Scope, exchange: list[Entry]) -> None:
 
 
 def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
+    """The stored message that this one repeats. If there is none, the caller must store this one."""
     if message.role == "agent" and not message.source_id:
         return None
     since = message.created_at - _RETRY_SECONDS
     twins = [
         twin for twin in entries.same_words(db, scope.visibility, message, since) if _is_same(twin, message)
     ]
-    if message.source_id:
-        session = without_revision(scope.session)
-        for twin in twins:
-            in_session = without_revision(twin.session or "") == session
-            if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
-                return twin
-        if same_id := entries.by_ids(db, Visibility.whole(scope.identity.account_ids), [message.public_id]):
-            return same_id[0]
+    same_id = _with_same_id(db, scope, message, twins) if message.source_id else None
     if message.role == "agent":
-        return None
+        return same_id
 
-    # Several Bots report a group's message. The same words after this Bot's answer are a new message.
+    reports = _Reports(scope.agent, **_recent_note(db, scope, "reported", message.created_at) or {})
+    if same_id and reports.has(same_id):
+        return same_id
+    earlier = same_id or _with_same_words(db, scope, message, twins, reports)
+    reports.add(earlier or message)
+    kept = {"latest": reports.latest, "joined": reports.joined}
+    notes.put(db, scope.identity.account.id, _key(scope, "reported"), kept)
+    return earlier
+
+
+def _with_same_id(db: Db, scope: Scope, message: Entry, twins: list[Entry]) -> Entry | None:
+    session, since = without_revision(scope.session), message.created_at - _RETRY_SECONDS
+    for twin in twins:
+        in_session = without_revision(twin.session or "") == session
+        if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
+            return twin
+    everywhere = Visibility.whole(scope.identity.account_ids)
+    return next(iter(entries.by_ids(db, everywhere, [message.public_id])), None)
+
+
+def _with_same_words(
+    db: Db, scope: Scope, message: Entry, twins: list[Entry], reports: _Reports
+) -> Entry | None:
+    """The same words are new once this agent has answered them, or reported others from their author."""
     recent = [
         twin
         for twin in twins
         if abs(message.created_at - twin.created_at) <= _RETRY_SECONDS
         and not (message.source_id and twin.source_id)
     ]
-    joined = next(iter(_unanswered(db, scope, recent)), None)
+    unanswered = _unanswered(db, scope, recent)
+    retries = [twin for twin in unanswered if reports.is_latest(twin)]
+    # Several Bots report a group's message. A late retry must not bring back what was forgotten.
+    others = [twin for twin in unanswered if not reports.has(twin) or twin.forgotten_at]
+    joined = next(iter(retries + others), None)
     if joined and message.source_id:
         entries.change(db, joined.id, source_id=message.source_id)
     return joined
@@ -70,12 +116,12 @@ def _unanswered(db: Db, scope: Scope, messages: list[Entry]) -> list[Entry]:
 
 
 def _is_same(one: Entry, other: Entry) -> bool:
+    return (one.digest, one.role, _author(one)) == (other.digest, other.role, _author(other))
+
+
+def _author(message: Entry) -> str:
     # The user is known by role, since their peer's name may arrive later.
-    return (
-        one.digest == other.digest
-        and one.role == other.role
-        and (one.role == "user" or one.peer == other.peer)
-    )
+    return "" if message.role == "user" else message.peer
 
 
 def _reply_last(exchange: list[Entry]) -> list[Entry]:
