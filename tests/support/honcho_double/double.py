@@ -11,11 +11,12 @@ import traceback
 from collections import defaultdict
 
 import jwt
+from pydantic import TypeAdapter
 
 from . import routes
 from .faults import Fault, FaultPlan
 from .routing import Grant, dispatch
-from .store import Organisation, now
+from .store import Organisation, Workspace, now
 from .wire import Listener, RefusalError, Reply
 
 _USUAL_CHAOS = (Fault.status(503), Fault.status(429), Fault.lost_reply(), Fault.lost_reply(502))
@@ -101,6 +102,11 @@ class HonchoDouble:
             self._catch_up()
             stored = {name: held.workspaces for name, held in self._organisations.items() if held.workspaces}
             return json.dumps(stored, default=dataclasses.asdict, ensure_ascii=False)
+
+    def restore(self, dump):
+        """Holds again what `dump` gave."""
+        for name, workspaces in TypeAdapter(dict[str, dict[str, Workspace]]).validate_json(dump).items():
+            self._organisations[name] = Organisation(workspaces)
 
     def defer(self, seconds, action):
         """Run `action` ahead of whatever first looks at the data once `seconds` have passed."""
