@@ -8,6 +8,7 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import ApprovalNeeded, Change
@@ -50,15 +51,18 @@ async def run(
         return text
 
     answer = (answers or {}).get(change.id)
-    if answer is None and _can_elicit(context):
+    was_asked = (context.params or {}).get("requestState") == change.id
+    if answer is None and not was_asked and _can_elicit(context):
         question = f"{change.summary}\n\nApprove only if you asked for this."
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             # The host calls again with the answer, and the call arrives at the same change.
             request = types.ElicitRequestFormParams(message=question, requested_schema=_ANSWER)
-            return types.InputRequiredResult(input_requests={change.id: types.ElicitRequest(params=request)})
+            return types.InputRequiredResult(
+                input_requests={change.id: types.ElicitRequest(params=request)}, request_state=change.id
+            )
         try:
             answer = await context.session.elicit_form(question, _ANSWER, context.request_id)
-        except MCPError:
+        except (MCPError, ValidationError):
             answer = None
     return await _settle(caller, change, answer)
 
@@ -70,9 +74,17 @@ def _can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
     return has_channel and offered is not None and (offered.form is not None or offered.url is None)
 
 
+def _decision(answer: object) -> bool | None:
+    """None for all but a clear yes or no. A host may accept a form that nobody filled in."""
+    if not isinstance(answer, types.ElicitResult) or answer.action == "cancel":
+        return None
+    approved = answer.action == "accept" and (answer.content or {}).get("approve")
+    return approved if isinstance(approved, bool) else None
+
+
 async def _settle(caller: Caller, change: Change, answer: object) -> str:
-    if isinstance(answer, types.ElicitResult) and answer.action != "cancel":
-        if answer.action == "accept" and (answer.content or {}).get("approve", True) is True:
+    if (approved := _decision(answer)) is not None:
+        if approved:
             return await approvals.apply(caller, change)
         await approvals.decline(caller, change)
         return "The person declined, so nothing was changed. Do not ask again unless they do."
