@@ -34,6 +34,15 @@ def settings(db: Db, owner: str) -> dict[str, Any] | None:
     return found
 
 
+def in_workspace(db: Db, workspace: str) -> dict[str, str]:
+    """The peer of each owner who signed in to a workspace of this name, in whichever store."""
+    values = owners.c.settings
+    query = select(owners.c.name, values["peerName"].as_string()).where(
+        values["workspace"].as_string() == workspace
+    )
+    return dict(db.execute(query.order_by(owners.c.name)).all())
+
+
 def change_settings(db: Db, owner: str, changes: Mapping[str, object | None]) -> dict[str, Any]:
     """None unsets one. Returns them all."""
     merged = {**(settings(db, owner) or {}), **changes}

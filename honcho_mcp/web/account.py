@@ -94,7 +94,11 @@ class SignedInPages:
             request,
             "account.html",
             400 if problem else 200,
-            grants=await in_thread(self._grants, person),
+            grants=await in_thread(self._grants, owner.name),
+            namesakes={
+                peer: await in_thread(self._grants, name)
+                for peer, name in (await in_thread(self._namesakes, person)).items()
+            },
             current=person.grant.id,
             member=owner.values if isinstance(owner, Member) else None,
             day=lambda seconds: datetime.fromtimestamp(seconds, here).date().isoformat(),
@@ -102,14 +106,19 @@ class SignedInPages:
             problem=problem,
         )
 
-    def _grants(self, person: _Person) -> list[Grant]:
+    def _grants(self, *owners: str) -> list[Grant]:
         with self._service.journal.read() as db:
-            return [grant for grant, _ in grants.listed(db, person.owner.name)]
+            return [grant for owner in owners for grant, _ in grants.listed(db, owner)]
+
+    def _namesakes(self, person: _Person) -> dict[str, str]:
+        """Whoever signed in here could sign in to these too, so showing them gives nothing away."""
+        members = self._service.members
+        return members.namesakes(person.owner) if members and isinstance(person.owner, Member) else {}
 
     async def _revoke(self, request: Request, person: _Person, form: FormData) -> Response:
         def write() -> None:
             with self._service.journal.write(tickets.LOCK) as db:
-                for grant in self._grants(person):
+                for grant in self._grants(person.owner.name, *self._namesakes(person).values()):
                     if grant.id == form.get("grant"):
                         grants.revoke(db, grant.id)
 
@@ -125,7 +134,7 @@ class SignedInPages:
                 person.owner.name, "token", str(form.get("name", "")), bearers.READ_WRITE, **links
             )
             with self._service.journal.write(tickets.LOCK) as db:
-                if sum(each.kind == "token" for each in self._grants(person)) >= _MOST_TOKENS:
+                if sum(each.kind == "token" for each in self._grants(person.owner.name)) >= _MOST_TOKENS:
                     raise UserError(f"There are {_MOST_TOKENS} tokens already. Revoke one first.")
                 return bearers.issue(db, grant, "access", None)
 
@@ -140,8 +149,13 @@ class SignedInPages:
             return await self._show(
                 request, person, problem="Nothing was deleted: that is not your peer name."
             )
-        await self._service.members.delete(person.owner.name)
         text = "Its apps are disconnected, and nothing of it is left here. What Honcho holds stays there."
+        for peer, name in (await in_thread(self._namesakes, person)).items():
+            if peer in form.getlist("also"):
+                await self._service.members.delete(name)
+            else:
+                text += f" The account of {peer} is kept."
+        await self._service.members.delete(person.owner.name)
         return self._browsers.set_session(notice("Your account is deleted", text), None)
 
 

@@ -1,7 +1,9 @@
 """The accounts of a multi-user server: one for each store and user, however many hosts reach it."""
 
 import logging
+import re
 import secrets
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -36,6 +38,21 @@ _WRITER_SECONDS = 7 * 86_400
 
 def account_name(binding: Binding, user: str) -> str:
     return PREFIX + digest(f"{binding.store} {user}")[:32]
+
+
+def other_spellings(name: str, known: Collection[str]) -> list[str]:
+    """Honcho keeps `Mary_Ann` and `maryann` apart, and a person who types a name does not."""
+
+    def plain(spelling: str) -> str:
+        return re.sub("[-_]", "", spelling.lower())
+
+    return [each for each in known if each != name and plain(each) == plain(name)]
+
+
+def _accounts_in(db: Db, binding: Binding) -> dict[str, str]:
+    """By peer."""
+    found = owners.in_workspace(db, binding.workspace)
+    return {peer: name for name, peer in found.items() if name == account_name(binding, peer)}
 
 
 def _writer_ticket(name: str) -> str:
@@ -103,6 +120,26 @@ class Members:
             "This Honcho accepts any key, so with --multi-user anyone could read anyone's memory. "
             "Turn on its authentication (AUTH_USE_AUTH=true), or serve one owner."
         )
+
+    async def known_as(self, honcho: Workspace, binding: Binding, user: str) -> str | None:
+        """Another spelling under which someone who signs in as `user` may have their memory already."""
+        here = await self._hub.read(lambda db: _accounts_in(db, binding))
+        if user in here:
+            return None
+        alike = other_spellings(user, here)
+        if not alike and not await honcho.peers(only=user):
+            alike = other_spellings(user, [peer["id"] for peer in await honcho.peers()])
+        return next(iter(alike), None)
+
+    def namesakes(self, member: Member) -> dict[str, str]:
+        """The accounts, by peer, that have this one's store and another spelling of its peer."""
+        user = member.values["peerName"]
+        with self._hub.journal.read() as db:
+            for binding in Bindings.of_owner(db, member.name).known.values():
+                if account_name(binding, user) == member.name:
+                    here = _accounts_in(db, binding)
+                    return {peer: here[peer] for peer in other_spellings(user, here)}
+        return {}
 
     def enrol(self, db: Db, link: Link, binding: Binding, user: str, secret: Secret) -> str:
         """Keeps a verified credential, and returns its id."""

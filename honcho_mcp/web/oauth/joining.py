@@ -25,7 +25,7 @@ from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.bearers import digest
 from honcho_mcp.web.access.browsers import WrongBrowser, redirect
 from honcho_mcp.web.access.credentials import Secret
-from honcho_mcp.web.access.members import Members, account_name
+from honcho_mcp.web.access.members import Members, account_name, other_spellings
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import Consent, is_narrowed, page_route, path_of
 from honcho_mcp.web.oauth.purposes import Connection, Purpose
@@ -155,6 +155,9 @@ class MemberConsent(Consent):
     async def _confirm(self, request: Request) -> Response:
         form, journal = await self.browsers.form(request), self.service.journal
         fields = {name: str(form.get(name, "")).strip() for name in ("ticket", "workspace", "peer")}
+        # The spellings that the person has said are meant, though Honcho knows one like them.
+        meant = {name: str(form[f"new_{name}"]) for name in ("workspace", "peer") if form.get(f"new_{name}")}
+        fields |= meant
         name = f"confirm {fields['ticket']}"
         step, purpose = await self._resume(request, name)
         if form.get("decision") == "deny":
@@ -163,12 +166,22 @@ class MemberConsent(Consent):
             return purpose.decline()
         await in_thread(attempts.SIGN_IN_STEPS.spend, journal, request)
         link = _link(step["secret"])
+
+        def ask(field: str, typed: str, known: str) -> Response:
+            question = {field: known, "doubted": field, "typed": typed}
+            return self._confirmation(request, purpose, step, fields | question)
+
         try:
             workspace, user = ids.exact_id(fields["workspace"]), ids.exact_id(fields["peer"])
             if isinstance(purpose, Connection):
                 agents.refuse_collision(user, ids.name_id(purpose.name))
             honcho = await self._members.workspace(link, workspace)
+            alike = [] if "workspace" in meant else other_spellings(workspace, step["workspaces"])
+            if alike and not await honcho.listed():
+                return ask("workspace", workspace, alike[0])
             binding = await stores.look_up(honcho, hop=False, create=True)
+            if "peer" not in meant and (known := await self._members.known_as(honcho, binding, user)):
+                return ask("peer", user, known)
             # A key for one workspace can tell that the workspace exists only by its peers.
             await honcho.get_or_create_peer(user)
         except UserError as error:
