@@ -3,38 +3,31 @@
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import anyio
 import anyio.to_thread
-import mcp_types as types
 from mcp.server.stdio import stdio_server
-from mcp.shared.exceptions import MCPError
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.tools import pipes
 from honcho_mcp.tools.offer import Offer
-from honcho_mcp.tools.server import Context, InputNeeded, build_server
+from honcho_mcp.tools.roots import Roots
+from honcho_mcp.tools.server import Context, build_server
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.hub import Caller, Hub, Pages
 
 _HANDSHAKE_SECONDS = 0.5
-_ROOTS_SECONDS = 2.0
 
 
 async def serve(offer: Offer, pages: "Pages", database_url: str | None = None) -> None:
     """Returns when the host closes stdin."""
-    door = _Door(offer, pages)
+    roots = Roots()
+    door = _Door(offer, pages, roots)
     server = build_server(door)
-    server.add_notification_handler(
-        "notifications/roots/list_changed", types.NotificationParams, door.forget_roots
-    )
+    roots.attach(server)
     requests = pipes.Requests()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(door.keep_memory, database_url)
@@ -45,11 +38,11 @@ async def serve(offer: Offer, pages: "Pages", database_url: str | None = None) -
 
 
 class _Door:
-    def __init__(self, offer: Offer, pages: "Pages") -> None:
+    def __init__(self, offer: Offer, pages: "Pages", roots: Roots) -> None:
         self._offer = offer
         self._pages = pages
         self._hub: Hub | UserError | None = None
-        self._roots: list[str] | None = None
+        self._roots = roots
         self._wanted, self._ready, self._closed = anyio.Event(), anyio.Event(), anyio.Event()
 
     async def keep_memory(self, database_url: str | None) -> None:
@@ -85,8 +78,7 @@ class _Door:
 
     async def caller(self, context: Context) -> "Caller":
         self._wanted.set()
-        if self._roots is None:
-            self._roots = await _ask_for_roots(context)
+        folders = await self._roots.folders(context)
         if not self._ready.is_set():
             await self._ready.wait()
         if isinstance(self._hub, UserError):
@@ -97,30 +89,4 @@ class _Door:
 
         client = context.session.client_params
         name = client.client_info.name if client else None
-        return Caller(self._hub, Machine(), name, tuple(self._roots) or _working_folder(), pages=self._pages)
-
-    async def forget_roots(self, _context: Context, _params: object) -> None:
-        self._roots = None
-
-
-async def _ask_for_roots(context: Context) -> list[str]:
-    capabilities = context.session.client_capabilities
-    if not capabilities or capabilities.roots is None:
-        return []
-    listed = types.ListRootsResult(roots=[])
-    if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-        answers = (context.params or {}).get("inputResponses")
-        if answers is None:
-            raise InputNeeded(types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()}))
-        with suppress(ValueError):
-            listed = types.ListRootsResult.model_validate(answers.get("roots"))
-    else:
-        with anyio.move_on_after(_ROOTS_SECONDS), suppress(MCPError, ValueError):
-            listed = await context.session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-    return [url2pathname(urlsplit(str(root.uri)).path) for root in listed.roots]
-
-
-def _working_folder() -> tuple[str, ...]:
-    with suppress(OSError):
-        return (str(Path.cwd()),)
-    return ()
+        return Caller(self._hub, Machine(), name, folders, pages=self._pages)
