@@ -1,10 +1,10 @@
 """Works out the mode, workspace, user and account for some settings, without asking Honcho."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, entries, merging, naming, sessions
+from honcho_mcp.journal import accounts, entries, lanes, merging, naming, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.records import Role, Visibility, Within
@@ -14,7 +14,7 @@ from honcho_mcp.memory import erasure, ids, scrubbing
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.owners import Owner
 from honcho_mcp.memory.stores import DEFAULT_WORKSPACE, Binding, Bindings, asked_workspace
-from honcho_mcp.upstream.links import Link
+from honcho_mcp.upstream.links import ApiKey, Link
 
 # Stands in for the user's peer in local mode, and until it is known.
 UNNAMED_USER = "user"
@@ -37,6 +37,8 @@ class Identity:
     binding: Binding | None = None
     # Honcho is still purging this workspace, so it is neither read nor written.
     erasing: bool = False
+    # Those of `readable` whose turns were for a URL that never worked. Only the person sends them here.
+    unclaimed: tuple[Account, ...] = ()
 
     @property
     def user_peer(self) -> str:
@@ -146,8 +148,17 @@ def _identify(
     apart = [
         each for each in stored if each in (usual, userless) or (link and is_made_by(each, settings, link))
     ]
-    readable = _unique(account, *apart, *local)
-    return Identity("honcho", workspace, user, home, account, readable, link, binding, erasing)
+    misdirected: list[Account] = []
+    if link:
+        # The account that this credential will have, once its store and user are known.
+        coming = Account(owner.name, "honcho", link.url, workspace, bindings.live_store(binding), user or "")
+        apart += [each for each in stored if may_adopt(each, coming, link, bindings, is_default=is_default)]
+        misdirected = [
+            each for each in stored if is_default and _is_misdirected(owner, each, coming, link, bindings)
+        ]
+    readable = _unique(account, *apart, *misdirected, *local)
+    unclaimed = tuple(each for each in misdirected if lanes.any_open(db, each.id))
+    return Identity("honcho", workspace, user, home, account, readable, link, binding, erasing, unclaimed)
 
 
 def user_of(settings: Settings, binding: Binding | None) -> str | None:
@@ -200,10 +211,27 @@ def may_adopt(waiting: Account, target: Account, link: Link, bindings: Bindings,
         yielded = bindings.of(waiting.claim, waiting.workspace)
         if store := bindings.live_store(yielded):
             return store == target.store
-        if yielded is None or not yielded.refused:
+        if not (yielded and yielded.refused) and not _had_no_key(waiting):
             # A key that Honcho never got to judge may be another organisation's.
             return False
     return waiting.store in ("", target.store)
+
+
+def _had_no_key(waiting: Account) -> bool:
+    return waiting.claim in ("", Link(waiting.url, ApiKey("")).fingerprint)
+
+
+def _is_misdirected(owner: Owner, waiting: Account, target: Account, link: Link, bindings: Bindings) -> bool:
+    """Recorded with this credential or none, for a URL where no Honcho ever took it and no setting points."""
+    if waiting.kind != "pending" or waiting.url in ("", link.url):
+        return False
+    corrected = replace(waiting, url=link.url, claim=link.fingerprint)
+    return (
+        (_had_no_key(waiting) or waiting.claim == replace(link, url=waiting.url).fingerprint)
+        and may_adopt(corrected, target, link, bindings, is_default=True)
+        and not any(known.url == waiting.url and known.verified_at for known in bindings.known.values())
+        and all(settings.url != waiting.url for settings in owner.every_settings())
+    )
 
 
 def move(db: Db, source: Account, target: Account) -> None:

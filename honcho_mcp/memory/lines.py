@@ -85,4 +85,10 @@ def cautions(scope: Scope, failure: HonchoFailure | None = None) -> list[str]:
     elif identity.user is None:
         advice = "Call honcho_setup and ask them; do not guess. Keep recording."
         said.append(f"The user is not named yet. {RUN_SETUP if is_at_terminal(scope) else advice}")
+    if identity.unclaimed and not (failure or scope.is_confined):
+        advice = "Run" if is_at_terminal(scope) else "Tell the person to run"
+        said.append(
+            "Turns that were recorded for an earlier URL are found here, but Honcho does not have them. "
+            f"{advice} `honcho-mcp sync --include-unclaimed`."
+        )
     return said

@@ -95,7 +95,9 @@ def from_journal(scope: Scope) -> Status:
         for tally in outbox.tallies(db, list(owned)):
             if tally.state == "set_aside":
                 state.set_aside += _size(tally)
-            elif tally.account_id in identity.account_ids:
+            elif (
+                tally.account_id in identity.account_ids and owned[tally.account_id] not in identity.unclaimed
+            ):
                 state.backlog += _size(tally)
                 age = max(int(scope.caller.hub.clock() - tally.oldest), 0)
                 state.oldest_waiting_seconds = max(age, state.oldest_waiting_seconds or 0)
@@ -144,7 +146,7 @@ def describe(state: Status) -> str:
         "backlog": not is_local and f"{state.backlog} waiting{age}",
         "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",
         "unclaimed": state.unclaimed
-        and f"{state.unclaimed} from another key; `honcho-mcp sync --include-unclaimed` sends them here",
+        and f"{state.unclaimed} from another key or URL; `honcho-mcp sync --include-unclaimed` sends them",
         "held": state.held and f"{state.held} until `honcho-mcp trust` is run in their project",
         "local only": state.local_only
         and f"{state.local_only}; `honcho-mcp sync --include-local` uploads them",

@@ -79,9 +79,12 @@ async def claim_unclaimed(caller: Caller) -> str:
 
     def write() -> int:
         with caller.journal.write(caller.owner.name) as db:
-            target = usual_identity(caller).account
+            identity = usual_identity(caller)
+            target = identity.account
             owned = accounts.of_owner(db, caller.owner.name)
-            unclaimed = [account for account in owned if account.kind == "pending" and account != target]
+            pending = [account for account in owned if account.kind == "pending" and account != target]
+            # Putting a URL right must not take another key's turns along. They need a run of their own.
+            unclaimed = identity.unclaimed or pending
             count = entries.count(db, Within(Visibility.whole([account.id for account in unclaimed])))
             for account in unclaimed:
                 move(db, account, target)
