@@ -6,9 +6,10 @@ Each returns None when it is done, or else the seconds to wait before it runs ag
 from collections.abc import Awaitable, Callable
 from itertools import count
 
-from honcho_mcp.journal import sessions
+from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.outbox import Action, Job
-from honcho_mcp.journal.records import Entry
+from honcho_mcp.journal.records import Entry, Visibility
+from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.couriers import Route, pair_of
 from honcho_mcp.memory.digests import digest_of
 from honcho_mcp.memory.hub import in_thread
@@ -26,16 +27,29 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
     if tombstone is None:
         return None
     # The text is gone, so copies that have no id here are found by their digest.
-    doomed: set[str] = set()
+    copies: dict[str, str] = {}
     for number in count(1):
         page = await route.honcho.conclusions(pair_of(tombstone), page=number)
-        doomed |= {found["id"] for found in page if digest_of("fact", found["content"]) == tombstone.digest}
+        copies |= {
+            found["id"]: found["content"]
+            for found in page
+            if digest_of("fact", found["content"]) == tombstone.digest
+        }
         if not (page and job.payload.get("anywhere")):
             break
-    for conclusion_id in doomed | ({tombstone.remote_id} if tombstone.remote_id else set()):
+    # The fact that replaces this one may have the same digest, and may have got there first.
+    successors = await route.hub.read(lambda db: _live_twins(db, route, tombstone))
+    doomed = {key for key, text in copies.items() if text not in {fact.content for fact in successors}}
+    doomed |= {tombstone.remote_id} if tombstone.remote_id else set()
+    for conclusion_id in doomed - {fact.remote_id for fact in successors}:
         await route.honcho.delete_conclusion(conclusion_id)
-    was_found = doomed or tombstone.remote_id
+    was_found = copies or tombstone.remote_id
     return route.hub.timings.deletion_poll if not was_found and _still_watching(route, job) else None
+
+
+def _live_twins(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
+    alike = entries.by_digests(db, Visibility.whole([route.account.id]), "fact", [tombstone.digest])
+    return [fact for fact in alike if fact.forgotten_at is None and pair_of(fact) == pair_of(tombstone)]
 
 
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:

@@ -53,12 +53,14 @@ def _remember(
         scope = locate(caller, where)
         role, peer = agents.speaker_of(scope.identity, speaker, in_group=scope.place.group is not None)
         cleaned = admit_statement("content", content, scope.settings, limits.FACT_CHARACTERS)
-        if outdated and outdated.digest == digest_of("fact", cleaned.text):
+        text = cleaned.text.strip()
+        # Not by digest, which a correction of case or spacing leaves the same.
+        if outdated and outdated.content == text:
             outdated = None
         if outdated:
             delete(db, replace(scope, identity=holding.lifted(scope.identity)), outdated)
             scrubbing.want(db, scope.identity.home)
-        fact, is_new = save(db, scope, role, peer, cleaned.text.strip())
+        fact, is_new = save(db, scope, role, peer, text)
         # A repeated call finds its old fact gone and its new one saved, which is no error.
         if is_astray and is_new:
             raise UserError(
@@ -141,7 +143,7 @@ async def find(
     """The fact, or other entry, with this id. Raises if only Honcho could tell and it cannot be asked."""
     scope = await in_thread(locate, caller, where)
     identifier = wanted.strip().removeprefix("[").removesuffix("]")
-    text = admit("replaces", wanted, scope.settings).text.strip() if by_text else ""
+    text = (await in_thread(admit, "replaces", wanted, scope.settings)).text.strip() if by_text else ""
     is_known, found = await in_thread(_find_here, scope, identifier, text)
     if is_known or scope.is_confined or PUBLIC_ID.fullmatch(identifier):
         return scope, found
