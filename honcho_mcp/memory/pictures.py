@@ -12,10 +12,8 @@ from honcho_mcp.memory.together import side_by_side
 from honcho_mcp.upstream.errors import HonchoFailure
 
 RECENT_TURNS = 12
-_FACTS_FOR_QUERY = 8
 # Honcho takes the facts out of this before it chooses a summary and messages.
 _TOKENS_ASKED = 8_000
-_QUERY_BYTES_IN_URL = 1_500
 _SESSIONS_KEPT = 20
 _TURN_CHARACTERS_KEPT = 1_000
 _SESSION_NOTE = f"{erasure.CACHE}session "
@@ -25,8 +23,6 @@ _SESSION_NOTE = f"{erasure.CACHE}session "
 class Picture:
     card: list[Entry] = field(default_factory=list)
     facts: list[Entry] = field(default_factory=list)
-    # Older facts, which Honcho chose for the query.
-    related: list[Entry] = field(default_factory=list)
     summary: str = ""
     turns: list[Entry] = field(default_factory=list)
     taken_at: float = 0.0
@@ -34,7 +30,7 @@ class Picture:
     is_reusable: bool = True
 
 
-async def fetch(scope: Scope, query: str, newest: int) -> Picture:
+async def fetch(scope: Scope, newest: int) -> Picture:
     """One request, or two side by side while a forgotten session is being purged."""
     assert scope.honcho
     user = scope.identity.user_peer
@@ -44,12 +40,6 @@ async def fetch(scope: Scope, query: str, newest: int) -> Picture:
         asked |= {"peer_target": user, "max_conclusions": newest}
         if observer != user:
             asked["peer_perspective"] = observer
-        if query:
-            asked |= {
-                "search_query": remote.question(query, _QUERY_BYTES_IN_URL),
-                "search_top_k": _FACTS_FOR_QUERY,
-            }
-            asked["max_conclusions"] += _FACTS_FOR_QUERY
 
     taken_at = scope.caller.hub.clock()
     if scope.is_purging and not scope.is_confined:
@@ -60,14 +50,12 @@ async def fetch(scope: Scope, query: str, newest: int) -> Picture:
         for failure in (context, facts):
             if isinstance(failure, HonchoFailure):
                 raise failure
-        facts = facts[:newest]
     else:
         context = await scope.honcho.context(scope.session, asked)
         facts = remote.representation(scope, context.get("peer_representation"), observer, user)
     return Picture(
         [remote.statement(scope, user, line) for line in context.get("peer_card") or []],
         facts[:newest],
-        facts[newest:],
         (context.get("summary") or {}).get("content", ""),
         [remote.message(scope, item) for item in context.get("messages", [])[-2 * RECENT_TURNS :]],
         taken_at,
@@ -80,10 +68,7 @@ def without_forgotten(db: Db, scope: Scope, picture: Picture) -> Picture:
         session.hides_messages or session.forgotten_at
         for session in sessions.named(db, scope.identity.account_ids, scope.session)
     )
-    parts = {
-        name: remote.reconcile(db, scope, getattr(picture, name))
-        for name in ("card", "facts", "related", "turns")
-    }
+    parts = {name: remote.reconcile(db, scope, getattr(picture, name)) for name in ("card", "facts", "turns")}
     return replace(picture, summary="" if is_tainted else picture.summary, **parts)  # type: ignore[arg-type]
 
 
@@ -136,7 +121,6 @@ def last_good(db: Db, scope: Scope) -> Picture | None:
     return Picture(
         loaded(person, "card"),
         loaded(person, "facts"),
-        [],
         session.get("summary", ""),
         loaded(session, "turns"),
         min(part["at"] for part in (session, person) if part),

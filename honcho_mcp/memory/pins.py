@@ -29,7 +29,8 @@ async def listed(caller: Caller, where: Where) -> tuple[Scope, list[Entry]]:
 
 async def add(caller: Caller, where: Where, text: str) -> str:
     scope, pins = await listed(caller, where)
-    text = admit_statement("text", text, scope.settings, limits.PIN_CHARACTERS).text.strip()
+    cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
+    text = cleaned.text.strip()
     if twin := _twin(pins, text):
         return f"Already pinned as [{twin.public_id}]."
     summary = f"Pin for every conversation in workspace {scope.identity.workspace}: {lines.flat(text)}"

@@ -62,8 +62,8 @@ async def representation(caller: Caller, where: Where, about: str = "user") -> s
 async def chat(caller: Caller, where: Where, query: str, level: str | None = None) -> str:
     """Asks Honcho once: every try costs money."""
     scope = await connect(caller, where)
-    question = admit_query(query, scope.settings)
-    looking = searching.search(caller, where, Search(query, limit=_EVIDENCE))
+    question = await in_thread(admit_query, query, scope.settings)
+    looking = searching.search(caller, where, Search(question, limit=_EVIDENCE))
     reason = _why_no_reasoning(scope)
     if reason or scope.honcho is None or not question:
         return _evidence(await looking, reason or ("" if lines.cautions(scope) else _NOTHING_YET))

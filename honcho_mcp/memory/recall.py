@@ -35,6 +35,9 @@ _HEAD_START_SECONDS = 0.005
 _TOKENS_PER_FACT = 25
 _TOKENS_PER_MATCH = 150
 _MOST_FACTS_FROM_HONCHO = 90
+_CLOSEST_FACTS = 8
+# Honcho's closest facts may be far. Beyond this many, one that is among the newest stays there.
+_MATCHES_IF_NEW = 3
 
 
 async def context(caller: Caller, where: Where, query: str | None = None, tokens: int | None = None) -> str:
@@ -45,9 +48,8 @@ async def context(caller: Caller, where: Where, query: str | None = None, tokens
     if not scope.settings.enabled:
         off = "Memory is turned off here. Nothing is recalled or recorded."
         return "\n".join([*lines.header(scope), *lines.as_notes([off])])
-    return await _Recall(
-        scope, admit_query(query, scope.settings), tokens or scope.settings.context_tokens
-    ).run()
+    query = await in_thread(admit_query, query, scope.settings) if query else ""
+    return await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
 
 
 def last_recall(caller: Caller) -> Note | None:
@@ -82,14 +84,17 @@ class _Recall:
         if not (scope.honcho and self._wants_memory):
             text = await in_thread(self._from_journal)
         elif self._query:
-            hits = searching.matching_messages(scope, self._query, scope.within, self._matches)
-            asking = side_by_side(
-                pictures.fetch(scope, self._query, self._newest), hits, deadline=scope.deadline
-            )
+            requests = [
+                pictures.fetch(scope, self._newest),
+                searching.matching_messages(scope, self._query, scope.within, self._matches),
+            ]
+            if not scope.is_confined:
+                requests.append(searching.matching_facts(scope, self._query, scope.within, _CLOSEST_FACTS))
+            asking = side_by_side(*requests, deadline=scope.deadline)
             results, _ = await side_by_side(asking, self._read_meanwhile())
             text = await in_thread(self._merge, results)
         elif not (text := await in_thread(self._from_journal_if_warm)):
-            results = await side_by_side(pictures.fetch(scope, "", self._newest), deadline=scope.deadline)
+            results = await side_by_side(pictures.fetch(scope, self._newest), deadline=scope.deadline)
             text = await in_thread(self._merge, results)
         elif self._age() > _REFRESH_SECONDS:
             scope.caller.hub.behind(("refresh", scope.identity.account.id, scope.session), self._refresh)
@@ -146,12 +151,12 @@ class _Recall:
 
     def _merge(self, results: list[object]) -> str:
         scope, material = self._scope, self._material
-        fetched, hits, *_ = [result_or(result, None) for result in results] + [None, None]
+        fetched, hits, closest, *_ = [result_or(result, None) for result in results] + [None] * 3
         picture = Picture()
-        if source := fetched or self._cached or (hits and picture):
+        if source := fetched or self._cached or ((hits or closest) and picture):
             with scope.journal.read() as db:
                 picture = pictures.without_forgotten(db, scope, source)
-                hits = remote.reconcile(db, scope, hits or [])
+                hits, closest = (remote.reconcile(db, scope, found or []) for found in (hits, closest))
         self._fresh = picture if fetched else None
 
         material.notes = lines.cautions(scope, first_failure(results))
@@ -166,14 +171,20 @@ class _Recall:
         material.card, material.summary = picture.card, picture.summary
         material.facts = searching.newest_first(material.facts, picture.facts)
         material.turns = searching.newest_first(material.turns, picture.turns)[:RECENT_TURNS]
-        theirs = remote.alternating(hits or [], picture.related)
+        newest = set(map(remote.sameness, material.facts[: self._newest]))
+        related = [
+            fact
+            for rank, fact in enumerate(closest or [])
+            if rank < _MATCHES_IF_NEW or remote.sameness(fact) not in newest
+        ]
+        theirs = remote.alternating(related, hits or [])
         material.matches = fuse(self._query, material.matches, theirs, self._matches)
         return compose(scope, material, self._query, self._tokens)
 
     async def _refresh(self) -> None:
         scope = self._scope
         try:
-            picture = await pictures.fetch(scope, "", self._newest)
+            picture = await pictures.fetch(scope, self._newest)
         except HonchoFailure:
             await self._write(lambda db: pictures.mark_failed(db, scope))
         else:

@@ -56,7 +56,7 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
     scope = await in_thread(locate, caller, where)
     if asked.only_session and not scope.is_placed:
         raise UserError("`only_session` needs `session`, as honcho_get_context gave it.")
-    query = admit_query(asked.query, scope.settings)
+    query = await in_thread(admit_query, asked.query, scope.settings)
     if not query:
         raise UserError(
             "`query` is empty once private blocks and recalled text are removed. Pass some words."
@@ -73,7 +73,7 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
     if scope.honcho and not asked.only_facts:
         requests.append(matching_messages(scope, query, within, asked.limit))
     if scope.honcho and not scope.is_confined:
-        requests.append(_matching_facts(scope, query, within, asked.limit))
+        requests.append(matching_facts(scope, query, within, asked.limit))
 
     def here(db: Db) -> list[Entry]:
         return ranking.find(db, query, within, asked.limit, scope.zone)
@@ -115,7 +115,8 @@ async def matching_messages(scope: Scope, query: str, within: Within, limit: int
     return [remote.message(scope, item) for item in found]
 
 
-async def _matching_facts(scope: Scope, query: str, within: Within, limit: int) -> list[Entry]:
+async def matching_facts(scope: Scope, query: str, within: Within, limit: int) -> list[Entry]:
+    """Closest first. A representation would give the same facts in order of date."""
     assert scope.honcho
     found = await scope.honcho.query_conclusions(
         remote.question(query), _pair(scope) | _filters(within), limit

@@ -30,7 +30,7 @@ async def set_up(caller: Caller, where: Where, chosen: Choices) -> str:
     if chosen == Choices():
         return await _survey(scope)
     for name, text in vars(chosen).items():
-        if text and admit(name, text, scope.settings).redactions:
+        if text and (await in_thread(admit, name, text, scope.settings)).redactions:
             raise UserError(f"`{name}` looks like a secret, so nothing was saved. Never pass a key here.")
     if chosen.display_name and not where.agent:
         raise UserError(

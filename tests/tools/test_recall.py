@@ -59,10 +59,10 @@ def test_a_warm_recall_is_one_round_trip_on_open_connections(machine, double, vi
         call = host.portal.start_task_soon(
             host.client.call_tool, "honcho_get_context", {"query": "hives", **HERE}
         )
-        eventually(lambda: len(double.requests) == 2)
+        eventually(lambda: len(double.requests) == 3)
         gate.set()
         assert "note:" not in call.result().content[0].text
-        assert len(double.requests) == 2
+        assert len(double.requests) == 3
         assert {request.client_port for request in double.requests} <= ports
 
 

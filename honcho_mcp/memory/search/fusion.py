@@ -12,7 +12,7 @@ _ENOUGH_WORDS = 3
 
 
 def fuse(query: str, local: list[Entry], remote: list[Entry], limit: int) -> list[Entry]:
-    """Places go first to the head of each list, then to sure hits, then to the rest of both by rank."""
+    """Places go to our best hit and Honcho's best of each kind, then to sure hits, then by rank."""
     found: dict[str, Entry] = {}
     scores: dict[str, float] = {}
     in_both = {entry.public_id for entry in local} & {entry.public_id for entry in remote}
@@ -24,7 +24,8 @@ def fuse(query: str, local: list[Entry], remote: list[Entry], limit: int) -> lis
 
     if remote and len(ranked) > limit:
         wanted = set(questions.words_of(query))
-        heads = [entry.public_id for entry in local[:1] + remote[:1]]
+        best_of_kind = {entry.kind: entry for entry in reversed(remote)}
+        heads = [entry.public_id for entry in (*local[:1], remote[0], *best_of_kind.values())]
         sure = [each for each in ranked if each in in_both or _holds_enough(found[each], wanted)]
         chosen = list(dict.fromkeys(heads + sure + ranked))[:limit]
         ranked = [public_id for public_id in ranked if public_id in chosen]
