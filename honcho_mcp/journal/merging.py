@@ -26,6 +26,8 @@ def merge(db: Db, source: Account, target: Account, new_name: Callable[[Session]
             db.execute(own_jobs.where(outbox.c.lane == session.name).values(lane=name))
         prefix = None if target.user_peer else session.user_prefix
         sessions.ensure(db, replace(session, account_id=target.id, name=name, user_prefix=prefix))
+        if session.hides_messages:
+            sessions.change(db, target.id, name, hides_messages=True)
         if session.forgotten_at is not None:
             sessions.change(db, target.id, name, forgotten_at=session.forgotten_at, purging=session.purging)
 

@@ -121,7 +121,6 @@ def delete(db: Db, scope: Scope, fact: Entry, *, with_twins: bool = True) -> Non
     doomed = [twin for twin in twins if twin.id == fact.id or (with_twins and visibility.admits(twin))]
     if not fact.id and not entries.by_ids(db, whole, [fact.public_id]):
         doomed.append(replace(fact, account_id=scope.identity.account.id))
-    is_only_in_honcho = not fact.id
     jobs = erasure.erase(db, scope.identity.home, doomed)
     account = scope.identity.account
     # Honcho holds one copy for all twins, so it stays while one of them does.
@@ -130,10 +129,10 @@ def delete(db: Db, scope: Scope, fact: Entry, *, with_twins: bool = True) -> Non
         in_flight = any(job.state == "sent" for job in jobs)
         for tombstone in doomed:
             if tombstone.agent not in kept:
-                unlisted = is_only_in_honcho and not tombstone.remote_id
+                # Without an id there it may be of any age, as when it came from an export.
                 queueing.errand(
                     db, account.id, queueing.FACTS_LANE, "delete_fact", tombstone.id,
-                    in_flight=in_flight, anywhere=unlisted,
+                    in_flight=in_flight, anywhere=not tombstone.remote_id,
                 )  # fmt: skip
 
 

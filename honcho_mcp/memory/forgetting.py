@@ -11,6 +11,7 @@ from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import (
     approvals,
+    copies,
     erasure,
     facts,
     holding,
@@ -27,6 +28,7 @@ from honcho_mcp.memory.scope import Scope, connect
 from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.stores import Bindings
 from honcho_mcp.memory.targets import Target
+from honcho_mcp.memory.workspace_accounts import of_workspace
 
 _SECRET_NOTE = "confirmation secret"
 
@@ -160,29 +162,40 @@ async def forget_workspace(caller: Caller, where: Where, typed_name: str) -> str
 
 
 def _erase_messages(db: Db, target: Target) -> str:
-    scope, account = target.scope, target.scope.identity.account
+    scope = target.scope
     messages = [entry for entry in target.entries if entry.kind == "message"]
-    for fact in target.entries:
-        if fact.kind == "fact":
-            facts.delete(db, scope, fact, with_twins=False)
-    jobs = erasure.erase(db, scope.identity.home, messages)
-    # A message whose first part was never attempted has not left this machine.
-    unsent = {job.entry_id for job in jobs if job.payload["part"] == 0 and job.attempted_at is None}
-    in_honcho = [
-        message
-        for message in messages
-        if message.account_id == account.id and account.kind == "honcho" and message.id not in unsent
-    ]
-    said = f"Forgot {lines.counted(len(messages), 'message')}."
-    if not in_honcho:
-        return f"{said} No copy remains. If a fact says the same, that needs honcho_delete_conclusion."
-    holders = sorted({message.session or "" for message in in_honcho})
-    for session in holders:
-        sessions.ensure(db, infer_place(session).session_row(account.id, session))
-        sessions.change(db, account.id, session, hides_messages=True)
+    said = [f"Forgot {lines.counted(len({message.public_id for message in messages}), 'message')}."]
+    ours = {account.id for account in of_workspace(db, scope)}
+    others = copies.in_other_accounts(db, scope.owner, messages)
+    messages += [copy for copy in others if copy.account_id in ours]
+    fates = [(message, copies.in_honcho(db, scope.owner, message)) for message in messages]
+
+    saved = [entry for entry in target.entries if entry.kind == "fact"]
+    for fact in saved:
+        facts.delete(db, scope, fact, with_twins=False)
+    erasure.erase(db, scope.identity.home, messages)
+
+    if remaining := [message for message, fate in fates if fate != "no"]:
+        for account_id, session in {(message.account_id, message.session or "") for message in remaining}:
+            sessions.ensure(db, infer_place(session).session_row(account_id, session))
+            sessions.change(db, account_id, session, hides_messages=True)
+        said.append(_what_honcho_keeps(scope, remaining, is_sure=any(fate == "yes" for _, fate in fates)))
+    if saved and queueing.is_bound_for_honcho(scope.identity.account):
+        said.append("The deletion in Honcho of the facts taken from it is queued.")
+    if any(copy.account_id not in ours for copy in others):
+        said.append("Another workspace has a copy, which remains.")
+    if len(said) == 1:
+        said.append("No copy remains. If a fact says the same, that needs honcho_delete_conclusion.")
+    return " ".join(said)
+
+
+def _what_honcho_keeps(scope: Scope, messages: list[Entry], *, is_sure: bool) -> str:
+    holders = " and ".join(sorted({message.session or "" for message in messages}))
+    doubt = "" if is_sure else "It came from an export or was being sent, so Honcho may have it. "
     return (
-        f"{said} Honcho cannot delete a single message: it is hidden here, but remains there, and Honcho's "
-        f"facts and answers may draw on it, until its session {' and '.join(holders)} is forgotten."
+        f"{doubt}Honcho cannot delete a single message: it is hidden here, but "
+        f"{'remains' if is_sure else 'would remain'} there, and Honcho's facts and answers may draw on it, "
+        f"until its session {holders} is forgotten{' with Honcho in use' * (scope.identity.mode == 'local')}."
     )
 
 

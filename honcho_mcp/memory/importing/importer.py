@@ -11,7 +11,7 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.records import Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory import budget, queueing
+from honcho_mcp.memory import budget, copies, queueing
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.identity import UNNAMED_USER, with_user
 from honcho_mcp.memory.importing.drafts import Draft, Drafter
@@ -225,13 +225,13 @@ class _Import:
         rows = {name: verdict.row.id for name, verdict in verdicts.items() if verdict.row}
         rows |= {entry.public_id: entry.id for entry in added}
         bulk.link_replies(db, {draft.entry.id: rows[draft.answers] for draft in new if draft.answers in rows})
+        exported = [draft.entry for draft in new if draft.is_exported and draft.entry.kind == "message"]
+        copies.note_exported(db, account.id, exported)
         if queueing.is_bound_for_honcho(account):
             queueing.enqueue(db, added, scope.settings, urgent=False)
             # The journal that these came from may have delivered them. As `refused`, a look comes first.
-            exported = [
-                draft.entry.id for draft in new if draft.is_exported and draft.entry.kind == "message"
-            ]
-            outbox.change(db, outbox.of_entries(db, exported) if exported else [], state="refused")
+            jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []
+            outbox.change(db, jobs, state="refused")
 
     def _keep_places(self, db: Db, destination: Destination, places: Iterable[Place]) -> None:
         """So that a session brings its audience and project when only its id is passed."""
