@@ -1,6 +1,7 @@
 """Names the agent and the speaker of a call."""
 
 import re
+from collections.abc import Sequence
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import notes
@@ -26,9 +27,15 @@ def peer_for(db: Db, identity: Identity, name: str) -> str:
 
 
 def renamed(db: Db, identity: Identity) -> dict[str, str]:
-    names = dict(identity.binding.renamed) if identity.binding else {}
-    for account in reversed(identity.readable):
-        names |= notes.value(db, account.id, _NOTE) or {}
+    in_honcho = identity.binding.renamed if identity.binding else {}
+    return in_honcho | renamed_in(db, identity.account_ids)
+
+
+def renamed_in(db: Db, account_ids: Sequence[int]) -> dict[str, str]:
+    """The peer that each new name stands for. The first account's word counts most."""
+    names: dict[str, str] = {}
+    for account_id in reversed(account_ids):
+        names |= notes.value(db, account_id, _NOTE) or {}
     return names
 
 

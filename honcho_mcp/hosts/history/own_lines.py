@@ -38,6 +38,9 @@ def read(file: str, record: Record) -> Iterator[Item]:
     if role is None:
         raise Unreadable("`role` must be user, agent or guest")
     labels: Json = {name: label(fields, name) for name in _LABELS if name in fields}
+    agent_names = values.optional(fields, "agent_names", list) or []
+    if not all(isinstance(name, str) and name.strip() for name in agent_names):
+        raise Unreadable("`agent_names` is not a list of names")
     yield Line(
         file,
         record.position,
@@ -46,6 +49,7 @@ def read(file: str, record: Record) -> Iterator[Item]:
         values.required(fields, "content", str),
         values.time_of(fields, "created_at") if kind == "message" or fields.get("created_at") else None,
         values.optional(fields, "metadata", dict),
+        agent_names=tuple(agent_names),
         local=bool(values.optional(fields, "local", bool)),
         **labels,
     )

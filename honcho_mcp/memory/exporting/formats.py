@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from honcho_mcp.journal import bulk, entries, notes, sessions
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import lines
+from honcho_mcp.memory import agents, lines
 from honcho_mcp.memory.exporting.shelves import Holdings, Shelf
 from honcho_mcp.memory.places import infer_place, without_revision
 from honcho_mcp.memory.scope import Scope, place_key
@@ -22,6 +22,8 @@ def json_lines(scope: Scope, held: Holdings) -> Iterator[str]:
     with scope.journal.read() as db:
         for shelf, account_ids in held.shelves.items():
             audiences = _audiences(db, scope, shelf, account_ids)
+            renamed = agents.renamed(db, scope.identity) if shelf == Shelf() else {}
+            renamed |= agents.renamed_in(db, account_ids)
             for entry, question in bulk.with_questions(db, account_ids):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
                 more = {
@@ -30,6 +32,7 @@ def json_lines(scope: Scope, held: Holdings) -> Iterator[str]:
                     "project": shelf.project,
                     **audiences.get(entry.session, {}),
                     "agent": entry.agent,
+                    "agent_names": [name for name, peer in renamed.items() if peer == entry.agent != name],
                     "reply_to": question,
                     "thread": None if is_usual_thread else entry.thread,
                     "metadata": entry.metadata,

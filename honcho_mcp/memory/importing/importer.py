@@ -19,6 +19,7 @@ from honcho_mcp.memory.importing.pace import Pace
 from honcho_mcp.memory.importing.people import with_guests
 from honcho_mcp.memory.importing.places import Destination, Places
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
+from honcho_mcp.memory.importing.renames import Renames
 from honcho_mcp.memory.importing.twins import Twins, Verdict
 from honcho_mcp.memory.places import Place, live_session, without_revision
 from honcho_mcp.memory.scope import place_key
@@ -81,6 +82,7 @@ class _Import:
         self._drafter = Drafter(self._places, self._destination.live.zone)
         with self._journal.read() as db:
             self._twins = Twins(bulk.last_id(db))
+        self._renames = Renames(self._places)
         self._pace = Pace(self._journal, self._owner)
         self._batch: list[Draft] = []
         self._characters = 0
@@ -141,6 +143,8 @@ class _Import:
         draft = self._drafter.of_line(line, destination)
         if draft and line.is_second_user:
             self.outcome.guests.add(draft.entry.peer)
+        if draft and draft.entry.agent and line.agent_names and self._is_writing:
+            self._renames.restore(destination, draft.entry.agent, line.agent_names)
         return [(destination, draft)] if draft else []
 
     def _report(self, damage: Damage) -> None:

@@ -51,6 +51,8 @@ class Line:
     session: str | None = None
     peer: str | None = None
     agent: str | None = None
+    # What `agent` was renamed to, in order.
+    agent_names: tuple[str, ...] = ()
     reply_to: str | None = None
     thread: str | None = None
     session_kind: str | None = None

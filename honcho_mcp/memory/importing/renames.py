@@ -1,0 +1,30 @@
+"""Gives a renamed Bot its names back, so that it finds what it said under its first one."""
+
+from collections.abc import Sequence
+
+from honcho_mcp.memory import agents, ids, queueing
+from honcho_mcp.memory.importing.places import Destination, Places
+
+
+class Renames:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._restored: set[object] = set()
+
+    def restore(self, destination: Destination, peer: str, names: Sequence[str]) -> None:
+        """A name that stands for the user or for an agent already keeps its meaning."""
+        if (key := (destination.scope.identity.account, peer, *names)) in self._restored:
+            return
+        self._restored.add(key)
+        with destination.scope.journal.write(destination.scope.owner) as db:
+            identity = self._places.refreshed(destination).scope.identity
+            user = ids.name_id(destination.live.identity.user_peer)
+            taken = {user, *agents.renamed(db, identity)}
+            new = [
+                name for name in map(ids.name_id, names) if name not in taken and ids.name_id(peer) != user
+            ]
+            for name in new:
+                agents.rename(db, identity, peer, name)
+            if new and queueing.is_bound_for_honcho(identity.account):
+                payload = {"peer": peer, "key": "display_name", "value": new[-1], "overwrite": False}
+                queueing.errand(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
