@@ -19,6 +19,7 @@ COMMANDS = {
         "setup": ("settings:setup", "Name the user and the workspace"),
         "config": ("settings:config", "Show or change settings"),
         "trust": ("settings:trust", "Let a project's policy file apply"),
+        "assign": ("assign:assign", "Say which group or project a session belongs to"),
         "approve": ("approve:approve", "Answer the changes that a model has asked for"),
         "status": ("backlog:status", "Show where memory goes and what waits"),
         "doctor": ("doctor:doctor", "Find out why memory does not work"),

@@ -20,7 +20,9 @@ from honcho_mcp.memory.setup import Choices, set_up
 @click.option("--timezone", help="An IANA zone, such as Europe/Lisbon.")
 @click.option("--agent", help="The agent to rename, with --display-name.")
 @click.option("--display-name", help="That agent's new name. It keeps its peer.")
-@click.option("--open-group", help="Let this group read memory from outside it.")
+@click.option(
+    "--open-group", help="Let one group read memory from outside it: its name, or one of its sessions."
+)
 @json_option
 def setup(agent: str | None, as_json: bool, **chosen: str | None) -> None:
     """Say what is missing, or set it. The user and workspace also go to Honcho, for your other hosts."""

@@ -101,9 +101,10 @@ OPTIONS = (
     Option("autoConclusions", "auto_conclusions", values.switch,
            "A message that states a preference is also saved as a fact",
            _towards(False)),
+    # One pattern can blank every later message.
     Option("redactPatterns", "redact_patterns", values.patterns,
            "Your own regular expressions to redact",
-           lambda old, new: set(new) >= set(old)),
+           _never),
     Option("openGroups", "open_groups", values.names,
            "Groups that may read memory from outside the group",
            lambda old, new: set(new) <= set(old)),

@@ -13,19 +13,20 @@ from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, upsert
 
 
-def merge(db: Db, source: Account, target: Account, new_name: Callable[[Session], str]) -> None:
+def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session], Session]) -> None:
     """Deletes `source`. Its jobs keep their order, and the user's entries take the target's user peer."""
     _drop_entries_in_both(db, source, target)
     own_entries = entries.update().where(entries.c.account_id == source.id)
     own_jobs = outbox.update().where(outbox.c.account_id == source.id)
 
     for session in sessions.every(db, [source.id]):
-        name = new_name(session)
+        moved = renamed(session)
+        name = moved.name
         if name != session.name:
             db.execute(own_entries.where(entries.c.session == session.name).values(session=name))
             db.execute(own_jobs.where(outbox.c.lane == session.name).values(lane=name))
         prefix = None if target.user_peer else session.user_prefix
-        sessions.ensure(db, replace(session, account_id=target.id, name=name, user_prefix=prefix))
+        sessions.ensure(db, replace(moved, account_id=target.id, user_prefix=prefix))
         if session.hides_messages:
             sessions.change(db, target.id, name, hides_messages=True)
         if session.forgotten_at is not None:

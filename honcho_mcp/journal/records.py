@@ -38,6 +38,27 @@ class Entry:
     id: int = 0
 
 
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A group chat: its exact name and, if its host gives one, its conversation id."""
+
+    # The name as ids spell it, which several names can share.
+    slug: str
+    # Trimmed, case-folded and NFC. None when only a session's id says which group it is.
+    name: str | None = None
+    conversation: str | None = None
+
+    @property
+    def _key(self) -> tuple[str | None, ...]:
+        return (self.name, self.conversation) if self.name else (self.slug,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Group) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
 @dataclass(frozen=True)
 class Visibility:
     """What one caller may read. Every read of entries takes one, so no use case filters for privacy."""

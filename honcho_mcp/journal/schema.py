@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     MetaData,
@@ -20,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -31,6 +32,16 @@ _Key = BigInteger().with_variant(Integer, "sqlite")
 def _account_id(*, primary_key: bool = False) -> Column[Any]:
     reference = ForeignKey("accounts.id", ondelete="CASCADE")
     return Column("account_id", _Key, reference, nullable=False, primary_key=primary_key)
+
+
+def _group() -> list[Column[str]]:
+    return [Column(name, Text) for name in ("group_slug", "group_name", "group_conversation")]
+
+
+def _of_place() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["account_id", "shown"], ["places.account_id", "places.shown"], ondelete="CASCADE"
+    )
 
 
 def _where(condition: str) -> dict[str, Any]:
@@ -69,14 +80,55 @@ sessions = Table(
     _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("kind", Text, nullable=False),
-    Column("group_name", Text),
+    Column("base", Text, nullable=False, server_default=""),
+    *_group(),
     Column("user_prefix", Text),
     Column("joined", JSON(none_as_null=True)),
     Column("hides_messages", Boolean, nullable=False),
     Column("forgotten_at", Double),
     Column("purging", Boolean, nullable=False),
-    Index("sessions_of_group", "account_id", "group_name", **_where("group_name IS NOT NULL")),
+    Index("sessions_of_group", "account_id", "group_name", "group_slug", **_where("group_slug IS NOT NULL")),
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
+)
+
+# These three belong to an owner's home account, since a session's id decides which account a call uses.
+
+places = Table(
+    "places",
+    metadata,
+    _account_id(primary_key=True),
+    # The session's id, after its workspace where that is not the default.
+    Column("shown", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    # The workspace that it was named in, if known.
+    Column("workspace", Text),
+    Column("agent", Text),
+    Column("project", Text),
+    Column("project_key", Text),
+    Column("user_prefix", Text),
+    *_group(),
+)
+
+group_conversations = Table(
+    "group_conversations",
+    metadata,
+    Column("account_id", _Key, primary_key=True),
+    Column("conversation", Text, primary_key=True),
+    Column("shown", Text, primary_key=True),
+    _of_place(),
+)
+
+guarded_calls = Table(
+    "guarded_calls",
+    metadata,
+    Column("account_id", _Key, primary_key=True),
+    Column("client", Text, primary_key=True),
+    Column("caller", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("shown", Text, primary_key=True),
+    _of_place(),
 )
 
 entries = Table(

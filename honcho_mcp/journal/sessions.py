@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, Select, bindparam, select
 
-from honcho_mcp.journal.prepared import Prepared
+from honcho_mcp.journal.records import Group
 from honcho_mcp.journal.schema import sessions
 from honcho_mcp.journal.statements import Db, many, upsert
 
@@ -15,8 +15,10 @@ from honcho_mcp.journal.statements import Db, many, upsert
 class Session:
     account_id: int
     name: str
+    # The name of the first in its line: a forgotten session is followed by `<base>-r2`.
+    base: str
     kind: str
-    group_name: str | None = None
+    group: Group | None = None
     # The stand-in that the name starts with while the user's peer is not known.
     user_prefix: str | None = None
     # The members that Honcho has been told of, with their flags.
@@ -28,31 +30,66 @@ class Session:
 
 
 _c = sessions.c
+_PLAIN = [name for name in Session.__dataclass_fields__ if name != "group"]
 _VISIBLE = select(sessions).where(_c.account_id.in_(many("accounts")))
-_FORGOTTEN = Prepared(_VISIBLE.where(_c.forgotten_at.is_not(None)))
-_NAMED = Prepared(_VISIBLE.where(_c.name.in_(many("names"))))
+_FORGOTTEN = _VISIBLE.where(_c.forgotten_at.is_not(None))
+_NAMED = _VISIBLE.where(_c.name.in_(many("names")))
+_OF_GROUPS = _VISIBLE.where(_c.group_slug.is_not(None))
+_OF_GROUP = (
+    _OF_GROUPS.with_only_columns(_c.name)
+    .where(_c.group_name == bindparam("name"))
+    .where(_c.group_conversation.is_not_distinct_from(bindparam("conversation")))
+)
+_UNASSIGNED = _OF_GROUPS.where(_c.group_name.is_(None)).order_by(_c.name)
+
+
+def group_columns(group: Group | None) -> dict[str, str | None]:
+    return {f"group_{name}": getattr(group, name, None) for name in Group.__dataclass_fields__}
+
+
+def group_of(row: Row[Any]) -> Group | None:
+    return Group(row.group_slug, row.group_name, row.group_conversation) if row.group_slug else None
+
+
+def _load(db: Db, query: Select[Any], **parameters: object) -> list[Session]:
+    return [
+        Session(group=group_of(row), **{name: getattr(row, name) for name in _PLAIN})
+        for row in db.execute(query, parameters)
+    ]
 
 
 def ensure(db: Db, *new: Session) -> None:
-    upsert(db, sessions, [vars(session) for session in new])
+    rows = [{name: getattr(each, name) for name in _PLAIN} | group_columns(each.group) for each in new]
+    upsert(db, sessions, rows)
 
 
 def change(db: Db, account_id: int, name: str, /, **values: object) -> None:
     db.execute(sessions.update().where(_c.account_id == account_id, _c.name == name).values(**values))
 
 
+def assign(db: Db, account_ids: Sequence[int], name: str, group: Group) -> None:
+    chosen = sessions.update().where(_c.account_id.in_(account_ids), _c.name == name)
+    db.execute(chosen.values(**group_columns(group)))
+
+
 def named(db: Db, account_ids: Sequence[int], *names: str) -> list[Session]:
-    return [Session(*row) for row in _NAMED.rows(db, {"accounts": account_ids, "names": names})]
+    return _load(db, _NAMED, accounts=account_ids, names=names)
 
 
 def every(db: Db, account_ids: Sequence[int]) -> list[Session]:
-    return [Session(*row) for row in db.execute(_VISIBLE, {"accounts": account_ids})]
+    return _load(db, _VISIBLE, accounts=account_ids)
 
 
 def forgotten(db: Db, account_ids: Sequence[int]) -> list[Session]:
-    return [Session(*row) for row in _FORGOTTEN.rows(db, {"accounts": account_ids})]
+    return _load(db, _FORGOTTEN, accounts=account_ids)
 
 
-def of_group(db: Db, account_ids: Sequence[int], group: str) -> list[str]:
-    query = select(_c.name).where(_c.account_id.in_(account_ids), _c.group_name == group)
-    return list(db.scalars(query.order_by(_c.name)))
+def of_group(db: Db, account_ids: Sequence[int], group: Group) -> list[str]:
+    wanted = {"accounts": account_ids, "name": group.name, "conversation": group.conversation}
+    return list(db.scalars(_OF_GROUP, wanted))
+
+
+def unassigned(db: Db, account_ids: Sequence[int], slugs: Sequence[str] | None = None) -> list[Session]:
+    """Sessions of groups of which only the slug is known: all, or those with one of these."""
+    query = _UNASSIGNED if slugs is None else _UNASSIGNED.where(_c.group_slug.in_(slugs))
+    return _load(db, query, accounts=account_ids)

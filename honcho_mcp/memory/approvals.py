@@ -43,15 +43,17 @@ class Waiting:
 class ApprovalNeeded(UserError):
     """Nothing has been changed. The interface asks the person and calls `apply`, or calls `defer`."""
 
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, caution: str = "") -> None:
         super().__init__("This change needs the person's approval.")
         self.change = change
+        # For the model, while the change waits.
+        self.caution = caution
 
 
-async def propose(caller: Caller, change: Change) -> str:
+async def propose(caller: Caller, change: Change, *, caution: str = "") -> str:
     """Makes the change if the person is asking for it themselves."""
     if not caller.in_person:
-        raise ApprovalNeeded(change)
+        raise ApprovalNeeded(change, caution)
     return await apply(caller, change)
 
 

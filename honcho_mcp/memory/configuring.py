@@ -8,7 +8,7 @@ from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.records import Visibility, Within
-from honcho_mcp.memory import agents, approvals, ids, lines, queueing
+from honcho_mcp.memory import agents, approvals, ids, lines, queueing, switches
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import Identity, identify, usual_identity
@@ -20,8 +20,7 @@ from honcho_mcp.memory.stores import DEFAULT_WORKSPACE
 
 def visible(scope: Scope) -> list[tuple[str, object, str]]:
     """The settings as a model may see them."""
-    if scope.is_confined:
-        raise UserError("Settings are private to the owner, so they are not shown in a group.")
+    scope.require_private("Settings")
     rows = options.describe(scope.settings)
     # The user's own patterns often spell the very thing that they keep secret.
     count = len(scope.settings.redact_patterns)
@@ -56,20 +55,22 @@ async def set_value(caller: Caller, where: Where, key: str, text: str) -> str:
 
 async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -> str:
     """With `share`, the user and workspace are also written to Honcho, for the next Bot."""
+    scope.require_private("Settings")
     if name := values.get("peerName"):
         agents.refuse_collision(name, scope.agent)
     if name := values.get("aiPeer"):
         agents.refuse_collision(values.get("peerName") or scope.identity.user_peer, ids.name_id(name))
+    reach = [said for key, value in values.items() if (said := switches.reach_of(key, value))]
     if not await in_thread(_needs_approval, scope, values):
-        return await apply_settings(scope.caller, values, share=share)
+        return " ".join([await apply_settings(scope.caller, values, share=share), *reach])
     steps = [
         f"unset {key}" if value is None else f"set {key} to {shown(value)}" for key, value in values.items()
     ]
     meanings = "; ".join(f"{key}: {options.BY_KEY[key].help}" for key in values)
     summary = f"Change memory's settings: {', '.join(steps)}. ({meanings}.)"
-    return await approvals.propose(
-        scope.caller, Change("settings", summary, {"values": values, "share": share})
-    )
+    summary = " ".join([summary, *reach])
+    proposed = Change("settings", summary, {"values": values, "share": share})
+    return await approvals.propose(scope.caller, proposed, caution=" ".join(reach))
 
 
 def _needs_approval(scope: Scope, values: dict[str, Any]) -> bool:

@@ -12,7 +12,7 @@ from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.intake import admit, admit_statement
 from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate, reach
+from honcho_mcp.memory.scope import Scope, locate, reach, refreshed
 from honcho_mcp.memory.search import ranking
 from honcho_mcp.memory.together import side_by_side
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -49,11 +49,12 @@ async def remember(
 def _remember(
     caller: Caller, where: Where, content: str, speaker: str | None, outdated: Entry | None, is_astray: bool
 ) -> Remembered:
+    scope = locate(caller, where)
+    cleaned = admit_statement("content", content, scope.settings, limits.FACT_CHARACTERS)
+    text = cleaned.text.strip()
     with caller.journal.write(caller.owner.name) as db:
-        scope = locate(caller, where)
+        scope = refreshed(scope)
         role, peer = agents.speaker_of(scope.identity, speaker, in_group=scope.place.group is not None)
-        cleaned = admit_statement("content", content, scope.settings, limits.FACT_CHARACTERS)
-        text = cleaned.text.strip()
         # Not by digest, which a correction of case or spacing leaves the same.
         if outdated and outdated.content == text:
             outdated = None

@@ -16,6 +16,7 @@ from honcho_mcp.memory import (
     facts,
     holding,
     lines,
+    placing,
     queueing,
     scrubbing,
     targets,
@@ -23,7 +24,7 @@ from honcho_mcp.memory import (
 )
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import is_userless
-from honcho_mcp.memory.places import Where, infer_place, live_session, without_revision
+from honcho_mcp.memory.places import Where, infer_place
 from honcho_mcp.memory.scope import Scope, connect
 from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.stores import Bindings
@@ -220,7 +221,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
         in_flight = any(job.state == "sent" for job in jobs)
         queueing.errand(db, identity.account.id, name, "delete_session", in_flight=in_flight)
 
-    successor = live_session(without_revision(name), {name, *scope.visibility.forgotten})
+    successor = placing.live_session(db, identity, scope.prefix, name, {name, *scope.visibility.forgotten})
     counts = f"{lines.counted(len(doomed) - len(saved), 'message')} and {lines.counted(len(saved), 'fact')}"
     return f"Forgot the session {name}: {counts} erased here. Its later turns go to {successor}."
 

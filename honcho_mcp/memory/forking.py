@@ -1,18 +1,18 @@
 """A fork of a conversation continues in a session of its own, which starts with the history so far."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from honcho_mcp.journal import accounts, entries, notes
+from honcho_mcp.journal import accounts, entries, notes, places
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import ids, recording
 from honcho_mcp.memory.cleaning.text import clean
 from honcho_mcp.memory.digests import digest_of
 from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate, place_key
+from honcho_mcp.memory.places import Where, set_apart
+from honcho_mcp.memory.scope import Scope, locate, refreshed
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.records import Said
@@ -30,18 +30,20 @@ def continued(caller: Caller, where: Where) -> Where:
 
 def fork(caller: Caller, where: Where, history: Sequence["Said"]) -> None:
     """Copies only what memory holds of `history`: what was left out or forgotten does not come back."""
+    if continued(caller, where).session:
+        return
+    scope = locate(caller, where, in_loop=True)
+    conversation = ids.conversation_id(where.conversation_id or "")
+    if conversation not in scope.place.name:
+        place = set_apart(replace(scope.place, name=ids.join(scope.place.name, "fork")), conversation)
+        scope = replace(scope, place=place)
     with caller.journal.write(caller.owner.name) as db:
         if continued(caller, where).session:
             return
-        scope = locate(caller, where, in_loop=True)
-        conversation = ids.conversation_id(where.conversation_id or "")
-        shown, home = scope.shown, scope.identity.home.id
-        if conversation not in scope.place.name:
-            place = replace(scope.place, name=ids.join(scope.place.name, "fork")).set_apart(conversation)
-            shown = shown.removesuffix(scope.session) + place.name
-            notes.put(db, home, place_key(shown), asdict(place))
-        notes.put(db, home, _key(where), shown)
-        _copy(db, locate(caller, replace(where, session=shown), in_loop=True), history)
+        scope = refreshed(scope)
+        places.save(db, scope.identity.home.id, scope.shown, scope.identity.workspace, scope.place)
+        notes.put(db, scope.identity.home.id, _key(where), scope.shown)
+        _copy(db, scope, history)
 
 
 def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:

@@ -236,25 +236,30 @@ def _is_misdirected(owner: Owner, waiting: Account, target: Account, link: Link,
 
 def move(db: Db, source: Account, target: Account) -> None:
     """While they were apart, neither account knew which sessions the other had forgotten."""
-    from honcho_mcp.memory.places import live_session, without_revision
+    from honcho_mcp.memory.places import revisions
 
-    gone_here = sessions.forgotten(db, [source.id])
-    gone = {session.name for session in gone_here + sessions.forgotten(db, [target.id])}
+    here, there = sessions.every(db, [source.id]), sessions.every(db, [target.id])
+    gone = {session.name for session in here + there if session.forgotten_at}
+    bases = {session.name: session.base for session in here + there}
 
-    def new_name(session: Session) -> str:
-        name = with_user(session.name, session.user_prefix, target.user_peer or None)
-        return (
-            live_session(without_revision(name), gone) if name in gone and not session.forgotten_at else name
+    def renamed(session: Session) -> Session:
+        name, base = (
+            with_user(each, session.user_prefix, target.user_peer) for each in (session.name, session.base)
         )
+        if name in gone and not session.forgotten_at:
+            name = next(
+                each for each in revisions(base) if each not in gone and bases.get(each, base) == base
+            )
+        return replace(session, name=name, base=base)
 
-    if purged := [new_name(session) for session in gone_here if session.purging]:
+    if purged := [renamed(session).name for session in here if session.purging]:
         home = accounts.ensure_home(db, source.owner)
         for page in entries.each(db, Within(Visibility.whole([target.id]), sessions=purged)):
             erasure.erase(db, home, page)
             scrubbing.want(db, home)
     if is_userless(source):
         naming.mark_user(db, source, target.user_peer)
-    merging.merge(db, source, target, new_name)
+    merging.merge(db, source, target, renamed)
 
 
 def with_user(session: str, stand_in: str | None, user: str | None) -> str:

@@ -35,10 +35,12 @@ def name_id(name: str) -> str:
     """The id of a name, whatever its case, spacing or Unicode form: `Research Bot` is `research-bot`."""
     _refuse_blank(name, "A name")
     name = unicodedata.normalize("NFC", " ".join(without_secret(name).lower().split()))
-    slug = _slug(name)
-    if slug and not any(map(_is_lost_in_slug, name)):
-        return join(slug)
-    return _with_hash(_transliterated_slug(name), of=name)
+    return _with_hash(_transliterated_slug(name), of=name) if needs_hash(name) else join(_slug(name))
+
+
+def needs_hash(name: str) -> bool:
+    """Whether its id ends in a hash, because ASCII letters and digits cannot spell it."""
+    return not _slug(name) or any(map(_is_lost_in_slug, name))
 
 
 def exact_id(text: str) -> str:

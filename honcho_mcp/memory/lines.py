@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from honcho_mcp.journal.records import Entry
-from honcho_mcp.memory import fence
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory import fence, groups, guard
 from honcho_mcp.memory.scope import Scope
 from honcho_mcp.memory.search.excerpts import excerpt
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -59,6 +60,21 @@ def with_cautions(scope: Scope, text: str) -> str:
 def is_at_terminal(scope: Scope) -> bool:
     """The reader is this machine's person, whose next step is a command and not a tool."""
     return scope.caller.in_person and scope.caller.owner.has_files
+
+
+def limits_of(db: Db, scope: Scope) -> list[str]:
+    """What is switched off or held back from this call, with the next step."""
+    said = [scope.off_notice] if scope.off_notice else []
+    if scope.is_unplaced:
+        return [*said, guard.SAY_WHERE]
+    if unclear := groups.unclear_sessions(
+        db, scope.identity, scope.place.group if scope.is_confined else None
+    ):
+        said.append(
+            f"The id of {counted(len(unclear), 'earlier session')} fits several groups, so none reads it "
+            "until the owner runs `honcho-mcp assign`."
+        )
+    return said
 
 
 def cautions(scope: Scope, failure: HonchoFailure | None = None) -> list[str]:

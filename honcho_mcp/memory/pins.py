@@ -22,8 +22,7 @@ def stored(db: Db, scope: Scope) -> list[Entry]:
 
 async def listed(caller: Caller, where: Where) -> tuple[Scope, list[Entry]]:
     scope = await connect(caller, where)
-    if scope.is_confined:
-        raise UserError("Pins are private to the owner, so they are not shown or changed from a group.")
+    scope.require_private("Pins")
     return scope, await scope.read(lambda db: stored(db, scope))
 
 

@@ -46,8 +46,7 @@ async def context(caller: Caller, where: Where, query: str | None = None, tokens
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
     scope = await connect(caller, where, in_loop=True)
     if not scope.settings.enabled:
-        off = "Memory is turned off here. Nothing is recalled or recorded."
-        return "\n".join([*lines.header(scope), *lines.as_notes([off])])
+        return "\n".join([*lines.header(scope), *lines.as_notes(filter(None, [scope.off_notice]))])
     query = await in_thread(admit_query, query, scope.settings) if query else ""
     return await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
 
@@ -73,6 +72,7 @@ class _Recall:
         self._newest = min(max(tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
         self._wants_memory = scope.settings.recall_mode != "tools"
         self._material = Material()
+        self._limits: list[str] = []
         self._epoch: str | None = None
         self._cached: Picture | None = None
         self._fresh: Picture | None = None
@@ -114,6 +114,8 @@ class _Recall:
         scope, material = self._scope, self._material
         with scope.journal.read() as db:
             self._epoch = erasure.epoch(db, scope.identity.home)
+            if scope.is_confined or scope.off_notice:
+                self._limits = lines.limits_of(db, scope)
             material.pins = pins.stored(db, scope)
             if not self._wants_memory:
                 return
@@ -168,6 +170,7 @@ class _Recall:
             material.notes.append(
                 f"Honcho's part is from {lines.counted(int(self._age() // 60), 'minute')} ago."
             )
+        material.notes = self._limits + material.notes
         material.card, material.summary = picture.card, picture.summary
         material.facts = searching.newest_first(material.facts, picture.facts)
         material.turns = searching.newest_first(material.turns, picture.turns)[:RECENT_TURNS]

@@ -14,7 +14,7 @@ from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.importing.source_ids import kept_id
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.places import Where, name_place
-from honcho_mcp.memory.scope import Scope, locate
+from honcho_mcp.memory.scope import Scope, locate, refreshed
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(
@@ -45,28 +45,59 @@ class Receipt:
     queued: bool = False
 
 
-def record(caller: Caller, where: Where, turn: Turn) -> Receipt:
-    """When this returns, the turn is on disk. It makes no request to Honcho."""
+@dataclass(frozen=True)
+class Exchange:
+    """A turn that is placed and cleaned, so that the write lock is held only to store it."""
+
+    scope: Scope
+    turn: Turn
+    skipped: tuple[str, ...] = ()
+    redactions: int = 0
+
+
+def prepare(caller: Caller, where: Where, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
         raise UserError("Nothing to record. Pass `user_message`, `reply` or both.")
-    # One transaction from naming to storing, so that no other process can slip in between.
-    with caller.journal.write(caller.owner.name) as db:
-        scope = locate(caller, where, in_loop=True)
-        receipt = Receipt(scope)
-        if not (scope.settings.enabled and scope.settings.save_messages):
-            switch = "saveMessages" if scope.settings.enabled else "memory"
-            receipt.skipped.append(f"the turn, as {switch} is off")
-            return receipt
-        if scope.place.group and not where.agent:
-            raise UserError("In a group, pass `agent`: your own name. Nothing was stored.")
-        if turn.user_message and (where.routine or scope.place.kind == "routine"):
-            if (turn.speaker or "").strip().lower() != agents.OWNER:
-                receipt.skipped.append("user_message, as a routine's prompt is not the user's words")
-                turn = replace(turn, user_message=None)
-            elif scope.place.kind == "routine":
-                receipt.scope = _chat_of_the_day(scope)
-        _record(db, receipt, turn)
-        return receipt
+    scope = locate(caller, where, in_loop=True)
+    if not (scope.settings.enabled and scope.settings.save_messages):
+        switch = "saveMessages" if scope.settings.enabled else "memory"
+        return Exchange(scope, Turn(), (f"the turn, as {switch} is off",))
+    if scope.place.group and not (where.agent and (turn.speaker or not turn.user_message)):
+        raise UserError(
+            "Nothing was stored. In a group, pass `agent`: your own name. With `user_message`, also pass "
+            f"`speaker`: `{agents.OWNER}`, or the name of the person who said it."
+        )
+    if turn.user_message and (where.routine or scope.place.kind == "routine"):
+        if (turn.speaker or "").strip().lower() != agents.OWNER:
+            exchange = cleaned(scope, replace(turn, user_message=None))
+            why = "user_message, as a routine's prompt is not the user's words"
+            return replace(exchange, skipped=(why, *exchange.skipped))
+        if scope.place.kind == "routine":
+            scope = _chat_of_the_day(scope)
+    return cleaned(scope, turn)
+
+
+def cleaned(scope: Scope, turn: Turn) -> Exchange:
+    texts, skipped, redactions = {}, [], 0
+    for name in ("user_message", "reply"):
+        result = admit(name, getattr(turn, name), scope.settings)
+        texts[name] = result.text if result.text.strip() else None
+        redactions += result.redactions
+        if getattr(turn, name) and not texts[name]:
+            skipped.append(f"{name}, as nothing is left once private and recalled text is removed")
+    message_id = turn.message_id and kept_id(turn.message_id, scope.settings)
+    return Exchange(scope, replace(turn, message_id=message_id, **texts), tuple(skipped), redactions)
+
+
+def save(exchange: Exchange) -> Receipt:
+    """When this returns, the turn is on disk. It makes no request to Honcho."""
+    scope, turn = exchange.scope, exchange.turn
+    receipt = Receipt(scope, skipped=list(exchange.skipped), redactions=exchange.redactions)
+    if turn.user_message or turn.reply:
+        with scope.journal.write(scope.owner) as db:
+            receipt.scope = refreshed(scope)
+            _record(db, receipt, turn)
+    return receipt
 
 
 def new_message(
@@ -119,7 +150,7 @@ def describe(receipt: Receipt) -> str:
         [
             *lines.header(scope),
             *said,
-            *lines.as_notes(lines.cautions(scope) if scope.settings.enabled else []),
+            *lines.as_notes([scope.off_notice] if scope.off_notice else lines.cautions(scope)),
         ]
     )
 
@@ -136,30 +167,20 @@ def _part(entry: Entry) -> str:
 
 def _chat_of_the_day(routine: Scope) -> Scope:
     chat = name_place(Where(), routine.agent, None, routine.settings, has_files=False)
-    where = Where(session=chat.name, agent=routine.agent, project=routine.place.project)
+    where = Where(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
     return locate(routine.caller, where, in_loop=True)
 
 
 def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
     scope, now = receipt.scope, current_time(db)
-    source_id = turn.message_id and kept_id(turn.message_id, scope.settings)
-
-    def cleaned(name: str, given: str | None) -> str:
-        result = admit(name, given, scope.settings)
-        receipt.redactions += result.redactions
-        if given and not result.text.strip():
-            receipt.skipped.append(f"{name}, as nothing is left once private and recalled text is removed")
-        return result.text if result.text.strip() else ""
-
+    source_id = turn.message_id
     said = reply = None
-    if text := cleaned("user_message", turn.user_message):
+    if turn.user_message:
         role, peer = agents.speaker_of(scope.identity, turn.speaker, in_group=scope.place.group is not None)
-        said = new_message(scope, role, peer, text, now, source_id)
-    if text := cleaned("reply", turn.reply):
-        reply = new_message(scope, "agent", scope.agent, text, now, source_id)
+        said = new_message(scope, role, peer, turn.user_message, now, source_id)
+    if turn.reply:
+        reply = new_message(scope, "agent", scope.agent, turn.reply, now, source_id)
     exchange = [message for message in (said, reply) if message]
-    if not exchange:
-        return
 
     if latest := repeats.retried(db, scope, exchange):
         receipt.repeated = latest

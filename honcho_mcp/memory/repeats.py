@@ -6,7 +6,7 @@ from typing import Any
 from honcho_mcp.journal import entries, notes
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.places import without_revision
+from honcho_mcp.memory.places import is_revision
 from honcho_mcp.memory.scope import Scope
 
 _RETRY_SECONDS = 600
@@ -73,9 +73,9 @@ def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
 
 
 def _with_same_id(db: Db, scope: Scope, message: Entry, twins: list[Entry]) -> Entry | None:
-    session, since = without_revision(scope.session), message.created_at - _RETRY_SECONDS
+    since = message.created_at - _RETRY_SECONDS
     for twin in twins:
-        in_session = without_revision(twin.session or "") == session
+        in_session = is_revision(twin.session, scope.place.name)
         if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
             return twin
     everywhere = Visibility.whole(scope.identity.account_ids)

@@ -1,8 +1,8 @@
 """The scope of a call: its settings, account, session and audience. Every interface starts here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,15 +11,16 @@ import anyio
 from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import notes, sessions
+from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory import agents, holding, ids, projects, stores
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory import agents, groups, guard, holding, ids, placing, projects, stores, switches
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import Identity, identify, with_user
-from honcho_mcp.memory.places import Place, Where, infer_place, live_session, name_place, without_revision
+from honcho_mcp.memory.places import Where, name_place
 from honcho_mcp.memory.together import first_failure, side_by_side
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -28,27 +29,30 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_GUARD_NOTE = "guarded"
-_GUARD_SECONDS = 3600
-_GUARD_STEP_SECONDS = 30
-
 
 @dataclass(frozen=True)
 class Scope:
     caller: Caller
     settings: Settings
+    # Those whose policies apply.
+    folders: tuple[str, ...]
     identity: Identity
     place: Place
-    # False when the call said nothing of where it is, so that `place` is only the default.
-    is_placed: bool
-    # The session in use: `place.name`, or its successor if that was forgotten.
-    session: str
-    # The session as results show it, with its workspace if that is not the default.
-    shown: str
+    # `<workspace>/` where that is not the default.
+    prefix: str
     agent: str
-    # In a confined group, its own sessions. Reads go by `visibility`.
-    group_sessions: tuple[str, ...] | None
-    forgotten: tuple[Session, ...]
+    # False when the call named no place, so that `place` is only the default.
+    is_placed: bool
+    # It may be from a guarded place and has not said otherwise, so it reads nothing.
+    is_unplaced: bool
+    # It reads only `group_sessions`.
+    is_confined: bool
+    # It is from a confined group, or a project with its own settings.
+    is_guarded: bool
+    # The session in use: `place.name`, or its successor if that was forgotten.
+    session: str = ""
+    group_sessions: tuple[str, ...] = ()
+    forgotten: tuple[Session, ...] = ()
     # Set by `connect`: Honcho if it can be asked now, or else why it could not be.
     honcho: "Workspace | None" = None
     failure: HonchoFailure | None = None
@@ -70,11 +74,27 @@ class Scope:
     def visibility(self) -> Visibility:
         observer = None if self.caller.in_person else self.agent
         forgotten = frozenset(session.name for session in self.forgotten)
-        return Visibility(self.identity.account_ids, self.group_sessions, observer, forgotten)
+        allowed = self.group_sessions if self.is_confined else None
+        return Visibility(self.identity.account_ids, allowed, observer, forgotten)
 
     @property
-    def is_confined(self) -> bool:
-        return self.group_sessions is not None
+    def shown(self) -> str:
+        """The session as results show it."""
+        return self.prefix + self.session
+
+    @property
+    def off_notice(self) -> str | None:
+        return switches.off_notice(self.settings, is_confined=self.is_confined)
+
+    def require_private(self, things: str) -> None:
+        """For what is the owner's alone and is no entry, such as settings."""
+        if self.is_unplaced:
+            raise UserError(f"Nothing was done. {guard.SAY_WHERE}")
+        if self.is_confined and not self.caller.in_person:
+            raise UserError(
+                f"{things} are private to the owner, so they are not shown or changed from a group. "
+                "The owner can ask in a private chat."
+            )
 
     @property
     def within(self) -> Within:
@@ -92,74 +112,145 @@ class Scope:
 
 
 def locate(caller: Caller, where: Where, *, in_loop: bool = False, touches_memory: bool = True) -> Scope:
-    """Makes no request to Honcho. `in_loop` is for the two calls of a turn, which name sessions."""
-    journal, owner = caller.journal, caller.owner
+    """Reads files and may run git, so no transaction should be open. Makes no request to Honcho.
+
+    `in_loop` is for the two calls of a turn, which name sessions, and go on where memory is off.
+    """
     if where.project:
-        checked = projects.directory if owner.has_files else ids.without_secret
+        checked = projects.directory if caller.owner.has_files else ids.without_secret
         where = replace(where, project=checked(where.project))
-    usual = caller.settings()
-    identity = identify(journal, owner, usual)
+    scope, holder = _resolve(caller, where)
+    settings = scope.settings
+    if not (settings.enabled or in_loop) and touches_memory:
+        raise UserError(f"{scope.off_notice} Nothing was done.")
+    if scope.is_unplaced and settings.enabled and (in_loop or touches_memory):
+        raise UserError(f"Nothing was read or stored. {guard.SAY_WHERE}")
+    if in_loop:
+        agents.refuse_collision(scope.identity.user_peer, scope.agent)
+    # A read with a made-up session does not make it known, or it would later pass the guard.
+    is_made_up = where.session and not (holder or scope.is_guarded)
+    if not scope.is_unplaced and (in_loop or (scope.is_placed and not is_made_up)):
+        # A full disk should not stop a read. A write goes on to fail by itself.
+        with suppress(JournalError):
+            if not _remember(scope, where, holder):
+                return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
+    return scope
 
+
+def refreshed(scope: Scope) -> Scope:
+    """For a write transaction: since it was located, its account may have merged or its session be gone."""
+    fresh = _completed(replace(scope, identity=_identify(scope.caller, scope.settings, scope.folders)))
+    if fresh.session != scope.session and scope.is_placed:
+        with scope.journal.write(scope.owner) as db:
+            places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
+    return fresh
+
+
+def _identify(caller: Caller, settings: Settings, folders: Sequence[str]) -> Identity:
+    identity = identify(caller.journal, caller.owner, settings)
+    if not caller.owner.has_files:
+        return identity
+    return holding.apply(caller.journal, caller.owner, identity, settings, folders)
+
+
+def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
+    """Also gives what the journal had under that session's id."""
+    journal, has_files, usual = caller.journal, caller.owner.has_files, caller.settings()
+    identity = _identify(caller, usual, caller.folders())
     with journal.read() as db:
-        place = _passed_back(db, identity, where) if where.session else None
-    project = (place and place.project) or where.project
+        passed, is_known = (
+            placing.passed_back(db, identity, where.session) if where.session else (None, False)
+        )
+        place, group = placing.settle_group(db, identity, where, passed, is_known=is_known)
+
     # A session from elsewhere does not get round the rules of the project that the call names.
-    named = (project, where.project, *where.other_folders)
-    settings = caller.settings(*named) if any(named) else usual
-    if settings != usual:
-        identity = identify(journal, owner, settings)
-    if owner.has_files:
-        identity = holding.apply(journal, owner, identity, settings, caller.folders(*named))
+    named = (place.project if place else None, where.project, *where.other_folders)
+    folders, settings = caller.folders(*named), caller.settings(*named)
+    if any(named):
+        identity = _identify(caller, settings, folders)
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
-    if place and prefix:
-        # Passed back alone, the id that shows this workspace must lead to it again.
-        place = replace(place, project=project)
+    has_own_rules = settings != usual
+
+    def holder_of(name: str) -> Place | None:
+        with journal.read() as db:
+            return placing.stored_place(db, identity, prefix + name)
 
     with journal.read() as db:
-        given = where.agent or (place and place.agent) or agents.default_name(settings.ai_peer, caller.client)
-        agent = agents.peer_for(db, identity, given)
-        if place is None:
-            place = name_place(where, agent, identity.user, settings, has_files=owner.has_files)
-            place = unless_taken(place, stored_place(db, identity, prefix + place.name), caller, settings)
-        elif place.user_prefix and identity.user:
-            place = replace(
-                place, name=with_user(place.name, place.user_prefix, identity.user), user_prefix=None
-            )
-        forgotten = tuple(sessions.forgotten(db, identity.account_ids))
-        session = live_session(place.name, {gone.name for gone in forgotten})
-        group_sessions = None
-        if place.group and place.group not in map(ids.name_id, settings.open_groups):
-            group_sessions = tuple({session, *sessions.of_group(db, identity.account_ids, place.group)})
+        said = where.agent or (place and place.agent)
+        agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
+        # An id that the journal does not know is only guessed to be a group's.
+        is_in_group = group and (is_known or place is None or place is not passed)
+        is_unplaced = not (is_in_group or (where.project and has_own_rules)) and guard.may_be_from_guarded(
+            db, identity.home.id, caller, where, place if is_known else None, agent if where.agent else None
+        )
+    if place is None:
+        place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
+        place = placing.unless_taken(place, holder_of, caller, settings)
+    elif where.project and has_own_rules and caller.settings(place.project) == usual:
+        # The id that the result gives must bring the project's rules along when it is passed back alone.
+        place = placing.unless_taken(replace(place, project=where.project), holder_of, caller, settings)
 
-    is_placed = bool(where.session or where.group or where.routine or where.project or where.conversation_id)
+    is_confined = group is not None and not groups.is_open(group, settings)
     scope = Scope(
         caller,
         settings,
+        folders,
         identity,
         place,
-        is_placed,
-        session,
-        prefix + session,
+        prefix,
         agent,
-        group_sessions,
-        forgotten,
+        is_placed=any((where.session, where.group, where.routine, where.project, where.conversation_id)),
+        is_unplaced=is_unplaced,
+        is_confined=is_confined or is_unplaced,
+        is_guarded=(is_confined or has_own_rules) and not caller.in_person,
     )
-    if in_loop:
-        agents.refuse_collision(identity.user_peer, agent)
-    elif touches_memory and not settings.enabled:
-        raise UserError(
-            "Memory is turned off here, by the `enabled` setting or a project's policy. Nothing was done."
+    scope = _completed(scope)
+    return scope, holder_of(scope.session)
+
+
+def _completed(scope: Scope) -> Scope:
+    """Adds what depends on the journal's present rows."""
+    identity, place = scope.identity, scope.place
+    if place.user_prefix and identity.user:
+        place = replace(place, name=with_user(place.name, place.user_prefix, identity.user), user_prefix=None)
+    with scope.journal.read() as db:
+        forgotten = tuple(sessions.forgotten(db, identity.account_ids))
+        session = placing.live_session(
+            db, identity, scope.prefix, place.name, {gone.name for gone in forgotten}
         )
-    elif touches_memory and may_be_guarded(scope):
-        raise UserError(
-            "Pass `session`, as honcho_get_context gave it in this conversation. "
-            "A group or a project with its own rules was active in the last hour, and this could be it."
+        own: tuple[str, ...] = ()
+        if place.group and scope.is_confined and not scope.is_unplaced:
+            own = tuple({session, *groups.own_sessions(db, identity, place.group)})
+    return replace(scope, place=place, session=session, forgotten=forgotten, group_sessions=own)
+
+
+def _remember(scope: Scope, where: Where, holder: Place | None) -> bool:
+    """False if another call has taken the session's id meanwhile."""
+    identity, place, home = scope.identity, scope.place, scope.identity.home.id
+    conversation = place.group and where.conversation_id and ids.conversation_id(where.conversation_id)
+    calls = []
+    with scope.journal.read() as db:
+        is_new = places.get(db, home, scope.shown) != place or (
+            conversation and scope.shown not in places.of_conversation(db, home, conversation)
         )
-    if in_loop or is_placed:
-        # A full disk should not stop a read. A write is in a transaction already, and fails whole.
-        with suppress(JournalError):
-            _remember(scope, guard=(group_sessions is not None or settings != usual) and not caller.in_person)
-    return scope
+        if scope.is_guarded:
+            agent = scope.agent if where.agent or place.agent else None
+            calls = guard.to_note(
+                db, home, scope.caller, scope.shown, place, agent, follows_up=bool(where.session)
+            )
+    if not (is_new or calls):
+        return True
+    with scope.journal.write(scope.owner) as db:
+        if placing.stored_place(db, identity, scope.shown) not in (holder, place):
+            return False
+        places.save(db, home, scope.shown, identity.workspace, place)
+        if conversation:
+            places.add_conversation(db, home, scope.shown, conversation)
+        if place.group and holder and holder.group != place.group:
+            sessions.assign(db, identity.account_ids, scope.session, place.group)
+        for call in calls:
+            guard.note(db, home, call)
+    return True
 
 
 async def connect(
@@ -193,80 +284,3 @@ async def reach(scope: Scope, where: Where) -> Scope:
     if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
         return replace(scope, deadline=deadline)
     return replace(scope, honcho=await hub.workspace(link, identity.workspace, settings), deadline=deadline)
-
-
-def place_key(shown: str) -> str:
-    """The key of the note that keeps a session's place."""
-    return f"place {shown}"
-
-
-def stored_place(db: Db, identity: Identity, shown: str) -> Place | None:
-    value = notes.value(db, identity.home.id, place_key(shown))
-    return Place(**value) if value else None
-
-
-def _passed_back(db: Db, identity: Identity, where: Where) -> Place:
-    assert where.session is not None
-    workspace, _, name = where.session.strip().rpartition("/")
-    name = ids.exact_id(name)
-    known = stored_place(db, identity, f"{workspace}/{name}" if workspace else name)
-    if known is None and workspace:
-        if workspace != identity.workspace:
-            raise UserError(
-                "No such session is known here. Pass `session` exactly as honcho_get_context gave it."
-            )
-        known = stored_place(db, identity, name)
-    if known is None and ids.without_secret(name) != name:
-        name = ids.name_id(name)
-    place = known or infer_place(name)
-    if where.group:
-        group = ids.name_id(where.group)
-        if known is None and f"{without_revision(name)}-".startswith(f"group-{group}-"):
-            return replace(place, group=group)
-        if place.group != group:
-            raise UserError(
-                f"That `session` is not one of the group `{group}`. "
-                "Pass the session that honcho_get_context gave in this group, or leave `session` out."
-            )
-    return place
-
-
-def unless_taken(place: Place, other: Place | None, caller: Caller, settings: Settings) -> Place:
-    """Two places that spell the same name share it only if they have the same audience and rules."""
-    if other is None:
-        return place
-    if other.group != place.group or (other.kind == "routine") != (place.kind == "routine"):
-        return place.set_apart(f"{place.kind} {place.group}")
-    if other.project != place.project:
-        with suppress(UserError):
-            if caller.settings(other.project) == settings:
-                return place
-        return place.set_apart(place.project or "")
-    return place
-
-
-def _remember(scope: Scope, *, guard: bool) -> None:
-    home = scope.identity.home.id
-    changes: dict[str, object] = {}
-    with scope.journal.read() as db:
-        if stored_place(db, scope.identity, scope.shown) != scope.place:
-            changes[place_key(scope.shown)] = asdict(scope.place)
-        if guard and not 0 <= _guard_age(db, home) < _GUARD_STEP_SECONDS:
-            changes[_GUARD_NOTE] = True
-    if changes:
-        with scope.journal.write(scope.owner) as db:
-            for key, value in changes.items():
-                notes.put(db, home, key, value)
-
-
-def _guard_age(db: Db, home_id: int) -> float:
-    note = notes.get(db, home_id, _GUARD_NOTE)
-    return current_time(db) - note.updated_at if note else float("inf")
-
-
-def may_be_guarded(scope: Scope) -> bool:
-    """A call that names no place could be from a confined group or a project with its own rules."""
-    if scope.is_placed or scope.caller.in_person:
-        return False
-    with scope.journal.read() as db:
-        return abs(_guard_age(db, scope.identity.home.id)) < _GUARD_SECONDS + _GUARD_STEP_SECONDS

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import agents, configuring, ids, lines, queueing
+from honcho_mcp.memory import agents, assigning, configuring, groups, guard, ids, lines, queueing
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect, may_be_guarded
+from honcho_mcp.memory.scope import Scope, connect
 from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.together import result_or, side_by_side
 
@@ -29,6 +29,7 @@ async def set_up(caller: Caller, where: Where, chosen: Choices) -> str:
     scope = await connect(caller, where, touches_memory=False)
     if chosen == Choices():
         return await _survey(scope)
+    scope.require_private("Settings")
     for name, text in vars(chosen).items():
         if text and (await in_thread(admit, name, text, scope.settings)).redactions:
             raise UserError(f"`{name}` looks like a secret, so nothing was saved. Never pass a key here.")
@@ -45,7 +46,8 @@ async def set_up(caller: Caller, where: Where, chosen: Choices) -> str:
     values = dict(options.parse_value(key, text) for key, text in texts.items() if text)
     if chosen.open_group:
         opened = (await in_thread(caller.owner.settings)).open_groups
-        values["openGroups"] = list(dict.fromkeys([*opened, ids.name_id(chosen.open_group)]))
+        group = await in_thread(assigning.group_meant, scope, chosen.open_group)
+        values["openGroups"] = list(dict.fromkeys([*opened, groups.written(group)]))
     said = []
     if chosen.display_name:
         said.append(await _rename(scope, chosen.display_name))
@@ -82,6 +84,8 @@ async def _survey(scope: Scope) -> str:
         lines.header(scope)[1],
         f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}",
     ]
+    if scope.is_unplaced:
+        return "\n".join([rows[0], *lines.as_notes([guard.SAY_WHERE])])
     if identity.mode == "local":
         step = "run `honcho-mcp login`" if lines.is_at_terminal(scope) else "pass `sign_in`"
         return "\n".join([*rows, f"Nothing is missing: memory works locally. To use Honcho, {step}."])
@@ -96,7 +100,7 @@ async def _survey(scope: Scope) -> str:
         named = {"This workspace": identity.binding and identity.binding.user_peer}
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
-    if not scope.is_confined and scope.settings.enabled and not await in_thread(may_be_guarded, scope):
+    if not scope.is_confined and scope.settings.enabled:
         honcho = await scope.caller.hub.workspace(identity.link, identity.workspace, scope.settings)
         listings = await side_by_side(honcho.peers(), honcho.listed(only_this=False), deadline=scope.deadline)
         for label, listing in zip(("Peers in this workspace", "Workspaces"), listings, strict=True):

@@ -30,8 +30,9 @@ class Status:
     server: str | None = None
     # "ok", or the kind of failure. None in local mode.
     connection: FailureKind | str | None = None
-    messages: int = 0
-    facts: int = 0
+    # None for a call that must first say where it is.
+    messages: int | None = None
+    facts: int | None = None
     # Messages, facts and deletions on their way to this workspace.
     backlog: int = 0
     oldest_waiting_seconds: int | None = None
@@ -74,6 +75,7 @@ async def status(caller: Caller, where: Where | None = None) -> Status:
     state.notes = (
         [f"{failure}. Turns are kept here until it works."] if is_outage else lines.cautions(scope, failure)
     )
+    state.notes += await scope.read(lambda db: lines.limits_of(db, scope))
     return state
 
 
@@ -88,8 +90,9 @@ def from_journal(scope: Scope) -> Status:
             state.dashboard = f"https://app.honcho.dev/explore?workspace={quote(identity.workspace)}"
     with scope.journal.read() as db:
         owned = {account.id: account for account in accounts.of_owner(db, scope.owner)}
-        state.messages = entries.count(db, Within(scope.visibility, ["message"]))
-        state.facts = entries.count(db, Within(scope.visibility, ["fact"]))
+        if not scope.is_unplaced:
+            state.messages = entries.count(db, Within(scope.visibility, ["message"]))
+            state.facts = entries.count(db, Within(scope.visibility, ["fact"]))
         held = Visibility.whole([key for key, account in owned.items() if account.kind == "held"])
         state.held = entries.count(db, Within(held))
         for tally in outbox.tallies(db, list(owned)):
@@ -113,7 +116,11 @@ def from_journal(scope: Scope) -> Status:
             name = found[job.entry_id].public_id if job.entry_id else job.action
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})
         error = notes.get(db, identity.account.id, ERROR_NOTE)
-        if error and error.updated_at > (notes.value(db, identity.account.id, DELIVERED_NOTE) or 0):
+        if (
+            error
+            and not scope.is_confined
+            and error.updated_at > (notes.value(db, identity.account.id, DELIVERED_NOTE) or 0)
+        ):
             state.last_error = error.value
     state.local_only = uploading.local_backlog(scope.caller)
     state.approvals = len(approvals.waiting(scope.caller))
@@ -142,7 +149,8 @@ def describe(state: Status) -> str:
         "workspace": state.workspace,
         "user": state.user or ("unnamed" if is_local else "not known yet"),
         "agent": state.agent,
-        "kept here": f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts, 'fact')}",
+        "kept here": state.messages is not None
+        and f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts or 0, 'fact')}",
         "backlog": not is_local and f"{state.backlog} waiting{age}",
         "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",
         "unclaimed": state.unclaimed

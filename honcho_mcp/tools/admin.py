@@ -14,6 +14,8 @@ async def setup(call: Call, sign_in: bool = False, **choices: str) -> str:
     caller = call.caller
     if not sign_in:
         return await setting_up.set_up(caller, call.where, Choices(**choices))
+    # Whoever opens the link decides where memory goes.
+    (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
     if caller.pages is None:
         raise UserError("Signing in is not possible from here. Have the person run `honcho-mcp login`.")
     said = [await setting_up.set_up(caller, call.where, Choices(**choices))] if choices else []

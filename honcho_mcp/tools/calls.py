@@ -46,7 +46,7 @@ async def run(
     try:
         text: str = await handler(Call(tool, caller, where, context), **arguments)
     except ApprovalNeeded as needed:
-        change = needed.change
+        change, caution = needed.change, needed.caution
     else:
         return text
 
@@ -64,7 +64,7 @@ async def run(
             answer = await context.session.elicit_form(question, _ANSWER, context.request_id)
         except (MCPError, ValidationError):
             answer = None
-    return await _settle(caller, change, answer)
+    return await _settle(caller, change, answer, caution)
 
 
 def _can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
@@ -82,7 +82,7 @@ def _decision(answer: object) -> bool | None:
     return approved if isinstance(approved, bool) else None
 
 
-async def _settle(caller: Caller, change: Change, answer: object) -> str:
+async def _settle(caller: Caller, change: Change, answer: object, caution: str) -> str:
     if (approved := _decision(answer)) is not None:
         if approved:
             return await approvals.apply(caller, change)
@@ -91,4 +91,6 @@ async def _settle(caller: Caller, change: Change, answer: object) -> str:
     await in_thread(approvals.defer, caller, change)
     page = await caller.pages.approvals(caller) if caller.pages else ""
     command = "Tell them to run `honcho-mcp approve` in a terminal; do not run it yourself."
-    return f"Nothing has changed yet: this waits for the person's approval. {page or command}"
+    return (
+        f"Nothing has changed yet: this waits for the person's approval. {page or command} {caution}".strip()
+    )

@@ -1,6 +1,8 @@
 """The `memory` toolset as a model sees it. Every conversation pays for these words, and a test caps them."""
 
-from honcho_mcp.tools.specs import Argument, Tool
+from dataclasses import replace
+
+from honcho_mcp.tools.specs import WHERE, Argument, Tool
 
 INSTRUCTIONS = (
     "Long-term memory. Every turn, call honcho_get_context before you answer and honcho_record_turn after. "
@@ -9,7 +11,6 @@ INSTRUCTIONS = (
 )
 
 _NAME = Argument()
-_SESSION = {"session": _NAME}
 _QUERY = Argument(is_text=True, required=True)
 _SPEAKER = Argument(description="In a group: `owner`, or the guest's name")
 
@@ -22,9 +23,10 @@ _WHERE = {
     "session": Argument(description="From an earlier result in this conversation"),
     "agent": Argument(description="Your name, if you have one. Needed in a group"),
     "conversation_id": Argument(description="The host's id for this chat, if known"),
-    "group": Argument(description="The group chat's name, if in one"),
+    "group": Argument(description="The group chat's exact name, if in one"),
     "routine": Argument(description="The scheduled task's name, if running one"),
     "project": Argument(description="The project's absolute path, if in one"),
+    "direct": Argument("boolean", "True in a private chat with the owner; never in a group"),
 }
 
 TOOLS = (
@@ -55,7 +57,7 @@ TOOLS = (
             "reply": Argument(description="Your answer, or its gist if long", is_text=True),
             "speaker": _SPEAKER,
             "message_id": Argument(description="The host's id for their message, if known"),
-            **dict.fromkeys(_WHERE, _NAME),
+            **{name: replace(each, description="") for name, each in _WHERE.items()},
             "agent": _WHERE["agent"],
         },
         "adds",
@@ -72,7 +74,7 @@ TOOLS = (
             "limit": Argument("integer", "Default 10, at most 100"),
             "after": Argument(description="YYYY-MM-DD, inclusive"),
             "before": Argument(description="YYYY-MM-DD, exclusive"),
-            **_SESSION,
+            **WHERE,
         },
         "reads",
     ),
@@ -81,7 +83,7 @@ TOOLS = (
         "Ask about the user",
         "Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first.",
         "lookups:chat",
-        {"query": _QUERY, "reasoning_level": _one_of("minimal", "low", "medium", "high", "max"), **_SESSION},
+        {"query": _QUERY, "reasoning_level": _one_of("minimal", "low", "medium", "high", "max"), **WHERE},
         "reads",
     ),
     Tool(
@@ -94,7 +96,7 @@ TOOLS = (
             "content": Argument(description="One self-contained sentence", is_text=True, required=True),
             "replaces": Argument(description="Id of the fact it outdates, which is deleted"),
             "speaker": _SPEAKER,
-            **_SESSION,
+            **WHERE,
         },
         "changes",
         aliases=("honcho_create_conclusion", "honcho_add_conclusion"),
@@ -104,7 +106,7 @@ TOOLS = (
         "List facts",
         "Lists facts with their ids, newest first or by `query`.",
         "lookups:list_conclusions",
-        {"query": Argument(is_text=True), "page": Argument("integer"), **_SESSION},
+        {"query": Argument(is_text=True), "page": Argument("integer"), **WHERE},
         "reads",
     ),
     Tool(
@@ -112,7 +114,7 @@ TOOLS = (
         "Delete a fact",
         "Deletes a fact. For a message, use honcho_forget.",
         "keeping:delete_conclusion",
-        {"id": Argument(required=True), **_SESSION},
+        {"id": Argument(required=True), **WHERE},
         "changes",
     ),
     Tool(
@@ -120,7 +122,7 @@ TOOLS = (
         "Show the profile",
         "The whole picture of the user (default) or of you, the agent.",
         "lookups:get_representation",
-        {"about": _one_of("user", "agent"), **_SESSION},
+        {"about": _one_of("user", "agent"), **WHERE},
         "reads",
     ),
     Tool(
@@ -133,7 +135,7 @@ TOOLS = (
         {
             "id": Argument(description="A message's id from honcho_search, or a session", required=True),
             "confirm": _NAME,
-            **_SESSION,
+            **WHERE,
         },
         "changes",
     ),
@@ -147,7 +149,7 @@ TOOLS = (
             "action": _one_of("add", "list", "remove", "clear", required=True),
             "text": Argument(is_text=True),
             "id": _NAME,
-            **_SESSION,
+            **WHERE,
         },
         "changes",
     ),
@@ -160,11 +162,11 @@ TOOLS = (
             "user_peer": Argument(description="The person's name"),
             "workspace": _NAME,
             "timezone": Argument(description="IANA name"),
-            "agent": _NAME,
             "display_name": Argument(description="A renamed agent's new name; `agent` is the old"),
-            "open_group": Argument(description="A group that may read all memory"),
+            "open_group": Argument(description="A group that may read all memory: its name or session"),
             "sign_in": Argument("boolean", "Starts signing in to Honcho. Never ask for a key"),
-            **_SESSION,
+            **WHERE,
+            "agent": _NAME,
         },
         "changes",
     ),
@@ -173,7 +175,7 @@ TOOLS = (
         "Memory status",
         "Mode, sign-in, workspace, peers, backlog and last error.",
         "admin:status",
-        _SESSION,
+        WHERE,
         "reads",
     ),
     Tool(
@@ -181,7 +183,7 @@ TOOLS = (
         "Show settings",
         "Lists the settings and where each comes from.",
         "admin:get_config",
-        _SESSION,
+        WHERE,
         "reads",
     ),
     Tool(
@@ -192,7 +194,7 @@ TOOLS = (
         {
             "key": Argument(required=True),
             "value": Argument(required=True, extra={"minLength": 0}),
-            **_SESSION,
+            **WHERE,
         },
         "changes",
     ),

@@ -1,6 +1,6 @@
 """The `skills` toolset as a model sees it."""
 
-from honcho_mcp.tools.specs import Argument, Tool
+from honcho_mcp.tools.specs import WHERE, Argument, Tool
 
 TOOLS = (
     Tool(
@@ -26,6 +26,7 @@ TOOLS = (
             "new_text": Argument(
                 description="Empty to remove `old_text`", is_text=True, extra={"minLength": 0}
             ),
+            **WHERE,
             "session": Argument(description="From honcho_get_context; it names the project"),
         },
         "changes",

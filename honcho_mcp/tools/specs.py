@@ -18,6 +18,8 @@ class Argument:
     extra: Json = field(default_factory=dict)
     # A list is accepted too, which a flat schema cannot say.
     may_be_list: bool = False
+    # One that few calls need is accepted, but left out of the list that every conversation pays for.
+    is_listed: bool = True
 
     @property
     def may_be_empty(self) -> bool:
@@ -32,8 +34,17 @@ class Argument:
         }
 
 
+# Every tool takes these, so that any call can say where it is.
+WHERE = {
+    **dict.fromkeys(("agent", "conversation_id", "group", "routine", "project"), Argument(is_listed=False)),
+    "session": Argument(),
+    "direct": Argument("boolean"),
+}
+
+
 def object_schema(arguments: Mapping[str, Argument]) -> Json:
-    schema: Json = {"type": "object", "properties": {name: each.schema for name, each in arguments.items()}}
+    listed = {name: each.schema for name, each in arguments.items() if each.is_listed}
+    schema: Json = {"type": "object", "properties": listed}
     if required := [name for name, each in arguments.items() if each.required]:
         schema["required"] = required
     return schema

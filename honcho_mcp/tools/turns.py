@@ -3,6 +3,7 @@
 from functools import partial
 
 from honcho_mcp.memory import recall, recording
+from honcho_mcp.memory.hub import in_thread
 from honcho_mcp.memory.recording import Turn
 from honcho_mcp.tools.calls import Call
 
@@ -13,9 +14,8 @@ async def get_context(call: Call, query: str | None = None, tokens: int | None =
 
 async def record_turn(call: Call, **turn: str) -> str:
     caller = call.caller
-    receipt = await caller.hub.commits.run(
-        caller.owner.name, partial(recording.record, caller, call.where, Turn(**turn))
-    )
+    exchange = await in_thread(recording.prepare, caller, call.where, Turn(**turn))
+    receipt = await caller.hub.commits.run(caller.owner.name, partial(recording.save, exchange))
     if receipt.queued:
         caller.hub.wake()
     return recording.describe(receipt)

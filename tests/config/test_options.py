@@ -85,7 +85,6 @@ def test_mistakes_are_explained(key, text, message):
         ("mode", "local", "honcho"),
         ("reasoningLevel", "minimal", "medium"),
         ("settleSeconds", 300, 5),
-        ("redactPatterns", ["a", "b"], ["a"]),
         ("openGroups", ["a"], ["a", "b"]),
         ("messageUpload.maxUserTokens", 100, 200),
         ("messageUpload.summarizeAssistant", True, False),

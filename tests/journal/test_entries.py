@@ -1,9 +1,11 @@
 from honcho_mcp.journal import accounts, entries, notes, outbox, schema, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Visibility, Within
+from honcho_mcp.journal.records import Group, Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from tests.support.shelf import Shelf
+
+TEAM = Group("team", "team", "1")
 
 
 def texts(found):
@@ -121,7 +123,7 @@ def test_an_account_is_made_once_and_belongs_to_its_owner(journal):
 def test_deleting_an_account_leaves_none_of_its_rows(journal, shelf):
     shelf.add("green bike")
     with journal.write("") as db:
-        sessions.ensure(db, Session(shelf.id, "chat", "direct"))
+        sessions.ensure(db, Session(shelf.id, "chat", "chat", "direct"))
         notes.put(db, shelf.id, "card", "likes bikes")
         outbox.add(db, [Job(shelf.id, "chat", "message", {}, 0)])
 
@@ -132,14 +134,14 @@ def test_deleting_an_account_leaves_none_of_its_rows(journal, shelf):
 
 
 def test_a_session_keeps_what_it_was_first_stored_with(journal, shelf):
-    team = Session(shelf.id, "group-team-1", "group", group_name="team", joined={"ana": {"observe": True}})
+    team = Session(shelf.id, "group-team-1", "group-team-1", "group", TEAM, joined={"ana": {"observe": True}})
     with journal.write("") as db:
-        sessions.ensure(db, team, Session(shelf.id, "chat", "direct"))
-        sessions.ensure(db, Session(shelf.id, "group-team-1", "direct"))
+        sessions.ensure(db, team, Session(shelf.id, "chat", "chat", "direct"))
+        sessions.ensure(db, Session(shelf.id, "group-team-1", "group-team-1", "direct"))
         sessions.change(db, shelf.id, "chat", forgotten_at=5.0)
 
         assert sessions.named(db, [shelf.id], "group-team-1", "unknown") == [team]
-        assert sessions.of_group(db, [shelf.id], "team") == ["group-team-1"]
+        assert sessions.of_group(db, [shelf.id], TEAM) == ["group-team-1"]
         assert [session.name for session in sessions.forgotten(db, [shelf.id])] == ["chat"]
         assert sessions.every(db, [shelf.id + 1]) == []
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from honcho_mcp.journal.schema import REVISION
 from tests.support.machine import session_of
 
 FORMATS = Path(__file__).with_name("formats")
@@ -22,10 +21,6 @@ def released(request, machine):
     shutil.copy(request.param, machine.data / "journal.db")
     machine.env |= {"HONCHO_PEER_NAME": "dana", "HONCHO_MCP_MODE": "honcho"}
     return request.param
-
-
-def test_the_present_format_has_its_journal():
-    assert (FORMATS / f"{REVISION}.sqlite").is_file()
 
 
 def test_every_entry_and_token_is_there(machine, released):

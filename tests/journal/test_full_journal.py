@@ -36,8 +36,11 @@ from datetime import datetime, timedelta
 
 import httpx
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
+from honcho_mcp.journal import schema
 from tests.support.full_journal import full_journal
 from tests.support.git import git
 from tests.support.honcho import HonchoView
@@ -94,6 +97,17 @@ def test_it_holds_every_table_and_every_kind_of_row_and_note(old):
             assert set(db.scalars(text(f"SELECT {column} FROM {column.split('.')[0]}"))) == set(kinds.split())
         keys = db.scalars(text("SELECT key FROM notes")).all()
     assert {next(filter(key.startswith, NOTES), key) for key in keys} == set(NOTES)
+
+
+def test_its_migrated_tables_are_those_of_a_new_journal(old, machine):
+    machine.run("export")
+    with old.engine.connect() as db:
+        context = MigrationContext.configure(db)
+        differences = compare_metadata(context, schema.metadata)
+    # The full-text index and the version's table are not made from the metadata.
+    assert [
+        each for each in differences if not re.search("entry_terms|entries_in_scope|alembic", str(each))
+    ] == []
 
 
 def test_export_and_status_show_all_of_it(old, machine):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from honcho_mcp.journal import accounts, entries, lanes, merging, notes, outbox, sessions
@@ -13,8 +15,11 @@ def target(journal):
 
 
 def merge(source, target):
+    def renamed(old):
+        return replace(old, name=(name := old.name.replace("someone", "ana")), base=name)
+
     with source.journal.write("") as db:
-        merging.merge(db, source.account, target.account, lambda old: old.name.replace("someone", "ana"))
+        merging.merge(db, source.account, target.account, renamed)
 
 
 def queue(shelf, *stored):
@@ -27,14 +32,14 @@ def test_everything_moves_and_takes_the_users_name(journal, shelf, target):
     queue(shelf, *shelf.add("my bike", session="someone-app"))
     queue(shelf, *shelf.add("nice bike", session="someone-app", role="agent", peer="bot"))
     with journal.write("") as db:
-        sessions.ensure(db, Session(shelf.id, "someone-app", "project", user_prefix="someone"))
+        sessions.ensure(db, Session(shelf.id, "someone-app", "someone-app", "project", user_prefix="someone"))
         notes.put(db, shelf.id, "seen", {"turns": 1})
 
     merge(shelf, target)
 
     with journal.read() as db:
         assert accounts.of_owner(db, "") == [target.account]
-        assert sessions.every(db, [target.id]) == [Session(target.id, "ana-app", "project")]
+        assert sessions.every(db, [target.id]) == [Session(target.id, "ana-app", "ana-app", "project")]
         assert [entry.peer for entry in entries.newest(db, Within(Visibility.whole([target.id])), 10)] == [
             "bot",
             "ana",
@@ -68,7 +73,7 @@ def test_what_either_side_forgot_stays_forgotten(journal, shelf, target, forgott
     for name, side in {"source": shelf, "target": target}.items():
         [entry] = side.add("my bike", public_id="same", session="chat")
         with journal.write("") as db:
-            sessions.ensure(db, Session(side.id, "old", "direct"))
+            sessions.ensure(db, Session(side.id, "old", "old", "direct"))
             if name == forgotten_in:
                 entries.erase(db, [entry.id])
                 sessions.change(db, side.id, "old", forgotten_at=5.0, purging=True)

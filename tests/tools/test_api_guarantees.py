@@ -174,7 +174,7 @@ def test_a_group_reads_and_writes_only_its_own_sessions(machine, honcho):
         assert "Only this group" in host.error("search", query="diagnosis", peer_id="dana", **own)
         assert "Only this group" in host.error("get_session_messages", workspace_id="other", **own)
 
-        private = session_of(host.call("honcho_get_context", conversation_id="c1"))
+        private = session_of(host.call("honcho_get_context", conversation_id="c1", direct=True))
         assert "diagnosis" in host.call("search", query="diagnosis", session=private)
 
 

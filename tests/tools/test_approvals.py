@@ -63,11 +63,7 @@ def test_tools_only_fill_in_or_tighten(machine, double, view):
     del machine.env["HONCHO_WORKSPACE"], machine.env["HONCHO_PEER_NAME"]
     with machine.serve() as host:
         assert WAITS not in host.call("honcho_setup", user_peer="dana", workspace="home")
-        for key, value in (
-            ("saveMessages", False),
-            ("reasoningLevel", "minimal"),
-            ("redact_patterns", "ACME-\\d+"),
-        ):
+        for key, value in (("saveMessages", False), ("reasoningLevel", "minimal")):
             assert "is now" in host.call("honcho_set_config", key=key, value=value)
         before = machine.config.read_text()
 
@@ -76,6 +72,7 @@ def test_tools_only_fill_in_or_tighten(machine, double, view):
         loosening = {"saveMessages": "true", "reasoningLevel": "max", "redactPatterns": "", "peerName": "eve"}
         for key, value in loosening.items():
             assert WAITS in host.call("honcho_set_config", key=key, value=value)
+        assert WAITS in host.call("honcho_set_config", key="redact_patterns", value="ACME-\\d+")
         for key in ("apiKey", "baseUrl", "endpoint.baseUrl", "oauth", "HONCHO_API_KEY"):
             assert "honcho-mcp login" in host.error("honcho_set_config", key=key, value="http://127.0.0.1:1")
         assert "nearest is contextTokens" in host.error("honcho_set_config", key="contextToken", value="500")

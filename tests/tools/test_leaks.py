@@ -16,7 +16,7 @@ TOKEN = TOKENS["GitHub classic"]
 @pytest.mark.parametrize(("secret", "trace"), [("DB_PASSWORD=plum-42", "plum"), (TOKEN, TOKEN[4:].lower())])
 def test_a_secret_given_as_a_name_is_kept_nowhere(machine, double, view, secret, trace):
     places = [{name: secret} for name in ("agent", "conversation_id", "session", "routine")]
-    places += [{"group": secret, "agent": "miso", "speaker": secret}, {"project": f"{machine.home / secret}"}]
+    places += [{"project": f"{machine.home / secret}"}, {"group": secret, "agent": "miso", "speaker": secret}]
     said = []
     with machine.serve() as host:
         said += [
@@ -86,7 +86,7 @@ def test_turns_for_the_default_workspace_do_not_follow_a_projects(machine, doubl
     double.stop()
     with machine.serve() as host:
         host.call("honcho_record_turn", user_message="Falcon ships", project=str(machine.home / "work"))
-        host.call("honcho_record_turn", user_message="I have asthma", session="chat")
+        host.call("honcho_record_turn", user_message="I have asthma", session="chat", direct=True)
     double.start()
     machine.run("sync")
     assert HonchoView(double.url, workspace="w").ids("sessions") == ["dana-work"]
@@ -102,7 +102,7 @@ def test_a_folder_with_only_a_key_of_its_own_delivers_to_that_organisation(machi
         )
         with machine.serve() as host:
             host.call("honcho_record_turn", user_message="Falcon ships", project=str(machine.home / "work"))
-            host.call("honcho_record_turn", user_message="I have asthma", session="chat")
+            host.call("honcho_record_turn", user_message="I have asthma", session="chat", direct=True)
         machine.run("sync", "--timeout", "20")
         assert HonchoView(keyed.url, work, "cursor").ids("sessions") == ["dana-work"]
         assert HonchoView(keyed.url, home, "cursor").ids("sessions") == ["chat"]

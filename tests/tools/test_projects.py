@@ -66,7 +66,7 @@ def test_a_folder_has_its_own_workspace_which_its_session_brings(machine, double
     with machine.serve() as host:
         host.call("honcho_record_turn", session=session, user_message="Falcon ships Friday")
         assert "Falcon" in host.call("honcho_search", query="Falcon", session=session)
-        assert "Falcon" not in host.call("honcho_get_context", query="Falcon")
+        assert "Falcon" not in host.call("honcho_get_context", query="Falcon", direct=True)
         assert "Pass `session`" in host.error("honcho_remember", content="Works on Falcon")
     machine.run("sync")
     assert HonchoView(double.url, workspace="work").messages("dana-shop") == [("dana", "Falcon ships Friday")]

@@ -26,13 +26,14 @@ def test_sessions_are_named_by_the_first_rule_that_applies(machine):
         )
         assert named(group="Family", routine="r") == "group-family-DAY"
         assert named(group="Family", conversation_id="t1") == "group-family-t1"
-        assert named(session="Any_Name-1", conversation_id="x") == "Any_Name-1"
+        assert named(session="Any_Name-1", conversation_id="x", direct=True) == "Any_Name-1"
         assert "not one of the group" in host.error(
             "honcho_get_context", session="miso-conv-Ab_9", group="Family"
         )
 
         unusable = [{"group": name} for name in ("Café plans", "家計簿", "旅行記", "x" * 300, "x" * 301)]
-        unusable += [{"agent": "ops.v2"}, {"conversation_id": "a/b"}, {"conversation_id": "a?b"}]
+        unusable += [{"direct": True, "agent": "ops.v2"}]
+        unusable += [{"direct": True, "conversation_id": name} for name in ("a/b", "a?b")]
         sessions = [named(**where) for where in unusable]
         assert sessions == [named(**where) for where in unusable]
         assert len(set(sessions)) == len(unusable)
@@ -108,8 +109,7 @@ def test_nothing_from_elsewhere_reaches_a_group(either_mode):
         for tool, arguments in calls:
             text = host.do("call_tool", tool, arguments | {"session": group}).content[0].text
             assert "zebrafever" not in text and "Captain" not in text, tool
-            if tool != "honcho_get_context":
-                assert "Pass `session`" in host.error(tool, **arguments), tool
+            assert "Pass `session`" in host.error(tool, **arguments), tool
         assert "What about the diagnosis?" in host.call("honcho_search", query="diagnosis", session=group)
         assert "Has zebrafever" in host.call("honcho_search", query="zebrafever", session=session_of(private))
 

@@ -20,6 +20,8 @@ _LABELS = (
     "thread",
     "session_kind",
     "group",
+    "group_name",
+    "conversation_id",
     "project",
     "workspace",
 )

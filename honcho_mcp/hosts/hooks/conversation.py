@@ -4,23 +4,21 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Literal
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.paths import comparable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.journal.records import Visibility
 from honcho_mcp.journal.statements import current_time
-from honcho_mcp.memory import forking, ids, recording, under_way
+from honcho_mcp.memory import forking, ids, projects, recording, under_way
 from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.identity import identify
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.owners import Machine
 from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import locate
+from honcho_mcp.memory.scope import Scope, locate
 
 _KEPT_SECONDS = 7 * 24 * 3600
 _EARLIER_TURNS = 50
@@ -71,7 +69,7 @@ class Conversation:
     def __init__(self, event: Event) -> None:
         self.event = event
         root = next(iter(event.folders), None)
-        self.project = root if root and _is_project(root) else None
+        self.project = root if root and projects.is_project(root, has_files=True) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
         self.caller = Caller(
             Hub(), _Hurried(), client=event.host, roots=() if self.project else event.folders
@@ -87,6 +85,7 @@ class Conversation:
         where = Where(
             conversation_id=self.event.conversation,
             project=project or self.project,
+            direct=True,
             other_folders=self.event.folders,
         )
         return forking.continued(self.caller, where)
@@ -98,12 +97,12 @@ class Conversation:
         except UserError:
             self.bar_turn()
             raise
+        scope = locate(self.caller, self.where(), in_loop=True) if self.records else None
         with self._turn() as turn:
-            if event.turn in turn.earlier_ids or not self.records:
+            if event.turn in turn.earlier_ids or scope is None:
                 return
             joins = event.is_mid_turn and turn.state in ("open", "barred")
             if not (joins or event.turn in turn.ids):
-                scope = locate(self.caller, self.where(), in_loop=True)
                 workspace, session = scope.identity.workspace, scope.session
                 turn.restart("open", project=self.project, workspace=workspace, session=session)
             if turn.state != "barred":
@@ -126,15 +125,16 @@ class Conversation:
             reply = self._cleaned("reply", self.event.text)
         except UserError:
             reply, problem = "", UserError("The reply is over the limit of 1 MB, and was left out.")
+        scope = self._scope_of_turn()
         with self._turn() as turn:
-            if not turn.takes(self.event.turn):
+            if scope is None or not turn.takes(self.event.turn):
                 return
             is_new = bool(reply) and ids.short_hash(reply) not in turn.seen
             if is_new:
                 turn.seen.append(ids.short_hash(reply))
                 turn.replies.append(reply)
             if is_new if turn.state == "finished" else self.event.kind == "stop":
-                self._record(turn)
+                self._record(scope, turn)
         if problem:
             raise problem
 
@@ -155,18 +155,28 @@ class Conversation:
     def _cleaned(self, name: str, text: str) -> str:
         return admit(name, text, self.settings).text
 
-    def _record(self, turn: _Turn) -> None:
-        if (prompts := self._prompts(turn)) is None:
+    def _scope_of_turn(self) -> Scope | None:
+        """Where the turn began, if it may be recorded. Found before the write lock, as it may run git."""
+        with self.caller.journal.read() as db:
+            home = accounts.home(db, self.caller.owner.name)
+            stored = home and notes.value(db, home.id, self._key)
+        if not (stored and self.records):
+            return None
+        return locate(self.caller, self.where(stored["project"]), in_loop=True)
+
+    def _record(self, scope: Scope, turn: _Turn) -> None:
+        if (prompts := self._prompts(turn)) is None or scope.off_notice:
             turn.restart("dropped")
             return
-        where = self.where(turn.project)
         replies = ["\n".join(turn.activity)] * bool(turn.activity) + turn.replies
         # Under one id, the prompt is stored once and each reply is tied to it.
         message_id = next(iter(turn.ids), uuid.uuid4().hex if len(replies) > 1 else None)
         *earlier, prompt = prompts or [""]
         exchanges = [(text, "") for text in earlier] + [(prompt, reply) for reply in replies or [""]]
         for said, reply in filter(any, exchanges):
-            receipt = recording.record(self.caller, where, recording.Turn(said, reply, message_id=message_id))
+            receipt = recording.save(
+                recording.cleaned(scope, recording.Turn(said, reply, message_id=message_id))
+            )
             for entry in receipt.stored + receipt.repeated:
                 if turn.ids and (entry.kind, entry.role) == ("message", "user"):
                     turn.recorded_prompt = entry.public_id
@@ -196,9 +206,3 @@ class Conversation:
                 notes.put(db, home, self._key, asdict(turn))
             if self.event.kind in ("start", "end"):
                 notes.drop_starting_with(db, [home], under_way.NOTE, before=current_time(db) - _KEPT_SECONDS)
-
-
-def _is_project(folder: str) -> bool:
-    """A host that has no project open runs in the home folder or at the root."""
-    path = Path(folder)
-    return path.is_absolute() and path != path.parent and comparable(path) != comparable(Path.home())

@@ -9,13 +9,14 @@ from typing import Any
 import anyio
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.strictest import strictest
 from honcho_mcp.journal import notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import erasure, lines, stores
+from honcho_mcp.memory import erasure, lines, placing, stores
 from honcho_mcp.memory.direct import intake
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import identify
-from honcho_mcp.memory.places import Where, live_session
+from honcho_mcp.memory.places import Where
 from honcho_mcp.memory.remote import Json
 from honcho_mcp.memory.scope import Scope, locate, reach
 from honcho_mcp.memory.sender import flush
@@ -93,6 +94,8 @@ async def perform(caller: Caller, where: Where, operation: Operation, given: Jso
     """Calls `operation(direct, **given)`, with `given` cleaned. Its name is the tool's."""
     name = operation.__name__
     scope = await in_thread(locate, caller, where)
+    if writes and "session_id" in given and name != "delete_session":
+        scope = await in_thread(_with_rules_of, scope, given["session_id"])
     if scope.identity.mode == "local":
         raise UserError(
             f"{name} needs Honcho, and this is local mode. Use the honcho_* tools, "
@@ -120,6 +123,18 @@ async def perform(caller: Caller, where: Where, operation: Operation, given: Jso
         return await operation(direct, **given)
     except HonchoFailure as failure:
         raise UserError(_explained(failure, caller, writes=writes)) from None
+
+
+def _with_rules_of(scope: Scope, session: str) -> Scope:
+    """What is written to a project's session is under that project's rules, wherever the call is from."""
+    with scope.journal.read() as db:
+        place = placing.stored_place(db, scope.identity, scope.prefix + session)
+    if scope.is_confined or place is None or place.project is None:
+        return scope
+    scope = replace(scope, settings=strictest(scope.settings, scope.caller.settings(place.project)))
+    if not scope.settings.enabled:
+        raise UserError(f"{scope.off_notice} Nothing was done.")
+    return scope
 
 
 def _confine(scope: Scope, name: str, given: Json, workspace: str | None) -> None:
@@ -173,15 +188,24 @@ async def _open(scope: Scope, redactions: int) -> Direct:
     return Direct(scope, redactions, Api(honcho))
 
 
+def live_session(db: Db, scope: Scope, session: str) -> str:
+    return placing.live_session(db, scope.identity, scope.prefix, session, scope.visibility.forgotten)
+
+
 async def _follow_session(direct: Direct, given: Json) -> None:
     """A forgotten session's id stands for its successor. Turns on their way there get a moment to arrive."""
-    gone = direct.scope.visibility.forgotten
-    for name in given.keys() & {"sessions", "session_ids"}:
-        given[name] = [live_session(session, gone) for session in given[name]]
-    if "session_id" in given:
-        given["session_id"] = live_session(given["session_id"], gone)
-        if "messages" not in given:
-            await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
+    scope = direct.scope
+
+    def follow(db: Db) -> None:
+        for name in given.keys() & {"sessions", "session_ids"}:
+            given[name] = [live_session(db, scope, session) for session in given[name]]
+        if "session_id" in given:
+            given["session_id"] = live_session(db, scope, given["session_id"])
+
+    if scope.forgotten:
+        await scope.read(follow)
+    if "session_id" in given and "messages" not in given:
+        await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
 
 
 async def all_of(*requests: Any) -> list[Any]:

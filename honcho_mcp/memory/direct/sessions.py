@@ -8,11 +8,12 @@ from honcho_mcp.journal import outbox, sessions
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.memory import forgetting, lines, recording
 from honcho_mcp.memory.direct import views
-from honcho_mcp.memory.direct.calls import Direct, by_name, with_account
+from honcho_mcp.memory.direct.calls import Direct, by_name, live_session, with_account
 from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.places import infer_place, live_session
+from honcho_mcp.memory.places import infer_place
+from honcho_mcp.memory.placing import stored_place
 from honcho_mcp.memory.remote import Json
-from honcho_mcp.memory.scope import Scope, stored_place
+from honcho_mcp.memory.scope import Scope
 from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.targets import Target
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -85,9 +86,9 @@ def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
         # Since the call began, the account may have been merged into another, or the session forgotten.
         scope = with_account(scope)
         identity = scope.identity
-        session = live_session(session_id, scope.visibility.forgotten)
+        session = live_session(db, scope, session_id)
         # A name alone may not tell which group a session is of.
-        place = stored_place(db, identity, session) or infer_place(session)
+        place = stored_place(db, identity, scope.prefix + session_id) or infer_place(session_id)
         scope = replace(scope, place=replace(place, user_prefix=None), session=session)
         stored = []
         for message in messages:
@@ -142,7 +143,7 @@ async def delete_session(direct: Direct, session_id: str) -> str:
     scope = direct.scope
     known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
     if any(session.forgotten_at for session in known):
-        successor = live_session(session_id, scope.visibility.forgotten)
+        successor = await scope.read(lambda db: live_session(db, scope, session_id))
         raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
     if not known and not await direct.api.record("sessions", session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from honcho_mcp.journal import bulk, entries, notes, sessions
+from honcho_mcp.journal import bulk, entries, places, sessions
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import agents, lines
+from honcho_mcp.memory import agents, groups, lines
 from honcho_mcp.memory.exporting.shelves import Holdings, Shelf
-from honcho_mcp.memory.places import infer_place, without_revision
-from honcho_mcp.memory.scope import Scope, place_key
+from honcho_mcp.memory.places import infer_place
+from honcho_mcp.memory.scope import Scope
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 # JSON allows these in a string, but some readers end a line at them, and some terminals obey them.
@@ -71,9 +71,11 @@ def markdown(scope: Scope, held: Holdings) -> Iterator[str]:
                 yield f"\n# Memory of workspace {shelf.workspace}\n"
             yield from _section(db, scope, "Pins", Within(whole, ["pin"]))
             yield from _section(db, scope, "Facts", Within(whole, ["fact"]))
-            groups = {session.name: session.group_name for session in sessions.every(db, account_ids)}
-            for name, group in sorted(groups.items()):
-                heading = f"Session {name}" + (f" (group {group})" if group else "")
+            of_groups = {session.name: session.group for session in sessions.every(db, account_ids)}
+            for name, group in sorted(of_groups.items()):
+                heading = f"Session {name}" + (
+                    f" (group {lines.flat(groups.written(group))})" if group else ""
+                )
                 yield from _section(db, scope, heading, Within(whole, ["message"], [name]))
 
 
@@ -93,16 +95,16 @@ def _audiences(
     db: Db, scope: Scope, shelf: Shelf, account_ids: list[int]
 ) -> dict[str | None, dict[str, str | None]]:
     """What each session's name does not say of it. A group is always named, since privacy depends on it."""
-    kept = notes.starting_with(db, [scope.identity.home.id], place_key(""))
-    places = {note.key: note.value for note in kept}
+    kept = places.every(db, scope.identity.home.id)
     workspace = shelf.workspace or scope.identity.workspace
     found: dict[str | None, dict[str, str | None]] = {}
     for session in sessions.every(db, account_ids):
-        name = without_revision(session.name)
-        place = places.get(place_key(f"{workspace}/{name}")) or places.get(place_key(name)) or {}
+        group, place = session.group, kept.get(f"{workspace}/{session.base}") or kept.get(session.base)
         found[session.name] = {
-            "group": session.group_name,
+            "group": group.slug if group else None,
+            "group_name": group.name if group else None,
+            "conversation_id": group.conversation if group else None,
             "session_kind": None if session.kind == infer_place(session.name).kind else session.kind,
-            "project": shelf.project or place.get("project"),
+            "project": shelf.project or (place.project if place else None),
         }
     return found

@@ -10,6 +10,7 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.bulk import IMPORTED_FROM
+from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.records import Entry, Kind
 from honcho_mcp.memory import ids
 from honcho_mcp.memory.cleaning.text import Cleaned, clean, clean_metadata
@@ -19,7 +20,6 @@ from honcho_mcp.memory.importing.places import Destination, Places
 from honcho_mcp.memory.importing.records import Conversation, Damage, Line
 from honcho_mcp.memory.importing.source_ids import kept_id
 from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.places import Place
 
 _MOST_CHARACTERS = {"fact": limits.FACT_CHARACTERS, "pin": limits.PIN_CHARACTERS}
 # These bound what is kept in memory to pair replies with their questions.
@@ -107,7 +107,9 @@ class Drafter:
         if not cleaned.text:
             return None
         at = self._aware(line.created_at or datetime.now(UTC))
-        is_placed = line.kind == "message" or (line.kind == "fact" and (line.session or line.group))
+        is_placed = line.kind == "message" or (
+            line.kind == "fact" and (line.session or line.group or line.group_name)
+        )
         place = (
             self._places.of_line(line, destination, at.astimezone(self._zone).date()) if is_placed else None
         )

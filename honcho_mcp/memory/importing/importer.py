@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import bulk, entries, notes, outbox, sessions
+from honcho_mcp.journal import bulk, entries, notes, outbox, places, sessions
 from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.records import Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
@@ -21,8 +22,7 @@ from honcho_mcp.memory.importing.places import Destination, Places
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.memory.importing.renames import Renames
 from honcho_mcp.memory.importing.twins import Twins, Verdict
-from honcho_mcp.memory.places import Place, live_session, without_revision
-from honcho_mcp.memory.scope import place_key
+from honcho_mcp.memory.placing import live_session
 
 _DAMAGE_LISTED = 100
 
@@ -181,7 +181,9 @@ class _Import:
         local_ids = {account.id for account in identity.readable if account.kind == "local" and is_for_honcho}
         gone_names = {session.name for session in gone}
         gone_until = {
-            without_revision(session.name): session.forgotten_at or 0 for session in sorted(gone, key=_when)
+            name: _when(session)
+            for session in sorted(gone, key=_when)
+            for name in (session.base, session.name)
         }
         seen = set() if self._is_writing else self._previewed[destination.live.identity.workspace]
         new: list[Draft] = []
@@ -196,7 +198,7 @@ class _Import:
                 outcome.known += 1
                 outcome.known_locally += bool(verdict.row and verdict.row.account_id in local_ids)
             elif verdict.fate == "forgotten" or (
-                place and gone and entry.created_at <= gone_until.get(without_revision(place.name), 0)
+                place and gone and entry.created_at <= gone_until.get(place.name, 0)
             ):
                 outcome.forgotten += 1
             elif entry.kind == "pin" and not self._has_room_for_pin(db, destination, new):
@@ -204,7 +206,8 @@ class _Import:
             else:
                 seen |= {mark, hash(entry.public_id)}
                 entry.account_id, draft.place = identity.account.id, place
-                entry.session = live_session(place.name, gone_names) if place else None
+                if place:
+                    entry.session = live_session(db, identity, destination.prefix, place.name, gone_names)
                 if entry.role == "user" and entry.peer == UNNAMED_USER:
                     entry.peer = user or UNNAMED_USER
                 new.append(draft)
@@ -221,9 +224,9 @@ class _Import:
     ) -> None:
         scope = destination.scope
         account, added = scope.identity.account, [draft.entry for draft in new]
-        places = {draft.entry.session: draft.place for draft in new if draft.place and draft.entry.session}
-        sessions.ensure(db, *(place.session_row(account.id, name) for name, place in places.items()))
-        self._keep_places(db, destination, places.values())
+        used = {draft.entry.session: draft.place for draft in new if draft.place and draft.entry.session}
+        sessions.ensure(db, *(place.session_row(account.id, name) for name, place in used.items()))
+        self._keep_places(db, destination, used)
         entries.add(db, added)
 
         rows = {name: verdict.row.id for name, verdict in verdicts.items() if verdict.row}
@@ -237,14 +240,14 @@ class _Import:
             jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []
             outbox.change(db, jobs, state="refused")
 
-    def _keep_places(self, db: Db, destination: Destination, places: Iterable[Place]) -> None:
+    def _keep_places(self, db: Db, destination: Destination, used: dict[str, Place]) -> None:
         """So that a session brings its audience and project when only its id is passed."""
-        home = destination.scope.identity.home.id
-        for place in places:
-            key = place_key(destination.prefix + place.name)
-            if key not in self._placed and notes.get(db, home, key) is None:
-                notes.put(db, home, key, asdict(place))
-            self._placed.add(key)
+        identity = destination.scope.identity
+        for session, place in used.items():
+            shown = destination.prefix + session
+            if shown not in self._placed and places.get(db, identity.home.id, shown) is None:
+                places.save(db, identity.home.id, shown, identity.workspace, place)
+            self._placed.add(shown)
 
     def _count(self, destination: Destination, new: list[Draft]) -> None:
         outcome, scope = self.outcome, destination.scope

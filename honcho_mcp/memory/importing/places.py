@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import Any, cast, get_args
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts
+from honcho_mcp.journal.places import Place, PlaceKind
+from honcho_mcp.journal.records import Group
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import agents, ids, projects
+from honcho_mcp.memory import agents, groups, ids, projects
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.importing.records import Conversation, Line
 from honcho_mcp.memory.owners import Owner
-from honcho_mcp.memory.places import Place, PlaceKind, Where, infer_place, name_place
-from honcho_mcp.memory.scope import Scope, locate, stored_place, unless_taken
+from honcho_mcp.memory.places import Where, infer_place, name_place
+from honcho_mcp.memory.placing import stored_place, unless_taken
+from honcho_mcp.memory.scope import Scope, locate
 from honcho_mcp.upstream.links import Link
 
 
@@ -90,50 +94,47 @@ class Places:
             agent = agents.peer_for(
                 db, scope.identity, agents.default_name(scope.settings.ai_peer, conversation.host)
             )
-            agents.refuse_collision(scope.identity.user_peer, agent)
-            place = name_place(
-                where, agent, scope.identity.user, scope.settings, day, has_files=bool(_folder(project))
-            )
-            # Another system's path could not be used when the session is passed back.
-            return self._settled(db, destination, replace(place, project=_folder(project))), agent
+        agents.refuse_collision(scope.identity.user_peer, agent)
+        place = name_place(
+            where, agent, scope.identity.user, scope.settings, day, has_files=bool(_folder(project))
+        )
+        # Another system's path could not be used when the session is passed back.
+        return self._settled(destination, replace(place, project=_folder(project))), agent
 
     def of_line(self, line: Line, destination: Destination, day: date) -> Place:
         """The session as given, unless one of that name here has another audience or policy."""
-        key = (line.session or day, line.group, line.session_kind, line.project, line.workspace)
+        group = (line.group, line.group_name, line.conversation_id)
+        key = (line.session or day, group, line.session_kind, line.project, line.workspace)
         if key not in self._of_lines:
-            with destination.live.journal.read() as db:
-                self._of_lines[key] = self._settled(
-                    db, destination, self._as_given(db, line, destination, day)
-                )
+            self._of_lines[key] = self._settled(destination, self._as_given(line, destination, day))
         return self._of_lines[key]
 
-    def _as_given(self, db: Db, line: Line, destination: Destination, day: date) -> Place:
-        scope, project = destination.live, _folder(line.project)
+    def _as_given(self, line: Line, destination: Destination, day: date) -> Place:
+        scope, project, group = destination.live, _folder(line.project), _group_of(line)
         if line.session is None:
-            where = Where(group=line.group, project=project)
-            return name_place(where, scope.agent, scope.identity.user, scope.settings, day, has_files=True)
+            where, user = Where(project=project), scope.identity.user
+            return name_place(where, scope.agent, user, scope.settings, day, group=group, has_files=True)
         name = ids.exact_id(line.session)
-        known = self._known(db, destination, name)
-        if known and not (line.group or line.session_kind):
+        known = self._known(destination, name)
+        if known and not (group or line.session_kind):
             return known
-        place = replace(infer_place(name), project=project)
-        if line.group:
-            return replace(place, kind="group", group=ids.exact_id(line.group), agent=None)
+        place = replace(infer_place(known.name if known else name), project=project)
+        if group:
+            return replace(place, kind="group", group=group, agent=None)
         if line.session_kind in get_args(PlaceKind) and line.session_kind != "group":
             return replace(place, kind=cast(PlaceKind, line.session_kind), group=None)
         return place
 
-    def _settled(self, db: Db, destination: Destination, place: Place) -> Place:
-        other = self._known(db, destination, place.name)
-        place = unless_taken(place, other, self._caller, destination.live.settings)
-        self._named.setdefault(
-            destination.prefix + place.name, other if other and other.name == place.name else place
-        )
+    def _settled(self, destination: Destination, place: Place) -> Place:
+        holder_of = partial(self._known, destination)
+        place = unless_taken(place, holder_of, self._caller, destination.live.settings)
+        self._named.setdefault(destination.prefix + place.name, holder_of(place.name) or place)
         return place
 
-    def _known(self, db: Db, destination: Destination, name: str) -> Place | None:
+    def _known(self, destination: Destination, name: str) -> Place | None:
         shown = destination.prefix + name
-        return self._named.get(shown) or stored_place(db, destination.live.identity, shown)
+        with destination.live.journal.read() as db:
+            return self._named.get(shown) or stored_place(db, destination.live.identity, shown)
 
     def _locate(self, caller: Caller, *, local: bool) -> Destination:
         scope = live = locate(caller, Where(), touches_memory=False)
@@ -142,6 +143,14 @@ class Places:
             scope = locate(replace(caller, owner=offline), Where(), touches_memory=False)
         prefix = f"{live.identity.workspace}/" if live.settings.workspace != self._usual.workspace else ""
         return Destination(scope, live, prefix, local)
+
+
+def _group_of(line: Line) -> Group | None:
+    name = line.group_name or line.group
+    # With a session, a name that is spelled as an id may be all that is left of `Family 🏠`.
+    if name and line.session and not (line.group_name or line.conversation_id) and name == ids.name_id(name):
+        return Group(name)
+    return groups.named(name, line.conversation_id) if name else None
 
 
 def _folder(project: str | None) -> str | None:

@@ -57,6 +57,9 @@ class Line:
     thread: str | None = None
     session_kind: str | None = None
     group: str | None = None
+    # An export has the group's id in `group`, and its exact name here.
+    group_name: str | None = None
+    conversation_id: str | None = None
     project: str | None = None
     workspace: str | None = None
     # To be kept from Honcho.

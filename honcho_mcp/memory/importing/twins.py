@@ -16,7 +16,7 @@ from honcho_mcp.journal.records import Entry, Visibility
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import budget, remote
 from honcho_mcp.memory.importing.drafts import Draft
-from honcho_mcp.memory.places import without_revision
+from honcho_mcp.memory.places import is_revision
 
 Fate = Literal["new", "known", "forgotten"]
 
@@ -145,9 +145,7 @@ def _at_once(one: Entry, other: Entry) -> bool:
 def _has_same_source(draft: Draft, twin: Entry) -> bool:
     if twin.source_id is None or twin.source_id != draft.entry.source_id or draft.place is None:
         return False
-    return bool(draft.conversation) or without_revision(twin.session or "") == without_revision(
-        draft.place.name
-    )
+    return bool(draft.conversation) or is_revision(twin.session, draft.place.name)
 
 
 def _doubt(draft: Draft, twin: Entry, live_replies: list[Entry]) -> tuple[bool, bool, float] | None:

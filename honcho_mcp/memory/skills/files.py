@@ -8,7 +8,7 @@ from honcho_mcp.config import limits, paths
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
 from honcho_mcp.config.skills import SKILL_NAMES
-from honcho_mcp.memory import lines
+from honcho_mcp.memory import lines, projects
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.places import Where
@@ -38,8 +38,7 @@ class Request:
 
 def manage(caller: Caller, where: Where, request: Request) -> str:
     scope = locate(caller, where)
-    if scope.is_confined:
-        raise UserError("Skills are private to the owner, so they are not shown or changed from a group.")
+    scope.require_private("Skills")
     for text in ("description", "content", "old_text", "new_text"):
         if getattr(request, text) and text not in _TEXTS.get(request.action, ()):
             raise UserError(f"`{request.action}` does not take `{text}`. Nothing was done.")
@@ -71,8 +70,7 @@ def _folders(scope: Scope, only: str | None) -> dict[str, Path]:
 
     named = next(iter(scope.caller.folders(scope.place.project)), None)
     project = Path(named).resolve() if named else home
-    # Hosts with no project open start us in the home folder or at the root.
-    if project not in (home, project.parent) and project.is_dir():
+    if projects.is_project(str(project), has_files=True) and project.is_dir():
         folder = (project / hidden / "skills").resolve()
         if folder.is_relative_to(project):
             folders = {"project": folder, **folders}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from honcho_mcp.tools.api.fields import FIELDS, SEVERAL_SCOPES
-from honcho_mcp.tools.specs import Tool
+from honcho_mcp.tools.specs import WHERE, Tool
 
 _PAGED = "page size reverse"
 _ASKING = "reasoning_level include_evidence"
@@ -137,7 +137,8 @@ def _tools(effect: Literal["reads", "adds", "changes"], table: _Table) -> list[T
     tools = []
     for name, (required, optional, description) in table.items():
         arguments = {each: replace(FIELDS[each], required=True) for each in required.split()}
-        arguments |= {each: FIELDS[each] for each in (*optional.split(), "workspace_id", "session")}
+        arguments |= {each: FIELDS[each] for each in (*optional.split(), "workspace_id")}
+        arguments |= WHERE | {"session": FIELDS["session"]}
         if name == "list_workspaces":
             del arguments["workspace_id"]
         if name in _TAKE_SEVERAL_SCOPES:
