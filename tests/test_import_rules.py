@@ -12,10 +12,14 @@ from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.importing import importer, pace
 from honcho_mcp.memory.owners import Machine
 from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.recording import Turn, record
+from honcho_mcp.memory.recording import Turn, prepare, save
 from honcho_mcp.memory.scope import locate
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import A1, A2, Q1, Q2, claude_chat, line, write_lines
+
+
+def record(caller, where, turn):
+    return save(prepare(caller, where, turn))
 
 
 class Memory:

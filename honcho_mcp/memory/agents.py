@@ -56,8 +56,13 @@ def speaker_of(identity: Identity, speaker: str | None, *, in_group: bool) -> tu
         raise UserError(f"In a group, pass `speaker`: `{OWNER}`, or the name of the person who said it.")
     if speaker is None or speaker.strip().lower() == OWNER:
         return "user", identity.user_peer
-    # Outside a group, models fill in `speaker` for the only person there is.
-    if not in_group and ids.name_id(speaker) in (UNNAMED_USER, ids.name_id(identity.user_peer)):
+    if not in_group:
+        # Models fill in `speaker` for the only person there is. Anyone else means a group was left out.
+        if ids.name_id(speaker) not in (UNNAMED_USER, ids.name_id(identity.user_peer)):
+            raise UserError(
+                "Nothing was stored: only a group has guests. In a group, pass `group` and `agent` too, "
+                "and no other chat's `session`. If the owner said it, leave out `speaker`."
+            )
         return "user", identity.user_peer
     # Results show a guest by their peer, so a model may pass that back.
     return "guest", ids.join("guest", ids.name_id(speaker.removeprefix("guest-") or speaker))

@@ -63,6 +63,13 @@ def may_be_from_guarded(
     return any(not _names_another_place(caller, where, call) for call in calls)
 
 
+def is_misplaced(db: Db, home_id: int, group: str) -> bool:
+    """Whether what a call passed as `group` is a guarded project's path or session."""
+    wanted = group.strip().rstrip("/\\").casefold()
+    calls = [call for call in _recent(db, home_id) if call.place.group is None]
+    return any(wanted in (call.shown.casefold(), (call.place.project or "").casefold()) for call in calls)
+
+
 def to_note(
     db: Db, home_id: int, caller: Caller, shown: str, place: Place, agent: str | None, *, follows_up: bool
 ) -> list[GuardedCall]:

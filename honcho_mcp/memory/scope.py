@@ -179,10 +179,17 @@ def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
         said = where.agent or (place and place.agent)
         agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
         # An id that the journal does not know is only guessed to be a group's.
-        is_in_group = group and (is_known or place is None or place is not passed)
-        is_unplaced = not (is_in_group or (where.project and has_own_rules)) and guard.may_be_from_guarded(
-            db, identity.home.id, caller, where, place if is_known else None, agent if where.agent else None
-        )
+        if group and (is_known or place is None or place is not passed):
+            is_unplaced = bool(where.group and guard.is_misplaced(db, identity.home.id, where.group))
+        else:
+            is_unplaced = not (where.project and has_own_rules) and guard.may_be_from_guarded(
+                db,
+                identity.home.id,
+                caller,
+                where,
+                place if is_known else None,
+                agent if where.agent else None,
+            )
     if place is None:
         place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
         place = placing.unless_taken(place, holder_of, caller, settings)

@@ -106,6 +106,7 @@ def test_names_may_be_filled_in_but_not_changed(key):
 
 def test_other_approvals():
     assert needs_approval("peerName", "lee", Settings(shared_peer_name="dana"))
+    assert needs_approval("redactPatterns", ["a", "b"], settings_from({"redactPatterns": ["a"]}))
     assert needs_approval("sessions", {"/shop": "group-family"}, Settings())
     assert not needs_approval("timezone", "UTC", Settings(timezone="Asia/Tokyo"))
     assert not needs_approval("contextTokens", 9000, Settings())

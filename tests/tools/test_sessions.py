@@ -136,5 +136,5 @@ def test_the_user_is_no_guest_in_a_direct_chat_and_no_default_agent(machine):
     with machine.serve(env={"HONCHO_PEER_NAME": "dana"}) as host:
         for speaker in ("Dana", "user"):
             assert "guest" not in host.call("honcho_record_turn", user_message=speaker, speaker=speaker)
-        assert "guest-lee" in host.call("honcho_record_turn", user_message="hi", speaker="Lee")
+        assert "only a group has guests" in host.error("honcho_record_turn", user_message="hi", speaker="Lee")
         assert "same name as the user" in host.error("honcho_set_config", key="aiPeer", value="Dana")
