@@ -176,6 +176,278 @@ SECRETS = {kind: ("Use § for now.", token) for kind, token in TOKENS.items()} |
     "speech of a PIN": ("my PIN is §.", "48" + "21"),
 }
 
+
+def lines(text):
+    """One case a line, with `⏎` for a line break."""
+    return [line.replace("⏎", "\n") for line in text.strip().splitlines()]
+
+
+PASSWORDS = ("Plum" + "tree42", "kq7!" + "Vr2#pz", "Summer" + "(2024)", "blue[" + "7]Fox", "hunter" + "22")
+KEYS = (
+    hexes(32),
+    chars(40),
+    chars(18) + "/" + chars(12) + "+" + chars(8),
+    "550e8400-e29b-41d4-a716-" + hexes(12),
+)
+
+# Each of these is tried with each of the passwords.
+PASSWORD_PLACES = lines(r"""
+password: §
+db:⏎  user: app⏎  password: §⏎  port: 5432
+[sudo] password for dana: §
+Password for 'https://dana@example.com': §
+Password for user postgres: §
+dana@box's password: §
+Enter passphrase (empty for no passphrase): §
+Enter passphrase for key '/home/dana/.ssh/id_ed25519': §
+Enter PEM pass phrase: §
+Retype new password: §
+? Database password › §
+Password (again): §
+here's the password:⏎§
+the wifi password is⏎§
+Password for the staging box:⏎⏎§⏎⏎Thanks!
+Username⏎dana⏎Password⏎§
+The admin password is below.⏎```⏎§⏎```
+the pw is §
+db pass is §, user is root
+The root password was changed to § last night.
+The password I use for the bank is §.
+My password's §
+Set the admin password to § please
+Log in with password § and tell me what you see.
+user dana, password §
+password - §
+password -> §
+§ is my password
+Use § as the password.
+login: dana / §
+The creds are admin:§
+user: dana⏎pass: §
+| Password | § |
+The password is **§**.
+The password is `§`.
+Mein Passwort ist §
+Das Kennwort für den Router lautet §.
+Mi contraseña es §
+Mot de passe : §
+A senha do wifi é §
+Mijn wachtwoord is §
+пароль от почты: §
+我的密码是§请记住
+パスワードは§です
+비밀번호는 § 입니다
+os.environ.get('DB_PASSWORD', '§')
+os.getenv("DB_PASSWORD", default="§")
+os.getenv("DB_PASSWORD") or "§"
+config("SMTP_PASSWORD", default="§")
+parser.add_argument("--password", default="§")
+password: SecretStr = SecretStr("§")
+password: Optional[str] = "§"
+password: str = Field(default="§")
+const password = process.env.DB_PASSWORD || '§';
+const pw = process.env.DB_PASS ?? "§"
+auth: { user: 'dana', pass: '§' }
+ENV.fetch('DB_PASSWORD', '§')
+ENV.fetch("DB_PASSWORD") { "§" }
+ENV['DB_PASSWORD'] || '§'
+'password' => env('DB_PASSWORD', '§'),
+$db = new mysqli("localhost", "root", "§", "shop");
+env::var("DB_PASSWORD").unwrap_or_else(|_| "§".into())
+const PASSWORD: &'static str = "§";
+let password = String::from("§");
+var password string = "§"
+getEnv("DB_PASSWORD", "§")
+sql.Open("mysql", "app:§@tcp(db:3306)/shop")
+req.SetBasicAuth("dana", "§")
+System.getenv("DB_PASSWORD") ?: "§"
+props.put("password", "§");
+source.setPassword("§");
+User.builder().password("§").build()
+DriverManager.getConnection(url, "app", "§");
+new NetworkCredential("dana", "§")
+Dim password As String = "§"
+#define WIFI_PASS "§"
+char password[] = "§";
+WiFi.begin("Home", "§");
+requests.get(url, auth=("dana", "§"))
+smtp.login("dana@example.com", "§")
+if password == "§":
+POSTGRES_PASSWORD: ${DB_PASSWORD:-§}
+spring.datasource.password=${DB_PASSWORD:§}
+DB_PASSWORD ?= §
+password: |⏎  §⏎port: 22
+db:⏎  password: >-⏎    §⏎  port: 22
+passwords:⏎  - §
+variable "db_password" {⏎  type = string⏎  default = "§"⏎}
+<key>Password</key>⏎<string>§</string>
+<password><![CDATA[§]]></password>
+<add key="SmtpPassword" value="§" />
+requirepass §
+psk="§"
+db.example.com:5432:shop:app:§
+CREATE USER 'app'@'%' IDENTIFIED BY '§';
+create user app identified by "§";
+keytool -list -storepass §
+sqlcmd -S db -U sa -P '§'
+unzip -P '§' files.zip
+ldapsearch -x -D cn=admin -w '§'
+htpasswd -bc .htpasswd dana '§'
+openssl rsa -in a.pem -passin pass:§
+echo '§' | sudo -S ls
+echo "§" | docker login -u dana --password-stdin
+echo 'dana:§' | chpasswd
+nmcli dev wifi connect Home password §
+ConvertTo-SecureString "§" -AsPlainText -Force
+$env:DB_PASSWORD = "§"
+ok the root pw for the nas is § lol
+wifi: HomeNet⏎pass: §
+SSID HomeNet, password §
+can you ssh in? user ubuntu, password is "§"
+Temporary password: § (expires in 24h)
+Your one-time password is §
+The password on the zip file is: §
+mysql> SET PASSWORD FOR 'root'@'localhost' = '§';
+ALTER ROLE app PASSWORD '§';
+CREATE LOGIN app WITH PASSWORD = '§';
+Enter password for keystore: §
+Vault password: §
+BECOME password[defaults to SSH password]: §
+Enter current password for root (enter for none): §
+PASSWORD="${PASSWORD:-§}"
+ansible_become_pass: §
+ansible_ssh_pass=§
+  - MYSQL_ROOT_PASSWORD=§
+kubectl create secret generic db --from-literal=password=§
+helm install db bitnami/postgresql --set auth.postgresPassword=§
+mongodb+srv://app:§@cluster0.example.net/db
+psycopg2.connect("host=db user=app password=§ dbname=x")
+db.createUser({user: "app", pwd: "§", roles: []})
+System.get_env("DB_PASSWORD", "§")
+Environment.GetEnvironmentVariable("DB_PASSWORD") ?? "§"
+@Value("${db.password:§}")
+Sys.getenv("DB_PASS", unset = "§")
+local password = os.getenv("PASS") or "§"
+(def db-password "§")
+let password: String = "§"
+private static final String DB_PASSWORD = "§";
+$conn = new PDO($dsn, 'root', '§');
+await page.fill('#password', '§');
+cy.get('input[name=password]').type('§')
+user.set_password('§')
+bcrypt.hash("§", 10)
+net user dana § /add
+wget --user=dana --password=§ http://x/y
+lftp -u dana,§ ftp.example.com
+7z a -p§ out.7z dir
+username admin password 0 §
+password = '§'  # TODO move to env
+the password i set yesterday (§) doesn't work
+I tried § as password but no luck
+new password will be §
+Benutzer: dana⏎Passwort: §
+la contraseña del wifi es §
+mon mot de passe c'est §
+la mia password è §
+密码 §
+mật khẩu là §
+password:⏎⏎    §
+"password" : "§",
+""")
+# Each of these is tried with each of the keys.
+KEY_PLACES = lines(r"""
+AWS Secret Access Key [None]: §
+AWS Secret Access Key [****************WXYZ]: §
+? Paste your authentication token: §
+Enter your token (input will not be visible): §
+API key (production): §
+here's my API key:⏎§
+Here is the token you asked for:⏎⏎§
+My API key⏎§
+Client ID⏎1234⏎Client secret⏎§
+## Access token⏎⏎`§`
+client secret is §
+The webhook signing secret is §.
+the key is §
+my weather key: §
+The token for the staging cluster is §
+Try it with token § and report back.
+use api key §
+§ is my API key
+| API key | § |
+ngrok config add-authtoken §
+gh secret set DEPLOY_TOKEN --body "§"
+SECRET_KEY = os.environ.get("SECRET_KEY", "§")
+const token = process.env.TOKEN || "§"
+headers.set("X-Api-Key", "§")
+client.setApiKey("§")
+API_KEYS = ["§"]
+api_key: >⏎  §
+GITLAB_PAT=§
+stripe_key = '§'
+密钥：§
+Here's the key for the weather API: §
+my openweather api key is this: §
+API token → §
+Paste an API key: §
+export const API_KEY = `§`;
+curl -H "x-functions-key: §" https://x
+curl -H "Ocp-Apim-Subscription-Key: §" https://x
+curl -H "PRIVATE-TOKEN: §" https://x
+https://api.example.com/v1/data?appid=§
+https://api.example.com/v1/data?apikey=§&q=x
+Secret key⏎§
+the secret they gave me was §
+App secret:⏎⏎```⏎§⏎```
+Twilio auth token - §
+genai.configure(api_key="§")
+const apiKey = import.meta.env.VITE_KEY ?? '§'
+jwt.sign(payload, "§")
+app.secret_key = b'§'
+kubeadm join 10.0.0.1:6443 --token §
+client-key-data: §
+PrivateKey = §
+token: !secret §
+[default]⏎aws_session_token=§
+Access key secret: §
+Personal access token (classic): §
+I regenerated the token, the new one is §
+this is the bot token § don't share it
+mi clave de API es §
+Der API-Schlüssel lautet §
+""")
+
+SECRETS |= {
+    f"{place} {number}": (place, secret)
+    for places, secrets in ((PASSWORD_PLACES, PASSWORDS), (KEY_PLACES, KEYS))
+    for place in places
+    for number, secret in enumerate(secrets)
+} | {
+    "YAML block of several lines": (
+        "secret: |\n  §\nport: 22",
+        f"{chars(40)}\n  {chars(40)}\n\n    {chars(8)}",
+    ),
+    "YAML block of words": ("password: |\n  §\nport: 22", "correct horse battery"),
+    "Laravel": ("APP_KEY=§", f"base64:{chars(43)}="),
+    "ElevenLabs": ("Use § for now.", "sk_" + hexes(48)),
+    "Mailchimp": ("Use § for now.", hexes(32) + "-us" + "12"),
+    "Terraform Cloud": ("Use § for now.", chars(14) + ".atlas" + "v1." + chars(60)),
+    "card in groups": ("Put it on §, thanks.", "4111 1111 " + "1111 1111"),
+    "card with hyphens": ("§", "5555-5555-" + "5555-4444"),
+    "card before its expiry date": ("§ 12/29", "4242 4242 " + "4242 4242"),
+    "card without spaces": ("my visa is §.", "40128888" + "88881881"),
+    "card in JSON": ('{"card_number": "§"}', "60111111" + "11111117"),
+    "card among Chinese": ("卡号§谢谢", "62000000" + "00000005"),
+    "American Express": ("It is §", "3782 822463 " + "10005"),
+    "card's code": ("exp 12/29, CVV §", "7" + "37"),
+    "PIN with a place": ("The PIN for my debit card is §", "48" + "21"),
+    "PIN in a field": ("PIN: §", "482" + "193"),
+    "PIN without a verb": ("ATM pin §", "90" + "42"),
+    "speech of a plain word": ("The wifi password is §.", "sunflower"),
+    "backup codes": ("Backup codes: §", "8f3k-2m9x " + "7q1w-5e8r"),
+    "seed phrase": ("My seed phrase is: §", "ripple lunar " * 5 + "cactus velvet"),
+}
+
 HARMLESS = [
     hexes(32),
     f"commit {hexes(40)}",
@@ -189,7 +461,7 @@ HARMLESS = [
     f"-----BEGIN CERTIFICATE-----\n{chars(64)}\n-----END CERTIFICATE-----",
     f"A key file starts with {pem_edge('BEGIN')} and goes on from there.",
     "pk_" + "live_" + chars(24),
-    *r"""
+    *lines(r"""
 550e8400-e29b-41d4-a716-446655440000
 session_id=550e8400-e29b-41d4-a716-446655440000
 password = get_password()
@@ -281,5 +553,201 @@ My boarding pass: 14C
 We toured Asia in 2023.
 data: 1,2,3
 naïve 🐝 日本
-""".strip().splitlines(),
+access_secret: &[u8]
+fn open(password: &str, secret_key: &'a SecretKey, api_key: Option<String>) {
+password: Vec<u8>,
+private_key: *const c_char,
+secret_key: [u8; 32],
+let password = matches.value_of("password");
+let password = std::env::var("PASSWORD")?;
+password := os.Getenv("PASSWORD")
+Password: cfg.DB.Password,
+password: []byte(given),
+private_key: ed25519.Ed25519PrivateKey, other: int
+def derive(password: ReadableBuffer, salt: bytes):
+credentials: List[VirtualCredential]
+password: Annotated[Text | None, Field()]
+password = Column(String(255))
+password: varchar(255)
+password: String(64)
+password = generate(16)
+password = argv[1]
+password: Some(given)
+this.password2 = options.password2;
+self.user, self.password = user, password
+const password = answer;
+my $pwd = $ftp->pwd;
+$password = $_POST['password'];
+password: @password
+print(f"password={password!r}")
+exports.LONG_PASSWORD = 0x00000001;
+ER_MUST_CHANGE_PASSWORD = 1820
+{radio:!0,password:!0,image:!0}
+{ctrlKey:0,shiftKey:0,altKey:0,metaKey:0,getModifierState:En}
+if(e.key===`Escape`)close()
+op_key = key.get_op_key("wrapKey")
+RegEnumKey = win32api.RegEnumKey
+const TOKEN = /^[a-z0-9]+$/;
+Token: "#f8f8f2"
+SECRET_KEY=settings.SECRET_KEY,
+AUTH=basic
+API_KEY_HEADER = "X-Api-Key"
+HEADER_API_KEY = "X-API-Key"
+apiKey: "OPENAI_API_KEY"
+{"password": "string"}
+{"password": "Mot de passe"}
+{"password": "Password must have 8 characters"}
+fields = ("password", "last_login")
+data.get("password", "")
+data.get("token", "missing")
+os.environ.get("PASSWORD_FILE", "/run/secrets/db")
+os.environ.get("API_KEY", "your-api-key")
+if token == "(":
+${DB_PASSWORD:?must be set}
+${DB_PASSWORD:-}
+postgresql://user:password@localhost/db
+s3_key = 'uploads/a.pdf'
+s3_key = "reports/2024/q1-summary-final.xlsx"
+S3_KEY=backups/db-2024-01-01.tar
+redis_key = "user:12345:profile:v2"
+translation_key: checkout.step2.title
+private_key = "certs/server.pem"
+key: user-profile-2024-v2
+key: Ctrl+Shift+F12
+password:⏎  type: string
+password:⏎  valueFrom:⏎    secretKeyRef: db
+if not password:⏎    return
+if token:⏎    step2()
+password: >⏎  The password to use for the registry.
+secrets:⏎  - db_password2
+tokens = ["hello1", "world2"]
+Set the LED pin to GPIO13
+The reset pin is D4, and the data pin is 13.
+const int LED_PIN = 13;
+Pin to 3.11 for now.
+The token is ERC-20
+The token is BEP20, not TRC20.
+The next token is "while".
+The key is F#m7.
+The suspect was identified by 'Officer Smith'.
+The user was identified by name.
+The password is stored in 1Password.
+Password for the wifi: ask Dana
+Failed password for root from 10.0.0.1 port 22
+Reset password for user: dana@example.com
+The password was changed 2024-03-01.
+The password is bcrypt-hashed.
+What is my password?
+I changed my password to something longer.
+Use password auth or OAuth2 instead.
+The key is to practise 30min a day.
+My secret is 2 eggs and butter.
+Here's the key point:⏎Practise.
+Key⏎README.md
+The API key is in .env.local
+Sign in with the password or "Continue with Google".
+The season pass is $120.
+My ski pass is 2024/25.
+login: https://example.com/login
+Mein Passwort ist zu kurz.
+密码是什么
+sk-ssh-ed25519-cert-v01@openssh.com
+The seed phrase is the list of words that your wallet gave you when you first set the thing going
+1234 5678 9012 3456
+4111 1111 1111 1112
+order number 4111 1111 1111 1111
+seed = 4111111111111111
+0.4111111111111111 per card
+aaaaaaaa-4111-1111-1111-111111111111
+Call +49 151 2345 6789
+2021 2022 2023 2024
+func Login(user string, password string) error {
+pub secret: Option<Box<dyn Secret>>,
+pub api_key: Cow<'static, str>,
+token: Arc<Mutex<Token>>,
+val password: CharArray = console.readPassword()
+var password: String? = nil
+public string Password { get; set; } = string.Empty;
+password: z.string().min(8),
+password: { type: String, required: true },
+password = forms.CharField(widget=forms.PasswordInput)
+const [password, setPassword] = useState('');
+<Input password={password} onChange={e => setPassword(e.target.value)} />
+password: hashedPassword
+password: await bcrypt.hash(pw, 10)
+password = params[:password]
+validates :password, length: { minimum: 8 }
+api_key = var.api_key
+password = random_password.db.result
+password = data.vault_generic_secret.db.data["password"]
+secret_key = aws_iam_access_key.ci.secret
+secretName: tls-cert-2024
+secret: my-app-tls
+key: ${{ runner.os }}-node-v18
+token = strtok(NULL, ",");
+char *password = argv[2];
+std::string password = read_line();
+UPDATE users SET password = $1 WHERE id = $2
+UPDATE users SET password = crypt(:pw, gen_salt('bf'))
+password VARCHAR(255) NOT NULL,
+api_key CHAR(36) UNIQUE,
+password_hash = "argon2id"
+token_type: Bearer
+object_key = "2024/05/01/8f14e45f.jpg"
+blob_key = "exports/9b2c1d0e7f3a4b5c6d7e8f90.parquet"
+const STORAGE_KEY = 'todo-app-v2-settings';
+license_key: MIT
+ssh_key: id_ed25519
+private_key: id_rsa
+access_token: expires in 3600 seconds
+Error: invalid password: too short
+password: must contain 1 digit
+The password is 16+ chars now.
+The password is base64-encoded.
+My password is in Bitwarden.
+The password was 8-12 characters.
+The token is USDC.
+The token is 1INCH on mainnet.
+The token was JWT-based.
+The API key is per-project.
+The key is 256-bit.
+the key is Win+R
+The pin is PA5 on the STM32.
+Connect pin 1234 of the backplane
+Move the pin to 1600 Pennsylvania Avenue
+My bus pass is Zone1-3.
+The pass is 2500m high.
+pass: 12, fail: 3
+Password policy v2.1 is attached.
+Token limit: 128000
+Cost per token: $0.00002
+token 1234567 expired
+The secret ingredient is Grandma's #1 sauce.
+Victoria's Secret: 30% off
+The body was identified by "dental records".
+Key takeaways:⏎1. Ship it
+Forgot password?⏎Sign-up2day
+Tracking: 9400 1000 0000 0000 0000 00
+ISBN 978-3-16-148410-0
+IBAN DE89 3704 0044 0532 0130 00
+card id 1234567890123456
+timestamp=1700000000000000 for the card
+git checkout feature/password-reset-2
+ERROR 1045 (28000): Access denied for user 'root'@'localhost' (using password: YES)
+FATAL: password authentication failed for user "app"
+passwd: password updated successfully
+PasswordAuthentication no
+auth: OAuth2PasswordBearer
+credentials: 'same-origin'
+credentials: "include"
+cookie: { maxAge: 60000 }
+signing_key: Ed25519
+gpg: key 3B4FE6ACC0B21F32: public key imported
+The host key is SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8
+密码不能少于8位
+Das Passwort ist 12 Zeichen lang.
+The password is incorrect.
+My password is terrible.
+The password is mandatory.
+"""),
 ]

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.memory.cleaning.removals import with_removals
 from honcho_mcp.memory.cleaning.text import Cleaned, clean, clean_metadata
 from honcho_mcp.memory.fence import CLOSING, OPENING, fence
 from tests.memory.secret_corpus import TOKENS, WEAK
@@ -60,12 +61,32 @@ RELAY = "The user sent the following message:\nbook it\n\nPlease address this me
         ("open data:text/plain;charset=utf-8,hello%20you now", "open  now"),
         ("<pri<private>x</private>vate>y</private>z", "z"),
         ("<pri\0vate>x</private>z", "z"),
+        ("my PIN<private>1234 and the rest", "my PIN"),
+        ("a<Private>x</Private>b", "ab"),
+        ("Is PKey<Private> right? <private>x</private>", "Is PKey<Private> right?"),
+        ("<private>a PKey<Private> b</private>c", "c"),
+        ("Did I go? <private>yes</private>", "Did I go?"),
+        ("```sh\nexport A=<private>x</private>\n```", "```sh\nexport A=\n```"),
+        ("```xml\n<note><private>x</private></note>\n```", "```xml\n<note></note>\n```"),
+        ("it`s <private>x</private> and that`s all", "it`s  and that`s all"),
+        ("<user_info>\nOS Version: linux\n</user_info>\nbook it", "book it"),
+        (
+            "<git_status>M a.py</git_status>\n<user_instructions>Be brief</user_instructions>\nbook it",
+            "book it",
+        ),
+        ("<additional_data>a.py</additional_data>\n<user_query>book it</user_query>", "book it"),
+        (
+            "<user_query>Is <user_info>Dana</user_info> valid?</user_query>",
+            "Is <user_info>Dana</user_info> valid?",
+        ),
+        ("<attached_files>```</attached_files>\n<user_query>```a```?</user_query>", "```a```?"),
+        (f"```\n{fence('keeps bees')}\n```", "```\n\n```"),
     ],
 )
 def test_blocks_go_and_the_persons_words_stay(text, kept):
     cleaned = clean(text)
     assert (cleaned.text, cleaned.redactions) == (kept, 0)
-    assert cleaned.removed > 0
+    assert cleaned.removals
 
 
 @pytest.mark.parametrize(
@@ -79,10 +100,45 @@ def test_blocks_go_and_the_persons_words_stay(text, kept):
         "A stray </private> or an empty <private/> tag",
         "It starts with data:image/png;base64, and goes on.",
         HEADER,
+        "let k: PKey<Private> = load(); why?",
+        "What is an Rsa<Private> for, and Rsa::<private>::new()?",
+        "static Local<Private> New(Isolate* isolate);",
+        "Key<private> = 1; #include <private>",
+        "element={<Private><Home /></Private>}",
+        "```xml\n<repo>\n  <private>true</private>\n</repo>\n```",
+        "~~~\n<key>\n  <private>id_rsa</private>\n</key>\n~~~",
+        "```\n<private>false</private>\n```",
+        "Set `<private>true</private>`, or hide `<private>any words</private>`.",
+        "<repo><name>a</name><private>true</private></repo>",
+        "<user_info><name>Dana</name></user_info>",
+        "<user_info>\nName: Dana\n</user_info>\nWrite my bio.",
+        "Why does <additional_data><a>1</a></additional_data> not parse?",
+        "My template:\n<user_instructions>{rules}</user_instructions>\nAnswer <user_query>{q}</user_query>",
+        f"It showed this:\n```\n{REMINDER}\n```",
+        "page.goto('data:text/html,<h1>Hi there</h1>')",
     ],
 )
 def test_mentions_are_kept(text):
-    assert clean(text) == Cleaned(text, 0, 0)
+    assert clean(text) == Cleaned(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("book it", ""),
+        (f"{TOKEN} {TOKEN}", " Redacted 2 secrets."),
+        (f"a <private>{TOKEN} {REMINDER}</private>", " Removed 1 private block."),
+        (f"a <private>x {REMINDER}", " Removed everything after 1 unclosed <private> tag."),
+        (f"{REMINDER}<user_query>book it</user_query>", " Removed the host's scaffolding."),
+        (f"{HEADER}{fence('keeps bees')}\nbook it", " Removed recalled context."),
+        (
+            f"{TOKEN} <private>x</private> <private>y</private> data:image/png;base64,AAAA",
+            " Redacted 1 secret. Removed 2 private blocks, 1 data URL.",
+        ),
+    ],
+)
+def test_what_went_is_said_by_kind(text, said):
+    assert with_removals("Saved.", clean(text).removals) == f"Saved.{said}"
 
 
 def test_unstorable_text_stays_readable():
@@ -90,7 +146,7 @@ def test_unstorable_text_stays_readable():
 
 
 def test_removal_assembles_no_secret_or_marker():
-    assert clean(f"{TOKEN[:9]}<private>x</private>{TOKEN[9:]}") == Cleaned("[redacted]", 1, 1)
+    assert clean(f"{TOKEN[:9]}<private>x</private>{TOKEN[9:]}").text == "[redacted]"
     assert clean("<|endof<private>x</private>text|>").text == "<endoftext>"
 
 
@@ -126,14 +182,14 @@ tricky_text = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_siz
 @given(tricky_text)
 def test_cleaned_text_is_storable_and_stays_as_it_is(text):
     cleaned = clean(text).text
-    assert clean(cleaned) == Cleaned(cleaned, 0, 0)
+    assert clean(cleaned) == Cleaned(cleaned)
     assert not any(unwanted.encode() in cleaned.encode() for unwanted in ("\0", TOKEN, *MARKERS))
 
 
 @seeded
 @given(st.text(st.characters(exclude_characters="\0<:=：", exclude_categories=["Cs"])).filter(str.strip))
 def test_ordinary_text_is_verbatim(text):
-    assert clean(text) == Cleaned(text, 0, 0)
+    assert clean(text) == Cleaned(text)
 
 
 @seeded

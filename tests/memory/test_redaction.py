@@ -1,29 +1,27 @@
+from collections import Counter
+
 import pytest
 
 from honcho_mcp.config.errors import ConfigError
-from honcho_mcp.memory.cleaning import redaction
+from honcho_mcp.memory.cleaning.removals import Removal
 from honcho_mcp.memory.cleaning.text import Cleaned, clean
 from tests.memory.secret_corpus import HARMLESS, SECRETS, WEAK
 
 
-@pytest.mark.parametrize("around", ["{}", "Before.\n{}\nAnd after it."])
-@pytest.mark.parametrize("kind", SECRETS)
-def test_only_the_secret_is_replaced(kind, around):
-    text, secret = SECRETS[kind]
-    text = around.format(text)
-    assert clean(text.replace("§", secret)) == Cleaned(text.replace("§", "[redacted]"), 1, 0)
+def redacted(text, secrets):
+    return Cleaned(text, Counter({Removal.SECRET: secrets}))
 
 
-@pytest.mark.parametrize("texts_before", [0, float("inf")], ids=["one-pass", "hint-by-hint"])
-def test_both_ways_of_finding_hints_find_every_secret(texts_before, monkeypatch):
-    monkeypatch.setattr(redaction, "_TEXTS_BEFORE_ONE_PASS", texts_before)
-    for text, secret in SECRETS.values():
-        assert clean(text.replace("§", secret)).text == text.replace("§", "[redacted]")
+@pytest.mark.parametrize("place", dict.fromkeys(text for text, _ in SECRETS.values()))
+def test_only_the_secret_is_replaced(place):
+    for secret in (secret for text, secret in SECRETS.values() if text == place):
+        for text in (place, f"Before.\n{place}\nAnd after it."):
+            assert clean(text.replace("§", secret)) == redacted(text.replace("§", "[redacted]"), 1)
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_look_alikes_pass_unchanged(text):
-    assert clean(text) == Cleaned(text, 0, 0)
+    assert clean(text) == Cleaned(text)
 
 
 def test_every_secret_in_one_message_is_found_and_counted():
@@ -37,14 +35,14 @@ def test_a_harmless_value_does_not_hide_a_secret_inside_it():
 
 
 def test_own_patterns_redact_their_whole_match():
-    assert clean("é case (ACME-12), ACME-7", (r"ACME-(\d+)",)) == Cleaned(
-        "é case ([redacted]), [redacted]", 2, 0
+    assert clean("é case (ACME-12), ACME-7", (r"ACME-(\d+)",)) == redacted(
+        "é case ([redacted]), [redacted]", 2
     )
 
 
 @pytest.mark.parametrize("pattern", ["red", "[a-z]+", "(?:red)?"])
 def test_own_patterns_leave_the_placeholder_alone(pattern):
-    assert clean("1 red 2", (pattern,)) == Cleaned("1 [redacted] 2", 1, 0)
+    assert clean("1 red 2", (pattern,)) == redacted("1 [redacted] 2", 1)
 
 
 @pytest.mark.parametrize("pattern", ["(plum", "(?<=plum)x", "plum\ud800"])

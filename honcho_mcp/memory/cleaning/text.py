@@ -2,12 +2,16 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.cleaning.blocks import remove_blocks
-from honcho_mcp.memory.cleaning.redaction import REDACTED, Secrecy, is_secret, redact, secrecy
+from honcho_mcp.memory.cleaning.redaction import redact
+from honcho_mcp.memory.cleaning.removals import Removal, Removals
+from honcho_mcp.memory.cleaning.secret_names import Secrecy, secrecy
+from honcho_mcp.memory.cleaning.secret_values import REDACTED, is_secret
 
 MAX_METADATA_DEPTH = 32
 # Removing a block can join its neighbours into another. Only text built for the purpose does so this often.
@@ -18,8 +22,11 @@ _TOKENIZER_MARKER = r"<\|(endoftext|endofprompt|fim_prefix|fim_middle|fim_suffix
 @dataclass(frozen=True)
 class Cleaned:
     text: str
-    redactions: int
-    removed: int
+    removals: Removals = field(default_factory=Counter)
+
+    @property
+    def redactions(self) -> int:
+        return self.removals[Removal.SECRET]
 
 
 def clean(text: str, patterns: tuple[str, ...] = ()) -> Cleaned:
@@ -28,20 +35,20 @@ def clean(text: str, patterns: tuple[str, ...] = ()) -> Cleaned:
     if not text.isascii():
         # Joins the halves of a pair, and replaces a half that stands alone.
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    redactions = removed = 0
+    removals: Removals = Counter()
     for _ in range(_MAX_ROUNDS):
         before = text
         text, blocks = remove_blocks(text)
-        removed += blocks
+        removals += blocks
         if "<|" in text:
             text = re.sub(_TOKENIZER_MARKER, r"<\1>", text)
         # Redacting waits for the last removal, or it could take an opening tag for part of a value.
         if text == before:
             text, secrets = redact(text, patterns)
-            redactions += secrets
+            removals += Counter({Removal.SECRET: secrets})
         if text == before:
-            return Cleaned(text if text.strip() else "", redactions, removed)
-    return Cleaned(REDACTED, redactions + 1, removed)
+            return Cleaned(text if text.strip() else "", removals)
+    return Cleaned(REDACTED, removals + Counter([Removal.SECRET]))
 
 
 def clean_metadata(value: Any, patterns: tuple[str, ...] = ()) -> tuple[Any, int]:
