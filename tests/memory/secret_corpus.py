@@ -300,6 +300,58 @@ echo 'dana:§' | chpasswd
 nmcli dev wifi connect Home password §
 ConvertTo-SecureString "§" -AsPlainText -Force
 $env:DB_PASSWORD = "§"
+hey, netflix password is § if you want to watch it
+Router login is admin, password: §
+I can't log in. Email dana@example.com and password §
+Please remember that my laptop password is §.
+the db password should now be §
+Our shared Dropbox password: §
+pwd for the pdf: §
+FYI the passcode for the Zoom call is §
+Meeting ID: 812 3345 9921⏎Passcode: §
+Host: db.internal⏎User: report⏎Password: §⏎Port: 5432
+- **Admin password**: `§`
+Your new password:⏎⏎§⏎⏎Please change it after signing in.
+I typed "§" for the password and it failed
+Confirm password: §
+Enter new UNIX password: §
+Enter Export Password: §
+Password for dana@EXAMPLE.COM: §
+MySQL root password [leave blank to generate]: §
+The generated password for user elastic is: §
+Using generated security password: §
+docker run -e MSSQL_SA_PASSWORD='§' mssql
+set PGPASSWORD=§&& psql
+mysqldump --user=root --password='§' shop
+mongo -u admin -p '§' --authenticationDatabase admin
+rabbitmqctl add_user app §
+az sql server create --admin-password § --name x
+gpg --batch --passphrase § -c a.txt
+ssh-keygen -t ed25519 -N '§'
+Data Source=db;User ID=sa;Password=§;Encrypt=True
+smtp_password = §
+<property name="hibernate.connection.password">§</property>
+<Resource username="app" password="§" />
+storePassword '§'
+keyPassword = "§"
+stringData:⏎  db-password: §
+ldap:⏎  bindPassword: |-⏎    §
+DATABASES = {'default': {'USER': 'app', 'PASSWORD': '§'}}
+pw = os.environ.get("ADMIN_PW", "§")
+password = settings.get("password") or "§"
+const { DB_PASSWORD = '§' } = process.env;
+def connect(host, password="§"):
+getenv('MAIL_PASSWORD') ?: '§'
+viper.SetDefault("db.password", "§")
+flag.String("password", "§", "the password")
+cfg.Passwd = "§"
+new UsernamePasswordAuthenticationToken("dana", "§")
+NSString *password = @"§";
+redis.Redis(host="x", password='§')
+Das WLAN-Passwort ist §
+Minha senha é §, não conte
+Пароль: §
+无线密码为§
 ok the root pw for the nas is § lol
 wifi: HomeNet⏎pass: §
 SSID HomeNet, password §
@@ -386,6 +438,33 @@ api_key: >⏎  §
 GITLAB_PAT=§
 stripe_key = '§'
 密钥：§
+sure, my Mistral key is §
+This is my access token:⏎§
+API Key:⏎⏎§⏎⏎Does it look right?
+The client secret for the prod app is §
+here you go, api secret: §
+Secret Access Key⏎§
+Anthropic API Key [****abcd]: §
+Enter your auth token (leave empty to skip): §
+I'm using the token § but get a 401
+Our Datadog app key is § and the site is EU
+Root Token: §
+Unseal Key 1: §
+export CLOUDFLARE_API_TOKEN="§"
+NEXTAUTH_SECRET=§
+AZURE_OPENAI_KEY: §
+vercel --token § deploy
+fly secrets set SESSION_SECRET=§
+curl -H 'X-Auth-Token: §' https://x
+headers = {'api-key': '§'}
+wss://stream.example.com/?token=§
+JWT_SECRET = process.env.JWT_SECRET || '§'
+OpenAI(api_key=os.getenv("OPENAI_API_KEY", "§"))
+secret_key_base: §
+encryption_key: |⏎  §
+<meta-data android:name="com.google.android.geo.API_KEY" android:value="§"/>
+Mapbox.accessToken = '§';
+refresh token was §
 Here's the key for the weather API: §
 my openweather api key is this: §
 API token → §
@@ -661,6 +740,86 @@ seed = 4111111111111111
 aaaaaaaa-4111-1111-1111-111111111111
 Call +49 151 2345 6789
 2021 2022 2023 2024
+fn sign(key: &PKey<Private>, secret: &SecretString) -> Result<Vec<u8>> {
+let key: EcKey<Private> = EcKey::generate(&group)?;
+client_secret: Option<&str>,
+pub password: Zeroizing<String>,
+api_token: impl Into<String>,
+Password string `json:"password" validate:"required"`
+secretKey := make([]byte, 32)
+private val apiKey: String by lazy { load() }
+String password = request.getParameter("password");
+var token = await GetTokenAsync(scopes);
+password: Joi.string().required(),
+accessToken: string | undefined;
+refreshToken: res.data.refresh_token,
+password: req.body.password
+const secret = crypto.randomBytes(32).toString('hex');
+password = getpass.getpass()
+self.api_key = api_key or os.environ["API_KEY"]
+password: constr(min_length=8)
+token = request.headers.get("Authorization").split()[1]
+:param password: the user's password
+@param apiKey API key issued by the dashboard
+password (str): Password for the account
+api_key: Your key from the console
+password: <%= ENV['DB_PASSWORD'] %>
+password: !vault |
+existingSecret: postgres-credentials
+passwordKey: postgres-password
+secretKey: tls.key
+read -s -p "Password: " PASSWORD
+PASSWORD=$(openssl rand -base64 24)
+TOKEN=`cat token.txt`
+SELECT id, password FROM users WHERE token = ?
+ssm_key = "/prod/app/db2/password"
+cache.set(key="orders:2024:page3", value=rows)
+thumbnail_key: media/img_20240101_1200.webp
+sort key: created_at#2024
+"reset_password": "Reset your password",
+"passwordTooShort": "At least 8 characters"
+I reset my password yesterday at 10am.
+The password is wrong again.
+My password is expiring.
+The wifi password is on the fridge.
+The password is printed on label #2.
+The password prompt is GTK3.
+The password hash is bcrypt12 rounds.
+Password requirements:⏎8-64 characters
+My password manager is KeePassXC.
+The API key is invalid (401).
+The access token is valid for 3600s.
+The token is SPL-2022.
+The governance token is UNI-V3.
+The session token is HttpOnly.
+The secret is 70% hydration.
+The key is in locker B12.
+The primary key is order_id2.
+The shortcut key is Cmd+Shift+4.
+Set the chip select pin to GPIO5.
+The interrupt pin is PB12.
+Pin: A0
+She was identified by 'Badge 4471' in the report.
+Rows are identified by 'uuid4'.
+My rail pass is valid until 2025-06-01.
+All 1432 tests pass (12.5s)
+Flight BA2490, seat 14C, booking ref X7K2PQ
+The graphics card is RTX4090.
+Invoice 4532 0151 1283 0367 is overdue
+Serial: 4485-1234-0000-1111
+<package><name>x</name><private>true</private></package>
+My config has `<private>false</private>` in it.
+Parse this: <user_info><id>7</id><email>a@b.c</email></user_info>
+PASS: addr2line -f option
+We pass stage1_args to each step.
+<a href="next.html" accesskey="n">
+const { token: token2 } = await signIn();
+NULL_PASSWORD = 1<<8,
+:param passphrase: (optional) used to decrypt
+Add Dana's key B1D2BD1375BECB784CF4F8C4D73CF638C53C0000
+blob://DefaultAzureCredential@account
+postgresql://<user>:<password>@<host>/<name>
+5430 5431 4111 1111 1111 1111 5432 5433
 func Login(user string, password string) error {
 pub secret: Option<Box<dyn Secret>>,
 pub api_key: Cow<'static, str>,

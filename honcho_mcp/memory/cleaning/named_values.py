@@ -15,7 +15,7 @@ _QUOTED = (
 )
 # A value without quotes ends at a space, the next `name=`, or the end of what it stands in.
 _BARE = (
-    r"""["']?((?:(?!&[a-z_]{2,30}=|[;,][A-Za-z][\w -]{1,30}=|,[a-z][\w.]{1,30}[:=(]|;var """
+    r"""["']?((?:(?!&[a-z_]{2,30}=|&& |[;,][A-Za-z][\w -]{1,30}=|,[a-z][\w.]{1,30}[:=(]|;var """
     r"""|["'`](?:[\s,;.)}\]>]|$)"""
     r"""|,["']|\)\.[a-z]|\)\]\(|</|\\n|(?<=[!-~])[\u3040-\u9fff\uac00-\ud7af])[^\s，。])*+)"""
 )
@@ -28,6 +28,7 @@ _DECLARATION = (
     r"(?:\b(?:const|let|var|val|my|our|local|type|final|auto|mut) [\w:$@\[\].]*"
     r"|\w, |^ {4,}|\t|[$>.])\Z"
 )
+_LOGIN = r"(?i)\b(?:user(?:name)?|login|email|admin|root|wi-?fi|ssid)\b"
 _CHOSEN = r"(?=\S{8})(?=\S*\d)\S*[A-Za-z]{2}"
 _CODE_GOES_ON = r"[;)]|,[ \t]*(?:[\r\n*]|$|//)| (?:[=|&?{]|\|\||\?\?|&&)(?:\s|$)"
 
@@ -86,8 +87,7 @@ def secrets_of(named: Named) -> list[Span]:
         return _element(named, level)
     span, quoted = _value_at(named, named.end, named.end + JUDGED_LENGTH)
     value = named.text[slice(*span)]
-    is_too_short = not quoted and named.name.lower().endswith("key") and matches(r"\D{,5}$", value)
-    if is_too_short or not values.is_secret(level, value):
+    if not values.is_secret(level, value) or _is_no_key(named, value):
         return []
     if named.link in (Link.BESIDE, Link.LINE):
         accepted = _stands_out(named, level, span, quoted)
@@ -99,7 +99,7 @@ def secrets_of(named: Named) -> list[Span]:
         accepted = False
     elif named.is_shell:
         accepted = value.lower() not in values.ORDINARY and not matches(
-            r"(?:os|process)\.\w*env|(?:settings|config|self)[.\[]|\w+\([\"']", value
+            r"(?:os|process)\.\w*env|(?:settings|config|self)[.\[]|\w+\([\"']|0x[\dA-F]{1,8}$", value
         )
     elif _is_program(named, value, span[1]) or values.is_description(value):
         accepted = False
@@ -123,16 +123,37 @@ def _level(named: Named) -> Secrecy:
     if name == "appid":
         return Secrecy.POSSIBLE if named.in_query else Secrecy.NONE
     if name in ("pass", "pw"):
-        if compiled(r"(?i)\b(?:first|second|last|boarding|bus|day|season|ski) \Z").search(named.before):
-            return Secrecy.NONE
-        is_login = compiled(r"(?i)\b(?:user(?:name)?|login|email)\b").search(named.before)
-        is_chosen = not named.lead.endswith(":") and (
-            name == "pw" or matches(_CHOSEN, named.after(named.end))
-        )
-        return Secrecy.CERTAIN if is_chosen or (is_login and named.link is Link.FIELD) else Secrecy.LIKELY
+        return _level_of_pass(named)
     if name in ("login", "creds", "credentials") and named.link is Link.BESIDE:
         return Secrecy.CERTAIN if named.lead.rstrip().endswith(("/", ":")) else Secrecy.NONE
     return Secrecy.CERTAIN if named.is_shell else secrecy(named.name)
+
+
+def _level_of_pass(named: Named) -> Secrecy:
+    """ "Pass" is also a verb, a ticket and a test's result."""
+    if compiled(r"(?i)\b(?:first|second|last|boarding|bus|day|season|ski) \Z").search(named.before):
+        return Secrecy.NONE
+    is_login = named.name.lower() == "pw" or compiled(_LOGIN).search(named.before[-60:])
+    is_chosen = matches(_CHOSEN, named.after(named.end))
+    if named.link in (Link.BESIDE, Link.LINE) or named.lead == "PASS: ":
+        return Secrecy.CERTAIN if is_login and is_chosen else Secrecy.NONE
+    if named.lead.endswith(":"):  # `.icon-pass:before`
+        return Secrecy.LIKELY
+    return Secrecy.CERTAIN if is_chosen or (is_login and named.link is Link.FIELD) else Secrecy.LIKELY
+
+
+def _is_no_key(named: Named, value: str) -> bool:
+    """A password can be anything, but `accesskey="n"`, `token: token2` and a GPG fingerprint are no keys."""
+    name = named.name.lower()
+    if not name.endswith(("key", "token")):
+        return False
+    return (
+        len(value) < 3
+        or (matches(r"\D{,5}$", value) and not named.is_shell)
+        or value.rstrip("0123456789") == name
+        or (name == "key" and matches(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$", value))
+        or (named.link is Link.SPOKEN and " " in value)
+    )
 
 
 def _value_at(named: Named, position: int, limit: int) -> tuple[Span, bool]:
@@ -216,7 +237,9 @@ def _stands_out(named: Named, level: Secrecy, span: Span, quoted: bool) -> bool:
         return True
     if not ((is_password and level is Secrecy.CERTAIN) or is_told) or not values.is_like_password(value):
         return False
-    return is_told or not matches(r"[a-z]+[_-][a-z]*\d{1,2}$(?<!-\d\d)|[A-Z]+-\d+$|.*[\\<>,;|]|\w+/\w", value)
+    return is_told or not matches(
+        r"[a-z]+[_-][a-z]*\d{1,2}$(?<!-\d\d)|[A-Z]+-\d+$|.*[\\<>,;|]|\w+/\w|[a-z\d]+_[a-z_]+$", value
+    )
 
 
 def _plain_words(named: Named, span: Span) -> list[Span]:

@@ -12,12 +12,11 @@ from honcho_mcp.memory.cleaning import secret_rules as rules
 from honcho_mcp.memory.cleaning import secret_values as values
 from honcho_mcp.memory.cleaning.cards import card_numbers
 from honcho_mcp.memory.cleaning.named_values import Named, secrets_of
-from honcho_mcp.memory.cleaning.secret_names import Secrecy
 from honcho_mcp.memory.cleaning.secret_values import REDACTED
 from honcho_mcp.memory.cleaning.spans import Span, merge, pieces_around
 
 _RULES = (
-    *(*rules.TOKENS, rules.BEARER, *rules.PLACES, rules.SEED_PHRASE, rules.CARD),
+    *(*rules.TOKENS, *rules.LIKELY_TOKENS, *rules.PLACES, rules.SEED_PHRASE, rules.CARD),
     *(rules.NAMED_AFTER, *rules.NAMED),
 )
 # `sk-learn-pipeline-tutorial-2024`, OpenSSH's `sk-ssh-ed25519` and `sk-xxxxxxxx` only start like tokens.
@@ -89,8 +88,8 @@ def _judged(rule: rules.Rule, text: str, found: Any) -> list[Span]:
     if rule is rules.CARD:
         return card_numbers(text, span)
     value = text[slice(*span)]
-    if rule is rules.BEARER:
-        is_secret = values.is_secret(Secrecy.LIKELY, value)
+    if rule in rules.LIKELY_TOKENS:
+        is_secret = values.is_random(value)
     elif rule is rules.SEED_PHRASE:
         is_secret = _NOT_SEED_WORDS.isdisjoint(value.split())
     elif rule in rules.TOKENS:

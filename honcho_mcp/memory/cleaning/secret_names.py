@@ -32,8 +32,8 @@ _ENDINGS = {
     Secrecy.NONE: r"(?:^|_)(?:public|pub|publishable|cache|idempotency|foreign|partition|sort|host|object|row"
     r"|routing|dedupe?|lookup|unique)_key$"
     r"|(?:^|_)(?:first|second|last|boarding|render|single|multi)_pass$"
-    r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^primary_key$"
-    r"|^(?:has|is|use|show|hide|requires?|forgot|label)_|(?:^|_)(?:er|err|error|msg)_\w+_",
+    r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^primary_key$|existing_secret$"
+    r"|^(?:has|is|use|show|hide|requires?|forgot|label|ask|no|skip|remove|disabled)_|(?:^|_)(?:er|err|error|msg)_\w+_",
     Secrecy.CERTAIN: rf"(?:pass(?:word|wd|_?phrase|code)|{'|'.join(map(words_of, PASSWORD_WORDS))}"
     r"|(?:_|client|app|api)secret|_pwd?|^pwd|_pass|(?:db|store|key|ssh|require)pass|masterauth|^(?:wpa_|wifi_)?psk"
     r"|(?:api|access|secret|private|signing|encryption|master|account|licen[cs]e|pre_?shared)_?key"

@@ -88,7 +88,11 @@ TOKENS = (
     Rule("hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     Rule("/api/webhooks/", rf"discord(?:app)?\.com/api/webhooks/\d+/({_URL_SAFE}{{30,}})"),
 )
-BEARER = Rule("bearer ", r"(?i)\bbearer +([\w.~+/-]{15,}[\w+/-]=*)")
+# Places that hold a token, or else a long word.
+LIKELY_TOKENS = (
+    Rule("bearer ", r"(?i)\bbearer +([\w.~+/-]{15,}[\w+/-]=*)"),
+    Rule("://", rf"://({_URL_SAFE}{{20,}})@\w"),
+)
 
 # Places that hold nothing but a secret, or a placeholder for one. The group that matched is the secret.
 PLACES = (
@@ -110,7 +114,6 @@ PLACES = (
     Rule("://", r"""://[^\s:/?#\["<>]*:(\d*(?:[^\s\d/"<>,][^\s/"<>]*)?)@[\w\[$<{]"""),
     # People paste passwords that hold a slash without encoding it. After a port, a slash starts the path.
     Rule("://", r"""://[\w.-]*:(\d*[^\s\d/@"<>,)\]?#${:][^\s/@"<>]*/[^\s@"<>:]*)@\w"""),
-    Rule("://", rf"://({_ALNUM}{{20,}}{_URL_SAFE}*)@\w"),
     Rule(
         "authorization",
         r"""(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?"""
@@ -125,7 +128,10 @@ PLACES = (
     Rule("curl", rf"""\bcurl{_OTHER_ARGUMENTS}(?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"'`]+)"""),
     Rule("mysql|mariadb|7z", rf"\b(?:mysql|mariadb|7z)\w*{_OTHER_ARGUMENTS}-p{_ARGUMENT}"),
     Rule("sshpass", rf"\bsshpass +-p *{_ARGUMENT}"),
-    Rule(" login |mongo", rf"\b(?:(?:docker|podman|az) login|mongosh){_OTHER_ARGUMENTS}-p +{_ARGUMENT}"),
+    Rule(
+        " login |mongo",
+        rf"\b(?:(?:docker|podman|az) login|mongo(?:sh|dump|restore)?){_OTHER_ARGUMENTS}-p +{_ARGUMENT}",
+    ),
     Rule("redis-cli", rf"\bredis-cli{_OTHER_ARGUMENTS}-a +{_ARGUMENT}"),
     Rule("machine ", r"\bmachine \S+\s+login \S+\s+password (\S+)"),
     Rule(
@@ -152,9 +158,9 @@ PLACES = (
     Rule("-securestring", rf"""(?i)ConvertTo-SecureString (?:-String )?{_LITERAL}"""),
     # The password is the last argument of these calls.
     Rule(
-        r"(?:login|auth|credentials?|authentication|getconnection|wifi\.begin)(?: ?= ?)?\(",
+        r"(?:login|auth|credentials?|authentication(?:token)?|getconnection|wifi\.begin)(?: ?= ?)?\(",
         r"(?:\.login|(?i:(?:basic|digest)_?auth)|\bauth ?= ?|NetworkCredential|(?:Password|AWS)Credentials"
-        r"|PasswordAuthentication|getConnection|WiFi\.begin)"
+        r"|PasswordAuthentication(?:Token)?|getConnection|WiFi\.begin)"
         rf"""\((?:(?:{_STRING}|[\w.]+),\s*){{1,2}}(?:Some\()?{_LITERAL}(?:\)|\.toChar)""",
     ),
     Rule(
@@ -167,6 +173,8 @@ PLACES = (
     ),
     Rule(r"bcrypt\.", rf"bcrypt\.(?:hash|hashSync|hashpw|compare|checkpw)\(b?{_LITERAL}"),
     Rule("net user ", r"\bnet user \S+ ([^\s/*]\S*) /"),
+    Rule("rabbitmqctl ", rf"\brabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
+    Rule("ssh-keygen", rf"\bssh-keygen{_OTHER_ARGUMENTS}-[NP] +{_ARGUMENT}"),
     Rule("lftp ", rf"\blftp{_OTHER_ARGUMENTS}-u [^\s,]+,(\S+)"),
     Rule(
         "(?:backup|recovery) codes?",
@@ -200,9 +208,9 @@ _NAME = rf"((?:{_QUALIFIER} )?[\w.-]*{_STEM}[\w-]*|pass phrase)"
 # A name as it stands in a sentence or a prompt.
 _TERM = "(?:pass(?:word|wd|phrase|code| phrase)?|pwd?|secret|token|key)"
 _TERM_HINT = rf"{_TERM}\b"
-_LABEL = rf"(\b(?:{_QUALIFIER} )?(?:[\w-]*[_-]|api|auth|require)?{_TERM}|{_FOREIGN})"
+_LABEL = rf"(\b(?:{_QUALIFIER} )?(?:[\w-]*[_-]|api|auth|require|store|key)?{_TERM}|{_FOREIGN})"
 _LABEL_HINT = f"(?:{_TERM_HINT}|{_FOREIGN})"
-_IS = r" (?:(?:has been|was|is) (?:changed|reset|set) to|is now|is still|is|was|will be|should be|è|es|ist|é)"
+_IS = r" (?:(?:has been|was|is) (?:changed|reset|set) to|is now|is still|is|was|(?:will|should)(?: now)? be|è|es|ist|é)"
 _FOREIGN_IS = " (?:ist|lautet|(?:c['’])?est|là|es|é|is|è|to|jest|är|on|это)"
 _TYPE = r"(?:\[\w*\]|(?::| as)? ?&?(?:'static )?[\w\[]*(?:str|bytes|char|text|u8)[\w\]?]*(?: \| \w+)?)"
 _WRAPPER = r"(?:new )?(?:secret\w*(?:::new|::from)?|string(?:::from)?|some|\[\]byte|field)\((?:default=)?"
@@ -224,8 +232,13 @@ NAMED = (
         Link.FIELD,
     ),
     Rule(rf"</[\w.-]*{_STEM}", rf"(?i)<{_NAME}>(?:<!\[CDATA\[)?", Link.ELEMENT),
+    Rule(rf'{_STEM}[\w-]*">', rf'(?i) (?:name|key)="{_NAME}">', Link.ELEMENT),
     Rule("</key>", rf"(?i)<key>{_NAME}</key>\s*<string>", Link.ELEMENT),
-    Rule(r"""value"?[:=]""", rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?,?\s+"?value"?[:=] ?""", Link.FIELD),
+    Rule(
+        r"""value"?[:=]""",
+        rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?,?\s+"?(?:\w+:)?value"?[:=] ?""",
+        Link.FIELD,
+    ),
     Rule(rf"{_STEM}[\w-]*: +[|>]", rf"(?i){_NAME}: +[|>][+-]?\d?[+-]?[ \t]*\r?\n", Link.BLOCK),
     Rule(
         r"""(?:password|secret|key|token)s["']? ?[:=]""",
@@ -260,8 +273,8 @@ NAMED = (
     Rule('variable "', rf'(?i)\bvariable "{_NAME}" \{{(?:[^{{}}\n]*\n){{0,5}}? *default *= *', Link.QUOTED),
     # A program's prompt: "Password for dana:", "Secret Access Key [None]:"
     Rule(
-        rf"{_LABEL_HINT}(?:\[| (?:for |[(\[›»]|->|→|[-–—] ))",
-        rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}(?: ?[:?]| [›»>-])"
+        rf"{_LABEL_HINT}(?:\[| (?:for |[#\d(\[›»]|->|→|[-–—] ))",
+        rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| #?\d| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}(?: ?[:?]| [›»>-])"
         r"| (?:[›»→–—-]|->)) +",
         Link.SPOKEN,
     ),
@@ -316,6 +329,6 @@ NAMED = (
 )
 # "x is my password". The first group is the value, and the second its name.
 NAMED_AFTER = Rule(
-    rf" (?:is|as) (?:my|the|our|your|an?) | as {_LABEL_HINT}| as {_QUALIFIER} ",
-    rf"(?i)(\S*[\d@#$%&!*]\S*) (?:(?:is|as) (?:my|the|our|your)(?: \w+){{0,2}}?|as(?: an?)?) {_LABEL}\b",
+    rf" (?:is|as|for) (?:my|the|our|your|an?) | as {_LABEL_HINT}| as {_QUALIFIER} ",
+    rf"(?i)(\S*[\d@#$%&!*]\S*) (?:(?:is|as|for) (?:my|the|our|your)(?: \w+){{0,2}}?|as(?: an?)?) {_LABEL}\b",
 )

@@ -15,10 +15,10 @@ JUDGED_LENGTH = 120
 compiled = functools.cache(re.compile)
 
 _PLACEHOLDER = (
-    r"(?i)\[redacted\]|\$[{(]|\{[{%]|%\(|#\{|<%|[a-z]+://|arn:aws|ENC[(\[]"
+    r"(?i)\[redacted\]|\$[{(]|\{[{%]|%\(|#\{|<%|&(?:lt|#x3c);|[a-z]+://|arn:aws|ENC[(\[]"
     r"|(?:your|insert|paste)[_ -]?(?:\w+[_ -]){0,2}(?:api|key|token|pass|secret)\D*$"
-    r"|(?:\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_:]+|\d)|\$env:\w+|%\w+%|(?:%[sv]\W?)+|<[\w -]*>|<[a-z_-]*"
-    r"|\{[a-z_.-]*(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})"
+    r"|(?:\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_:]+|\d)|\$env:\w+|%\w+%|(?:%[sv]\W?)+|<[\w |-]*>|<[a-z_-]*"
+    r"|\([a-z -]+\)|--[a-z].*|\{(?:[a-z_.-]*|\d)(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})"
     r"|[*•●]{4,}\w{0,4}|none|null|nil|true|false|undefined|redacted|pass(?:w(?:or)?d)?|pwd?)$"
 )
 _PATH = (
@@ -28,37 +28,35 @@ _PATH = (
 # `8+`, `12-character` and `SHA-256` describe a secret.
 _DESCRIPTION = (
     r"(?i)(?:\d{1,3}\+|\d{1,3}-\d{1,2}|\d+\+?-?(?:char|digit|bit|byte|word|letter|min|hour|day|factor)[a-z]*"
-    r"|(?:sha|aes|utf|md|base|argon|pbkdf|rsa|[hre]s|ed|oauth|wpa|pkcs|tls|v)-?\d+[a-z-]*"
+    r"|(?:sha|bcrypt|aes|utf|md|base|argon|pbkdf|rsa|[hre]s|ed|oauth|wpa|pkcs|tls|v)-?\d+[a-z-]*"
     r"|\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)+-?|1password|2fa|(?-i:[a-z][a-z.]*@[a-z-]+\.(?:com|org|net|io)))$"
 )
 # `ERC-20`, `#f8f8f2` and `0x0800` could be passwords, but no issuer makes tokens like them.
-_CONSTANT = r"(?:[A-Z]{2,6}-?\d{1,4}[A-Za-z]?|#[0-9A-Fa-f]{3,8}|0x[0-9A-Fa-f]{1,16})$"
+_CONSTANT = r"(?:[A-Z]{2,6}-?[Vv]?\d{1,4}[A-Za-z]?|#[0-9A-Fa-f]{3,8}|0x[0-9A-Fa-f]{1,16})$"
 _TOKEN_CHARACTERS = r"(?:base64:)?[\w.~+/%-]+=*$"
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])"
 _UNPRONOUNCEABLE = r"(?i)[^aeiouy]+$|.*(?:[^aeiouy]{5}|q[^ul]|[^aeiouyb]j|j[^aeious]|[^aeiouynt][xz])"
 
-_CODE_WORD = (
-    r"(?i:self|this|env|conf|opt|args|param|setting|req|pass|pw|key|token|secret|auth|cred|buf|str|byte|type)"
-)
+_CODE_WORD = r"(?i:self|this|env|conf|opt|args|param|setting|req|res|data|pass|pw|key|token|secret|auth|cred|buf|str|byte|type)"
 # `&[u8]`, `*const`, `[]byte`, `(bool`, `$db->`, `@password`, `s:name`, `qr/`, and the rest of `==` or `::`.
 _CODE_START = (
     r"[&*]+(?:\[|'|(?:mut|const|str|char|dyn|string)\b|[a-z_.]+$|[A-Z][a-z]+(?:[A-Z][a-z]+)*(?:<|$))"
     r"|\[\](?:byte|string)|\[(?:u8|\d+\]byte)|\([a-z_.]+(?:[A-Z][a-z]+)*(?:[:.]|$)|\\[&$@]"
     r"|\$\w+(?:->|::|\[['\"$]|\{)|\$[a-z]+(?:[A-Z][a-z]+)+$|@[a-z_]+$|[abglsw]:\w+(?:\.\w+)*$|q[qrw]?[{(/]|/\^"
-    r"|=[=`'\"]|=+[a-z_.]*$|:\w+|![01a-z.]+$|0x[0-9A-F]{1,8}$"
+    r"|=[=`'\"]|=+[a-z_.]*$|:\w+|![01a-z.]+$|0x[0-9A-F]{1,8}$|\d+<<\d"
 )
 # `DB_PASSWORD`, `self.password`, `std::string`, `Vec<u8>`, and type names such as `SecretStr`.
 _IDENTIFIER = (
     rf"(?=.*(?:{_CODE_WORD}|_))[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$"
-    r"|[A-Z]+(?:_[A-Z]+)+$|_[A-Za-z_]+$|[a-z]+(?:::\w+)+|[a-z-]+\{[a-z-]+:"
+    r"|[A-Z]+(?:_[A-Z]+)+$|[A-Z]+(?:_[A-Z]+\d*){2,}(?:_\d+)?$|_[A-Za-z_]+$|[a-z]+(?:::\w+)+|[a-z-]+\{[a-z-]+:"
     r"|[A-Za-z:.]{3,}<(?:[A-Z{&\[(']|[uif]\d|[a-z]{3,}[>,])"
     r"|(?:[A-Z]{1,5}[a-z]+\d*)+(?:Str|String|Types?|Bytes|Buffer|Token|Auth|Key|Credentials?|Field|Mgr|Generator|Provider)$"
 )
 # `get_password()` and `row[0]`: a callee that reads as a word, and arguments without a password's symbols.
 _CALL = (
-    r"[(\[{*&]?(?:[a-z]{1,3}|(?=[\w.:>-]*(?:[a-z]{4}|[a-z][._][a-z]|[a-z][A-Z][a-z]{2}))[A-Za-z_][\w.:>-]*!?"
-    r"|[A-Z][a-z](?=\([a-z],)|[a-z]+\.[A-Z][a-z]+|Some|List|Set|Map|N?(?:VAR)?CHAR2?)"
-    r"[(\[](?:[\w.()\[\],=:*&$-]*(?:[\"'{]|[,)\]](?![\w!@#$%^&+])|\s[|+*-]\s)|[a-z_.]* or |\s|$)"
+    r"[(\[{*&]?(?:_?[a-z]{1,3}|(?=[\w.:>-]*(?:[a-z]{4}|[a-z][._][a-z]|[a-z][A-Z][a-z]{2}))[A-Za-z_][\w.:>-]*!?"
+    r"|[A-Z][a-z](?=\([a-z],)|[a-z]+\.[A-Z][a-z]+|[A-Z]+(?:_[A-Z]+)+|Some|List|Set|Map|N?(?:VAR)?CHAR2?)"
+    r"[(\[](?:[\w.()\[\],=:*&$>-]*(?:[\"'{]|[,)\]](?![\w!@#$%^&+])|\s[|+*-]\s)|[a-z_.]* or |\s|$)"
 )
 # `Summer(2024)` and `Blue[42]` are shaped like calls, but a call's word is a type or its number is small.
 _WORD_WITH_BRACKETS = (
@@ -85,6 +83,7 @@ also well required optional missing empty blank unset hidden invalid incorrect w
 unchanged reset unknown forgotten help enter minimum str string bytes int bool boolean number text object
 dict list bytearray varchar value data new await lambda function self input default name auth key
 with from your be enabled disabled basic plain oauth none todo tbd n/a below above attached encrypted hashed
+added removed updated rotated fixed deprecated option options flag argument command
 """
 ORDINARY = frozenset(_ORDINARY_WORDS.split())
 # What is said of a password, beyond the words that their ending gives away.
@@ -125,6 +124,8 @@ def is_random(value: str) -> bool:
         return False
     if matches(r"(?:0x)?[0-9a-fA-F-]+$", value):
         return True
+    if matches(r"[A-Z]{2,}(?:_[A-Z]+\d*){2,}(?:_\d+)?$", value):
+        return False
     if matches(r"[a-z._/-]+$", value) and matches(r".*[._/-]", value):
         return False
     words = (word for word in compiled(_WORD).findall(value) if not matches(_UNPRONOUNCEABLE, word))
@@ -156,7 +157,7 @@ def is_label(name: str, value: str) -> bool:
     words = words_of(value).removeprefix("x_")
     return (
         matches(_LABEL, value)
-        or matches(r"(?:string|str|text|required|optional)\??$|[A-Z\d ]+ KEY$|.* .*%(?:\(\w+\))?s", value)
+        or matches(r"(?:string|str|text|required|optional)\??$|[A-Z\d -]+ KEY-*$|.* .*%(?:\(\w+\))?s", value)
         or value.upper() == name.rpartition("_")[2] != name
         or ("_" in words and set(words.split("_")) <= {"password", *words_of(name).split("_")})
         or (matches(r"[A-Z]+(?:_[A-Z]+)+$", value) and secrecy(value) is not Secrecy.NONE)
