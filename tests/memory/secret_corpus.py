@@ -436,6 +436,8 @@ client.setApiKey("§")
 API_KEYS = ["§"]
 api_key: >⏎  §
 GITLAB_PAT=§
+LABEL_STUDIO_API_KEY=§
+ERROR_TRACKER_TOKEN=§
 stripe_key = '§'
 密钥：§
 sure, my Mistral key is §

@@ -30,10 +30,11 @@ def words_of(name: str) -> str:
 _SUFFIX = r"(?:_?\d++|_(?:prod|production|dev|test|staging|live|old|new|value|base|b64|hex|confirmation))+$"
 _ENDINGS = {
     Secrecy.NONE: r"(?:^|_)(?:public|pub|publishable|cache|idempotency|foreign|partition|sort|host|object|row"
-    r"|routing|dedupe?|lookup|unique)_key$"
+    r"|dedupe?|lookup|unique)_key$"
     r"|(?:^|_)(?:first|second|last|boarding|render|single|multi)_pass$"
     r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^primary_key$|existing_secret$"
-    r"|^(?:has|is|use|show|hide|requires?|forgot|label|ask|no|skip|remove|disabled)_|(?:^|_)(?:er|err|error|msg)_\w+_",
+    r"|^(?:has|is|use|show|hide|requires?|forgot)_|(?:^|_)err?_\w+_"
+    r"|^(?:label|ask|no|skip|remove|disabled)_password$",
     Secrecy.CERTAIN: rf"(?:pass(?:word|wd|_?phrase|code)|{'|'.join(map(words_of, PASSWORD_WORDS))}"
     r"|(?:_|client|app|api)secret|_pwd?|^pwd|_pass|(?:db|store|key|ssh|require)pass|masterauth|^(?:wpa_|wifi_)?psk"
     r"|(?:api|access|secret|private|signing|encryption|master|account|licen[cs]e|pre_?shared)_?key"

@@ -210,7 +210,10 @@ _TERM = "(?:pass(?:word|wd|phrase|code| phrase)?|pwd?|secret|token|key)"
 _TERM_HINT = rf"{_TERM}\b"
 _LABEL = rf"(\b(?:{_QUALIFIER} )?(?:[\w-]*[_-]|api|auth|require|store|key)?{_TERM}|{_FOREIGN})"
 _LABEL_HINT = f"(?:{_TERM_HINT}|{_FOREIGN})"
-_IS = r" (?:(?:has been|was|is) (?:changed|reset|set) to|is now|is still|is|was|(?:will|should)(?: now)? be|è|es|ist|é)"
+_IS = (
+    r" (?:(?:has been|was|is) (?:changed|reset|set) to|is now|is still|is|was|(?:will|should)(?: now)? be"
+    r"|è|es|ist|é)"
+)
 _FOREIGN_IS = " (?:ist|lautet|(?:c['’])?est|là|es|é|is|è|to|jest|är|on|это)"
 _TYPE = r"(?:\[\w*\]|(?::| as)? ?&?(?:'static )?[\w\[]*(?:str|bytes|char|text|u8)[\w\]?]*(?: \| \w+)?)"
 _WRAPPER = r"(?:new )?(?:secret\w*(?:::new|::from)?|string(?:::from)?|some|\[\]byte|field)\((?:default=)?"
@@ -274,8 +277,8 @@ NAMED = (
     # A program's prompt: "Password for dana:", "Secret Access Key [None]:"
     Rule(
         rf"{_LABEL_HINT}(?:\[| (?:for |[#\d(\[›»]|->|→|[-–—] ))",
-        rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| #?\d| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}(?: ?[:?]| [›»>-])"
-        r"| (?:[›»→–—-]|->)) +",
+        rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| #?\d| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}"
+        r"(?: ?[:?]| [›»>-])| (?:[›»→–—-]|->)) +",
         Link.SPOKEN,
     ),
     # Speech

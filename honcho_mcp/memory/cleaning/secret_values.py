@@ -18,8 +18,9 @@ _PLACEHOLDER = (
     r"(?i)\[redacted\]|\$[{(]|\{[{%]|%\(|#\{|<%|&(?:lt|#x3c);|[a-z]+://|arn:aws|ENC[(\[]"
     r"|(?:your|insert|paste)[_ -]?(?:\w+[_ -]){0,2}(?:api|key|token|pass|secret)\D*$"
     r"|(?:\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_:]+|\d)|\$env:\w+|%\w+%|(?:%[sv]\W?)+|<[\w |-]*>|<[a-z_-]*"
-    r"|\([a-z -]+\)|--[a-z].*|\{(?:[a-z_.-]*|\d)(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})"
-    r"|[*•●]{4,}\w{0,4}|none|null|nil|true|false|undefined|redacted|pass(?:w(?:or)?d)?|pwd?)$"
+    r"|\([a-z -]+\)|--[a-z].*|\{(?:[a-z_.-]*|\d)(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+"
+    r"|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})|[*•●]{4,}\w{0,4}"
+    r"|none|null|nil|true|false|undefined|redacted|pass(?:w(?:or)?d)?|pwd?)$"
 )
 _PATH = (
     r"(?:~|\.{1,2})/|/(?:[a-z.]{3,}|Users)/|/(?:app|root|tmp)$|id_(?:rsa|ecdsa|ed25519)$|[A-Z]:\\"
@@ -37,7 +38,10 @@ _TOKEN_CHARACTERS = r"(?:base64:)?[\w.~+/%-]+=*$"
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])"
 _UNPRONOUNCEABLE = r"(?i)[^aeiouy]+$|.*(?:[^aeiouy]{5}|q[^ul]|[^aeiouyb]j|j[^aeious]|[^aeiouynt][xz])"
 
-_CODE_WORD = r"(?i:self|this|env|conf|opt|args|param|setting|req|res|data|pass|pw|key|token|secret|auth|cred|buf|str|byte|type)"
+_CODE_WORD = (
+    r"(?i:self|this|env|conf|opt|args|param|setting|req|res|data"
+    r"|pass|pw|key|token|secret|auth|cred|buf|str|byte|type)"
+)
 # `&[u8]`, `*const`, `[]byte`, `(bool`, `$db->`, `@password`, `s:name`, `qr/`, and the rest of `==` or `::`.
 _CODE_START = (
     r"[&*]+(?:\[|'|(?:mut|const|str|char|dyn|string)\b|[a-z_.]+$|[A-Z][a-z]+(?:[A-Z][a-z]+)*(?:<|$))"
