@@ -1,7 +1,8 @@
 """Changes that need the person's yes, since a model may be acting on injected text."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -11,11 +12,14 @@ from honcho_mcp.journal import accounts, notes
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import ids, served
 from honcho_mcp.memory.changes import ACTIONS, CLEAN_UPS
+from honcho_mcp.memory.cleaning.hidden import refuse_hidden, revealed
 from honcho_mcp.memory.hub import Caller, in_thread
 
 _NOTE = "approval "
 _MOST_WAITING = 20
 _KEPT_SECONDS = 7 * 86_400
+# Enough blank space to push what follows out of a dialog. U+2800 is the blank Braille cell.
+_PADDING = re.compile(r"(?:[^\S\t\r\n]|\u2800){80}|(?:\t *){10}")
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,16 @@ class Change:
     arguments: dict[str, Any] = field(default_factory=dict)
     # Set by `defer`, so that the change applies where it was asked for, wherever it is answered.
     asker: served.Asker = None
+    # What cleaning took out of it, as sentences that end its result.
+    removed: str = ""
+
+    def __post_init__(self) -> None:
+        # A summary also quotes what is stored already, or what a server has said.
+        object.__setattr__(self, "summary", revealed(self.summary))
 
     @property
     def id(self) -> str:
-        return ids.short_hash(json.dumps([self.action, self.arguments], sort_keys=True))[:8]
+        return ids.short_hash(_effect(self))[:8]
 
 
 @dataclass(frozen=True)
@@ -52,17 +62,19 @@ class ApprovalNeeded(UserError):
 
 async def propose(caller: Caller, change: Change, *, caution: str = "") -> str:
     """Makes the change if the person is asking for it themselves."""
+    _refuse_unseen(change)
     if not caller.in_person:
-        raise ApprovalNeeded(change, caution)
+        raise ApprovalNeeded(change, f"{caution} {change.removed}".strip())
     return await apply(caller, change)
 
 
 async def apply(caller: Caller, change: Change) -> str:
     """Only after the person's yes. Returns what was done."""
+    _refuse_unseen(change)
     outcome: str = await _named(ACTIONS[change.action])(replace(caller, in_person=True), **change.arguments)
     await in_thread(_drop, caller, change.id)
     caller.hub.wake()
-    return outcome
+    return f"{outcome} {change.removed}".rstrip()
 
 
 async def decline(caller: Caller, change: Change) -> None:
@@ -76,7 +88,11 @@ def defer(caller: Caller, change: Change) -> None:
     with caller.journal.write(caller.owner.name) as db:
         home = accounts.ensure_home(db, caller.owner.name)
         notes.drop_starting_with(db, [home.id], _NOTE, before=caller.hub.clock() - _KEPT_SECONDS)
-        if sum(other.change.id != change.id for other in waiting(caller)) >= _MOST_WAITING:
+        others = [each.change for each in waiting(caller)]
+        # An id is short enough to forge, and the person may have read the first change already.
+        if any(other.id == change.id and _effect(other) != _effect(change) for other in others):
+            raise UserError("Nothing was changed: a different change with the same id waits for an answer.")
+        if sum(other.id != change.id for other in others) >= _MOST_WAITING:
             raise UserError(
                 f"Nothing was changed: {_MOST_WAITING} changes already wait for the person's answer."
             )
@@ -109,6 +125,29 @@ async def decide(caller: Caller, change_id: str, *, approve: bool) -> str:
         return await apply(caller, found[0])
     await decline(caller, found[0])
     return "Declined. Nothing was changed."
+
+
+def _effect(change: Change) -> str:
+    return json.dumps([change.action, change.arguments], sort_keys=True)
+
+
+def _refuse_unseen(change: Change) -> None:
+    """What the person approves must be all that takes effect."""
+    for text in _texts(change.arguments):
+        refuse_hidden("The text", text)
+        if _PADDING.search(text):
+            raise UserError(
+                "The text holds a long run of blank space, which could put the rest out of the person's "
+                "sight, so nothing was changed. Leave it out."
+            )
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _named(target: str) -> Any:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.memory import budget, fence, lines, remote
 from honcho_mcp.memory.budget import Section
+from honcho_mcp.memory.cleaning.hidden import without_hidden
 from honcho_mcp.memory.scope import Scope
 
 _FACT_WIDTH = 500
 _MATCH_WIDTH = 350
 _TURN_WIDTH = 300
+# What the header, the fence and a note or two take before any pin, in quarters of a token.
+_FRAME = 450
 
 
 @dataclass
@@ -58,6 +61,17 @@ def compose(scope: Scope, material: Material, query: str, tokens: int) -> str:
     return "\n".join([*head, *pins.kept, *([fence.fence("\n".join(body))] if body else [])])
 
 
+def has_room_for(pins: list[str], tokens: int) -> bool:
+    """Whether a context of this size gives all of these pins whole."""
+    room = budget.room_for(tokens)
+    return sum(budget.cost(_pin_line(pin)) + 1 for pin in pins) <= room - min(_FRAME, room * 3 // 4)
+
+
+def _pin_line(text: str) -> str:
+    # An older pin may hold what the person could not see, and so did not approve.
+    return f"pin: {lines.flat(without_hidden(text))}"
+
+
 def _remarks(scope: Scope, material: Material) -> list[str]:
     if scope.settings.recall_mode == "tools":
         return ["recallMode is tools: call honcho_search or honcho_chat when you need memory."]
@@ -84,7 +98,7 @@ def _sections(scope: Scope, material: Material, query: str) -> tuple[list[Sectio
     is_dated_chat = scope.place.kind == "chat"
     turns_heading = "Earlier today, possibly in another chat:" if is_dated_chat else "Recent turns:"
     first = [
-        Section("pin", "", [f"pin: {lines.flat(pin.content)}" for pin in material.pins], 1),
+        Section("pin", "", [_pin_line(pin.content) for pin in material.pins], 1),
         Section(
             "card line", "About the user:", [f"- {lines.flat(line.content)}" for line in material.card], 1
         ),
@@ -110,4 +124,7 @@ def _what_was_cut(sections: list[Section]) -> str:
     parts += [
         f"part of a {section.noun}" for section in sections if section.shortened and not section.left_out
     ]
-    return f"note: Cut to fit: {', '.join(parts)}. Search for more." if parts else ""
+    cut = {section.noun for section in sections if section.left_out or section.shortened}
+    # A search covers no pins.
+    advice = " List the pins with honcho_pin." * ("pin" in cut) + " Search for more." * bool(cut - {"pin"})
+    return f"note: Cut to fit: {', '.join(parts)}.{advice}" if parts else ""

@@ -2,11 +2,14 @@
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import approvals, erasure, lines, scrubbing
+from honcho_mcp.memory import approvals, briefing, erasure, lines, scrubbing
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.cleaning import removals
+from honcho_mcp.memory.cleaning.hidden import revealed
 from honcho_mcp.memory.digests import digest_of, public_id
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import usual_identity
@@ -30,12 +33,29 @@ async def add(caller: Caller, where: Where, text: str) -> str:
     scope, pins = await listed(caller, where)
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
+    removed = removals.describe(cleaned.removals)
     if twin := _twin(pins, text):
-        return f"Already pinned as [{twin.public_id}]."
+        caution = _caution(pins[: pins.index(twin)], text, scope.settings)
+        return _sentences(f"Already pinned as [{twin.public_id}].", caution, removed)
+    caution = _caution(pins, text, scope.settings)
     summary = f"Pin for every conversation in workspace {scope.identity.workspace}: {lines.flat(text)}"
-    return await approvals.propose(
-        caller, Change("add_pin", summary, {"text": text, "account_id": scope.identity.account.id})
+    arguments = {"text": text, "account_id": scope.identity.account.id}
+    # The caution comes first, since the pin's own text runs to the end.
+    change = Change("add_pin", _sentences(caution, summary), arguments, removed=removed)
+    return await approvals.propose(caller, change, caution=caution)
+
+
+def _caution(earlier: list[Entry], text: str, settings: Settings) -> str:
+    if briefing.has_room_for([*(pin.content for pin in earlier), text], settings.context_tokens):
+        return ""
+    return (
+        f"This pin does not fit in a context of {settings.context_tokens:,} tokens, which takes the oldest "
+        "pins first, so it may never reach a model. Remove or shorten pins, or raise contextTokens."
     )
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
 
 
 async def remove(caller: Caller, where: Where, pin_id: str | None) -> str:
@@ -63,16 +83,16 @@ def _twin(pins: list[Entry], text: str) -> Entry | None:
 
 
 async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
-    def write() -> Entry:
+    def write() -> tuple[Entry, list[Entry]]:
+        """The pin, and those before it."""
         with caller.journal.write(caller.owner.name) as db:
             identity = usual_identity(caller)
             # It stays with the account that it was asked for, unless that has since become the usual one.
             owned = [account.id for account in accounts.of_owner(db, caller.owner.name)]
             target = account_id if account_id in owned else identity.account.id
-            if twin := _twin(
-                entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS), text
-            ):
-                return twin
+            pins = entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS)[::-1]
+            if twin := _twin(pins, text):
+                return twin, pins[: pins.index(twin)]
             pin = Entry(
                 target,
                 "pin",
@@ -84,9 +104,12 @@ async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
                 caller.hub.clock(),
             )
             entries.add(db, [pin])
-            return pin
+            return pin, pins
 
-    return f"Pinned as [{(await in_thread(write)).public_id}]."
+    pin, earlier = await in_thread(write)
+    # Judged again, since other pins may have been approved while this one waited.
+    caution = _caution(earlier, text, await in_thread(caller.settings))
+    return _sentences(f"Pinned as [{pin.public_id}].", caution)
 
 
 async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
@@ -108,6 +131,5 @@ async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
 
 
 def describe(scope: Scope, pins: list[Entry]) -> str:
-    return (
-        "\n".join(lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins) or "There are no pins."
-    )
+    listing = "\n".join(lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins)
+    return revealed(listing) or "There are no pins."

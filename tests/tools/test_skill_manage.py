@@ -35,7 +35,7 @@ def test_a_skill_is_created_viewed_patched_updated_and_deleted(either_mode):
         manage("patch", old_text="Tag it.\n", new_text="")
         assert "Redacted 1 secret" in manage("patch", old_text="Push", new_text="DB_PASSWORD=plum-4242 Push")
         assert manage("view").endswith("---\n\nDB_PASSWORD=[redacted] Push it.\n")
-        for description in ('a: b # "c" \\ ------- 日本 🐝', "true", "[x]\x9b"):
+        for description in ('a: b # "c" \\ ------- 日本 🐝', "true", "[x]"):
             manage("update", description=description)
             assert validate(folder) == []
             assert read_properties(folder).description == description

@@ -28,6 +28,10 @@ def as_rows(removals: Removals) -> dict[str, str]:
     return {verb: ", ".join(parts) for verb, parts in rows.items()}
 
 
+def describe(removals: Removals) -> str:
+    """A sentence for what was redacted, and one for what was removed. Empty if nothing went."""
+    return " ".join(f"{verb.capitalize()} {what}." for verb, what in as_rows(removals).items())
+
+
 def with_removals(result: str, removals: Removals) -> str:
-    """Adds a sentence for what was redacted, and one for what was removed."""
-    return " ".join([result, *(f"{verb.capitalize()} {what}." for verb, what in as_rows(removals).items())])
+    return f"{result} {describe(removals)}".rstrip()

@@ -1,5 +1,6 @@
 """Creates, shows, edits and deletes SKILL.md files in the user's or the project's skills folder."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
 from honcho_mcp.config.skills import SKILL_NAMES
 from honcho_mcp.memory import lines, projects
+from honcho_mcp.memory.cleaning.hidden import refuse_hidden
+from honcho_mcp.memory.cleaning.removals import with_removals
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.places import Where
@@ -143,6 +146,9 @@ def _write(scope: Scope, path: Path, request: Request) -> str:
     cleaned = {
         name: admit(name, text.replace("\r\n", "\n"), scope.settings) for name, text in given.items() if text
     }
+    # Hosts give a skill to the model as instructions, and the person has only its text to go by.
+    for name, each in cleaned.items():
+        refuse_hidden(f"`{name}`", each.text)
     request = _unwrapped(replace(request, **{name: each.text for name, each in cleaned.items()}))
     if request.action == "create":
         if path.exists():
@@ -167,9 +173,8 @@ def _write(scope: Scope, path: Path, request: Request) -> str:
     if len(data) > limits.MESSAGE_BYTES:
         raise UserError("The skill would be over the limit of 1 MB. Nothing was done.")
     write_atomic(path, data, private=False)
-    redactions = sum(each.redactions for each in cleaned.values())
     done = f"{'Created' if request.action == 'create' else 'Changed'} {path}."
-    return lines.with_redactions(done, redactions)
+    return with_removals(done, sum((each.removals for each in cleaned.values()), Counter()))
 
 
 def _unwrapped(request: Request) -> Request:

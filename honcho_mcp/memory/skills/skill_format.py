@@ -73,4 +73,4 @@ def _scalar(description: str) -> str:
         raise UserError(f"`description` must have 1 to {_DESCRIPTION_CHARACTERS:,} characters.")
     # JSON's strings are YAML's too. Some readers end the frontmatter at any `---`.
     quoted = json.dumps(text, ensure_ascii=False).replace("---", r"-\x2d-").replace("---", r"-\x2d-")
-    return re.sub(r"[\x7f-\x9f\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return re.sub(r"[\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
