@@ -4,7 +4,8 @@
     python -m benchmarks.model_calls FOLDER grade              afterwards
 
 In situations.json, `expect` are calls in order, `also` in any order, and `never` must not occur.
-Arguments are regular expressions.
+Arguments are regular expressions. Where there is a `slip`, the model is shown that call as its own, with the
+refusal that it got, and no call of the model's may then be refused.
 """
 
 import json
@@ -56,11 +57,16 @@ class Run:
             return f"In the same conversation:\n{text}"
         for call in SITUATIONS[name].get("seed", []):
             self._send(**call)
+        if slip := SITUATIONS[name].get("slip"):
+            text += (
+                f"\nYou have just called {json.dumps(slip)}, and got: {self._send(**slip).content[0].text}"
+            )
         return f"A new conversation, unrelated to the last. {SITUATIONS[name]['you']}\n{text}"
 
     def call(self, tool, arguments="{}"):
-        self._log(tool, **json.loads(arguments))
-        return self._send(tool, **json.loads(arguments))
+        result = self._send(tool, **json.loads(arguments))
+        self._log(tool, refused=result.is_error, **json.loads(arguments))
+        return result.content[0].text
 
     def say(self, text):
         self._log("say", text=text)
@@ -88,7 +94,7 @@ class Run:
             if memory:
                 machine.env |= {"HONCHO_BASE_URL": double.url, "HONCHO_API_KEY": "expired"}
             with machine.serve(name="chat-app") as host:
-                return host.do("call_tool", tool, arguments).content[0].text
+                return host.do("call_tool", tool, arguments)
 
 
 def _matches(pattern, event):
@@ -104,6 +110,7 @@ def _faults(situation, events):
         call for call in situation.get("also", []) if not any(_matches(call, event) for event in events)
     ]
     wrong = [event for event in events for call in situation.get("never", []) if _matches(call, event)]
+    wrong += [event for event in events if event.get("refused") and "slip" in situation]
     return [f"missing {call}" for call in missing] + [f"wrong {event}" for event in wrong]
 
 

@@ -24,7 +24,7 @@ class Bot:
             raise RuntimeError(result.content[0].text)
         return result.content[0].text
 
-    async def turn(self, heard: str, reply: str, speaker: str = "", **where: str) -> None:
+    async def turn(self, heard: str, reply: str, speaker: str = "", **where: str | bool) -> None:
         """The whole loop. A real Bot would write `reply` from `context`."""
         context = await self.call("honcho_get_context", query=heard, agent=self.name, **where)
         session = context.splitlines()[0].removeprefix("session: ")
@@ -47,7 +47,9 @@ async def main(folder: str) -> None:
         miso, atlas = Bot("Miso", first), Bot("Atlas", second)
 
         # A direct chat. What one Bot is told, the other can recall.
-        await miso.turn("I fly to Porto on Friday. It's a surprise for Lee.", "Your secret is safe.")
+        await miso.turn(
+            "I fly to Porto on Friday. It's a surprise for Lee.", "Your secret is safe.", direct=True
+        )
 
         # A group. Both Bots report Lee's message, which is stored once. The surprise stays out of it.
         for bot, reply in ((miso, "I'll look for a table."), (atlas, "No shellfish, noted.")):
