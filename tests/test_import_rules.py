@@ -230,4 +230,4 @@ def test_live_turns_go_to_honcho_before_an_import(memory, monkeypatch):
     memory.add(claude_chat(Q1, A1))
     scope = locate(memory.caller, Where())
     with scope.journal.read() as db:
-        assert lanes.due(db, scope.identity.account.id, 5) == ["claude-code-conv-live", "user-apiary"]
+        assert list(lanes.due(db, scope.identity.account.id, 5)) == ["claude-code-conv-live", "user-apiary"]

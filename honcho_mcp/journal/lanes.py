@@ -13,7 +13,7 @@ _THIS = _c.account_id == bindparam("account"), _c.name == bindparam("lane")
 # A wait that starts in the future was set before the clock jumped back, and is void.
 _FREE = or_(_c.busy_until <= bindparam("now"), _c.busy_since - 60 > bindparam("now"))
 _DUE = Prepared(
-    select(_c.name)
+    select(_c.name, _c.urgency)
     .where(_c.account_id == bindparam("account"), _FREE)
     .order_by(_c.urgency.desc())
     .limit(bindparam("limit"))
@@ -43,8 +43,18 @@ def any_open(db: Db, account_id: int) -> bool:
     return bool(db.scalar(select(exists().where(_c.account_id == account_id))))
 
 
-def due(db: Db, account_id: int, limit: int) -> list[str]:
-    return [row[0] for row in _DUE.rows(db, {"account": account_id, "now": current_time(db), "limit": limit})]
+def any_not_urgent(db: Db) -> bool:
+    return bool(db.scalar(select(exists().where(_c.urgency == 0))))
+
+
+def not_urgent(db: Db, account_id: int) -> set[str]:
+    return set(db.scalars(select(_c.name).where(_c.account_id == account_id, _c.urgency == 0)))
+
+
+def due(db: Db, account_id: int, limit: int) -> dict[str, bool]:
+    """Whether each is urgent. Those come first."""
+    found = _DUE.rows(db, {"account": account_id, "now": current_time(db), "limit": limit})
+    return {name: urgency > 0 for name, urgency in found}
 
 
 def take(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> int | None:

@@ -18,6 +18,7 @@ def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session],
     _drop_entries_in_both(db, source, target)
     own_entries = entries.update().where(entries.c.account_id == source.id)
     own_jobs = outbox.update().where(outbox.c.account_id == source.id)
+    unhurried = lanes.not_urgent(db, source.id)
 
     for session in sessions.every(db, [source.id]):
         moved = renamed(session)
@@ -25,6 +26,7 @@ def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session],
         if name != session.name:
             db.execute(own_entries.where(entries.c.session == session.name).values(session=name))
             db.execute(own_jobs.where(outbox.c.lane == session.name).values(lane=name))
+            unhurried |= {name} if session.name in unhurried else set()
         prefix = None if target.user_peer else session.user_prefix
         sessions.ensure(db, replace(moved, account_id=target.id, user_prefix=prefix))
         if session.hides_messages:
@@ -38,7 +40,8 @@ def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session],
 
     busy = db.scalars(select(outbox.c.lane).where(outbox.c.account_id == source.id).distinct()).all()
     db.execute(own_jobs.values(account_id=target.id))
-    lanes.open_for(db, [(target.id, lane) for lane in busy], urgent=True)
+    lanes.open_for(db, [(target.id, lane) for lane in busy if lane in unhurried], urgent=False)
+    lanes.open_for(db, [(target.id, lane) for lane in busy if lane not in unhurried], urgent=True)
 
     kept = db.execute(select(notes).where(notes.c.account_id == source.id)).mappings()
     upsert(db, notes, [{**note, "account_id": target.id} for note in kept], replacing=("value", "updated_at"))

@@ -16,7 +16,7 @@ from honcho_mcp.config.logs import log
 from honcho_mcp.journal import entries, lanes, notes, outbox
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.records import Entry, Visibility
-from honcho_mcp.memory import queueing
+from honcho_mcp.memory import queueing, rate_limit
 from honcho_mcp.memory.couriers import Courier, FactCourier, Landed, MessageCourier, Parcel, Route
 from honcho_mcp.memory.errands import ERRANDS
 from honcho_mcp.memory.hub import in_thread
@@ -34,7 +34,7 @@ _PROBE_EVERY = 6
 
 
 class LaneDelivery:
-    def __init__(self, route: Route, lane: str, settling: dict[int, float]) -> None:
+    def __init__(self, route: Route, lane: str, settling: dict[int, float], *, is_urgent: bool) -> None:
         """`settling` is the process's: when each job may be sent again, on a clock that cannot jump."""
         self._settling = settling
         self._route = route
@@ -43,6 +43,7 @@ class LaneDelivery:
         self._timings = route.hub.timings
         self._owner = route.account.owner
         self._lane = lane
+        self._is_urgent = is_urgent
         self._lease = route.account.id, lane, uuid.uuid4().hex
         self._stalls = 0
 
@@ -72,11 +73,21 @@ class LaneDelivery:
     async def _work(self) -> float:
         for _ in range(_STEPS_PER_LEASE):
             jobs, found = await in_thread(self._load)
+            if jobs and not self._is_urgent and await self._wait_for_room():
+                jobs, found = await in_thread(self._load)
             if not jobs:
                 break
             if (rest := await self._step(jobs, found)) is not None:
                 return rest
         return 0.0
+
+    async def _wait_for_room(self) -> bool:
+        """True if it had to wait. No attempt is saved yet, so a process that ends here leaves no doubt."""
+        has_waited, link = False, self._route.honcho.client.link
+        while seconds := await in_thread(rate_limit.take_step, self._journal, link):
+            has_waited = True
+            await anyio.sleep(seconds)
+        return has_waited
 
     async def _step(self, jobs: list[Job], found: dict[int, Entry]) -> float | None:
         first = jobs[0]

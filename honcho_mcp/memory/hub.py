@@ -105,10 +105,14 @@ class Hub:
         if self._pool is None:
             async with self.locks["pool"]:
                 self._pool = self._pool or await in_thread(_new_pool)
+        from honcho_mcp.memory.rate_limit import give_way
         from honcho_mcp.upstream.client import Client
         from honcho_mcp.upstream.workspace import Workspace
 
-        return Workspace(Client(self._pool, link, settings.send_seconds), name)
+        async def make_room(retry_after: float | None) -> float | None:
+            return await in_thread(give_way, self.journal, link, retry_after)
+
+        return Workspace(Client(self._pool, link, settings.send_seconds, make_room), name)
 
     async def read(self, query: Callable[[Db], T]) -> T:
         """Runs `query` on the journal, off the event loop."""

@@ -21,6 +21,7 @@ from honcho_mcp.memory import agents, groups, guard, holding, ids, placing, proj
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import Identity, identify, with_user
 from honcho_mcp.memory.places import Where, name_place
+from honcho_mcp.memory.rate_limit import let_call_pass
 from honcho_mcp.memory.together import first_failure, side_by_side
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -290,4 +291,5 @@ async def reach(scope: Scope, where: Where) -> Scope:
     identity = scope.identity
     if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
         return replace(scope, deadline=deadline)
+    hub.behind(("call", link.fingerprint), lambda: in_thread(let_call_pass, hub.journal, link))
     return replace(scope, honcho=await hub.workspace(link, identity.workspace, settings), deadline=deadline)

@@ -19,7 +19,10 @@ from honcho_mcp.memory.identity import identify
 from honcho_mcp.memory.owners import Machine, Owner
 from honcho_mcp.memory.routing import Router
 
+# Of each kind, so that a live turn does not queue behind an import that waits for room.
 _LANES_PER_ACCOUNT = 4
+# Whether each lane is urgent.
+_Lanes = dict[str, bool]
 
 
 @asynccontextmanager
@@ -58,7 +61,7 @@ class _Sender:
         self._router = Router(hub)
         self._settling: dict[int, float] = {}
         self._routing: set[int] = set()
-        self._active: dict[int, set[str]] = {}
+        self._active: dict[int, _Lanes] = {}
         # For each account whose Honcho is refusing: how often it has, and when to try again.
         self._paused: dict[int, tuple[int, float]] = {}
 
@@ -104,10 +107,9 @@ class _Sender:
         backlogs = await in_thread(self._backlogs)
         for owner, choices, account, due in backlogs:
             is_paused = anyio.current_time() < self._paused.get(account.id, (0, 0.0))[1]
-            active = self._active.get(account.id, set())
+            active = self._active.get(account.id, {})
             if (
-                len(active) < _LANES_PER_ACCOUNT
-                and set(due) - active
+                any(_may_start(lane, is_urgent, active) for lane, is_urgent in due.items())
                 and not is_paused
                 and account.id not in self._routing
             ):
@@ -115,7 +117,7 @@ class _Sender:
                 self._hub.behind(object(), partial(self._route, owner, choices, account, due))
         return bool(backlogs)
 
-    def _backlogs(self) -> list[tuple[Owner, list[Settings], Account, list[str]]]:
+    def _backlogs(self) -> list[tuple[Owner, list[Settings], Account, _Lanes]]:
         with self._hub.journal.read() as db:
             names = lanes.owners_with_jobs(db)
         found = []
@@ -130,23 +132,23 @@ class _Sender:
                             )
         return found
 
-    async def _route(self, owner: Owner, choices: list[Settings], account: Account, due: list[str]) -> None:
+    async def _route(self, owner: Owner, choices: list[Settings], account: Account, due: _Lanes) -> None:
         try:
             route = await self._router.route(owner, account, choices)
         finally:
             self._routing.discard(account.id)
-        active = self._active.setdefault(account.id, set())
-        for lane in due:
-            if route and lane not in active and len(active) < _LANES_PER_ACCOUNT:
-                active.add(lane)
-                self._hub.behind(object(), partial(self._deliver, route, lane))
+        active = self._active.setdefault(account.id, {})
+        for lane, is_urgent in due.items():
+            if route and _may_start(lane, is_urgent, active):
+                active[lane] = is_urgent
+                self._hub.behind(object(), partial(self._deliver, route, lane, is_urgent))
 
-    async def _deliver(self, route: Route, lane: str) -> None:
+    async def _deliver(self, route: Route, lane: str, is_urgent: bool) -> None:
         account_id = route.account.id
         try:
-            failure = await LaneDelivery(route, lane, self._settling).run()
+            failure = await LaneDelivery(route, lane, self._settling, is_urgent=is_urgent).run()
         finally:
-            self._active[account_id].discard(lane)
+            del self._active[account_id][lane]
         if failure is None:
             self._paused.pop(account_id, None)
         elif failure.kind in ("unreachable", "not_signed_in") or failure.status in (429, 503):
@@ -156,3 +158,7 @@ class _Sender:
                 rest = self._timings.backoff(refusals + 1, failure.retry_after)
                 self._paused[account_id] = refusals + 1, anyio.current_time() + rest
         self._hub.wake()
+
+
+def _may_start(lane: str, is_urgent: bool, active: _Lanes) -> bool:
+    return lane not in active and list(active.values()).count(is_urgent) < _LANES_PER_ACCOUNT

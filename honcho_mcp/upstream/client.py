@@ -1,9 +1,10 @@
-"""One request to Honcho, never retried. Slow to import, so callers import it when first needed."""
+"""One request to Honcho. No write is retried. Slow to import, so callers import it when first needed."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
+import anyio
 import httpx
 from honcho.http import AsyncHonchoHTTPClient, exceptions
 
@@ -26,6 +27,11 @@ _KINDS: dict[int, FailureKind] = {
     429: "busy",
     503: "busy",
 }
+_READS_BY_POST = ("/list", "/search", "/query", "/representation", "/chat")
+_MOST_RETRIES = 2
+
+# Is given a 429's Retry-After. Returns the seconds until there will be room, or None if it cannot make any.
+MakeRoom = Callable[[float | None], Awaitable[float | None]]
 
 
 def connection_pool() -> httpx.AsyncClient:
@@ -37,10 +43,11 @@ def connection_pool() -> httpx.AsyncClient:
 
 
 class Client:
-    def __init__(self, pool: httpx.AsyncClient, link: Link, timeout: float) -> None:
+    def __init__(self, pool: httpx.AsyncClient, link: Link, timeout: float, make_room: MakeRoom) -> None:
         self.link = link
         self._pool = pool
         self._timeout = timeout
+        self._make_room = make_room
 
     async def request(
         self,
@@ -55,14 +62,28 @@ class Client:
         if not all(is_valid(part) for part in ids):
             raise UserError("An id may hold only letters, digits, `_` and `-`, at most 512 of them.")
         options = {"body": body, "query": query, "timeout": timeout or self._timeout}
+        path = route(*ids)
+        is_read = method == "GET" or (method == "POST" and path.endswith(_READS_BY_POST))
+        retries = _MOST_RETRIES if is_read else 0
+        while True:
+            try:
+                return await self._send_signed_in(method, path, options)
+            except HonchoFailure as failure:
+                wait = await self._make_room(failure.retry_after) if failure.status == 429 else None
+                if wait is None or not retries:
+                    raise
+            retries -= 1
+            await anyio.sleep(wait)
+
+    async def _send_signed_in(self, method: str, path: str, options: dict[str, Any]) -> Any:
         bearer = await self.link.credential.bearer()
         try:
-            return await self._send(bearer, method, route(*ids), options)
+            return await self._send(bearer, method, path, options)
         except HonchoFailure as failure:
             # A 401 did nothing, so sending again with a renewed token is not a retry.
             if failure.kind != "not_signed_in" or not bearer or not await self.link.credential.renew(bearer):
                 raise
-        return await self._send(await self.link.credential.bearer(), method, route(*ids), options)
+        return await self._send(await self.link.credential.bearer(), method, path, options)
 
     async def _send(self, bearer: str | None, method: str, path: str, options: dict[str, Any]) -> Any:
         sdk = AsyncHonchoHTTPClient(

@@ -46,7 +46,7 @@ def test_everything_moves_and_takes_the_users_name(journal, shelf, target):
         ]
         jobs = outbox.head(db, target.id, "ana-app", 10)
         assert [job.payload["text"] for job in jobs] == ["my bike", "nice bike"]
-        assert lanes.due(db, target.id, 10) == ["ana-app"]
+        assert list(lanes.due(db, target.id, 10)) == ["ana-app"]
         assert notes.value(db, target.id, "seen") == {"turns": 1}
     assert target.find("bike", sessions=["ana-app"]) == ["my bike", "nice bike"]
 

@@ -55,7 +55,7 @@ def test_a_job_set_aside_blocks_nothing_and_can_be_retried(db, shelf, queue):
 
     [again] = outbox.head(db, shelf.id, "a", 10)
     assert (again.id, again.state, again.failures) == (rejected.id, "refused", 0)
-    assert lanes.due(db, shelf.id, 10) == ["a"]
+    assert list(lanes.due(db, shelf.id, 10)) == ["a"]
     assert lanes.owners_with_jobs(db) == [""]
 
 
@@ -64,7 +64,7 @@ def test_a_live_turn_goes_before_an_import(db, shelf, queue):
     queue("live", "new")
     queue("live", "old", urgent=False)
 
-    assert lanes.due(db, shelf.id, 10) == ["live", "imported"]
+    assert list(lanes.due(db, shelf.id, 10)) == ["live", "imported"]
 
 
 def test_a_lease_has_one_holder_until_it_runs_out(db, shelf, queue, clock):
@@ -72,7 +72,7 @@ def test_a_lease_has_one_holder_until_it_runs_out(db, shelf, queue, clock):
     assert lanes.take(db, shelf.id, "a", "first", 30) == 0
     queue("a", "2")
     assert lanes.take(db, shelf.id, "a", "second", 30) is None
-    assert lanes.due(db, shelf.id, 10) == []
+    assert list(lanes.due(db, shelf.id, 10)) == []
 
     clock.move(20)
     assert lanes.renew(db, shelf.id, "a", "first", 30)
@@ -83,7 +83,7 @@ def test_a_lease_has_one_holder_until_it_runs_out(db, shelf, queue, clock):
     assert lanes.take(db, shelf.id, "a", "second", 30) == 0
     assert not lanes.renew(db, shelf.id, "a", "first", 30)
     lanes.release(db, shelf.id, "a", "first", rest=0, stalls=0)
-    assert lanes.due(db, shelf.id, 10) == []
+    assert list(lanes.due(db, shelf.id, 10)) == []
 
 
 def test_a_lease_from_before_the_clock_jumped_back_is_void(db, shelf, queue, clock):
@@ -112,4 +112,4 @@ def test_ending_rests_leaves_leases_alone(db, shelf, queue):
 
     lanes.end_rests(db, [shelf.id])
 
-    assert lanes.due(db, shelf.id, 10) == ["resting"]
+    assert list(lanes.due(db, shelf.id, 10)) == ["resting"]
