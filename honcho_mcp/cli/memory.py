@@ -34,7 +34,7 @@ def search(
     words: tuple[str, ...], session: str | None, project: str | None, as_json: bool, **asked: Any
 ) -> None:
     """Search messages and facts, by keywords or with a whole question."""
-    question = Search(" ".join(words), only_session=bool(session), **asked)
+    question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
     found = run(lambda caller: searching.search(caller, Where(session), question), project, send=False)
     for caution in lines.cautions(found.scope, found.failure):
         click.echo(printable(caution), err=True)

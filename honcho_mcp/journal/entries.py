@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy import Integer, bindparam, func, or_, select
 
-from honcho_mcp.journal import text_index
+from honcho_mcp.journal import passages, text_index
 from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.records import Entry, Kind, Visibility, Within
 from honcho_mcp.journal.schema import entries
@@ -17,9 +17,16 @@ _INSERT = Prepared(entries.insert())
 _INSERT_RETURNING = Prepared(entries.insert().returning(_c.public_id, _c.id))
 _LAST_INSERTED = Prepared(select(func.last_insert_rowid()))
 # `+ 0` keeps the planner off the account's indexes, which would scan all that the account holds.
-_VISIBLE = select(entries).where((_c.account_id + 0).in_(many("accounts")))
-_BY_PUBLIC_ID = Prepared(_VISIBLE.where(_c.public_id.in_(many("ids"))))
-_BY_REMOTE_ID = Prepared(_VISIBLE.where(_c.remote_id.in_(many("ids"))))
+_OF_ACCOUNTS = (_c.account_id + 0).in_(many("accounts"))
+_VISIBLE = select(entries).where(_OF_ACCOUNTS)
+# A read that is not `whole` gives only enough of a text to tell that it is long.
+_OPENING = func.substr(_c.content, 1, passages.LONGEST_WHOLE + 1)
+_SELECT = {True: select(entries), False: select(*(_OPENING if each is _c.content else each for each in _c))}
+_PASSAGE = Prepared(
+    select(func.substr(_c.content, bindparam("first", type_=Integer), passages.WIDTH + 1)).where(
+        _OF_ACCOUNTS, _c.id == bindparam("entry")
+    )
+)
 _BY_DIGEST = Prepared(
     _VISIBLE.where(_c.digest.in_(many("digests")), _c.kind == bindparam("kind")).order_by(_c.id)
 )
@@ -31,8 +38,12 @@ _SAID_AGAIN = Prepared(
         or_(_c.created_at >= bindparam("since"), _c.source_id == bindparam("source_id")),
     ).order_by(_c.id)
 )
-_BY_ROW_ID = Prepared(_VISIBLE.where(_c.id.in_(many("ids"))).order_by(_c.id))
 _REPLIES = Prepared(_VISIBLE.where(_c.reply_to.in_(many("ids"))).order_by(_c.id))
+
+
+@cache
+def _by(column: str, *, whole: bool) -> Prepared:
+    return Prepared(_SELECT[whole].where(_OF_ACCOUNTS, _c[column].in_(many("ids"))).order_by(_c.id))
 
 
 def _load(db: Db, query: Prepared, parameters: Mapping[str, Any]) -> list[Entry]:
@@ -87,14 +98,25 @@ def _look_up(db: Db, visibility: Visibility, query: Prepared, **parameters: obje
     return [entry for entry in found if entry.forgotten_at is not None or visibility.admits(entry)]
 
 
-def by_row_ids(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> dict[int, Entry]:
-    return {entry.id: entry for entry in _look_up(db, visibility, _BY_ROW_ID, ids=entry_ids)}
+def by_row_ids(
+    db: Db, visibility: Visibility, entry_ids: Sequence[int], *, whole: bool = True
+) -> dict[int, Entry]:
+    return {entry.id: entry for entry in _look_up(db, visibility, _by("id", whole=whole), ids=entry_ids)}
 
 
-def by_ids(db: Db, visibility: Visibility, ids: Sequence[str]) -> list[Entry]:
+def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = True) -> list[Entry]:
     """Those that go by one of these ids, here or in Honcho. Includes tombstones."""
-    queries = (_BY_PUBLIC_ID, _BY_REMOTE_ID) if ids else ()
+    queries = [_by(column, whole=whole) for column in ("public_id", "remote_id")] if ids else []
     return [entry for query in queries for entry in _look_up(db, visibility, query, ids=ids)]
+
+
+def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:
+    """One passage of a long message, with … where it is cut. Empty if it has been forgotten meanwhile."""
+    start = passages.start_of(number)
+    wanted = {"accounts": visibility.account_ids, "entry": message.id, "first": start + 1}
+    rows = _PASSAGE.rows(db, wanted) if visibility.admits(message) else []
+    text: str = rows[0][0] if rows else ""
+    return text and "…" * (start > 0) + text[: passages.WIDTH] + "…" * (len(text) > passages.WIDTH)
 
 
 def by_digests(db: Db, visibility: Visibility, kind: Kind, digests: Sequence[str]) -> list[Entry]:
@@ -118,15 +140,15 @@ class _Queries(NamedTuple):
     ids: Prepared
 
 
-def _within(within: Within) -> tuple[_Queries, dict[str, Any]]:
+def _within(within: Within, *, whole: bool = True) -> tuple[_Queries, dict[str, Any]]:
     observer = within.visibility.observer if "fact" in within.kinds else None
     wanted = vars(within) | {"account_ids": within.account_ids, "observer": observer}
     values = {name: value for name, value in wanted.items() if value is not None and name != "visibility"}
-    return _queries(frozenset(values), "message" in within.kinds), values
+    return _queries(frozenset(values), "message" in within.kinds, whole), values
 
 
 @cache
-def _queries(given: frozenset[str], has_messages: bool) -> _Queries:
+def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries:
     # As above: a session's index is the narrow one for messages.
     kind = _c.kind.concat("") if "sessions" in given and has_messages else _c.kind
     tests = {
@@ -138,7 +160,7 @@ def _queries(given: frozenset[str], has_messages: bool) -> _Queries:
         "before": _c.created_at < bindparam("before"),
     }
     admitted = [_c.forgotten_at.is_(None), *(test for name, test in tests.items() if name in given)]
-    latest = select(entries).where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())
+    latest = _SELECT[whole].where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())
     return _Queries(
         Prepared(latest.limit(bindparam("limit")).offset(bindparam("skip"))),
         Prepared(select(func.count()).where(*admitted)),
@@ -146,8 +168,8 @@ def _queries(given: frozenset[str], has_messages: bool) -> _Queries:
     )
 
 
-def newest(db: Db, within: Within, limit: int, *, skip: int = 0) -> list[Entry]:
-    queries, values = _within(within)
+def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = True) -> list[Entry]:
+    queries, values = _within(within, whole=whole)
     return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
 
 
@@ -161,4 +183,6 @@ def each(db: Db, within: Within) -> Iterator[list[Entry]]:
     queries, values = _within(within)
     ids = [row[0] for row in queries.ids.rows(db, values)]
     for start in range(0, len(ids), 500):
-        yield _load(db, _BY_ROW_ID, {"accounts": within.account_ids, "ids": ids[start : start + 500]})
+        yield _load(
+            db, _by("id", whole=True), {"accounts": within.account_ids, "ids": ids[start : start + 500]}
+        )

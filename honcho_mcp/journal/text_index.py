@@ -2,6 +2,7 @@
 
 Both databases hold the same rows, a key and an entry's terms, and only answer which keys hold some terms.
 A key is the entry's id with a few traits that never change, so a match is scored without reading its row.
+A long message's row has each of its terms once, and each of its passages has a row with them in order.
 """
 
 import math
@@ -10,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import text
 
-from honcho_mcp.journal import terms
+from honcho_mcp.journal import passages, terms
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
 
@@ -22,6 +23,9 @@ TRAITS = 0b111111
 ID_SHIFT = 6
 # Facts lie above all messages, so they are read first, and can be read alone.
 FACT = 1 << 50
+# Passages lie above all facts. Their key is their message's, then their number.
+PASSAGE_SHIFT = 12
+LAST_PASSAGE = (1 << PASSAGE_SHIFT) - 1
 
 # Table and column names are the same in both; `rowid` is FTS5's name for the key.
 _CREATE = {
@@ -51,7 +55,7 @@ def create(db: Db) -> None:
 
 def add(db: Db, new: Sequence[Entry]) -> None:
     # FTS5 writes a new segment whenever a key is lower than the one before it.
-    rows = sorted(map(_row, new))
+    rows = sorted(row for entry in new for row in _rows(entry))
     if rows:
         values: Any = rows if db.dialect.name == "sqlite" else tuple(map(list, zip(*rows, strict=True)))
         db.exec_driver_sql(_INSERT[db.dialect.name], values)
@@ -59,8 +63,10 @@ def add(db: Db, new: Sequence[Entry]) -> None:
 
 def remove(db: Db, entry_ids: Sequence[int]) -> None:
     firsts = [kind | entry_id << ID_SHIFT for kind in (0, FACT) for entry_id in sorted(entry_ids)]
-    if firsts:
-        db.execute(_DELETE, [{"first": first, "last": first | TRAITS} for first in firsts])
+    spans = [(first, first | TRAITS) for first in firsts]
+    spans += map(passage_keys, sorted(entry_ids))
+    if spans:
+        db.execute(_DELETE, [{"first": first, "last": last} for first, last in spans])
 
 
 def scrub(db: Db) -> None:
@@ -83,18 +89,40 @@ def guest_term(term: str) -> str:
     return f"@{term}"
 
 
-def _row(entry: Entry) -> tuple[int, str]:
-    found = terms.of_text(entry.content)
-    length_class = round(math.log(max(found.count(" ") + 1, 2) / 2, 1.5))
-    key = entry.id << ID_SHIFT | min(length_class, _LENGTH)
-    if entry.kind == "fact":
-        key |= FACT
-    else:
-        if entry.role == "agent":
-            key |= BY_AGENT
-        if "?" in entry.content or "？" in entry.content:
-            key |= ASKS
+def passage_key(key: int, number: int) -> int:
+    return (FACT | key) << PASSAGE_SHIFT | number
+
+
+def passage_keys(entry_id: int) -> tuple[int, int]:
+    """The lowest and the highest that a passage of this entry can have."""
+    return passage_key(entry_id << ID_SHIFT, 0), passage_key(entry_id << ID_SHIFT | TRAITS, LAST_PASSAGE)
+
+
+def in_passage(found: str) -> str:
+    """These terms as a passage's row has them: marked, so that a search for entries never reads one."""
+    return "#" + found.replace(" ", " #") if found else ""
+
+
+def _rows(entry: Entry) -> list[tuple[int, str]]:
+    is_long = entry.kind == "message" and passages.is_long(entry.content)
+    parts = list(map(terms.of_text, passages.split(entry.content) if is_long else [entry.content]))
+    key = _key(entry, sum(part.count(" ") + 1 for part in parts))
+    # Two spaces apart, the terms of a long message form no phrase.
+    found = "  ".join(dict.fromkeys(" ".join(parts).split())) if is_long else parts[0]
     if entry.role == "guest":
         found = " ".join([found, *map(guest_term, terms.of_name(entry.peer))])
+    rows = [(key, found)]
+    if is_long:
+        rows += [(passage_key(key, number), in_passage(part)) for number, part in enumerate(parts)]
     # With a space at each end, " a b " finds a phrase anywhere.
-    return key, f" {found} "
+    return [(key, f" {found} ") for key, found in rows]
+
+
+def _key(entry: Entry, term_count: int) -> int:
+    length_class = round(math.log(max(term_count, 2) / 2, 1.5))
+    key = entry.id << ID_SHIFT | min(length_class, _LENGTH)
+    if entry.kind == "fact":
+        return key | FACT
+    if entry.role == "agent":
+        key |= BY_AGENT
+    return key | ASKS if "?" in entry.content or "？" in entry.content else key

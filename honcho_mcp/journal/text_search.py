@@ -1,6 +1,7 @@
 """Reads the full-text index, and never beyond what a `Within` admits."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,13 +10,23 @@ from sqlalchemy import TextClause, text
 
 from honcho_mcp.journal.records import Kind, Role, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.journal.text_index import FACT, ID_SHIFT, TRAITS
+from honcho_mcp.journal.text_index import (
+    FACT,
+    ID_SHIFT,
+    LAST_PASSAGE,
+    PASSAGE_SHIFT,
+    TRAITS,
+    entry_id,
+    in_passage,
+    passage_keys,
+)
 
 # Up to this many entries are counted for each search. A larger count is reused.
 _SMALL = 2_000
 _RECOUNT_EVERY = 1_000
 
 Phrase = tuple[str, ...]
+_Span = tuple[int, int]
 
 
 class Place(NamedTuple):
@@ -38,6 +49,13 @@ class Scope:
         self._is_sqlite = db.dialect.name == "sqlite"
         self._kinds = [kind for kind in ("message", "fact") if kind in within.kinds]
         self._values: dict[str, Any] = {"after": within.after, "before": within.before}
+        # The same, from an index, for the reason given in `_rows_by_id`.
+        self._is_live = (
+            "EXISTS (SELECT 1 FROM entries AS l INDEXED BY entries_of_kind WHERE (l.account_id, l.kind, "
+            "l.created_at) = (e.account_id, e.kind, e.created_at) AND l.forgotten_at IS NULL AND l.id = e.id)"
+            if self._is_sqlite
+            else "e.forgotten_at IS NULL"
+        )
         self._by_session = within.sessions is not None
         self._accounts = self._among("accounts", within.account_ids, "bigint")
         self._in_time = "".join(
@@ -56,23 +74,28 @@ class Scope:
         """The keys of entries that hold all of these phrases: facts first, then the latest stored."""
         if not self.size:
             return []
-        wanted = list(dict.fromkeys(term for phrase in phrases for term in phrase))
-        runs = {f"run{n}": f" {' '.join(phrase)} " for n, phrase in enumerate(phrases) if len(phrase) > 1}
-        matches = self._sqlite_matches(runs) if self._is_sqlite else self._postgres_matches(runs)
-        return self._numbers(
-            f"{matches} ORDER BY n DESC LIMIT :limit",
-            terms=" ".join(f'"{term}"' if self._is_sqlite else term for term in wanted),
-            low=(0 if "message" in self._kinds else FACT) | self._first_id << ID_SHIFT,
-            high=(FACT if "fact" in self._kinds else 0) | self._last_id << ID_SHIFT | TRAITS,
-            first=self._first_id,
-            last=self._last_id,
-            limit=limit,
-            **runs,
-        )
+        low = (0 if "message" in self._kinds else FACT) | self._first_id << ID_SHIFT
+        high = (FACT if "fact" in self._kinds else 0) | self._last_id << ID_SHIFT | TRAITS
+        keys = self._latest_holding(phrases, (low, high), 0, limit)
+        if "message" in self._kinds and any(len(phrase) > 1 for phrase in phrases):
+            span = passage_keys(self._first_id)[0], passage_keys(self._last_id)[1]
+            found = self._latest_holding(phrases, span, PASSAGE_SHIFT, limit)
+            keys = sorted({*keys, *(key >> PASSAGE_SHIFT & ~FACT for key in found)}, reverse=True)[:limit]
+        return keys
 
-    def share_since(self, entry_id: int) -> float:
+    def passages_holding(self, phrase: Phrase, entry_ids: Collection[int]) -> dict[int, list[int]]:
+        """For those of these long messages that hold the phrase, the numbers of the passages that do."""
+        span = passage_keys(min(entry_ids))[0], passage_keys(max(entry_ids))[1]
+        rows, values = self._rows_holding([phrase], span, PASSAGE_SHIFT)
+        wanted = f"{_id_in('n', PASSAGE_SHIFT)} {self._among('ids', entry_ids)}"
+        found: defaultdict[int, list[int]] = defaultdict(list)
+        for key in self._numbers(f"SELECT n FROM ({rows}) AS every WHERE {wanted}", **values):
+            found[entry_id(key >> PASSAGE_SHIFT)].append(key & LAST_PASSAGE)
+        return found
+
+    def share_since(self, first_id: int) -> float:
         """About what share of the scope was stored from this entry on."""
-        return (self._last_id - entry_id + 1) / (self._last_id - self._first_id + 1)
+        return (self._last_id - first_id + 1) / (self._last_id - self._first_id + 1)
 
     def terms_of(self, keys: Collection[int]) -> list[tuple[int, str]]:
         """Each entry's terms, with a space before and after each."""
@@ -96,7 +119,7 @@ class Scope:
         """Leaves out tombstones and all that is out of scope."""
         rows = self._rows(
             f"SELECT {', '.join(Place._fields)} FROM {self._rows_by_id(entry_ids)} "
-            f"AND {self._admitted} AND e.forgotten_at IS NULL"
+            f"AND {self._admitted} AND {self._is_live}"
         )
         return {row[0]: Place(*row) for row in rows}
 
@@ -116,16 +139,30 @@ class Scope:
         rows = self._rows(f"SELECT e.id, {nearby} FROM {self._rows_by_id(entry_ids)}")
         return {row[0]: tuple(row[1:]) for row in rows}
 
-    def _sqlite_matches(self, runs: Collection[str]) -> str:
+    def _latest_holding(self, phrases: Sequence[Phrase], keys: _Span, shift: int, limit: int) -> list[int]:
+        rows, values = self._rows_holding(phrases, keys, shift)
+        return self._numbers(f"{rows} ORDER BY n DESC LIMIT :limit", limit=limit, **values)
+
+    def _rows_holding(self, phrases: Sequence[Phrase], keys: _Span, shift: int) -> tuple[str, dict[str, Any]]:
+        """A query and its values. `shift` is `PASSAGE_SHIFT` for the rows of passages, and otherwise 0."""
+        texts = [in_passage(" ".join(phrase)) if shift else " ".join(phrase) for phrase in phrases]
+        wanted = dict.fromkeys(term for each in texts for term in each.split(" "))
+        runs = {f"run{n}": f" {each} " for n, each in enumerate(texts) if " " in each}
+        terms = " ".join(f'"{term}"' if self._is_sqlite else term for term in wanted)
+        bounds = {"low": keys[0], "high": keys[1], "first": self._first_id, "last": self._last_id}
+        matches = self._sqlite_matches if self._is_sqlite else self._postgres_matches
+        return matches(runs, shift), {"terms": terms, **bounds, **runs}
+
+    def _sqlite_matches(self, runs: Collection[str], shift: int) -> str:
         source = "entry_terms AS t"
         tests = ["entry_terms MATCH :terms", "t.rowid BETWEEN :low AND :high"]
         if not self._is_everything:
             source += " CROSS JOIN entries AS e INDEXED BY entries_in_scope"
-            tests += [f"e.id = {_id_in('t.rowid')}", self._admitted]
+            tests += [f"e.id = {_id_in('t.rowid', shift)}", self._admitted]
         tests += [f"instr(t.terms, :{name})" for name in runs]
         return f"SELECT t.rowid AS n FROM {source} WHERE {' AND '.join(tests)}"
 
-    def _postgres_matches(self, runs: Collection[str]) -> str:
+    def _postgres_matches(self, runs: Collection[str], shift: int) -> str:
         """The subqueries and `+ 0` leave the planner one way: the index, then scope checks up to the limit.
 
         Given the choice, it splits every row's terms to find a common one, which is far slower.
@@ -134,18 +171,19 @@ class Scope:
         tests = [
             "string_to_array(terms, ' ') @> (SELECT string_to_array(:terms, ' '))",
             f"{rowid} BETWEEN :low AND :high",
-            f"{_id_in('rowid')} BETWEEN :first AND :last",
+            f"{_id_in('rowid', shift)} BETWEEN :first AND :last",
             *(f"strpos(terms, :{name}) > 0" for name in runs),
         ]
         holders = f"SELECT rowid + 0 AS n FROM entry_terms WHERE {' AND '.join(tests)}"
         if self._is_everything:
             return holders
-        is_admitted = f"SELECT {self._admitted} FROM entries AS e WHERE e.id = {_id_in('n')}"
+        is_admitted = f"SELECT {self._admitted} FROM entries AS e WHERE e.id = {_id_in('n', shift)}"
         return f"SELECT n FROM ({holders} ORDER BY n DESC OFFSET 0) AS latest WHERE ({is_admitted})"
 
     def _rows_by_id(self, entry_ids: Collection[int]) -> str:
-        # SQLite would rather scan an account's index than look up a list of unknown length.
-        hint = " NOT INDEXED" if self._is_sqlite else ""
+        # SQLite would rather scan an account's index than look up a list of unknown length. To reach a
+        # column that comes after a long text, it reads all of that text's pages.
+        hint = " INDEXED BY entries_in_scope" if self._is_sqlite else ""
         return f"entries AS e{hint} WHERE e.id {self._among('ids', entry_ids)}"
 
     def _measure(self) -> tuple[int, int, int]:
@@ -194,8 +232,8 @@ class Scope:
         return list(self._db.execute(_statement(query), values).all())
 
 
-def _id_in(key: str) -> str:
-    return f"(({key} & {FACT - 1}) >> {ID_SHIFT})"
+def _id_in(key: str, shift: int) -> str:
+    return f"((({key} >> {shift}) & {FACT - 1}) >> {ID_SHIFT})"
 
 
 @lru_cache(maxsize=256)

@@ -123,7 +123,7 @@ class _Recall:
             material.facts = entries.newest(db, facts, most)
             material.more_facts = entries.count(db, facts) - most if len(material.facts) == most else 0
             turns = replace(scope.within, kinds=("message",), sessions=[scope.session])
-            material.turns = entries.newest(db, turns, RECENT_TURNS)
+            material.turns = entries.newest(db, turns, RECENT_TURNS, whole=False)
             if self._query:
                 material.matches = ranking.find(db, self._query, scope.within, self._matches, scope.zone)
             if scope.identity.mode == "honcho":

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import Any
 
-from honcho_mcp.journal import entries, notes
+from honcho_mcp.journal import entries, notes, passages
 from honcho_mcp.journal.records import Entry, Kind
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory.couriers import DELIVERY_KEY
@@ -94,7 +94,7 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
     if not found:
         return []
     visibility = scope.visibility
-    ours = entries.by_ids(db, visibility, [entry.public_id for entry in found])
+    ours = entries.by_ids(db, visibility, [entry.public_id for entry in found], whole=False)
     by_id = {key: entry for entry in ours for key in (entry.public_id, entry.remote_id)}
     twins = entries.by_digests(db, visibility, "fact", [fact.digest for fact in found if fact.kind == "fact"])
 
@@ -102,8 +102,9 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
     for entry in found:
         if entry.kind == "fact":
             entry = _fact_here(scope, by_id.get(entry.public_id, entry), twins)
-        else:
-            entry = by_id.get(entry.public_id, entry)
+        elif own := by_id.get(entry.public_id):
+            # Honcho holds a long message in parts, and has returned the one that matters.
+            entry = replace(own, content=entry.content) if passages.is_long(own.content) else own
         if visibility.admits(entry):
             kept.setdefault(sameness(entry), entry)
     return list(kept.values())

@@ -41,7 +41,7 @@ def retried(db: Db, scope: Scope, exchange: list[Entry]) -> list[Entry]:
     if exchange[0].source_id:
         return []
     ids = _recent_note(db, scope, "latest", exchange[0].created_at) or []
-    latest = _reply_last(entries.by_ids(db, scope.visibility, ids))
+    latest = _reply_last(entries.by_ids(db, scope.visibility, ids, whole=False))
     return latest if len(latest) == len(exchange) and all(map(_is_same, latest, exchange)) else []
 
 
@@ -105,7 +105,7 @@ def _with_same_words(
 def open_question(db: Db, scope: Scope, now: float) -> Entry | None:
     """What a reply that comes alone answers: a person's latest message, if this agent has not yet."""
     recent = Within(scope.visibility, ["message"], [scope.session], after=now - 6 * _RETRY_SECONDS)
-    said = [message for message in entries.newest(db, recent, 20) if message.role != "agent"]
+    said = [message for message in entries.newest(db, recent, 20, whole=False) if message.role != "agent"]
     return next(iter(_unanswered(db, scope, said[:1])), None)
 
 

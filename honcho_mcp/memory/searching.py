@@ -48,6 +48,8 @@ class Search:
     after: str | None = None
     before: str | None = None
     only_facts: bool = False
+    # Otherwise a long hit has only the part that matched.
+    whole_text: bool = False
 
 
 async def search(caller: Caller, where: Where, asked: Search) -> Found:
@@ -80,7 +82,11 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
 
     local, lists, failure = await _from_both(scope, here, requests)
     theirs = [entry for entry in remote.alternating(*lists) if within.admits(entry)]
-    return Found(scope, await _shown(scope, fuse(query, local, theirs, asked.limit)), query, failure)
+    hits = fuse(query, local, theirs, asked.limit)
+    if asked.whole_text:
+        ours = await scope.read(lambda db: entries.by_row_ids(db, scope.visibility, [hit.id for hit in hits]))
+        hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
+    return Found(scope, await _shown(scope, hits), query, failure)
 
 
 async def list_facts(caller: Caller, where: Where, query: str | None = None, page: int = 1) -> Found:

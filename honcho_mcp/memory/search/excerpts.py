@@ -27,7 +27,7 @@ def excerpt(text: str, query: str, width: int) -> str:
         return "…"[: max(width, 0)]
     room = width - 2
     wanted = {term for clue in questions.clues_of(query) for term in clue}
-    first, last = _densest(_hits(text, wanted), room)
+    first, last = _densest(_hits(text, wanted) if wanted else [], room)
     # What follows a match tends to say more than what leads up to it.
     start = min(first - max(room - (last - first), 0) // 3, len(text) - width + 1)
     if start <= 1:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import tzinfo
 
-from honcho_mcp.journal import entries, terms, text_index
+from honcho_mcp.journal import entries, passages, terms, text_index
 from honcho_mcp.journal.records import Entry, Role, Within
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.journal.text_index import ASKS, BY_AGENT, FACT, TRAITS, entry_id
 from honcho_mcp.journal.text_search import Place, Scope
-from honcho_mcp.memory.search import matches, questions
+from honcho_mcp.memory.search import long_hits, matches, questions
 from honcho_mcp.memory.search.matches import BREVITY
 from honcho_mcp.memory.search.questions import Question, Source
 
@@ -38,7 +38,7 @@ _ROLES = frozenset(terms.of_text("user owner assistant agent bot").split())
 
 
 def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[Entry]:
-    """Messages and facts that match, and the turns around them. Empty when nothing matches."""
+    """Messages and facts that match, and the turns around them. Of a long message, only its best passage."""
     question = questions.parse(query, current_time(db), zone)
     if limit <= 0 or not question.clues:
         return []
@@ -47,9 +47,17 @@ def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[E
         found = _load(db, within, _Search(scope, exact).ranked(limit))
         # A host that quotes its prompts may have recorded this very one.
         if any(entry.content.strip() != query.strip() for entry in found):
-            return found
+            return _narrowed(db, within, scope, exact, found)
     ids = (_of_period if question.is_only_a_period else _by_words)(scope, question, limit)
-    return _load(db, within, list(dict.fromkeys(ids))[:limit])
+    return _narrowed(db, within, scope, question, _load(db, within, list(dict.fromkeys(ids))[:limit]))
+
+
+def _narrowed(db: Db, within: Within, scope: Scope, question: Question, hits: list[Entry]) -> list[Entry]:
+    if long := {hit.id: hit for hit in hits if hit.kind == "message" and passages.is_long(hit.content)}:
+        clues = question.mentions or list(question.clues)
+        for each, number in long_hits.best_passages(scope, clues, list(long)).items():
+            long[each].content = entries.passage(db, within.visibility, long[each], number)
+    return [hit for hit in hits if hit.content]
 
 
 def _by_words(scope: Scope, question: Question, limit: int) -> list[int]:
@@ -89,7 +97,7 @@ def _is_alike(fact: Entry, words: set[str]) -> bool:
 
 def _load(db: Db, within: Within, ids: list[int]) -> list[Entry]:
     """A search is not one snapshot, so what it found may have been forgotten or moved since."""
-    found = entries.by_row_ids(db, within.visibility, ids) if ids else {}
+    found = entries.by_row_ids(db, within.visibility, ids, whole=False) if ids else {}
     return [entry for entry in filter(None, map(found.get, ids)) if within.admits(entry)]
 
 

@@ -6,6 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from honcho_mcp.journal import passages, text_index
+from honcho_mcp.journal.records import Entry
+
 revision = "0002"
 down_revision = "0001"
 
@@ -18,6 +21,7 @@ _NOTES = sa.table(
 def upgrade() -> None:
     _upgrade_sessions()
     _upgrade_places()
+    _index_passages()
 
 
 def _texts(*names: str, **options: Any) -> list[sa.Column[str]]:
@@ -84,6 +88,16 @@ def _upgrade_places() -> None:
         if note.account_id in last_guarded
     ]
     op.bulk_insert(guarded_calls, guarded)
+
+
+def _index_passages() -> None:
+    db = op.get_bind()
+    long = sa.text("SELECT id FROM entries WHERE kind = 'message' AND length(content) > :most")
+    one = sa.text("SELECT role, peer, content FROM entries WHERE id = :id")
+    for entry_id in db.scalars(long, {"most": passages.LONGEST_WHOLE}).all():
+        role, peer, content = db.execute(one, {"id": entry_id}).one()
+        text_index.remove(db, [entry_id])
+        text_index.add(db, [Entry(0, "message", "", role, peer, content, "", 0, id=entry_id)])
 
 
 def _create_table_of_places(name: str, *columns: sa.Column[Any]) -> sa.Table:
