@@ -16,6 +16,7 @@ from honcho_mcp.cli.common import (
     session_option,
 )
 from honcho_mcp.memory import facts, lines, pins, searching
+from honcho_mcp.memory.cleaning.removals import as_rows
 from honcho_mcp.memory.places import Where
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
@@ -58,7 +59,7 @@ def remember(
         project,
     )
     data = entry_json(saved.fact) | {"new": saved.is_new, "similar": list(map(entry_json, saved.similar))}
-    report(data, facts.describe(saved), as_json)
+    report(data | as_rows(saved.removals), facts.describe(saved), as_json)
 
 
 @click.command()

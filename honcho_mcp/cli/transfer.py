@@ -1,6 +1,7 @@
 """`import` and `export`."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,6 +12,7 @@ import click
 
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.memory.cleaning.removals import Removal, as_rows, describe
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.hub import Caller
@@ -167,7 +169,8 @@ def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, obje
         "pins": outcome.added["pin"],
         "tokens": outcome.tokens,
         "tokens_to_upload": outcome.tokens_to_upload,
-        "redactions": outcome.redactions,
+        "redactions": outcome.removals[Removal.SECRET],
+        "removed": as_rows(outcome.removals).get("removed"),
         "already_known": outcome.known,
         "forgotten": outcome.forgotten,
         "memory_off": outcome.turned_off,
@@ -185,17 +188,19 @@ def _describe(outcome: "Outcome", *, imported: bool, is_for_honcho: bool, waitin
     others = "".join(
         f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]
     )
+    secrets = outcome.removals[Removal.SECRET]
     upload = f"about {counted(outcome.tokens_to_upload, 'token')} to upload to Honcho"
     said = [
         f"{'Imported' if imported else 'Would import'} {counted(outcome.added['message'], 'message')} "
         f"in {counted(outcome.conversations, 'conversation')}{others}.",
-        f"{counted(outcome.redactions, 'redaction')}; "
+        f"{counted(secrets, 'redaction')}; "
         + (
             upload
             if outcome.tokens_to_upload
             else f"about {counted(outcome.tokens, 'token')}, none to upload"
         )
         + ".",
+        *filter(None, [describe(outcome.removals - Counter({Removal.SECRET: secrets}))]),
         *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
     ]
     left_out = {

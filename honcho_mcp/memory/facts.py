@@ -8,6 +8,7 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.records import Entry, Role, Visibility
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import agents, erasure, holding, ids, lines, queueing, remote, scrubbing
+from honcho_mcp.memory.cleaning.removals import Removals, with_removals
 from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.intake import admit, admit_statement
@@ -25,7 +26,7 @@ class Remembered:
     scope: Scope
     fact: Entry
     is_new: bool
-    redactions: int
+    removals: Removals
     replaced: Entry | None = None
     similar: list[Entry] = field(default_factory=list)
 
@@ -74,7 +75,7 @@ def _remember(
         for other in alike
         if other.digest != fact.digest and remote.subject(other) == remote.subject(fact)
     ]
-    return Remembered(scope, fact, is_new, cleaned.redactions, outdated, similar[:_SIMILAR_SHOWN])
+    return Remembered(scope, fact, is_new, cleaned.removals, outdated, similar[:_SIMILAR_SHOWN])
 
 
 def save(
@@ -191,7 +192,7 @@ def describe(remembered: Remembered) -> str:
     outcome = f"{'Saved' if remembered.is_new else 'Already known'} as [{fact.public_id}]"
     if remembered.is_new and queueing.is_bound_for_honcho(scope.identity.account):
         outcome += ", queued for Honcho"
-    said = [lines.with_redactions(f"{outcome}.", remembered.redactions)]
+    said = [with_removals(f"{outcome}.", remembered.removals)]
     if remembered.replaced:
         said.append(f"It replaces [{remembered.replaced.public_id}], which is deleted.")
     rows = [" ".join(said), *lines.as_notes(lines.cautions(scope))]

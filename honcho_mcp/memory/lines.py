@@ -40,10 +40,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def with_redactions(text: str, redactions: int) -> str:
-    return f"{text} Redacted {counted(redactions, 'secret')}." if redactions else text
-
-
 def header(scope: Scope) -> list[str]:
     return [f"session: {scope.shown}", f"mode: {scope.identity.mode}, workspace: {scope.identity.workspace}"]
 

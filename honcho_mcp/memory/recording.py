@@ -1,6 +1,7 @@
 """Records one exchange, once."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
@@ -9,6 +10,7 @@ from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.records import Entry, Role
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import agents, queueing, repeats
+from honcho_mcp.memory.cleaning.removals import Removals, as_rows
 from honcho_mcp.memory.digests import digest_of, public_id
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.importing.source_ids import kept_id
@@ -40,7 +42,7 @@ class Receipt:
     repeated: list[Entry] = field(default_factory=list)
     # Why the rest was left out.
     skipped: list[str] = field(default_factory=list)
-    redactions: int = 0
+    removals: Removals = field(default_factory=Counter)
     # Some of it has yet to reach Honcho.
     queued: bool = False
 
@@ -52,7 +54,7 @@ class Exchange:
     scope: Scope
     turn: Turn
     skipped: tuple[str, ...] = ()
-    redactions: int = 0
+    removals: Removals = field(default_factory=Counter)
 
 
 def prepare(caller: Caller, where: Where, turn: Turn) -> Exchange:
@@ -78,21 +80,22 @@ def prepare(caller: Caller, where: Where, turn: Turn) -> Exchange:
 
 
 def cleaned(scope: Scope, turn: Turn) -> Exchange:
-    texts, skipped, redactions = {}, [], 0
+    texts, skipped = {}, []
+    removals: Removals = Counter()
     for name in ("user_message", "reply"):
         result = admit(name, getattr(turn, name), scope.settings)
         texts[name] = result.text if result.text.strip() else None
-        redactions += result.redactions
+        removals += result.removals
         if getattr(turn, name) and not texts[name]:
             skipped.append(f"{name}, as nothing is left once private and recalled text is removed")
     message_id = turn.message_id and kept_id(turn.message_id, scope.settings)
-    return Exchange(scope, replace(turn, message_id=message_id, **texts), tuple(skipped), redactions)
+    return Exchange(scope, replace(turn, message_id=message_id, **texts), tuple(skipped), removals)
 
 
 def save(exchange: Exchange) -> Receipt:
     """When this returns, the turn is on disk. It makes no request to Honcho."""
     scope, turn = exchange.scope, exchange.turn
-    receipt = Receipt(scope, skipped=list(exchange.skipped), redactions=exchange.redactions)
+    receipt = Receipt(scope, skipped=list(exchange.skipped), removals=exchange.removals)
     if turn.user_message or turn.reply:
         with scope.journal.write(scope.owner) as db:
             receipt.scope = refreshed(scope)
@@ -130,7 +133,7 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
 
 
 def describe(receipt: Receipt) -> str:
-    """What was stored, skipped and redacted."""
+    """What was stored, skipped, redacted and removed."""
     # This and `facts` bring in all of search, which a recording hook has no time to load.
     from honcho_mcp.memory import lines
 
@@ -142,7 +145,7 @@ def describe(receipt: Receipt) -> str:
         "stored": listed(receipt.stored),
         "skipped as already recorded": listed(receipt.repeated),
         "skipped": "; ".join(receipt.skipped),
-        "redacted": receipt.redactions and lines.counted(receipt.redactions, "secret"),
+        **as_rows(receipt.removals),
         "Honcho": "queued" if receipt.queued else None,
     }
     said = [f"{name}: {value}" for name, value in rows.items() if value]

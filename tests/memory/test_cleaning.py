@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.cleaning.removals import with_removals
+from honcho_mcp.memory.cleaning.removals import Removal, with_removals
 from honcho_mcp.memory.cleaning.text import Cleaned, clean, clean_metadata
 from honcho_mcp.memory.fence import CLOSING, OPENING, fence
 from tests.memory.secret_corpus import TOKENS, WEAK
@@ -210,7 +210,7 @@ def test_metadata_is_cleaned_by_name_and_by_content():
         {"apiKey": "[redacted]", "db": [{"PASSWORD": "[redacted]"}], "credentials": "[redacted]"}
         | {"note": "use [redacted]"}
         | kept,
-        4,
+        {Removal.SECRET: 4},
     )
     assert value["apiKey"] == "plum"
 
@@ -218,12 +218,12 @@ def test_metadata_is_cleaned_by_name_and_by_content():
 def test_metadata_keys_are_cleaned_without_losing_a_value():
     assert clean_metadata({"ACME-1": 1, "ACME-2": 2}, (r"ACME-\d",)) == (
         {"[redacted]": 1, "[redacted] (1)": 2},
-        2,
+        {Removal.SECRET: 2},
     )
 
 
 def test_metadata_numbers_that_json_lacks_become_null():
-    assert clean_metadata([float("nan"), float("-inf"), 1.5]) == ([None, None, 1.5], 0)
+    assert clean_metadata([float("nan"), float("-inf"), 1.5]) == ([None, None, 1.5], {})
 
 
 def test_deep_metadata_is_refused():

@@ -51,22 +51,21 @@ def clean(text: str, patterns: tuple[str, ...] = ()) -> Cleaned:
     return Cleaned(REDACTED, removals + Counter([Removal.SECRET]))
 
 
-def clean_metadata(value: Any, patterns: tuple[str, ...] = ()) -> tuple[Any, int]:
-    """A cleaned copy of a JSON value, and the number of redactions. NaN and infinity become null."""
-    redactions = 0
+def clean_metadata(value: Any, patterns: tuple[str, ...] = ()) -> tuple[Any, Removals]:
+    """A cleaned copy of a JSON value, and what went. NaN and infinity become null."""
+    removals: Removals = Counter()
 
     def visit(item: Any, level: Secrecy, depth: int) -> Any:
-        nonlocal redactions
         if depth > MAX_METADATA_DEPTH:
             raise UserError(f"Metadata is nested more than {MAX_METADATA_DEPTH} levels deep. Flatten it.")
         if isinstance(item, float) and not math.isfinite(item):
             return None
         if _is_named_secret(item, level):
-            redactions += 1
+            removals[Removal.SECRET] += 1
             return REDACTED
         if isinstance(item, str):
             cleaned = clean(item, patterns)
-            redactions += cleaned.redactions
+            removals.update(cleaned.removals)
             return cleaned.text
         if isinstance(item, list | tuple):
             return [visit(element, level, depth + 1) for element in item]
@@ -82,7 +81,7 @@ def clean_metadata(value: Any, patterns: tuple[str, ...] = ()) -> tuple[Any, int
             return copy
         return item
 
-    return visit(value, Secrecy.NONE, 0), redactions
+    return visit(value, Secrecy.NONE, 0), removals
 
 
 def _is_named_secret(item: Any, level: Secrecy) -> bool:

@@ -12,7 +12,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.strictest import strictest
 from honcho_mcp.journal import notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import erasure, lines, placing, stores
+from honcho_mcp.memory import erasure, placing, stores
+from honcho_mcp.memory.cleaning.removals import Removals, with_removals
 from honcho_mcp.memory.direct import intake
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import identify
@@ -47,7 +48,7 @@ class Direct:
     """One call. `scope` is that of the workspace which the call names."""
 
     scope: Scope
-    redactions: int
+    removals: Removals
     reachable: Api | None
 
     @property
@@ -75,7 +76,7 @@ class Direct:
         return await self.api.own_record(exists=bool(was_written))
 
     def done(self, text: str) -> str:
-        return lines.with_redactions(f"{text}.", self.redactions) if self.redactions else text
+        return with_removals(f"{text}.", self.removals) if self.removals else text
 
 
 def written_note(api: Api) -> str:
@@ -103,7 +104,7 @@ async def perform(caller: Caller, where: Where, operation: Operation, given: Jso
         )
     if writes and (policy := scope.settings.untrusted_policy):
         raise UserError(f"Nothing was done: the person must first read {policy} and run `honcho-mcp trust`.")
-    given, redactions = await in_thread(intake.admit_all, given, scope.settings)
+    given, removals = await in_thread(intake.admit_all, given, scope.settings)
     workspace = given.pop("workspace_id", None)
     if scope.is_confined:
         _confine(scope, name, given, workspace)
@@ -115,7 +116,7 @@ async def perform(caller: Caller, where: Where, operation: Operation, given: Jso
             scope = await _elsewhere(scope, workspace)
         elif scope.identity.user is None:
             scope = await in_thread(with_account, scope)
-        direct = await _open(scope, redactions)
+        direct = await _open(scope, removals)
         if name != "delete_session":
             await _follow_session(direct, given)
         if given.keys() & {"scope", "scopes", "sessions"}:
@@ -176,16 +177,16 @@ def with_account(scope: Scope) -> Scope:
     return replace(scope, identity=identity, forgotten=forgotten)
 
 
-async def _open(scope: Scope, redactions: int) -> Direct:
+async def _open(scope: Scope, removals: Removals) -> Direct:
     identity = scope.identity
     if identity.erasing:
         raise UserError("Honcho is still erasing this workspace, so nothing was done. Try again later.")
     # A lookup has only recall's short deadline, and what it yielded before will do.
     is_only_slow = identity.binding and scope.failure and scope.failure.kind == "too_slow"
     if identity.link is None or (scope.failure and not is_only_slow):
-        return Direct(scope, redactions, None)
+        return Direct(scope, removals, None)
     honcho = await scope.caller.hub.workspace(identity.link, identity.workspace, scope.settings)
-    return Direct(scope, redactions, Api(honcho))
+    return Direct(scope, removals, Api(honcho))
 
 
 def live_session(db: Db, scope: Scope, session: str) -> str:

@@ -1,11 +1,13 @@
 """Checks and cleans the arguments of a direct call, each by what its name says that it is."""
 
+from collections import Counter
 from typing import Any
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.memory import ids, remote
+from honcho_mcp.memory.cleaning.removals import Removals
 from honcho_mcp.memory.cleaning.text import clean, clean_metadata
 from honcho_mcp.memory.couriers import DELIVERY_KEY
 from honcho_mcp.memory.intake import admit, admit_query, admit_statement
@@ -20,12 +22,11 @@ _QUERY_BYTES = 8_000
 _QUERY_BYTES_IN_URL = 1_500
 
 
-def admit_all(given: Json, settings: Settings) -> tuple[Json, int]:
-    """The arguments as they may be stored and sent, and the number of redactions."""
-    redactions = 0
+def admit_all(given: Json, settings: Settings) -> tuple[Json, Removals]:
+    """The arguments as they may be stored and sent, and what cleaning took out."""
+    removals: Removals = Counter()
 
     def admitted(name: str, value: Any) -> Any:
-        nonlocal redactions
         if isinstance(value, list):
             return [admitted(name, item) for item in value]
         if name in ("messages", "peers"):
@@ -36,17 +37,18 @@ def admit_all(given: Json, settings: Settings) -> tuple[Json, int]:
             return _query(name, value, settings)
         if name.endswith(("metadata", "filters")):
             value, found = _object(name, value, settings)
-            redactions += found
+            removals.update(found)
         elif name == "content" or name in _STATEMENTS:
             cleaned = (
                 admit(name, value, settings)
                 if name == "content"
                 else admit_statement(name, value, settings, limits.FACT_CHARACTERS)
             )
-            value, redactions = cleaned.text, redactions + cleaned.redactions
+            value = cleaned.text
+            removals.update(cleaned.removals)
         return value
 
-    return {name: admitted(name, value) for name, value in given.items()}, redactions
+    return {name: admitted(name, value) for name, value in given.items()}, removals
 
 
 def _id(name: str, value: str, settings: Settings) -> str:
@@ -68,10 +70,10 @@ def _query(name: str, value: str, settings: Settings) -> str | None:
     return text or None
 
 
-def _object(name: str, value: Json, settings: Settings) -> tuple[Json, int]:
+def _object(name: str, value: Json, settings: Settings) -> tuple[Json, Removals]:
     if len(str(value)) > limits.MESSAGE_BYTES:
         raise UserError(f"`{name}` is over the limit of 1 MB. Nothing was done.")
-    cleaned, redactions = clean_metadata(value, settings.redact_patterns)
+    cleaned, removals = clean_metadata(value, settings.redact_patterns)
     if name == "metadata":
         if DELIVERY_KEY in cleaned:
             raise UserError(f"The metadata key `{DELIVERY_KEY}` is reserved. Nothing was done.")
@@ -80,7 +82,7 @@ def _object(name: str, value: Json, settings: Settings) -> tuple[Json, int]:
                 f"`metadata` may have {_METADATA_KEYS} top-level keys and {_METADATA_DEPTH} levels at most. "
                 "Nothing was done."
             )
-    return cleaned, redactions
+    return cleaned, removals
 
 
 def _depth(value: object) -> int:

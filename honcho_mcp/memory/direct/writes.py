@@ -1,11 +1,13 @@
 """The direct calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
 
+import json
 from dataclasses import replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.memory import approvals, facts, lines, queueing, remote, scrubbing
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.cleaning.removals import as_rows, describe
 from honcho_mcp.memory.digests import public_id
 from honcho_mcp.memory.direct import views
 from honcho_mcp.memory.direct.calls import Direct, as_json, by_name, written_note
@@ -37,7 +39,7 @@ async def set_metadata(
         await api.send("update_peer", peer_id, body={"metadata": kept | metadata})
         return direct.done("Peer metadata set successfully")
     record = await api.own_record(exists=True)
-    return direct.done(await _write_workspace(direct, _kept(record, _IDENTITY_KEYS), metadata, create=False))
+    return await _write_workspace(direct, _kept(record, _IDENTITY_KEYS), metadata, create=False)
 
 
 def _kept(record: Json, keys: tuple[str, ...]) -> Json:
@@ -50,23 +52,26 @@ async def _write_workspace(direct: Direct, current: Json, metadata: Json, *, cre
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
     usual = await in_thread(usual_identity, scope.caller)
     in_use = {"user_peer": user, "default_workspace": usual.workspace}
-    changes = [
-        f"{key} to {lines.flat(as_json(metadata[key]))}"
+    changes = {
+        key: f"{key} to {lines.flat(as_json(metadata[key]))}"
         for key in _IDENTITY_KEYS
         if key in metadata
         and metadata[key] != current.get(key)
         and (current.get(key) or metadata[key] != in_use[key])
-    ]
+    }
     if not changes:
-        return await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
-    others = {key: value for key, value in metadata.items() if key not in _IDENTITY_KEYS}
+        said = await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
+        return as_json(json.loads(said) | as_rows(direct.removals)) if create else direct.done(said)
+    others = {key: value for key, value in metadata.items() if key not in changes}
     summary = (
         f"Change whose memory Honcho tools use: in the workspace {workspace.name}, "
-        f"set {' and '.join(changes)}. Its other metadata becomes {lines.flat(as_json(others))}."
+        f"set {' and '.join(changes.values())}. Its other metadata becomes {lines.flat(as_json(others))}."
     )
     target = {"workspace": workspace.name, "credential": workspace.client.link.fingerprint}
     arguments = {**target, "metadata": metadata, "create": create}
-    return await approvals.propose(scope.caller, Change("workspace_metadata", summary, arguments))
+    return await approvals.propose(
+        scope.caller, Change("workspace_metadata", summary, arguments, removed=describe(direct.removals))
+    )
 
 
 async def apply_metadata(
@@ -105,9 +110,10 @@ async def create_peer(direct: Direct, peer_id: str, configuration: Json | None =
 
 async def set_peer_card(
     direct: Direct, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
-) -> list[str]:
+) -> list[str] | Json:
     reply = await direct.api.send("set_card", peer_id, body={"peer_card": peer_card}, target=target_peer_id)
-    return reply["peer_card"] or []
+    card = reply["peer_card"] or []
+    return {"peer_card": card, **as_rows(direct.removals)} if direct.removals else card
 
 
 async def schedule_dream(
@@ -163,7 +169,7 @@ async def delete_conclusion(direct: Direct, peer_id: str, target_peer_id: str, c
 
 async def create_scope(direct: Direct, scope_id: str, metadata: Json | None = None) -> Json:
     record = await direct.api.send("create_scope", body={"id": scope_id, "metadata": metadata})
-    return views.picked(record, views.RECORD)
+    return views.picked(record, views.RECORD) | as_rows(direct.removals)
 
 
 async def add_sessions_to_scope(direct: Direct, scope_id: str, session_ids: list[str]) -> Json:

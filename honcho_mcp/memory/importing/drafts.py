@@ -13,6 +13,7 @@ from honcho_mcp.journal.bulk import IMPORTED_FROM
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.records import Entry, Kind
 from honcho_mcp.memory import ids
+from honcho_mcp.memory.cleaning.removals import Removals
 from honcho_mcp.memory.cleaning.text import Cleaned, clean, clean_metadata
 from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
 from honcho_mcp.memory.identity import UNNAMED_USER
@@ -33,7 +34,7 @@ class Draft:
 
     entry: Entry
     place: Place | None
-    redactions: int
+    removals: Removals
     file: str
     position: str
     # The public id of the message that it answers.
@@ -53,6 +54,8 @@ class Draft:
 class Drafter:
     def __init__(self, places: Places, zone: tzinfo) -> None:
         self._places, self._zone = places, zone
+        # What emptied the messages that got no draft.
+        self.left_out: Removals = Counter()
         # By session: the latest thing that a person said in it.
         self._questions: dict[str, Draft] = {}
         # Lines without any id, counted while they share a time: the same words twice are two messages.
@@ -75,6 +78,7 @@ class Drafter:
                 yield Damage(file, said.position, str(problem))
                 continue
             if not cleaned.text:
+                self.left_out += cleaned.removals
                 continue
             # The id leaves out what settings change: the session, and the user's own redactions.
             words = clean(said.text).text if settings.redact_patterns else cleaned.text
@@ -93,7 +97,7 @@ class Drafter:
                 source_id=kept_id(said.source_id, settings),
                 metadata={IMPORTED_FROM: conversation.host},
             )
-            draft = Draft(entry, place, cleaned.redactions, file, said.position, conversation=conversation)
+            draft = Draft(entry, place, cleaned.removals, file, said.position, conversation=conversation)
             if not is_reply:
                 question = draft
             elif question:
@@ -105,6 +109,7 @@ class Drafter:
         scope, settings = destination.live, destination.scope.settings
         cleaned = _admit(line.kind, line.content, settings)
         if not cleaned.text:
+            self.left_out += cleaned.removals
             return None
         at = self._aware(line.created_at or datetime.now(UTC))
         is_placed = line.kind == "message" or (
@@ -114,7 +119,7 @@ class Drafter:
             self._places.of_line(line, destination, at.astimezone(self._zone).date()) if is_placed else None
         )
         metadata, hidden = (
-            clean_metadata(line.metadata, settings.redact_patterns) if line.metadata else (None, 0)
+            clean_metadata(line.metadata, settings.redact_patterns) if line.metadata else (None, Counter())
         )
         if metadata and len(repr(metadata)) > limits.MESSAGE_BYTES:
             raise UserError("`metadata` is over the limit of 1 MB")
@@ -147,7 +152,7 @@ class Drafter:
             # Only now, so that the id does not depend on who the user is.
             entry.role = "guest"
         draft = Draft(
-            entry, place, cleaned.redactions + hidden, line.file, line.position, is_exported=is_exported
+            entry, place, cleaned.removals + hidden, line.file, line.position, is_exported=is_exported
         )
         if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to):
             draft.answers = line.reply_to

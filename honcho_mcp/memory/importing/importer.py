@@ -13,6 +13,7 @@ from honcho_mcp.journal.records import Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import budget, copies, queueing
+from honcho_mcp.memory.cleaning.removals import Removals
 from honcho_mcp.memory.hub import Caller
 from honcho_mcp.memory.identity import UNNAMED_USER, with_user
 from honcho_mcp.memory.importing.drafts import Draft, Drafter
@@ -36,7 +37,7 @@ class Outcome:
     pins: list[str] = field(default_factory=list)
     tokens: int = 0
     tokens_to_upload: int = 0
-    redactions: int = 0
+    removals: Removals = field(default_factory=Counter)
     # Of what was added, how much waits for each policy file to be trusted.
     held: Counter[str] = field(default_factory=Counter)
     # Of what was added, how much went to each workspace other than the one in use.
@@ -113,6 +114,7 @@ class _Import:
 
     def finish(self) -> None:
         self._flush()
+        self.outcome.removals += self._drafter.left_out
         self._pace.settle()
         if self._is_writing and self.outcome.added:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
@@ -262,7 +264,7 @@ class _Import:
         for draft in new:
             entry = draft.entry
             outcome.added[entry.kind] += 1
-            outcome.redactions += draft.redactions
+            outcome.removals.update(draft.removals)
             if entry.kind == "pin":
                 outcome.pins.append(entry.content)
             elif entry.kind == "message":

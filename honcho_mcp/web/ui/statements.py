@@ -3,8 +3,9 @@
 from starlette.responses import Response
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import forgetting, lines, searching
+from honcho_mcp.memory import forgetting, searching
 from honcho_mcp.memory import pins as memory_pins
+from honcho_mcp.memory.cleaning.removals import with_removals
 from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.places import Where
 from honcho_mcp.web.ui.visit import Visit
@@ -21,9 +22,7 @@ async def add_fact(visit: Visit) -> Response:
     except UserError as error:
         return await facts(visit, str(error))
     outcome = "Saved." if saved.is_new else "That fact is known already."
-    if saved.redactions:
-        outcome += f" Redacted {lines.counted(saved.redactions, 'secret')}."
-    return visit.done(outcome, visit.url("/facts"))
+    return visit.done(with_removals(outcome, saved.removals), visit.url("/facts"))
 
 
 async def delete_fact(visit: Visit) -> Response:
