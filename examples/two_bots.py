@@ -18,7 +18,7 @@ class Bot:
     name: str
     memory: Client
 
-    async def call(self, tool: str, **arguments: str) -> str:
+    async def call(self, tool: str, **arguments: str | bool) -> str:
         result = await self.memory.call_tool(tool, arguments)
         if result.is_error:
             raise RuntimeError(result.content[0].text)

@@ -24,8 +24,9 @@ SAY_WHERE = (
 _SECONDS = 3600
 # A call is written down at most this often, and guards that much longer.
 _STEP_SECONDS = 30
-# What a model puts when it does not know its session or its own name.
-_NO_SESSION = frozenset(
+_ALIKE = 0.7
+# What a model puts when it does not know where it is, or its own name.
+_NO_PLACE = frozenset(
     ["current", "default", "latest", "last", "main", "new", "none", "session", "this", "unknown"]
 )
 _NO_NAME = frozenset(
@@ -57,17 +58,19 @@ def may_be_from_guarded(
     db: Db, home_id: int, caller: Caller, where: Where, known: Place | None, agent: str | None
 ) -> bool:
     """`known` is the call's session, if the journal has it. `agent` is the peer that the call named."""
-    if caller.in_person or where.direct or (known and known.name.lower() not in _NO_SESSION):
+    if caller.in_person or where.direct or (known and known.name.lower() not in _NO_PLACE):
         return False
     calls = [call for call in _recent(db, home_id) if not _is_another(caller, agent, call)]
     return any(not _names_another_place(caller, where, call) for call in calls)
 
 
 def is_misplaced(db: Db, home_id: int, group: str) -> bool:
-    """Whether what a call passed as `group` is a guarded project's path or session."""
+    """Whether what a call passed as `group` is a guarded project's path or session, or stands for it."""
     wanted = group.strip().rstrip("/\\").casefold()
     calls = [call for call in _recent(db, home_id) if call.place.group is None]
-    return any(wanted in (call.shown.casefold(), (call.place.project or "").casefold()) for call in calls)
+    return any(
+        wanted in (*_NO_PLACE, call.shown.casefold(), (call.place.project or "").casefold()) for call in calls
+    )
 
 
 def to_note(
@@ -109,15 +112,18 @@ def _is_another(caller: Caller, agent: str | None, call: GuardedCall) -> bool:
 
 
 def _names_another_place(caller: Caller, where: Where, call: GuardedCall) -> bool:
-    if where.routine:
-        name = where.routine
-    elif where.project and projects.is_project(where.project, has_files=caller.owner.has_files):
-        name = PureWindowsPath(where.project).name or where.project
-        if where.project == call.place.project or (caller.owner.has_files and _exists(where.project)):
+    has_files, project = caller.owner.has_files, where.project
+    names = [where.routine] if where.routine else []
+    if project and projects.is_project(project, has_files=has_files):
+        if project == call.place.project or (has_files and _exists(project)):
             return True
-    else:
-        return False
-    return not any(_is_like(ids.name_id(name), each) for each in _names_of(call))
+        names.append(PureWindowsPath(project).name.strip() or project)
+    return bool(names) and not any(_may_mean(ids.name_id(name), call) for name in names)
+
+
+def _may_mean(name: str, call: GuardedCall) -> bool:
+    is_its_session = SequenceMatcher(None, name, call.shown).ratio() >= _ALIKE
+    return name in _NO_PLACE or is_its_session or any(_is_like(name, each) for each in _names_of(call))
 
 
 def _exists(folder: str) -> bool:
@@ -136,4 +142,4 @@ def _names_of(call: GuardedCall) -> list[str]:
 def _is_like(one: str, other: str) -> bool:
     is_part = f"-{one}-" in f"-{other}-" or f"-{other}-" in f"-{one}-"
     is_start = min(len(one), len(other)) > 1 and (one.startswith(other) or other.startswith(one))
-    return is_part or is_start or SequenceMatcher(None, one, other).ratio() >= 0.7
+    return is_part or is_start or SequenceMatcher(None, one, other).ratio() >= _ALIKE

@@ -98,6 +98,7 @@ def test_after_a_groups_call_every_tool_must_say_where_it_is_for_an_hour(machine
     group = session_of(host.call("honcho_get_context", group="Book Club"))
     unclear = [{"session": name} for name in ("Book Club", "current", "made-up", group.upper(), group[:-1])]
     unclear += [{}, {"conversation_id": "c"}, {"project": str(machine.home)}, {"routine": "book club"}]
+    unclear += [{"routine": "default"}, {"routine": group[1:]}]
     for where in unclear:
         assert SAY_WHERE in host.error("honcho_search", query="zebrafever", **where)
         assert SAY_WHERE in host.error("honcho_get_context", **where)

@@ -56,6 +56,7 @@ class World:
             Actor("red", {"agent": "miso", "group": "Team", "conversation_id": "red-7"}, "confined"),
             Actor("blue", {"agent": "miso", "group": "Team", "conversation_id": "blue-8"}, "confined"),
         ]
+        self.stories = {}
         self.private = {"zqpin0x", "zqhoncho0x"}
         self.ids, self.count, self.heard_own = ["m_aaaaaaaaaaaa"], 0, 0
 
@@ -138,14 +139,17 @@ class World:
             given.pop("replaces", None)
         arguments = given | self.place(actor, tool, is_spoilt)
         said = set(WORD.findall(json.dumps(given)))
-        text = self.host.do("call_tool", tool, arguments).content[0].text
+        result = self.host.do("call_tool", tool, arguments)
+        text = result.content[0].text
         heard = set(WORD.findall(text)) - said
         self.ids += re.findall(r"\b[mf]_[a-z2-7]{12}\b", text)
         story = f"{actor.name} called {tool}({arguments}) and got:\n{text}"
+        self.stories |= dict.fromkeys(said, story)
         assert "hit a bug" not in text, story
         if actor.kind == "confined":
             others = [other.words for other in self.actors if other is not actor]
             assert not heard & self.private.union(*others), story
+            assert tool != "honcho_set_config" or result.is_error, story
             self.heard_own += bool(heard & actor.words)
         if actor.kind == "private":
             self.private |= said
@@ -182,6 +186,6 @@ def test_nothing_private_reaches_a_group_and_nothing_is_kept_where_memory_is_off
     assert not [change for change in machine.json("approve") if "memory's settings" in change["summary"]]
     kept = machine.stored_bytes().decode(errors="ignore") + double.dump()
     kept += "".join(path.read_text() for path in machine.home.rglob("SKILL.md"))
-    assert not re.findall(r"zqdiary\d+x", kept)
+    assert [world.stories[word] for word in re.findall(r"zqdiary\d+x", kept)] == []
     # The run was not vacuous: there was something to leak, and groups did get answers.
     assert len(world.private & set(WORD.findall(kept))) > 5 and world.heard_own > 3
