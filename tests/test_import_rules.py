@@ -8,8 +8,9 @@ import pytest
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.journal import entries, lanes
 from honcho_mcp.journal.records import Visibility, Within
+from honcho_mcp.memory.cleaning.text import Cleaned
 from honcho_mcp.memory.hub import Caller, Hub
-from honcho_mcp.memory.importing import importer, pace
+from honcho_mcp.memory.importing import drafts, importer, pace
 from honcho_mcp.memory.owners import Machine
 from honcho_mcp.memory.places import Where
 from honcho_mcp.memory.recording import Turn, prepare, save
@@ -204,6 +205,28 @@ def test_a_new_redaction_pattern_does_not_double_an_import(memory, machine):
     memory.add(claude_chat(Q2, A2))
     machine.configure(redactPatterns=["frames"])
     assert memory.add(claude_chat(Q2, A2)).known == 2
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+@pytest.mark.parametrize(
+    ("said", "stored_before"),
+    [
+        ("My client secret is plum-4242", "My client secret is plum-4242"),
+        ("Is PKey<Private> right?", "Is PKey"),
+    ],
+)
+def test_other_cleaning_rules_neither_double_an_import_nor_undo_forgetting(
+    memory, monkeypatch, said, stored_before, is_forgotten
+):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(drafts, "_admit", lambda _kind, text, _: Cleaned(text.replace(said, stored_before)))
+        memory.add(claude_chat(said, A1))
+    if is_forgotten:
+        with memory.caller.journal.write(memory.caller.owner.name) as db:
+            entries.erase(db, [entry.id for entry in memory.stored()])
+    before = memory.texts()
+    assert memory.add(claude_chat(said, A1)).added.total() == 0
+    assert memory.texts() == before
 
 
 def test_the_user_may_go_by_another_name_in_another_session(memory):

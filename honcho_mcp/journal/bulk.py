@@ -38,6 +38,12 @@ _LIVE_OR_FORGOTTEN = select(entries).where(
         and_(_c.agent.is_not(None), _c.metadata[IMPORTED_FROM].as_string().is_(None)),
     ),
 )
+_SAID_AT = select(entries).where(
+    _c.account_id.in_(many("accounts")),
+    _c.kind == "message",
+    _c.created_at.in_(many("times")),
+    _c.id + 0 <= bindparam("last"),
+)
 _LINK = Prepared(entries.update().where(_c.id == bindparam("entry")).values(reply_to=bindparam("question")))
 _question = entries.alias()
 _AFTER = (
@@ -77,6 +83,12 @@ def live_or_forgotten(db: Db, account_ids: Sequence[int], digests: Sequence[str]
     """Messages with these digests, up to the row `last`, that an agent reported or that were forgotten."""
     wanted = {"accounts": account_ids, "digests": digests, "last": last}
     return [Entry(*row) for row in db.execute(_LIVE_OR_FORGOTTEN, wanted)] if digests and last else []
+
+
+def said_at(db: Db, account_ids: Sequence[int], times: Sequence[float], last: int) -> list[Entry]:
+    """Messages of exactly these times, up to the row `last`. Includes tombstones."""
+    wanted = {"accounts": account_ids, "times": times, "last": last}
+    return [Entry(*row) for row in db.execute(_SAID_AT, wanted)] if times and last else []
 
 
 def link_replies(db: Db, questions: Mapping[int, int]) -> None:

@@ -509,6 +509,7 @@ SECRETS |= {
         f"{chars(40)}\n  {chars(40)}\n\n    {chars(8)}",
     ),
     "YAML block of words": ("password: |\n  §\nport: 22", "correct horse battery"),
+    "key of short words and digits": ("weather_key: §", "abc123" + "def456ghi789"),
     "Laravel": ("APP_KEY=§", f"base64:{chars(43)}="),
     "ElevenLabs": ("Use § for now.", "sk_" + hexes(48)),
     "Mailchimp": ("Use § for now.", hexes(32) + "-us" + "12"),

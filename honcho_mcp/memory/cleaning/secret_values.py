@@ -126,7 +126,7 @@ def is_random(value: str) -> bool:
     value = value[:JUDGED_LENGTH]
     if len(value) < 16 or not matches(_TOKEN_CHARACTERS, value) or not matches(r".*[A-Za-z]", value):
         return False
-    if matches(r"(?:0x)?[0-9a-fA-F-]+$", value):
+    if matches(r"(?:0x)?[0-9a-fA-F-]+$|(?:[A-Za-z]++\d++){3}[A-Za-z\d]*$", value):
         return True
     if matches(r"[A-Z]{2,}(?:_[A-Z]+\d*){2,}(?:_\d+)?$", value):
         return False

@@ -15,6 +15,7 @@ from honcho_mcp.journal.bulk import Stored
 from honcho_mcp.journal.records import Entry, Visibility
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import budget, remote
+from honcho_mcp.memory.cleaning.secret_values import REDACTED
 from honcho_mcp.memory.importing.drafts import Draft
 from honcho_mcp.memory.places import is_revision
 
@@ -50,11 +51,9 @@ class Twins:
             draft.answers for draft in drafts if draft.answers
         }
         verdicts = dict(self._carried) | {
-            name: Verdict(
-                "forgotten" if row.forgotten_at else "known", row, with_replies=bool(row.forgotten_at)
-            )
-            for name, row in bulk.stored(db, account_ids, list(wanted)).items()
+            name: _verdict_on(row) for name, row in bulk.stored(db, account_ids, list(wanted)).items()
         }
+        verdicts |= self._cleaned_otherwise(db, account_ids, drafts, verdicts)
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
         messages = [draft for draft in unknown if draft.entry.kind == "message"]
         digests = list({digest for draft in messages for digest in draft.digests})
@@ -82,6 +81,27 @@ class Twins:
         questions = (draft.entry.public_id for draft in unknown if draft.entry.role != "agent")
         self._carried |= {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
         return verdicts
+
+    def _cleaned_otherwise(
+        self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft], verdicts: dict[str, Verdict]
+    ) -> dict[str, Verdict]:
+        """An id depends on the cleaned text, so what other rules cleaned is known by its source and time."""
+        unknown = {
+            (draft.entry.source_id, draft.entry.role, draft.entry.created_at): draft
+            for draft in drafts
+            if draft.entry.kind == "message"
+            and draft.entry.source_id
+            and draft.entry.public_id not in verdicts
+        }
+        found = {}
+        for row in bulk.said_at(db, account_ids, list({at for *_, at in unknown}), self.last_id):
+            draft = unknown.get((row.source_id or "", row.role, row.created_at))
+            # Other words under the same id are another message, unless cleaning may have changed them.
+            if draft and (
+                row.forgotten_at or draft.removals or REDACTED in row.content or "<" in draft.entry.content
+            ):
+                found[draft.entry.public_id] = _verdict_on(Stored(row.id, row.account_id, row.forgotten_at))
+        return found
 
     def _match(
         self,
@@ -196,3 +216,7 @@ def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
             return Verdict("known", Stored(twin.id, twin.account_id, None))
     is_deleted = any(twin.forgotten_at and entry.created_at <= twin.forgotten_at for twin in twins)
     return Verdict("forgotten" if is_deleted else "new")
+
+
+def _verdict_on(row: Stored) -> Verdict:
+    return Verdict("forgotten" if row.forgotten_at else "known", row, with_replies=bool(row.forgotten_at))
