@@ -57,6 +57,11 @@ class Replies:
     async def flush(self) -> None:
         self._stream.flush()
 
+    def close(self) -> None:
+        # The host may have gone, with a reply still in the buffer.
+        with suppress(OSError):
+            self._stream.close()
+
 
 def _next_line(stdin: BinaryIO) -> tuple[bytes, bool]:
     """A line and True, or only the two ends of one that is too long."""

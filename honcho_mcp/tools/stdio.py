@@ -1,6 +1,6 @@
 """Serves one host over stdin and stdout. Memory is slow to import, so it loads behind the handshake."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
@@ -31,9 +31,10 @@ async def serve(offer: Offer, pages: "Pages", database_url: str | None = None) -
     requests = pipes.Requests()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(door.keep_memory, database_url)
-        async with stdio_server(cast(Any, requests), cast(Any, pipes.Replies())) as (reader, writer):
-            requests.replies = writer
-            await server.run(reader, writer, server.create_initialization_options())
+        with closing(pipes.Replies()) as replies:
+            async with stdio_server(cast(Any, requests), cast(Any, replies)) as (reader, writer):
+                requests.replies = writer
+                await server.run(reader, writer, server.create_initialization_options())
         door.close()
 
 

@@ -1,5 +1,6 @@
 """Tells a file's format by its records, whatever the file is called."""
 
+import io
 from collections.abc import Iterator
 from itertools import chain, islice
 from types import ModuleType
@@ -17,7 +18,11 @@ _RECORDS_TRIED = 50
 
 
 def read(file: str, stream: IO[bytes]) -> Iterator[Item]:
-    records = split(file, stream, _reader_of)
+    with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text:
+        yield from _items(file, split(file, text, _reader_of))
+
+
+def _items(file: str, records: Iterator[Record | Damage]) -> Iterator[Item]:
     tried: list[Record | Damage] = []
     for record in islice(records, _RECORDS_TRIED):
         tried.append(record)

@@ -35,9 +35,8 @@ class Record(NamedTuple):
 Records = Iterable[Record | Damage]
 
 
-def split(file: str, stream: IO[bytes], is_known: Callable[[Json], object]) -> Iterator[Record | Damage]:
+def split(file: str, text: IO[str], is_known: Callable[[Json], object]) -> Iterator[Record | Damage]:
     """`is_known` tells a record from a part of one. Raises Unreadable if the rest is not worth trying."""
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
     start = text.read(4096)
     if start.count("\0") > len(start) / 4:
         raise Unreadable(_NOT_UTF8)
