@@ -21,18 +21,19 @@ assert ctypes.CDLL(None).capset(header, nothing) == 0
 @pytest.mark.parametrize("jump", [DAY, -DAY])
 def test_a_clock_that_jumps_neither_stalls_nor_doubles_a_write(machine, double, view, jump):
     double.inject(Fault.late_commit(1.5), WRITE)
-    with machine.serve(env={"HONCHO_MCP_SETTLE_SECONDS": "4"}) as host:
+    with machine.serve(env={"HONCHO_MCP_SETTLE_SECONDS": "2.5"}) as host:
         expected = record(host, 1)
         eventually(
             lambda: any(
                 request.path.endswith("/messages/list") and request.status for request in double.requests
             )
         )
+        committed_by = time.monotonic() + 1.5
         time.sleep(0.2)
         machine.clock.move(jump)
         expected += record(host, 2)
         eventually(lambda: "backlog: 0" in host.call("honcho_status"), 40)
-    time.sleep(1.5)
+    time.sleep(max(committed_by - time.monotonic(), 0))
     assert texts(view) == expected
 
 

@@ -169,6 +169,8 @@ def test_a_killed_import_resumes(machine, tmp_path):
     path = write_lines(tmp_path / "lines.jsonl", [line(text, second=n) for n, text in enumerate(said)])
     with subprocess.Popen([*COMMAND, "import", path, "--yes"], env=machine.env) as first:
         eventually(lambda: b"Note 600" in machine.stored_bytes(), 120)
+        # Bytes reach the file before their commit.
+        eventually(lambda: machine.json("status")["messages"])
         first.kill()
     assert machine.json("import", path, "--yes")["already_known"] > 0
     assert texts(machine) == said

@@ -30,6 +30,7 @@ def test_lost_replies_and_refusals_end_with_each_message_once_and_in_order(machi
 def test_an_outage_on_the_first_run_queues_and_turns_still_wait_for_the_user(
     machine, double, is_named_meanwhile
 ):
+    machine.timings["forget_wait"] = 0.3
     honcho = HonchoView(double.url)
     double.stop()
     with machine.use(honcho, user=None).serve(*SERVE) as host:
@@ -65,6 +66,7 @@ def test_an_outage_queues_for_a_workspace_that_was_seen_before(machine, double, 
 
 
 def test_deletions_outlast_failures_and_hold_once_the_user_is_named(machine, double):
+    machine.timings |= {"api_fact_wait": 0.3, "forget_wait": 0.3}
     honcho = HonchoView(double.url)
     fact = honcho.add_fact("Lives in Porto")
     honcho.request("PUT", "/peers/dana/card", {"peer_card": ["Lives in Porto", "Keeps bees"]})
@@ -105,6 +107,7 @@ def test_honcho_forget_reaches_honcho_without_a_named_user(machine, double):
 
 
 def test_a_session_is_not_cloned_without_its_queued_messages(machine, double):
+    machine.timings |= {"api_message_wait": 0.3, "parting": 0.2}
     honcho = HonchoView(double.url)
     honcho.add_messages("s1", ("dana", "first"))
     double.inject(Fault.status(503), "POST .*/messages$", times=None)

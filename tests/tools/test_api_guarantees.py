@@ -81,6 +81,7 @@ def test_a_forgotten_message_is_hidden_from_every_read_and_from_a_clone(machine,
 
 @pytest.mark.parametrize("user", ["dana", None])
 def test_a_deleted_session_is_hidden_while_honcho_purges_it(machine, slow_purge, user):
+    machine.timings["forget_wait"] = 0.5
     with machine.use(slow_purge, user).serve(*SERVE) as host:
         add(host, "s1", "the gate opens with walnut")
         fact = slow_purge.add_fact("Uses walnut for the gate", session="s1")
@@ -134,6 +135,7 @@ def test_a_conclusion_is_deleted_only_for_its_pair_and_can_be_saved_again(machin
 
 
 def test_a_deleted_fact_is_hidden_while_its_deletion_waits(machine, double):
+    machine.timings["api_fact_wait"] = 0.3
     honcho = HonchoView(double.url)
     honcho.add_fact("Keeps bees")
     honcho.add_fact("Keeps bees")

@@ -111,6 +111,7 @@ def test_a_session_is_gone_at_once_and_the_conversation_goes_on(machine, honcho)
 
 
 def test_forgetting_while_honcho_is_down_holds_through_a_slow_purge(machine, double, view):
+    machine.timings["forget_wait"] = 0.3
     double.purge_seconds = 600
     with machine.serve() as host:
         record(host, **SECRET)
@@ -128,6 +129,7 @@ def test_forgetting_while_honcho_is_down_holds_through_a_slow_purge(machine, dou
 
 
 def test_a_send_in_flight_does_not_bring_a_session_or_fact_back(machine, double, view):
+    machine.timings["forget_wait"] = 0.3
     gate = threading.Event()
     double.inject(Fault.hold(gate), f"{WRITE}|POST .*/conclusions$", times=2)
     with machine.serve() as host:
@@ -146,8 +148,8 @@ def test_a_send_in_flight_does_not_bring_a_session_or_fact_back(machine, double,
 
 
 def test_a_commit_that_lands_after_the_deletion_is_deleted_too(machine, double, view):
-    machine.env["HONCHO_MCP_SETTLE_SECONDS"] = "6"
-    double.inject(Fault.late_commit(4), WRITE)
+    machine.env["HONCHO_MCP_SETTLE_SECONDS"] = "3"
+    double.inject(Fault.late_commit(2), WRITE)
     with machine.serve() as host:
         record(host, **SECRET)
         eventually(lambda: any(request.path.endswith("/messages") for request in double.requests))

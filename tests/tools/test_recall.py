@@ -190,11 +190,12 @@ def test_chat_gives_evidence_locally_and_an_answer_from_honcho(either_mode):
 
 
 def test_chat_has_its_own_deadline_reports_progress_and_is_never_retried(machine, double, view):
+    machine.timings["progress"] = 0.5
     view.add_fact("Keeps bees")
     limits = {
-        "HONCHO_MCP_RECALL_SECONDS": "2",
-        "HONCHO_MCP_SEND_SECONDS": "2",
-        "HONCHO_MCP_CHAT_SECONDS": "5",
+        "HONCHO_MCP_RECALL_SECONDS": "1",
+        "HONCHO_MCP_SEND_SECONDS": "1",
+        "HONCHO_MCP_CHAT_SECONDS": "2.5",
     }
     progress = []
 
@@ -206,7 +207,7 @@ def test_chat_has_its_own_deadline_reports_progress_and_is_never_retried(machine
             await host.client.call_tool("honcho_chat", {"query": "bees?"})
 
     with machine.serve(env=limits) as host:
-        double.inject(Fault.delay(3), "/chat")
+        double.inject(Fault.delay(1.3), "/chat")
         answer = host.do("call_tool", "honcho_chat", {"query": "bees?"}, progress_callback=on_progress)
         assert double.chat_answer in answer.content[0].text
         assert len(progress) >= 2
