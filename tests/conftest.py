@@ -8,7 +8,7 @@ from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import SHORT_TIMINGS, Machine
 
-pytest_plugins = ["tests.support.browser", "tests.support.postgres"]
+pytest_plugins = ["tests.support.browser", "tests.support.guard", "tests.support.postgres"]
 
 _OUR_OWN = ("HONCHO_TEST_", "HONCHO_MCP_TEST_", "HONCHO_MCP_REFERENCE")
 _DESKTOP = (
@@ -21,6 +21,12 @@ _DESKTOP = (
     "DISPLAY",
     "WAYLAND_",
 )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests of timeouts and retries spend their time waiting."""
+    return (yield) + 1
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,6 +10,7 @@ NAMES = [name for area in COMMANDS.values() for name in area]
 
 
 def test_every_command_is_listed_and_explains_itself(machine):
+    machine.forks = False
     overview = machine.run("--help").stdout
     for name in NAMES:
         assert f"  {name} " in overview

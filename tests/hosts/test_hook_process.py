@@ -23,6 +23,7 @@ def hook(machine):
     project = machine.home / "shop"
     project.mkdir()
     machine.env["HONCHO_MCP_HOOK_SECONDS"] = "60"
+    machine.forks = False
 
     def send(name, host="claude-code", env=None, **fields):
         event = {"hook_event_name": name, "session_id": "c1", "prompt_id": "p1", "cwd": str(project)}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx
 import pyjson5
 
-from tests.support.machine import COMMAND, eventually
+from tests.support.machine import eventually
 
 NO_BROWSER = {"BROWSER": "no-such-browser"}
 _NOTE_LINK = "import sys; print(sys.argv[2], file=open(sys.argv[1], 'a'))"
@@ -50,7 +50,7 @@ def tab():
 def running_login(machine, *arguments, answers="", code=0):
     """Yields the process. Afterwards its `said` is what it printed and nobody had read."""
     with subprocess.Popen(
-        [*COMMAND, "login", *arguments],
+        machine.command("login", *arguments),
         env=machine.env,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -17,12 +17,13 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import Implementation
 
+from tests.support import guard
 from tests.support.clock import MovableClock
 from tests.support.forking import needs_new_interpreter, python
 
 # A new interpreter, for tests of start-up. `Machine.command` is much quicker.
 COMMAND = [sys.executable, "-m", "honcho_mcp"]
-_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR")
+_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", *guard.VARIABLES)
 # Pauses between attempts. What limits an attempt stays as it is, or a busy computer would fail tests.
 SHORT_TIMINGS = {
     "first_backoff": 0.05,
@@ -80,6 +81,8 @@ class Machine:
         self.env |= {"HOME": str(home), "USERPROFILE": str(home)}
         self.timings = None if timings is None else dict(timings)
         self.clock = MovableClock(self.home.with_name(f"{self.home.name}-clock"))
+        # False for tests of start-up, imports or signals: each process is then just what a user would start.
+        self.forks = True
         self._servers = itertools.count()
 
     def use(self, honcho, user="dana"):
@@ -97,7 +100,7 @@ class Machine:
 
     def command(self, *arguments, env=None):
         """The words that start honcho-mcp, in a forked process where that is possible."""
-        if needs_new_interpreter(self._environment(env)):
+        if not self._can_fork(env):
             return [*COMMAND, *map(str, arguments)]
         return [*python(), "-c", self._script(), *map(str, arguments)]
 
@@ -128,8 +131,7 @@ class Machine:
         """
         stem = self.home.parent / f"{self.home.name}-server-{next(self._servers)}"
         pid_file, log_file = stem.with_suffix(".pid"), stem.with_suffix(".log")
-        is_new = prelude or needs_new_interpreter(self._environment(env))
-        program, *options = [sys.executable] if is_new else python()
+        program, *options = python() if self._can_fork(env) and not prelude else [sys.executable]
         parameters = StdioServerParameters(
             command=program,
             args=[*options, "-c", prelude + _WRITE_PID + self._script(), str(pid_file), *arguments],
@@ -147,8 +149,11 @@ class Machine:
         """Every file of ours, for checking that something is nowhere in them."""
         return b"".join(path.read_bytes() for path in self.home.glob(".honcho/**/*") if path.is_file())
 
+    def _can_fork(self, env):
+        return self.forks and not needs_new_interpreter(self._environment(env))
+
     def _script(self):
-        if self.timings is None:
+        if self.timings is None or not self.forks:
             return _MAIN
         module = str(Path(__file__).with_name("clock.py"))
         return _SET_TIME.format(module=module, file=str(self.clock.file), timings=self.timings) + _MAIN

@@ -96,6 +96,7 @@ def run(home, *, turns, servers, kills, seed, fault_rate=0.2, replicas=0, databa
     with HonchoDouble() as double, ExitStack() as stack:
         honcho = HonchoView(double.url)
         machine = Machine(home).use(honcho)
+        machine.forks = False
         machine.env["HONCHO_MCP_SETTLE_SECONDS"] = str(SETTLE_SECONDS)
         fleet = replicas and stack.enter_context(running_replicas(machine, replicas, database_url))
         double.chaos(seed, fault_rate, FAULTS)

@@ -81,8 +81,10 @@ def test_limits_hold_at_their_edge_and_the_server_goes_on(machine):
 def test_it_runs_without_what_only_unix_has(machine):
     # The SDK and the standard library import fcntl only off Windows, so they load before it is taken away.
     script = """
-import asyncio, sys, zoneinfo, mcp.server.stdio, subprocess
+import asyncio, sys, warnings, zoneinfo, mcp.server.stdio, subprocess
 sys.modules["fcntl"] = None
+# filelock says this without fcntl. On Windows it has msvcrt instead.
+warnings.filterwarnings("ignore", "only soft file lock is available")
 def unsupported(*_): raise NotImplementedError
 asyncio.SelectorEventLoop.add_signal_handler = unsupported
 zoneinfo.reset_tzpath([])

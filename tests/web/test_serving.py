@@ -26,6 +26,7 @@ def client(server):
 
 
 def test_a_restart_between_turns_goes_unnoticed(machine, honcho):
+    machine.forks = False
     machine.use(honcho)
     with HttpServer(machine) as server, server.host() as modern, server.host(mode="legacy") as handshake:
         session = session_of(modern.call("honcho_record_turn", agent="miso", user_message="I keep bees"))
@@ -95,6 +96,7 @@ def test_logs_and_metrics_show_the_backlog_and_no_secret(machine, double):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
 def test_shutdown_finishes_the_call_under_way(machine, double):
+    machine.forks = False
     machine.use(HonchoView(double.url))
     with HttpServer(machine) as server, client(server) as http, ThreadPoolExecutor(1) as pool:
         call(http, server.token, "honcho_record_turn", user_message="I keep bees")
@@ -132,7 +134,9 @@ def test_a_public_url_is_taken_as_people_type_it():
             public_origin(typed)
 
 
+@pytest.mark.replicas
 def test_two_replicas_and_one_is_killed_under_load(machine, postgres_url):
+    machine.forks = False
     arguments = "--multi-user", "--public-url", "http://localhost", "--database-url", postgres_url
     acknowledged, done = [], threading.Event()
 

@@ -36,7 +36,9 @@ class Pages:
         self.page = page
         self.stack = stack
         self.portal = stack.enter_context(start_blocking_portal())
-        hub = self.enter(sending(Hub(database_url), parting_seconds=0))
+        self.stopped_at = None
+        hub = Hub(database_url, clock=lambda: self.stopped_at or time.time())
+        self.enter(sending(hub, parting_seconds=0))
         self.model = Caller(hub, Machine())
 
         async def person(_request):
@@ -151,9 +153,9 @@ def test_the_overview_counts_by_the_persons_day(ui_on_each_database, monkeypatch
     now = time.time()
     midnight = now - (now + 14 * 3600) % 86_400
     for index, moment in enumerate([midnight - 40 * 86_400, midnight - 1, midnight, midnight + 1]):
-        with monkeypatch.context() as clock:
-            clock.setattr(time, "time", lambda moment=moment: moment)
-            ui.say(f"question {index}", "answer" if index == 3 else None, conversation_id=f"c{index}")
+        ui.stopped_at = moment
+        ui.say(f"question {index}", "answer" if index == 3 else None, conversation_id=f"c{index}")
+    ui.stopped_at = None
     ui.open("")
     assert ui.texts(".figures b") == ["5", "4", "0", "0"]
     days = [title.partition(": ")[2] for title in ui.texts("svg title")]

@@ -11,14 +11,20 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support import guard
+
 _HERE = Path(__file__).parent
 # An interpreter reads these only as it starts.
 _START_UP_VARIABLES = ("PYTHON", "LC_", "LANG")
 _sockets = []
 
 
+def _server_env():
+    return {name: os.environ[name] for name in ("PATH", *guard.VARIABLES) if name in os.environ}
+
+
 def needs_new_interpreter(env):
-    return any(name.startswith(_START_UP_VARIABLES) for name in env)
+    return any(name.startswith(_START_UP_VARIABLES) and env[name] != _server_env().get(name) for name in env)
 
 
 def python():
@@ -35,7 +41,7 @@ def fork_server():
         path = str(Path(folder, "socket"))
         with subprocess.Popen(
             [sys.executable, "-P", _HERE / "server.py", path],
-            env={"HOME": folder, "PATH": os.environ["PATH"]},
+            env=_server_env() | {"HOME": folder},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         ) as server:

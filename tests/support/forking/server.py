@@ -18,9 +18,11 @@ import honcho_mcp
 # What libraries and our own functions import only on first use.
 LAZY = (
     "anyio._backends._asyncio",
+    "filelock",
     "httpcore",
     "sqlalchemy.dialects.sqlite",
     "structlog",
+    "tzlocal",
     "uvicorn.lifespan.on",
     "uvicorn.protocols.http.h11_impl",
 )

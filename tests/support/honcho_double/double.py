@@ -68,7 +68,7 @@ class HonchoDouble:
             raise ValueError("A peer key needs a workspace.")
         claims = {"t": now(), "w": workspace, "p": peer} if workspace else {"t": "", "ad": True}
         claims = {name: value for name, value in claims.items() if value is not None}
-        token = jwt.encode(claims, secrets.token_bytes(32), algorithm="HS256")
+        token = jwt.encode(claims, jwt.Key.load(secrets.token_hex(32), "HS256"))
         self._grants[token] = Grant(organisation, workspace, peer)
         return token
 
