@@ -1,5 +1,6 @@
 """What an owner's session ids stand for, whichever account holds their entries."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -53,6 +54,18 @@ def get(db: Db, home_id: int, shown: str) -> Place | None:
 def every(db: Db, home_id: int) -> dict[str, Place]:
     """By the session's id as results show it."""
     return {row.shown: place_of(row) for row in db.execute(_OWN, {"home": home_id})}
+
+
+def workspaces(db: Db, home_id: int) -> dict[str, str | None]:
+    """The workspace that each was named in."""
+    return {row.shown: row.workspace for row in db.execute(_OWN, {"home": home_id})}
+
+
+def drop(db: Db, home_id: int, shown: Collection[str]) -> None:
+    """With their conversations and guarded calls."""
+    if shown:
+        chosen = places.delete().where(_c.account_id == home_id, _c.shown == bindparam("gone"))
+        db.execute(chosen, [{"gone": each} for each in shown])
 
 
 def save(db: Db, home_id: int, shown: str, workspace: str, place: Place) -> None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes, outbox, sessions
+from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import (
-    approvals,
     copies,
     erasure,
     facts,
@@ -21,11 +21,12 @@ from honcho_mcp.memory import (
     scrubbing,
     targets,
     under_way,
+    workspace_erasure,
 )
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.identity import is_userless
 from honcho_mcp.memory.places import Where, infer_place
-from honcho_mcp.memory.scope import Scope, connect
+from honcho_mcp.memory.scope import Scope, connect, refreshed
 from honcho_mcp.memory.sender import flush
 from honcho_mcp.memory.stores import Bindings
 from honcho_mcp.memory.targets import Target
@@ -122,44 +123,53 @@ async def delete_fact(caller: Caller, where: Where, identifier: str) -> str:
 async def forget_workspace(caller: Caller, where: Where, typed_name: str) -> str:
     """Only for the person, who has typed its name."""
     scope = await connect(caller, where, touches_memory=False)
-    identity = holding.lifted(scope.identity)
-    if typed_name != identity.workspace:
-        raise UserError(f"Nothing was forgotten: the workspace in use is {identity.workspace}.")
-    store = identity.binding.store if identity.binding else ""
-    if identity.mode == "honcho" and (
-        identity.binding is None or (store and identity.account.kind != "honcho")
-    ):
-        why = lines.cautions(scope) or ["Honcho has not said which workspace this is."]
-        raise UserError(f"Nothing was forgotten. {why[-1]}")
+    if typed_name != scope.identity.workspace:
+        raise UserError(f"Nothing was forgotten: the workspace in use is {scope.identity.workspace}.")
+    is_queued, is_in_honcho = await in_thread(_erase_workspace, scope)
 
-    def write() -> None:
-        with scope.journal.write(scope.owner) as db:
-            in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, identity.account_ids))
-            erasure.erase(db, identity.home, [])
-            under_way.forget(db, identity)
-            scrubbing.want(db, identity.home)
-            approvals.withdraw(scope.caller, lambda change: change.action in ("add_pin", "remove_pins"))
-            for account in accounts.of_owner(db, scope.owner):
-                if account in identity.readable or (
-                    store and account.kind == "honcho" and account.store == store
-                ):
-                    accounts.delete(db, account)
-            if store and (bindings := Bindings.load(db, identity.home.id)):
-                bindings.erased.append(store)
-                bindings.save(db, identity.home.id)
-                emptied = accounts.ensure(db, identity.account)
-                queueing.errand(db, emptied.id, queueing.SETUP_LANE, "delete_workspace", in_flight=in_flight)
-
-    await in_thread(write)
-    said = f"Forgot the workspace {identity.workspace}."
-    if store:
+    said = f"Forgot the workspace {scope.identity.workspace}."
+    if is_queued:
         is_done = await _settled(scope, queueing.SETUP_LANE, patience=10)
         said += (
             " Honcho is purging it."
             if is_done
             else " Its deletion in Honcho is queued: run `honcho-mcp sync`."
         )
+    elif is_in_honcho:
+        said += (
+            " This is local mode, so Honcho still has all that was sent to it, hidden messages included."
+            " To delete that too, run this again with Honcho in use."
+        )
+    elif scope.identity.mode == "honcho" and scope.identity.binding is None:
+        said += " Honcho could not be asked, so nothing was deleted there. Nothing had been sent from here."
     return said + await scrubbing.finish(scope.caller, scope.identity.home)
+
+
+def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
+    """Whether its deletion in Honcho is queued, and whether an account of Honcho's was erased."""
+    with scope.journal.write(scope.owner) as db:
+        scope = refreshed(scope)
+        scope = replace(scope, identity=holding.lifted(scope.identity))
+        identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
+        # An account of an erased store holds only the job that deletes it.
+        found = of_workspace(db, scope)
+        doomed = [each for each in found if each.kind != "honcho" or each.store not in erased]
+        is_in_honcho = any(account.kind == "honcho" for account in doomed)
+        if identity.mode == "honcho" and identity.binding is None and is_in_honcho:
+            why = lines.cautions(scope) or ["Honcho has not said which workspace this is."]
+            raise UserError(f"Nothing was forgotten. {why[-1]}")
+
+        in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))
+        workspace_erasure.erase(db, scope, doomed)
+        scrubbing.want(db, identity.home)
+        if (binding := identity.binding) and binding.store and not identity.erasing:
+            bindings = Bindings.of_owner(db, scope.owner)
+            bindings.erased.append(binding.store)
+            bindings.save(db, identity.home.id)
+            wanted = Account(scope.owner, "honcho", binding.url, binding.workspace, binding.store)
+            emptied = accounts.ensure(db, wanted)
+            queueing.errand(db, emptied.id, queueing.SETUP_LANE, "delete_workspace", in_flight=in_flight)
+        return bool(binding and binding.store), is_in_honcho
 
 
 def _erase_messages(db: Db, target: Target) -> str:
@@ -208,7 +218,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
     for fact in saved:
         facts.delete(db, scope, fact, with_twins=False)
     jobs = erasure.erase(db, identity.home, [entry for entry in doomed if entry.kind == "message"])
-    under_way.forget(db, identity, name)
+    under_way.forget(db, identity.home, identity.workspace, name)
 
     in_honcho = queueing.is_bound_for_honcho(identity.account)
     known: list[Session] = sessions.named(db, identity.account_ids, name)

@@ -17,6 +17,7 @@ from honcho_mcp.memory.scope import Scope, locate, refreshed
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.records import Said
 
+NOTE = "fork "
 # A prompt is recorded when its turn ends, which can be hours after it was written.
 _LONGEST_TURN_SECONDS = 12 * 3600
 
@@ -62,7 +63,7 @@ def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
 
 
 def _key(where: Where) -> str:
-    return f"fork {ids.short_hash(where.conversation_id or '')}"
+    return f"{NOTE}{ids.short_hash(where.conversation_id or '')}"
 
 
 def _copy(db: Db, scope: Scope, history: Sequence["Said"]) -> None:

@@ -27,6 +27,7 @@ from honcho_mcp.memory.stores import Bindings
 from honcho_mcp.memory.together import first_failure, result_or, side_by_side
 from honcho_mcp.upstream.errors import HonchoFailure
 
+VISIT_NOTE = "visit "
 _LAST_RECALL = f"{erasure.CACHE}last recall "
 _REUSE_SECONDS = 60
 _REFRESH_SECONDS = 1
@@ -134,7 +135,7 @@ class _Recall:
         scope, project = self._scope, self._scope.place.project
         if project and scope.caller.owner.has_files and not scope.is_confined:
             before, now = (
-                notes.value(db, scope.identity.home.id, f"visit {project}"),
+                notes.value(db, scope.identity.home.id, VISIT_NOTE + project),
                 projects.position(project),
             )
             if now and now != before:
@@ -201,7 +202,7 @@ class _Recall:
         source = ((binding and binding.store) or link.fingerprint) if link else ""
         notes.put(db, scope.identity.home.id, _LAST_RECALL + source, text)
         if self._position:
-            notes.put(db, scope.identity.home.id, f"visit {scope.place.project}", self._position)
+            notes.put(db, scope.identity.home.id, f"{VISIT_NOTE}{scope.place.project}", self._position)
         if self._fresh:
             pictures.keep(db, scope, self._fresh)
         elif has_failed:
