@@ -49,7 +49,8 @@ async def context(caller: Caller, where: Where, query: str | None = None, tokens
     if not scope.settings.enabled:
         return "\n".join([*lines.header(scope), *lines.as_notes(filter(None, [scope.off_notice]))])
     query = await in_thread(admit_query, query, scope.settings) if query else ""
-    return await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
+    text = await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
+    return await context(caller, where, query, tokens) if await searching.was_merged(scope) else text
 
 
 def last_recall(caller: Caller) -> Note | None:

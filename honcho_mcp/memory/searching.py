@@ -8,7 +8,7 @@ from typing import Any
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries
+from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.records import Entry, Within
 from honcho_mcp.journal.statements import Db
@@ -81,6 +81,8 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
         return ranking.find(db, query, within, asked.limit, scope.zone)
 
     local, lists, failure = await _from_both(scope, here, requests)
+    if await was_merged(scope):
+        return await search(caller, where, asked)
     theirs = [entry for entry in remote.alternating(*lists) if within.admits(entry)]
     hits = fuse(query, local, theirs, asked.limit)
     if asked.whole_text:
@@ -105,8 +107,17 @@ async def list_facts(caller: Caller, where: Where, query: str | None = None, pag
     within = replace(scope.within, kinds=("fact",))
     requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
     local, lists, failure = await _from_both(scope, lambda db: entries.newest(db, within, end + 1), requests)
+    if await was_merged(scope):
+        return await list_facts(caller, where, page=page)
     facts = newest_first(local, *lists)
     return Found(scope, await _shown(scope, facts[end - FACTS_PER_PAGE : end]), "", failure, len(facts) > end)
+
+
+async def was_merged(scope: Scope) -> bool:
+    """Whether turns that were waiting have moved to another account, so that a read may have missed them."""
+    waiting = {account.id for account in scope.identity.readable if account.kind == "pending"}
+    stored = await scope.read(lambda db: accounts.of_owner(db, scope.owner)) if waiting else []
+    return not waiting <= {account.id for account in stored}
 
 
 def newest_first(*lists: list[Entry]) -> list[Entry]:
