@@ -5,6 +5,7 @@ import json
 import pytest
 from sqlalchemy import create_engine, inspect, make_url
 
+from tests.support.full_journal import full_journal
 from tests.support.git import git
 from tests.support.honcho import HonchoView
 from tests.support.machine import eventually, session_of
@@ -123,3 +124,15 @@ def test_what_honcho_has_is_not_left_behind_by_a_lost_sign_in(machine, keyed):
 
     assert "Nothing was forgotten" in done.stderr
     assert b"zebrafever" in machine.stored_bytes()
+
+
+def test_nothing_stays_of_what_the_first_format_kept(machine):
+    names = "book-club persuasion family garden trellises vendor marzipan shop sluggish kumquats juniper"
+    with full_journal(machine, None):
+        journal = machine.data / "journal.db"
+        assert left_of(names.split(), lambda: journal.read_text("latin-1").lower()) == names.split()
+
+        forget(machine, "home")
+
+        assert left_of(names.split(), lambda: journal.read_text("latin-1").lower()) == []
+        assert b"theremins" in machine.stored_bytes()
