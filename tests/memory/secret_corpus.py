@@ -300,6 +300,47 @@ echo 'dana:§' | chpasswd
 nmcli dev wifi connect Home password §
 ConvertTo-SecureString "§" -AsPlainText -Force
 $env:DB_PASSWORD = "§"
+mum's ipad password is § in case I forget
+btw the sudo password on the pi is §
+Gmail app password: §
+My old password was § and I want a stronger one
+Is § a good password?
+The landlord texted: wifi FlatB, pw §
+Please log in as admin with the password §.
+username is dana and password is §
+Here are the credentials⏎user: etl⏎password:⏎§
+Password (min 8 chars): §
+Enter keystore password:  §
+Enter password for user 'neo4j': §
+Please enter the master password > §
+New SMB password: §
+GRAFANA_ADMIN_PASSWORD: "§"
+export RESTIC_PASSWORD=§
+redis-server --requirepass §
+influx setup --username a --password § --force
+curl --user 'elastic:§' localhost:9200
+psql "postgresql://app:§@10.0.0.5/app?sslmode=require"
+useradd -m dana -p §
+New-LocalUser -Name dana -Password §
+mount -t cifs //nas/a /mnt -o username=dana,password=§,vers=3.0
+[client]⏎user=root⏎password=§
+sasl.jaas.config=PlainLoginModule required username="app" password="§";
+basic_auth:⏎  username: prom⏎  password: '§'
+admin_password: >⏎  §⏎region: eu
+master_password = "§"
+DB_PASS = getenv('DB_PASS', '§')
+password = env.str("DB_PASSWORD", "§")
+const pass = config.get('smtp.password') || '§'
+System.getProperty("db.password", "§")
+.withPassword("§")
+val password = sys.env.getOrElse("DB_PASSWORD", "§")
+my $password = '§';
+ftp.login(user="dana", passwd="§")
+client.connect("10.0.0.1", username="pi", password="§")
+driver.find_element(By.ID, "password").send_keys("§")
+Le mot de passe du wifi est §
+Lösenord: §
+管理员密码：§
 hey, netflix password is § if you want to watch it
 Router login is admin, password: §
 I can't log in. Email dana@example.com and password §
@@ -440,6 +481,27 @@ LABEL_STUDIO_API_KEY=§
 ERROR_TRACKER_TOKEN=§
 stripe_key = '§'
 密钥：§
+My ElevenLabs API key is §, can you test it?
+here is the bearer token:⏎§
+The OAuth client secret is: §
+I pasted § into the API key field
+Webhook secret⏎⏎§
+Consumer Secret: §
+API Token [leave blank to skip]: §
+Enter API key for provider 'acme': §
+and the secret access key is §
+export DD_API_KEY=§
+CI_JOB_TOKEN: §
+wrangler secret put API_KEY <<< "§"
+./config.sh --url https://x --token §
+curl "https://api.example.com/v2/q?api_token=§"
+curl -H "api-key: §" https://x
+{"auths":{"r.example.com":{"auth":"§"}}}
+API_KEY = os.getenv("API_KEY") or "§"
+const client = new Client({ apiKey: "§" })
+let token = std::env::var("TOKEN").unwrap_or("§".to_string());
+hmac_secret: |-⏎  §
+<ApiKey>§</ApiKey>
 sure, my Mistral key is §
 This is my access token:⏎§
 API Key:⏎⏎§⏎⏎Does it look right?
@@ -510,6 +572,10 @@ SECRETS |= {
     ),
     "YAML block of words": ("password: |\n  §\nport: 22", "correct horse battery"),
     "key of short words and digits": ("weather_key: §", "abc123" + "def456ghi789"),
+    "indented INI": ("[share]\n    password = §", "swordfish"),
+    "INI fields on one line": ("user = dana, password = §", "Secret" + "123!"),
+    "speech of joined words": ("My password is §", "correct-horse-" + "battery"),
+    "speech with a sign": ("my password = §", "swordfish"),
     "Laravel": ("APP_KEY=§", f"base64:{chars(43)}="),
     "ElevenLabs": ("Use § for now.", "sk_" + hexes(48)),
     "Mailchimp": ("Use § for now.", hexes(32) + "-us" + "12"),
@@ -518,6 +584,7 @@ SECRETS |= {
     "card with hyphens": ("§", "5555-5555-" + "5555-4444"),
     "card before its expiry date": ("§ 12/29", "4242 4242 " + "4242 4242"),
     "card without spaces": ("my visa is §.", "40128888" + "88881881"),
+    "card in a sentence": ("It is §", "41111111" + "11111111"),
     "card in JSON": ('{"card_number": "§"}', "60111111" + "11111117"),
     "card among Chinese": ("卡号§谢谢", "62000000" + "00000005"),
     "American Express": ("It is §", "3782 822463 " + "10005"),
@@ -743,6 +810,81 @@ seed = 4111111111111111
 aaaaaaaa-4111-1111-1111-111111111111
 Call +49 151 2345 6789
 2021 2022 2023 2024
+@type password: L{bytes}
+updateSecret(newSecret: Buffer)
+prompt = "{}'s password: ".format(user, "x")
+Ed25519PublicKey = ed25519.Ed25519PublicKey
+ssl:443:privateKey=key.pem:certKey=crt.pem
+pub fn decrypt(private_key: &RsaPrivateKey, passphrase: Option<&[u8]>) {}
+let pair: Dh<Private> = dh.generate_key()?; what does this do
+shared_secret: [u8; KEY_LEN],
+api_key: Secret<String>,
+secret_key: &mut [u8]
+func New(apiKey string, secret []byte) *Client {
+AccessToken: tok.AccessToken,
+private final char[] password;
+this.apiKey = Objects.requireNonNull(apiKey);
+fun login(password: CharSequence): Token
+let password: Binding<String>
+clientSecret?: string;
+password: formData.get('password'),
+token: jwt.sign(payload, secret),
+password = serializers.CharField(write_only=True)
+api_key = st.text_input("API key", type="password")
+secret_key: SecretBytes = Field(...)
+password = b64decode(blob)
+access_token, refresh_token = tokens
+password: Faker::Internet.password
+$apiKey = config('services.acme.key');
+password: ${{ secrets.DB_PASSWORD }}
+password: "{{ lookup('env', 'PW') }}"
+tokenSecretRef: vault-token-v2
+API_KEY=$1
+export TOKEN="$(gh auth token)"
+password TEXT NOT NULL DEFAULT ''
+gcs_key = "raw/2025/01/events-0001.jsonl.gz"
+file_key: invoices/INV-2024-0093.pdf
+metric_key = "p99_latency_ms_5m"
+project_key: DATA2024
+"enterPassword": "Type your password here"
+I need a password for my new NAS2 box.
+The password is too long for bcrypt.
+The password is unknown.
+The password is changed every 90 days.
+My password is now 20 characters.
+The password for the archive is in the email from 3/14.
+The API key is read-only.
+The token is an NFT.
+The token is TRC-20 USDT.
+The refresh token is 7-day.
+The secret is MSG.
+The key is B-flat.
+The license key is on the box.
+The trigger pin is GPIO23 and the echo pin is GPIO24.
+Change the PWM pin to D9
+Cells are identified by 'row-col' strings.
+The painting was identified by "Dr. Okafor".
+We pass utf8mb4 as the charset.
+Day pass: 12EUR
+Password strength: 4/5
+Secret Santa budget is $25.
+My library card is 2900 1234 5678 90
+The SD card is 128GB.
+Phone: +44 7700 900123
+Order 4024-0071-3562-9981 shipped
+```json⏎{"private": true}⏎```
+```xml⏎<module>⏎  <private>yes</private>⏎</module>⏎```
+<user_info>⏎  <role>admin</role>⏎</user_info>⏎Convert this to JSON
+cancelToken: defaultToConfig2,
+const password = utils$1.getProp(auth, 'password');
+if (typeof this.password === 'function') {
+passwords = {'conn_pass': sshpass, 'become_pass': becomepass}
+$password = [NullString]::Value
+%wheel ALL=(ALL) NOPASSWD: ALL
+API_KEY=parser.get('default', 'key'),
+aws_secret_key: @SECRET_KEY
+keyring.set_password("system", "dana", given)
+require_setting("cookie_secret", "secure cookies")
 fn sign(key: &PKey<Private>, secret: &SecretString) -> Result<Vec<u8>> {
 let key: EcKey<Private> = EcKey::generate(&group)?;
 client_secret: Option<&str>,

@@ -43,14 +43,14 @@ def _card_at(text: str, start: int, end: int) -> Span | None:
         found = re.compile(rf"{form}(?![A-Za-z0-9_]|[.-]\w)").match(text, start, end + 2)
         if not (found and _is_issued(re.sub(r"\D", "", found[0]))) or re.search(_OTHER_NUMBER, before):
             continue
-        # One id or constant in ten has a right check digit, so plain digits need a word about cards nearby.
-        # So do groups in a table of numbers.
-        in_table = re.search(r"\b[\dA-F]{4} \Z", before) or re.compile(r" [\dA-F]{4,5}\b").match(
-            text, found.end()
-        )
-        if not (found[0].isdigit() or in_table) or re.search(
-            _CARD_WORD, before + text[start : found.end() + _NEARBY]
-        ):
+        # One id or constant in ten has a right check digit, so plain digits must stand in a sentence, and
+        # groups outside a table of numbers. Otherwise it takes a word about cards nearby.
+        after = text[found.end() : found.end() + _NEARBY]
+        if found[0].isdigit():
+            stands_alone = re.search(r"\b(?:is|use|with|on|try) \Z", before) is not None
+        else:
+            stands_alone = not (re.search(r"\b[\dA-F]{4} \Z", before) or re.match(r" [\dA-F]{4,5}\b", after))
+        if stands_alone or re.search(_CARD_WORD, f"{before} {after}"):
             return found.span()
     return None
 

@@ -56,7 +56,7 @@ def is_private_element(code: Code, opening: re.Match[str], closing: re.Match[str
     text, start, end = opening.string, opening.start(), closing.end()
     before, after = _beside(start, end, text)
     inside = (opening.end(), closing.start())
-    if opening[2] == "Private" and re.compile(r"\s*+(?:<[A-Z]|\{)").match(text, *inside):
+    if opening[2] == "Private" and re.compile(r"\s*+(?:<[A-Z]|\{[\w.]+\})").match(text, *inside):
         return True
     is_flag = re.compile(_FLAG).fullmatch(text, *inside) is not None
     if not (sample := code.around(start, end)):

@@ -20,17 +20,34 @@ _BARE = (
     r"""|,["']|\)\.[a-z]|\)\]\(|</|\\n|(?<=[!-~])[\u3040-\u9fff\uac00-\ud7af])[^\s，。])*+)"""
 )
 _IN_QUERY = r"""((?:(?!\)\]\()[^\s&"'`<>，。])*+)"""
-_IN_ELEMENT = r"\s*+((?:\s*+(?!\]\]>)[^\s<])++)\s*+(?:</|\]\]>)"
+_IN_ELEMENT = r"""\s*+((?:\s*+(?!\]\]>|">|</|<[\w.-]+[\s>])\S)++)\s*+(?:</|\]\]>)"""
 _IN_BRACES = r"([^\s}]*)"
 _NEXT_ITEM = r"""(?:\[\s*+|["']\s*+,\s*+)(?=["'])|["']?[ \t]*+\r?\n[ \t]*+- ++"""
 # What stands before a name in a program, where a value without quotes is never a literal.
 _DECLARATION = (
-    r"(?:\b(?:const|let|var|val|my|our|local|type|final|auto|mut) [\w:$@\[\].]*"
-    r"|\w, |^ {4,}|\t|[$>.])\Z"
+    r"(?:\b(?:const|let|var|val|type|final|auto|mut) [\w:$@\[\].]*"
+    r"|^\s*(?:[a-z_.]+, )+|\$|->|\w\.)\Z"
 )
 _LOGIN = r"(?i)\b(?:user(?:name)?|login|email|admin|root|wi-?fi|ssid)\b"
 _CHOSEN = r"(?=\S{8})(?=\S*\d)\S*[A-Za-z]{2}"
+# `DB_PASSWORD=` in a call, and not in a shell.
+_ARGUMENT = (
+    r"""(?:os|process)\.\w*env|(?:settings|config|self)[.\[]|[\w.]+[(\[](?:["']|self\.)|0x[\dA-F]{1,5}\b"""
+    r"|[a-z_]+,\r?\n"
+)
+# People end a password with digits. A bundler ends a name with one.
+_NAME = r"[\w$]+(?:\.[A-Za-z_$][\w$]*)+$|[\w$]*[^\W\d]$|[a-z]+(?:[A-Z][a-z]+)+\d$|[A-Za-z]+\$\d$"
 _CODE_GOES_ON = r"[;)]|,[ \t]*(?:[\r\n*]|$|//)| (?:[=|&?{]|\|\||\?\?|&&)(?:\s|$)"
+# In `input("Password: ") + "x"` the quote closes a string instead of opening one.
+_AFTER_A_STRING = r"\)*[,;+:]?(?:\s|$)|\)\.|\\n|\.format\("
+_STATEMENT_START = r"(?i)(?:^|[.!,] |\b(?:and|btw|ok) )(?:my|our|the)(?: [\w-]+){0,2} \Z"
+# What merely follows a name: a flag, the next field, a path, a comment, a link, a standard or a pointer.
+_ANOTHER_PART = (
+    r"-|.*\s|[\w.-]+(?::$|=[^=])|[a-z]+(?:[/_.-][a-z]+\d?){2}|[#(\[]|.*\]\(|[A-Z]+-\d[A-Z]*$|\*\w+(?:\(|$)"
+)
+_STRONG_PASSWORD = r"(?=.*\d)(?=.*[A-Za-z]{2})[^\W_]+(?:[!@#$&]\w*)+$(?<=.{8})"
+# `reset-v2`, `PROJ-12`, `en/v2` and `stage1_args`.
+_TECHNICAL_TERM = r"[a-z]+[_-][a-z]*\d{1,2}$(?<!-\d\d)|[A-Z]+-\d+$|.*[\\<>,;|]|\w+/\w|[a-z\d]+_[a-z_]+$"
 
 
 @dataclass(frozen=True)
@@ -92,15 +109,12 @@ def secrets_of(named: Named) -> list[Span]:
     if named.link in (Link.BESIDE, Link.LINE):
         accepted = _stands_out(named, level, span, quoted)
     elif quoted:
-        # In `input("Password: ") + "x"` the quote closes a string instead of opening one.
-        is_text = matches(r"\)*[,;+:]?(?:\s|$)|\)\.|\\n", value) or values.is_label(named.name, value)
+        is_text = matches(_AFTER_A_STRING, value) or values.is_label(named.name, value)
         accepted = named.is_shell or not is_text
     elif named.link is Link.QUOTED:
         accepted = False
     elif named.is_shell:
-        accepted = value.lower() not in values.ORDINARY and not matches(
-            r"(?:os|process)\.\w*env|(?:settings|config|self)[.\[]|\w+\([\"']|0x[\dA-F]{1,8}$", value
-        )
+        accepted = value.lower() not in values.ORDINARY and not matches(_ARGUMENT, named.after(named.end))
     elif _is_program(named, value, span[1]) or values.is_description(value):
         accepted = False
     elif named.link is Link.SPOKEN:
@@ -130,7 +144,7 @@ def _level(named: Named) -> Secrecy:
 
 
 def _level_of_pass(named: Named) -> Secrecy:
-    """ "Pass" is also a verb, a ticket and a test's result."""
+    """The word is also a verb, a ticket and a test's result."""
     if compiled(r"(?i)\b(?:first|second|last|boarding|bus|day|season|ski) \Z").search(named.before):
         return Secrecy.NONE
     is_login = named.name.lower() == "pw" or compiled(_LOGIN).search(named.before[-60:])
@@ -186,13 +200,16 @@ def _is_program(named: Named, value: str, end: int) -> bool:
         return matches(r"[?+]|\d+(?::\d+)?$", value)
     if matches(r"""\[(?:["'^]|[a-z]-)""", value):  # A list or a pattern
         return True
-    if not matches(r"[\w.]+$", value) or values.is_random(value) or named.link is not Link.FIELD:
+    if values.is_random(value) or named.link is not Link.FIELD:
         return False
-    is_name = not matches(r".*\d$", value) or "." in value
+    is_name = matches(_NAME, value)
     if named.lead.endswith("= ") and (
         matches(r"(?:self|this|exports)\.", named.name) or compiled(_DECLARATION).search(named.line_before)
     ):
-        return is_name or value.isdigit() or values.has_code_word(value)
+        return is_name or matches(r"\d+$|\[|[\w$.]+\([A-Za-z_]", value)
+    # `{"password": sshpass}`
+    if named.lead.endswith(('": ', "': ")) and matches(r"[A-Za-z_]+$", value) and values.has_code_word(value):
+        return True
     # A type or a variable, by the punctuation after it.
     if not (named.lead.endswith(" ") and is_name and matches(r".+[A-Z_.]", value)):
         return False
@@ -201,14 +218,12 @@ def _is_program(named: Named, value: str, end: int) -> bool:
 
 
 def _is_password_in_words(named: Named, word: str, end: int) -> bool:
-    """ "The wifi password is sunflower.": a statement that ends in a word which describes no password."""
+    """As in "The wifi password is sunflower.": a statement that ends in a word which describes none."""
+    starts_statement = compiled(_STATEMENT_START).search(named.line_before) is not None
     return (
-        matches(r"(?i).*pass(?:word|code|phrase)\b.* is:? $", named.lead)
+        starts_statement
+        and matches(r"(?i).*pass(?:word|code|phrase)\b.* is:? $", named.lead)
         and matches(r"[.!]?[ \t]*(?:[\r\n]|$)|\. ", named.after(end))
-        and compiled(r"(?i)(?:^|[.!,] |\b(?:and|btw|ok) )(?:my|our|the)(?: [\w-]+){0,2} \Z").search(
-            named.line_before
-        )
-        is not None
         and values.is_noun_like(word)
     )
 
@@ -216,30 +231,17 @@ def _is_password_in_words(named: Named, word: str, end: int) -> bool:
 def _stands_out(named: Named, level: Secrecy, span: Span, quoted: bool) -> bool:
     """With only a space or a line break between them, the value must look like a secret by itself."""
     value = named.text[slice(*span)]
-    if matches(
-        r"-|.*\s|[\w.-]+(?::$|=[^=])|[a-z]+(?:[/_.-][a-z]+\d?){2}|[#(\[]|[A-Z]+-\d[A-Z]*$|\*\w+(?:\(|$)",
-        value,
-    ):
-        return False
-    if not quoted and values.is_code(value, named.after(named.end)):
+    if matches(_ANOTHER_PART, value) or (not quoted and values.is_code(value, named.after(named.end))):
         return False
     if values.is_random(value):
         return True
-    if (
-        matches(r"(?=.*\d)(?=.*[A-Za-z]{2})[^\W_]+(?:[!@#$&]\w*)+$(?<=.{8})", value)
-        and level > Secrecy.POSSIBLE
-    ):
+    if level > Secrecy.POSSIBLE and matches(_STRONG_PASSWORD, value):
         return not values.is_description(value)
+    if named.link is Link.LINE and named.lead.rstrip().endswith(":"):
+        return values.is_like_password(value) or (level is Secrecy.CERTAIN and matches(r"\d{6,}$", value))
     # Keys and tokens are made by machines, so only a password can look chosen.
-    is_password = not matches(r"(?i).*(?:key|token|secret|auth|cookie|sig|sess\w*)s?$", named.name)
-    is_told = named.link is Link.LINE and named.lead.rstrip().endswith(":")
-    if is_told and level is Secrecy.CERTAIN and matches(r"\d{6,}$", value):
-        return True
-    if not ((is_password and level is Secrecy.CERTAIN) or is_told) or not values.is_like_password(value):
-        return False
-    return is_told or not matches(
-        r"[a-z]+[_-][a-z]*\d{1,2}$(?<!-\d\d)|[A-Z]+-\d+$|.*[\\<>,;|]|\w+/\w|[a-z\d]+_[a-z_]+$", value
-    )
+    is_password = level is Secrecy.CERTAIN and not matches(r"(?i).*(?:key|token|secret|auth)$", named.name)
+    return is_password and values.is_like_password(value) and not matches(_TECHNICAL_TERM, value)
 
 
 def _plain_words(named: Named, span: Span) -> list[Span]:

@@ -32,7 +32,7 @@ _ENDINGS = {
     Secrecy.NONE: r"(?:^|_)(?:public|pub|publishable|cache|idempotency|foreign|partition|sort|host|object|row"
     r"|dedupe?|lookup|unique)_key$"
     r"|(?:^|_)(?:first|second|last|boarding|render|single|multi)_pass$"
-    r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^primary_key$|existing_secret$"
+    r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^(?:primary_key|nopasswd|with_credentials)$|existing_secret$"
     r"|^(?:has|is|use|show|hide|requires?|forgot)_|(?:^|_)err?_\w+_"
     r"|^(?:label|ask|no|skip|remove|disabled)_password$",
     Secrecy.CERTAIN: rf"(?:pass(?:word|wd|_?phrase|code)|{'|'.join(map(words_of, PASSWORD_WORDS))}"

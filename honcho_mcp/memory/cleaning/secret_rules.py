@@ -175,6 +175,7 @@ PLACES = (
     Rule("net user ", r"\bnet user \S+ ([^\s/*]\S*) /"),
     Rule("rabbitmqctl ", rf"\brabbitmqctl (?:add_user|change_password) \S+ {_ARGUMENT}"),
     Rule("ssh-keygen", rf"\bssh-keygen{_OTHER_ARGUMENTS}-[NP] +{_ARGUMENT}"),
+    Rule("useradd ", rf"\buseradd{_OTHER_ARGUMENTS}-p +{_ARGUMENT}"),
     Rule("lftp ", rf"\blftp{_OTHER_ARGUMENTS}-u [^\s,]+,(\S+)"),
     Rule(
         "(?:backup|recovery) codes?",
@@ -230,8 +231,9 @@ NAMED = (
     Rule(rf" -[\w-]*{_STEM}|^-", rf"(?i)(?:^|\s)--{_NAME} +", Link.FIELD),
     Rule(r" -\w*pass", r"(?i)\s-(\w*pass(?:word)?) +", Link.SPOKEN),
     Rule(
-        rf"(?:env|setx?) [\w.-]*{_STEM}",
-        rf"\b(?:ENV|setx|setenv|(?:configure|config|secret) set) +(?i){_NAME} +(?:(?:--body|-b) )?",
+        rf"(?:env|setx?|put) [\w.-]*{_STEM}",
+        rf"\b(?:ENV|setx|setenv|(?:configure|config|secret) set|secret put) +"
+        rf"(?i){_NAME} +(?:(?:--body|-b|<<<) )?",
         Link.FIELD,
     ),
     Rule(rf"</[\w.-]*{_STEM}", rf"(?i)<{_NAME}>(?:<!\[CDATA\[)?", Link.ELEMENT),
@@ -251,7 +253,8 @@ NAMED = (
     # Code: defaults, setters, typed declarations and comparisons
     Rule(
         rf"""{_STEM}[\w-]*["'],""",
-        rf"""(?i)(?:env|[gs]et|put|fetch|define|property|config|default|header|option|argument|\bstring)\w*"""
+        rf"""(?i)(?:(?:env|get|put|fetch|define|property|config|default|header|option|argument)\w*"""
+        r"|set(?:item|_\w+)?|\bstr(?:ing)?)"
         rf"""\(\s*["']{_NAME}["'],\s*(?:(?:\w+=\w+, )?(?:default|fallback|unset)\w*(?: ?=|:) ?)?""",
         Link.QUOTED,
     ),
@@ -264,7 +267,7 @@ NAMED = (
     ),
     Rule(
         rf"""{_TERM}\(["']""",
-        rf"(?i)(?:\.|\b(?:set|with)_?(?:[a-z]+_?)??)((?:{_QUALIFIER}_?)?{_TERM})\(",
+        rf"(?i)(?:\.|\b(?:set|with)_?(?:[a-z]+_?)??)((?:{_QUALIFIER}_?)?{_TERM})\(({_STRING}\))",
         Link.QUOTED,
     ),
     Rule(
@@ -276,9 +279,9 @@ NAMED = (
     Rule('variable "', rf'(?i)\bvariable "{_NAME}" \{{(?:[^{{}}\n]*\n){{0,5}}? *default *= *', Link.QUOTED),
     # A program's prompt: "Password for dana:", "Secret Access Key [None]:"
     Rule(
-        rf"{_LABEL_HINT}(?:\[| (?:for |[#\d(\[›»]|->|→|[-–—] ))",
+        rf"{_LABEL_HINT}(?:\[| (?:for |[#\d(\[›»>]|->|→|[-–—] ))",
         rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| #?\d| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}"
-        r"(?: ?[:?]| [›»>-])| (?:[›»→–—-]|->)) +",
+        r"(?: ?[:?]| [›»>-])| (?:[›»>→–—-]|->)) +",
         Link.SPOKEN,
     ),
     # Speech
@@ -332,6 +335,8 @@ NAMED = (
 )
 # "x is my password". The first group is the value, and the second its name.
 NAMED_AFTER = Rule(
-    rf" (?:is|as|for) (?:my|the|our|your|an?) | as {_LABEL_HINT}| as {_QUALIFIER} ",
-    rf"(?i)(\S*[\d@#$%&!*]\S*) (?:(?:is|as|for) (?:my|the|our|your)(?: \w+){{0,2}}?|as(?: an?)?) {_LABEL}\b",
+    rf" (?:is|as|for) (?:my|the|our|your|an?) | an? (?:good|strong|safe|secure) | into the "
+    rf"| as {_LABEL_HINT}| as {_QUALIFIER} ",
+    rf"(?i)(\S*[\d@#$%&!*]\S*) (?:(?:is|as|for) (?:my|the|our|your)(?: \w+){{0,2}}?"
+    rf"|as(?: an?)?|an? (?:good|strong|safe|secure)|into the) {_LABEL}\b",
 )

@@ -17,19 +17,22 @@ compiled = functools.cache(re.compile)
 _PLACEHOLDER = (
     r"(?i)\[redacted\]|\$[{(]|\{[{%]|%\(|#\{|<%|&(?:lt|#x3c);|[a-z]+://|arn:aws|ENC[(\[]"
     r"|(?:your|insert|paste)[_ -]?(?:\w+[_ -]){0,2}(?:api|key|token|pass|secret)\D*$"
-    r"|(?:\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_:]+|\d)|\$env:\w+|%\w+%|(?:%[sv]\W?)+|<[\w |-]*>|<[a-z_-]*"
-    r"|\([a-z -]+\)|--[a-z].*|\{(?:[a-z_.-]*|\d)(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+"
+    r"|(?:\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_:]+|\d)|\$env:\w+|@(?-i:[A-Z]+(?:_[A-Z\d]+)+|[A-Z\d_]*(?:TOKEN|KEY|PASSWORD))@?"
+    r"|%\w+%|(?:%[sv]\W?)+|<[\w |-]*>|<[a-z_-]*"
+    r"|\([a-z -]+\)|--[a-z-]+(?:=.*)?|\{(?:[a-z_.-]*|\d)(?:![rs])?\}?|\[[a-z ]*\]?|\W{0,3}|[*•●x_.-]+"
     r"|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})|[*•●]{4,}\w{0,4}"
     r"|none|null|nil|true|false|undefined|redacted|pass(?:w(?:or)?d)?|pwd?)$"
 )
 _PATH = (
     r"(?:~|\.{1,2})/|/(?:[a-z.]{3,}|Users)/|/(?:app|root|tmp)$|id_(?:rsa|ecdsa|ed25519)$|[A-Z]:\\"
-    r"|[\w./ -]+\.(?:pem|key|crt|pub|p8|p12|pfx|jks|json|ya?ml|txt|csv|pdf|png|jpe?g|zip|gz|html|md|py|js)$"
+    r"|[\w./ -]+\.(?:pem|key|crt|pub|p8|p12|pfx|jks|json|ya?ml|txt|csv|pdf|png|jpe?g|zip|gz|html|md|py|js)"
+    r"(?:$|:)"
 )
 # `8+`, `12-character` and `SHA-256` describe a secret.
 _DESCRIPTION = (
     r"(?i)(?:\d{1,3}\+|\d{1,3}-\d{1,2}|\d+\+?-?(?:char|digit|bit|byte|word|letter|min|hour|day|factor)[a-z]*"
-    r"|(?:sha|bcrypt|aes|utf|md|base|argon|pbkdf|rsa|[hre]s|ed|oauth|wpa|pkcs|tls|v)-?\d+[a-z-]*"
+    r"|(?:sha|bcrypt|aes|utf|base|argon|pbkdf|rsa|oauth|wpa|pkcs|tls|v)-?\d+[a-z-]*"
+    r"|[hre]s(?:256|384|512)|ed25519|md5"
     r"|\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)+-?|1password|2fa|(?-i:[a-z][a-z.]*@[a-z-]+\.(?:com|org|net|io)))$"
 )
 # `ERC-20`, `#f8f8f2` and `0x0800` could be passwords, but no issuer makes tokens like them.
@@ -45,20 +48,21 @@ _CODE_WORD = (
 # `&[u8]`, `*const`, `[]byte`, `(bool`, `$db->`, `@password`, `s:name`, `qr/`, and the rest of `==` or `::`.
 _CODE_START = (
     r"[&*]+(?:\[|'|(?:mut|const|str|char|dyn|string)\b|[a-z_.]+$|[A-Z][a-z]+(?:[A-Z][a-z]+)*(?:<|$))"
-    r"|\[\](?:byte|string)|\[(?:u8|\d+\]byte)|\([a-z_.]+(?:[A-Z][a-z]+)*(?:[:.]|$)|\\[&$@]"
+    r"|\[\](?:byte|string)|\[(?:u8|\d+\]byte)|\([a-z_.]+(?:[A-Z][a-z]+)*(?:[:.]|$)|\\[&$@]|\(['\"]"
     r"|\$\w+(?:->|::|\[['\"$]|\{)|\$[a-z]+(?:[A-Z][a-z]+)+$|@[a-z_]+$|[abglsw]:\w+(?:\.\w+)*$|q[qrw]?[{(/]|/\^"
-    r"|=[=`'\"]|=+[a-z_.]*$|:\w+|![01a-z.]+$|0x[0-9A-F]{1,8}$|\d+<<\d"
+    r"|=[=`'\"]|=+[a-z_.]*$|:\w+|![01a-z.]+$|0x(?:[0-9A-F]{1,4}|0[0-9A-F]{4,7})$|\d+<<\d"
+    r"|[CL]\{[A-Za-z.]+\}|Buffer$|\(b[\"']"
 )
 # `DB_PASSWORD`, `self.password`, `std::string`, `Vec<u8>`, and type names such as `SecretStr`.
 _IDENTIFIER = (
-    rf"(?=.*(?:{_CODE_WORD}|_))[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$"
+    rf"(?=.*(?:{_CODE_WORD}|_))(?![A-Z][a-z]+\.[A-Za-z]+\d+$)[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$"
     r"|[A-Z]+(?:_[A-Z]+)+$|[A-Z]+(?:_[A-Z]+\d*){2,}(?:_\d+)?$|_[A-Za-z_]+$|[a-z]+(?:::\w+)+|[a-z-]+\{[a-z-]+:"
-    r"|[A-Za-z:.]{3,}<(?:[A-Z{&\[(']|[uif]\d|[a-z]{3,}[>,])"
+    r"|[A-Za-z:.]{3,}<(?:[A-Z][a-z]{2}|[A-Z]+\b(?![-.@#$%^&])|[{&\[(']|[uif]\d|[a-z]{3,}[>,])"
     r"|(?:[A-Z]{1,5}[a-z]+\d*)+(?:Str|String|Types?|Bytes|Buffer|Token|Auth|Key|Credentials?|Field|Mgr|Generator|Provider)$"
 )
 # `get_password()` and `row[0]`: a callee that reads as a word, and arguments without a password's symbols.
 _CALL = (
-    r"[(\[{*&]?(?:_?[a-z]{1,3}|(?=[\w.:>-]*(?:[a-z]{4}|[a-z][._][a-z]|[a-z][A-Z][a-z]{2}))[A-Za-z_][\w.:>-]*!?"
+    r"[(\[{*&]?(?:_?[a-z]{1,3}|(?=[\w.:>-]*(?:[a-z]{4}|[a-z][._][a-z]|[a-z][A-Z][a-z]{2}))[A-Za-z_](?:[\w.:>-]|\$\d\b)*!?"
     r"|[A-Z][a-z](?=\([a-z],)|[a-z]+\.[A-Z][a-z]+|[A-Z]+(?:_[A-Z]+)+|Some|List|Set|Map|N?(?:VAR)?CHAR2?)"
     r"[(\[](?:[\w.()\[\],=:*&$>-]*(?:[\"'{]|[,)\]](?![\w!@#$%^&+])|\s[|+*-]\s)|[a-z_.]* or |\s|$)"
 )
@@ -92,10 +96,10 @@ added removed updated rotated fixed deprecated option options flag argument comm
 ORDINARY = frozenset(_ORDINARY_WORDS.split())
 # What is said of a password, beyond the words that their ending gives away.
 _ADJECTIVE = (
-    r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ous|ful|less|[ae]nt|ic|[ao]ry|ish|ate|ile|en|own|est|where|thing|text)"
+    r"(?i)(?:.*(?:ed|ing|ly|ble|ive|al|ous|ful|less|[ae]nt|ic|[ao]ry|ate|ile|en|own|est|where|thing|text)"
     r"|(?:strong|long|short|weak|simpl|easi|hard|saf|bett|old|new|secur|insecur)e?r?|secret|correct|complex|unique"
     r"|random|garbage|perfect|stupid|lengthy|tricky|unsafe|enough|inside|online|offline|public|common|obscure"
-    r"|overdue|needed|mismatch|problem|history|lowercase|uppercase|standard|intact|absurd|awesome)$"
+    r"|overdue|needed|mismatch|problem|history|lowercase|uppercase|standard|intact|absurd|awesome|rubbish)$"
 )
 
 
@@ -128,7 +132,7 @@ def is_random(value: str) -> bool:
         return False
     if matches(r"(?:0x)?[0-9a-fA-F-]+$|(?:[A-Za-z]++\d++){3}[A-Za-z\d]*$", value):
         return True
-    if matches(r"[A-Z]{2,}(?:_[A-Z]+\d*){2,}(?:_\d+)?$", value):
+    if matches(r"[A-Z]{2,}(?:_[A-Z]+\d*){2,}(?:_\d+)?$|[a-z\d]{1,9}(?:_[a-z\d]{1,9}){3,}$", value):
         return False
     if matches(r"[a-z._/-]+$", value) and matches(r".*[._/-]", value):
         return False
@@ -136,7 +140,7 @@ def is_random(value: str) -> bool:
     in_words = sum(map(len, words))
     letters = sum(map(str.isalpha, value))
     # Digits strewn among the letters are a sign of chance too.
-    return in_words < letters * (0.8 if matches(r"(?:\D*\d+[A-Za-z]){3}", value) else 0.55)
+    return in_words < letters * (0.85 if matches(r"(?:\D*\d+[A-Za-z]){2}", value) else 0.7)
 
 
 def is_like_password(value: str) -> bool:
@@ -149,7 +153,11 @@ def is_unlike_a_word(value: str) -> bool:
 
 
 def is_noun_like(word: str) -> bool:
-    return matches(r"[A-Za-z]{6,}$", word) and word.lower() not in ORDINARY and not matches(_ADJECTIVE, word)
+    return (
+        matches(r"[A-Za-z]{6,}$|[A-Za-z]{4,}(?:[-_.][A-Za-z]{4,}){2,}$", word)
+        and word.lower() not in ORDINARY
+        and not (word.isalpha() and matches(_ADJECTIVE, word))
+    )
 
 
 def is_description(value: str) -> bool:
@@ -161,8 +169,12 @@ def is_label(name: str, value: str) -> bool:
     words = words_of(value).removeprefix("x_")
     return (
         matches(_LABEL, value)
-        or matches(r"(?:string|str|text|required|optional)\??$|[A-Z\d -]+ KEY-*$|.* .*%(?:\(\w+\))?s", value)
-        or value.upper() == name.rpartition("_")[2] != name
+        or matches(
+            r"(?:string|str|text|required|optional|function|object|boolean|always|never|define)\??$"
+            r"|\{[a-z_]+\(|[A-Z\d -]+ KEY-*$|.* .*%(?:\(\w+\))?s",
+            value,
+        )
+        or (value.isupper() and value == name.rpartition("_")[2] != name)
         or ("_" in words and set(words.split("_")) <= {"password", *words_of(name).split("_")})
         or (matches(r"[A-Z]+(?:_[A-Z]+)+$", value) and secrecy(value) is not Secrecy.NONE)
     )
@@ -174,7 +186,7 @@ def is_code(value: str, source: str) -> bool:
         return False
     if matches(_CODE_START, value) or matches(_CALL, source):
         return not matches(r".{20}", value) or not is_random(value.lstrip("=:"))
-    return matches(_IDENTIFIER, value) and not (is_random(value) and matches(r".*\d", value))
+    return matches(_IDENTIFIER, value) and not (is_random(value) and matches(r"(?:\D++\d++){3}", value))
 
 
 def is_variable(word: str) -> bool:
