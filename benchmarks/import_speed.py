@@ -88,14 +88,14 @@ def live_turns(path: Path, home: Path) -> None:
     os.environ["HONCHO_CONFIG_DIR"] = str(home)
     from honcho_mcp.cli.common import person
     from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.recording import Turn, record
+    from honcho_mcp.memory.recording import Turn, prepare, save
 
     caller, waits = person(), []
 
     def turn() -> None:
         time.sleep(0.05)
         began = time.perf_counter()
-        record(caller, Where(conversation_id="live"), Turn(f"Question {began}", "An answer"))
+        save(prepare(caller, Where(conversation_id="live"), Turn(f"Question {began}", "An answer")))
         waits.append(1000 * (time.perf_counter() - began))
 
     def summarise(name: str) -> None:

@@ -44,7 +44,7 @@ def turns_of(bot, count, seed):
         if chance.random() < 0.25:
             turn |= {"group": "all", "conversation_id": "g", "speaker": "owner"}
         else:
-            turn["conversation_id"] = f"c{chance.randrange(3)}"
+            turn |= {"conversation_id": f"c{chance.randrange(3)}", "direct": True}
         yield turn | ({"message_id": f"{bot}-{number}"} if chance.random() < 0.5 else {})
 
 

@@ -15,7 +15,7 @@ from honcho_mcp.memory import approvals, facts, pins, recall
 from honcho_mcp.memory.hub import Caller, Hub
 from honcho_mcp.memory.owners import Machine
 from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.recording import Turn, record
+from honcho_mcp.memory.recording import Turn, prepare, save
 from honcho_mcp.memory.sender import sending
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.ui import NavLink, ui_app
@@ -52,7 +52,7 @@ class Pages:
         return self.stack.enter_context(self.portal.wrap_async_context_manager(manager))
 
     def say(self, text, reply=None, speaker=None, **where):
-        receipt = record(self.model, Where(**where), Turn(text, reply, speaker))
+        receipt = save(prepare(self.model, Where(**where), Turn(text, reply, speaker)))
         self.portal.call(self.model.hub.wake)
         return receipt.scope.session
 
