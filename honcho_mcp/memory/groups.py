@@ -66,13 +66,15 @@ def own_sessions(db: Db, identity: Identity, group: Group) -> list[str]:
 
 
 def unclear_sessions(db: Db, identity: Identity, group: Group | None = None) -> list[Session]:
-    """Those that no group reads, because their id fits several. With `group`, those that may be its own."""
+    """Those that a known group, or else `group`, may have written but does not read."""
     alike = sessions.unassigned(db, identity.account_ids, [group.slug] if group else None)
     known = places.groups(db, identity.home.id) if alike else set()
+    slugs = {each.slug for each in known}
     return [
         session
         for session in alike
-        if not session.forgotten_at and is_contested(session.base, session.group, known)
+        if session.group and session.group.slug in slugs and not session.forgotten_at
+        if is_unclaimed(session.base, session.group, known)
     ]
 
 
@@ -91,12 +93,9 @@ def can_only_be(group: Group, session: str, stored: Group | None, known: Collect
     return bool(is_plain) and _namesakes(stored, known) <= {group}
 
 
-def is_contested(session: str, stored: Group | None, known: Collection[Group]) -> bool:
-    """Whether a known group may have written this session, though none can be sure of it."""
-    if stored is None or stored.name is not None or not _is_dated(session, stored):
-        return False
-    namesakes = _namesakes(stored, known)
-    return bool(namesakes) and not any(can_only_be(each, session, stored, known) for each in namesakes)
+def is_unclaimed(session: str, stored: Group, known: Collection[Group]) -> bool:
+    """Whether several groups may have written this session, and no known one is sure to have."""
+    return _is_dated(session, stored) and not any(can_only_be(each, session, stored, known) for each in known)
 
 
 def _namesakes(stored: Group, known: Collection[Group]) -> set[Group]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import fence, groups, guard
+from honcho_mcp.memory import fence, groups
 from honcho_mcp.memory.scope import Scope
 from honcho_mcp.memory.search.excerpts import excerpt
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -61,13 +61,13 @@ def is_at_terminal(scope: Scope) -> bool:
 def limits_of(db: Db, scope: Scope) -> list[str]:
     """What is switched off or held back from this call, with the next step."""
     said = [scope.off_notice] if scope.off_notice else []
-    if scope.is_unplaced:
-        return [*said, guard.SAY_WHERE]
+    if scope.objection:
+        return [*said, scope.objection]
     if unclear := groups.unclear_sessions(
         db, scope.identity, scope.place.group if scope.is_confined else None
     ):
         said.append(
-            f"The id of {counted(len(unclear), 'earlier session')} fits several groups, so none reads it "
+            f"The id of {counted(len(unclear), 'earlier session')} may fit several groups, so none reads it "
             "until the owner runs `honcho-mcp assign`."
         )
     return said

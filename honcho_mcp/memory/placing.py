@@ -50,7 +50,7 @@ def settle_group(
     group = groups.named(where.group, where.conversation_id) if where.group else None
     own = place.group if place else None
     seen: dict[str, Place] = {}
-    if where.conversation_id and group is None:
+    if where.conversation_id:
         seen = places.of_conversation(db, home, ids.conversation_id(where.conversation_id))
     if where.direct and (group or own or seen):
         raise UserError(
@@ -66,7 +66,9 @@ def settle_group(
             raise _not_the_groups("`group`")
         return place, own
     if group:
-        return None, group
+        # The id may have been seen in this group before a call gave the two together.
+        earlier = [each.group for each in seen.values() if each.group and each.group.name == group.name]
+        return None, group if group in earlier else next(iter(earlier), group)
     if seen:
         found = {each.group for each in seen.values()}
         if place and is_known:
@@ -79,9 +81,15 @@ def settle_group(
                 "Nothing was done: two groups have used that `conversation_id`. Pass `group` too."
             )
         return (None, exact.pop()) if exact else ((first := next(iter(seen.values()))), first.group)
-    if place and own and own.name is None and groups.is_contested(place.name, own, places.groups(db, home)):
+    if (
+        place
+        and is_known
+        and own
+        and own.name is None
+        and groups.is_unclaimed(place.name, own, places.groups(db, home))
+    ):
         raise UserError(
-            "Nothing was done: several groups fit that `session`. Pass `group` too: its exact name."
+            "Nothing was done: several groups may fit that `session`. Pass `group` too: its exact name."
         )
     return place, own
 

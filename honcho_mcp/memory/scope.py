@@ -13,6 +13,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.guarded_calls import GuardedCall
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
@@ -44,8 +45,8 @@ class Scope:
     agent: str
     # False when the call named no place, so that `place` is only the default.
     is_placed: bool
-    # It may be from a guarded place and has not said otherwise, so it reads nothing.
-    is_unplaced: bool
+    # What it must pass first, since it may be from a guarded place. Until then it reads nothing.
+    objection: str | None
     # It reads only `group_sessions`.
     is_confined: bool
     # It is from a confined group, or a project with its own settings.
@@ -89,8 +90,8 @@ class Scope:
 
     def require_private(self, things: str) -> None:
         """For what is the owner's alone and is no entry, such as settings."""
-        if self.is_unplaced:
-            raise UserError(f"Nothing was done. {guard.SAY_WHERE}")
+        if self.objection:
+            raise UserError(f"Nothing was done. {self.objection}")
         if self.is_confined and not self.caller.in_person:
             raise UserError(
                 f"{things} are private to the owner, so they are not shown or changed from a group. "
@@ -122,19 +123,19 @@ def locate(caller: Caller, where: Where, *, in_loop: bool = False, touches_memor
         where = replace(where, project=checked(where.project))
     scope, holder = _resolve(caller, where)
     settings = scope.settings
-    if not (settings.enabled or in_loop) and touches_memory:
-        raise UserError(f"{scope.off_notice} Nothing was done.")
-    if scope.is_unplaced and settings.enabled and (in_loop or touches_memory):
-        raise UserError(f"Nothing was read or stored. {guard.SAY_WHERE}")
+    if scope.objection and settings.enabled and (in_loop or touches_memory):
+        raise UserError(f"Nothing was read or stored. {scope.objection}")
     if in_loop:
         agents.refuse_collision(scope.identity.user_peer, scope.agent)
     # A read with a made-up session does not make it known, or it would later pass the guard.
     is_made_up = where.session and not (holder or scope.is_guarded)
-    if not scope.is_unplaced and (in_loop or (scope.is_placed and not is_made_up)):
+    if not scope.objection and (in_loop or (scope.is_placed and not is_made_up)):
         # A full disk should not stop a read. A write goes on to fail by itself.
         with suppress(JournalError):
             if not _remember(scope, where, holder):
                 return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
+    if not (settings.enabled or in_loop) and touches_memory:
+        raise UserError(f"{scope.off_notice} Nothing was done.")
     return scope
 
 
@@ -163,6 +164,9 @@ def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
             placing.passed_back(db, identity, where.session) if where.session else (None, False)
         )
         place, group = placing.settle_group(db, identity, where, passed, is_known=is_known)
+        calls = guard.recent(db, identity.home.id)
+    if group and not (place or where.project):
+        where = replace(where, project=guard.project_of(group, calls))
 
     # A session from elsewhere does not get round the rules of the project that the call names.
     named = (place.project if place else None, where.project, *where.other_folders)
@@ -179,18 +183,18 @@ def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
     with journal.read() as db:
         said = where.agent or (place and place.agent)
         agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
-        # An id that the journal does not know is only guessed to be a group's.
-        if group and (is_known or place is None or place is not passed):
-            is_unplaced = bool(where.group and guard.is_misplaced(db, identity.home.id, where.group))
-        else:
-            is_unplaced = not (where.project and has_own_rules) and guard.may_be_from_guarded(
-                db,
-                identity.home.id,
-                caller,
-                where,
-                place if is_known else None,
-                agent if where.agent else None,
-            )
+    is_confined = group is not None and not groups.is_open(group, settings)
+    is_guess = place is not None and place is passed and not is_known
+    claim = guard.Claim(
+        caller,
+        where,
+        known=place if is_known else None,
+        group=None if is_guess else group,
+        is_group_open=not is_confined,
+        project_has_own_settings=bool(where.project) and has_own_rules,
+        agent=agent if where.agent else None,
+    )
+    objection = guard.objection(claim, calls)
     if place is None:
         place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
         place = placing.unless_taken(place, holder_of, caller, settings)
@@ -198,7 +202,6 @@ def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
         # The id that the result gives must bring the project's rules along when it is passed back alone.
         place = placing.unless_taken(replace(place, project=where.project), holder_of, caller, settings)
 
-    is_confined = group is not None and not groups.is_open(group, settings)
     scope = Scope(
         caller,
         settings,
@@ -208,8 +211,8 @@ def _resolve(caller: Caller, where: Where) -> tuple[Scope, Place | None]:
         prefix,
         agent,
         is_placed=any((where.session, where.group, where.routine, where.project, where.conversation_id)),
-        is_unplaced=is_unplaced,
-        is_confined=is_confined or is_unplaced,
+        objection=objection,
+        is_confined=is_confined or objection is not None,
         is_guarded=(is_confined or has_own_rules) and not caller.in_person,
     )
     scope = _completed(scope)
@@ -227,7 +230,7 @@ def _completed(scope: Scope) -> Scope:
             db, identity, scope.prefix, place.name, {gone.name for gone in forgotten}
         )
         own: tuple[str, ...] = ()
-        if place.group and scope.is_confined and not scope.is_unplaced:
+        if place.group and scope.is_confined and not scope.objection:
             own = tuple({session, *groups.own_sessions(db, identity, place.group)})
     return replace(scope, place=place, session=session, forgotten=forgotten, group_sessions=own)
 
@@ -242,10 +245,11 @@ def _remember(scope: Scope, where: Where, holder: Place | None) -> bool:
             conversation and scope.shown not in places.of_conversation(db, home, conversation)
         )
         if scope.is_guarded:
-            agent = scope.agent if where.agent or place.agent else None
-            calls = guard.to_note(
-                db, home, scope.caller, scope.shown, place, agent, follows_up=bool(where.session)
+            agent = scope.agent if where.agent or place.agent else ""
+            call = GuardedCall(
+                scope.shown, guard.client_of(scope.caller), agent, scope.caller.hub.clock(), place
             )
+            calls = guard.to_note(guard.recent(db, home), call, passes_session=bool(where.session))
     if not (is_new or calls):
         return True
     with scope.journal.write(scope.owner) as db:

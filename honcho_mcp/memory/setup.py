@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import agents, assigning, configuring, groups, guard, ids, lines, queueing
+from honcho_mcp.memory import agents, assigning, configuring, groups, ids, lines, queueing
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.intake import admit
 from honcho_mcp.memory.places import Where
@@ -84,8 +84,8 @@ async def _survey(scope: Scope) -> str:
         lines.header(scope)[1],
         f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}",
     ]
-    if scope.is_unplaced:
-        return "\n".join([rows[0], *lines.as_notes([guard.SAY_WHERE])])
+    if scope.objection:
+        return "\n".join([rows[0], *lines.as_notes([scope.objection])])
     if identity.mode == "local":
         step = "run `honcho-mcp login`" if lines.is_at_terminal(scope) else "pass `sign_in`"
         return "\n".join([*rows, f"Nothing is missing: memory works locally. To use Honcho, {step}."])

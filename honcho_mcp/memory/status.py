@@ -90,7 +90,7 @@ def from_journal(scope: Scope) -> Status:
             state.dashboard = f"https://app.honcho.dev/explore?workspace={quote(identity.workspace)}"
     with scope.journal.read() as db:
         owned = {account.id: account for account in accounts.of_owner(db, scope.owner)}
-        if not scope.is_unplaced:
+        if not scope.objection:
             state.messages = entries.count(db, Within(scope.visibility, ["message"]))
             state.facts = entries.count(db, Within(scope.visibility, ["fact"]))
         held = Visibility.whole([key for key, account in owned.items() if account.kind == "held"])

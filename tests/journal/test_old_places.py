@@ -28,11 +28,10 @@ def heard(host, **where):
 
 def test_a_group_reads_what_can_only_be_its_own(old, host):
     assert heard(host, conversation_id="t2") == {"pangolin"}
-    assert heard(host, session=old.sessions["Book Club"]) == {"Middlemarch"}
-    assert heard(host, group="book club") == {"Middlemarch"}
+    assert heard(host, group="book club") == heard(host, session=old.sessions["Book Club"]) == {"Middlemarch"}
     assert heard(host, group="Book Club", conversation_id="b1") == {"Persuasion"}
     assert heard(host, group="Team", conversation_id="t1") == {"axolotl"}
-    assert heard(host, group="Team") == heard(host, group="Team", conversation_id="t3") == set()
+    assert heard(host, group="Team", conversation_id="t3") == set()
     turn = {"group": "Team", "conversation_id": "t1", "agent": "miso", "reply": "Hello again"}
     assert session_of(host.call("honcho_record_turn", **turn)) == old.sessions["Team t1"]
     assert heard(host, session=old.sessions["Team t1"]) == {"axolotl"}
@@ -40,6 +39,7 @@ def test_a_group_reads_what_can_only_be_its_own(old, host):
 
 def test_a_session_that_fits_several_groups_waits_for_the_owner(old, machine, host):
     mixed = old.sessions["Family 🏠"]
+    assert "Pass `group` too" in host.error("honcho_get_context", session=mixed)
     for name in ("Family 🏠", "Family 🎉", "Family"):
         assert heard(host, group=name) == heard(host, group=name, session=mixed) == set()
     assert "Pass `group` too" in host.error("honcho_get_context", session=mixed)
@@ -52,6 +52,14 @@ def test_a_session_that_fits_several_groups_waits_for_the_owner(old, machine, ho
     assert heard(host, group="Family 🏠") == set()
     assert machine.json("assign") == []
     assert "no group's" in machine.run("assign", old.sessions["conversation"], "--group", "x", code=1).stderr
+
+
+def test_a_group_that_now_has_an_id_is_told_of_its_sessions_without_one(old, machine, host):
+    assert "`honcho-mcp assign`" in host.call(
+        "honcho_get_context", group="Climbing Crew", conversation_id="c"
+    )
+    machine.run("assign", old.sessions["Climbing Crew"], "--group", "Climbing Crew")
+    assert heard(host, conversation_id="c") == {"carabiner"}
 
 
 def test_a_group_that_was_opened_by_its_slug_is_closed_until_it_is_opened_by_name(machine, host):

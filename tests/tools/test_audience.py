@@ -134,6 +134,58 @@ def test_only_an_agent_or_host_that_is_clearly_another_is_spared(machine, host):
     assert SAY_WHERE in host.error("honcho_get_context", agent="Atlas")
 
 
+def test_a_group_that_leaves_out_its_id_is_not_taken_for_a_namesake(machine, host):
+    machine.run("setup", "--open-group", "Family")
+    say(host, "hi", group="Family", conversation_id="in-laws")
+    for name in ("a", "b"):
+        say(host, "hi", group="Team", conversation_id=name)
+    for group in ("Family", "Team"):
+        assert "`conversation_id`" in host.error("honcho_get_context", group=group, agent="miso")
+
+    dated = say(host, "axolotl", group="Choir")
+    say(host, "more", session=dated, conversation_id="c1")
+    assert say(host, "again", group="Choir", conversation_id="c1") == dated
+
+
+def test_a_group_in_a_project_keeps_its_audience_and_the_projects_rules(machine, host):
+    machine.configure({"directories": {"~/diary": {"enabled": False}}})
+    (shop := machine.home / "shop").mkdir()
+    say(host, "hi", group="Book Club", project=str(shop))
+    assert SAY_WHERE in host.error("honcho_get_context", project=str(shop), agent="miso")
+    say(host, "axolotl", group="Choir", conversation_id="c1", project=str(machine.home / "diary"))
+    say(host, "axolotl", conversation_id="c1")
+    assert b"axolotl" not in machine.stored_bytes()
+
+
+def test_a_session_that_spells_a_groups_name_never_passes(host):
+    host.call("honcho_get_context", session="Book Club")
+    say(host, "hi", group="Book Club")
+    for more in ({}, {"agent": "atlas"}, {"direct": True}):
+        assert SAY_WHERE in host.error("honcho_search", query="zebrafever", session="Book Club", **more)
+
+
+def test_a_routine_that_is_named_like_a_group_gets_through_in_one_retry(host):
+    say(host, "hi", group="Family")
+    assert all(hears(host, "zebrafever", routine=name) for name in ("Daily", "Family digest"))
+    assert "add `direct: true`" in host.error("honcho_get_context", routine="Family", agent="miso")
+    assert hears(host, "zebrafever", routine="Family", direct=True)
+
+
+@pytest.mark.parametrize("first", ["a refused call", "a hook"])
+def test_any_sign_of_a_project_with_memory_off_starts_the_hour(machine, first):
+    machine.configure({"directories": {"~/diary": {"enabled": False}}})
+    diary = str(machine.home / "diary")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "c", "cwd": diary, "prompt": "axolotl"}
+    with machine.serve(name="claude-code") as host:
+        if first == "a hook":
+            machine.run("hook", "claude-code", input=json.dumps(event))
+        else:
+            assert "turned off" in host.error("honcho_remember", content="axolotl", project=diary)
+        for where in ({}, {"group": "diary", "speaker": "owner"}):
+            assert SAY_WHERE in host.error("honcho_remember", content="axolotl", **where)
+    assert b"axolotl" not in machine.stored_bytes()
+
+
 def test_without_groups_or_policies_nothing_is_refused(machine, host):
     places = [{}, {"session": "mine"}, {"conversation_id": "c"}, {"routine": "brief"}, {"direct": False}]
     places += [{"project": str(machine.home / name)} for name in ("code/api", "work/api", "")]

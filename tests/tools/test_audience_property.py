@@ -53,6 +53,7 @@ class World:
             Actor("house", {"agent": "miso", "group": "Family 🏠"}, "confined"),
             Actor("party", {"agent": "miso", "group": "Family 🎉"}, "confined"),
             Actor("club", {"agent": "atlas", "group": "Book Club"}, "confined"),
+            Actor("choir", {"agent": "miso", "group": "Choir", "project": str(home / "songs")}, "confined"),
             Actor("red", {"agent": "miso", "group": "Team", "conversation_id": "red-7"}, "confined"),
             Actor("blue", {"agent": "miso", "group": "Team", "conversation_id": "blue-8"}, "confined"),
         ]
@@ -160,7 +161,7 @@ class World:
 @pytest.mark.parametrize(("mode", "seed"), [("local", 1), ("local", 2), ("honcho", 3), ("honcho", 4)])
 def test_nothing_private_reaches_a_group_and_nothing_is_kept_where_memory_is_off(machine, double, mode, seed):
     rng = random.Random(seed)
-    for name in ("shop", "diary"):
+    for name in ("shop", "diary", "songs"):
         (machine.home / name).mkdir()
     machine.configure({"peerName": "dana", "directories": {"~/diary": {"enabled": False}}})
     if mode == "honcho":

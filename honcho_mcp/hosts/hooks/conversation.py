@@ -97,9 +97,11 @@ class Conversation:
         except UserError:
             self.bar_turn()
             raise
-        scope = locate(self.caller, self.where(), in_loop=True) if self.records else None
+        # Also where a project has memory off, so that the host's tool calls must say where they are.
+        is_placed = self.records or self.settings != self.caller.settings()
+        scope = locate(self.caller, self.where(), in_loop=True) if is_placed else None
         with self._turn() as turn:
-            if event.turn in turn.earlier_ids or scope is None:
+            if event.turn in turn.earlier_ids or scope is None or not self.records:
                 return
             joins = event.is_mid_turn and turn.state in ("open", "barred")
             if not (joins or event.turn in turn.ids):
