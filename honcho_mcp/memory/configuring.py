@@ -68,7 +68,9 @@ async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -
     ]
     meanings = "; ".join(f"{key}: {options.BY_KEY[key].help}" for key in values)
     summary = f"Change memory's settings: {', '.join(steps)}. ({meanings}.)"
-    summary = " ".join([summary, *reach])
+    is_shared = share and scope.identity.mode == "honcho" and values.keys() & {"peerName", "workspace"}
+    sharing = ["The user and workspace are also saved in Honcho, for your other hosts."] if is_shared else []
+    summary = " ".join([summary, *sharing, *reach])
     proposed = Change("settings", summary, {"values": values, "share": share})
     return await approvals.propose(scope.caller, proposed, caution=" ".join(reach))
 

@@ -91,9 +91,9 @@ def test_a_fact_goes_under_the_right_pair(machine, honcho):
         assert "`speaker`" in host.error("honcho_remember", content="No shellfish", session="group-home-g")
         host.call("honcho_remember", content="No shellfish", speaker="Lee", session="group-home-g")
         machine.configure(observationMode="directional")
-        host.call("honcho_remember", content="Likes puns", session="miso-conv-c")
+        host.call("honcho_remember", content="Likes puns", session="miso-conv-c", direct=True)
         assert "puns" in host.call("honcho_get_context", session="miso-conv-c")
-        assert "puns" not in host.call("honcho_get_context", session="atlas-conv-c")
+        assert "puns" not in host.call("honcho_get_context", session="atlas-conv-c", direct=True)
     machine.run("sync")
     pairs = {
         fact["content"]: (fact["observer_id"], fact["observed_id"]) for fact in honcho.listed("/conclusions")
