@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -13,14 +14,19 @@ from sqlalchemy.exc import ArgumentError
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
+from honcho_mcp.journal import traces
 from honcho_mcp.journal.statements import Db
 
 # Long enough to outlast another process's scrub of a million messages.
 _BUSY_SECONDS = 120
 # Writers queue behind a checkpoint, so it gives up early on a reader that is in its way.
 _CHECKPOINT_SECONDS = 2
-# About half a second's work.
-_QUICKLY_SCRUBBED_BYTES = 25_000_000
+_BRIEF_CHECKPOINT_SECONDS = 0.02
+_LOCK_POLL_SECONDS = 0.05
+_BYTES_SCRUBBED_A_SECOND = 12_500_000
+
+# Works a little each time that it is asked, and gives the seconds to pause.
+Scrubbing = Generator[float, None, None]
 
 
 class Backend(Protocol):
@@ -31,7 +37,8 @@ class Backend(Protocol):
     def writing(self, owner: str, *, durable: bool) -> AbstractContextManager[Db]: ...
     def changing_schema(self) -> AbstractContextManager[Db]: ...
     def scrub(self) -> bool: ...
-    def scrubs_quickly(self) -> bool: ...
+    def scrub_in_steps(self) -> Scrubbing: ...
+    def seconds_to_scrub(self, db: Db) -> float: ...
     def faults(self, db: Db) -> list[str]: ...
 
 
@@ -80,17 +87,66 @@ class Sqlite:
     def scrub(self) -> bool:
         with self._writer, self.engine.connect() as db:
             db.exec_driver_sql("VACUUM")
-            db.exec_driver_sql(f"PRAGMA busy_timeout={_CHECKPOINT_SECONDS * 1000}")
-            try:
-                return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            finally:
-                db.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+            return _truncate_log(db, _CHECKPOINT_SECONDS)
 
-    def scrubs_quickly(self) -> bool:
-        return self._path.stat().st_size < _QUICKLY_SCRUBBED_BYTES
+    def scrub_in_steps(self) -> Scrubbing:
+        from filelock import FileLock, Timeout
+
+        only_one = FileLock(f"{self.name}.scrub.lock", mode=0o600, thread_local=False)
+        while not only_one.is_locked:
+            try:
+                only_one.acquire(blocking=False)
+            except Timeout:
+                yield _LOCK_POLL_SECONDS
+        try:
+            with self.engine.connect() as db:
+                # No other work may get a connection with these settings.
+                db.detach()
+                for setting in ("foreign_keys=OFF", "temp_store=MEMORY", "synchronous=NORMAL"):
+                    db.exec_driver_sql(f"PRAGMA {setting}")
+                for step in traces.steps(db):
+                    # Other processes poll for the lock, and must find it free more often than not.
+                    yield 2 * self._take_step(db, step)
+                give_up = time.monotonic() + _CHECKPOINT_SECONDS
+                while not _truncate_log(db, _BRIEF_CHECKPOINT_SECONDS):
+                    if time.monotonic() >= give_up:
+                        raise TimeoutError
+                    yield _LOCK_POLL_SECONDS
+        finally:
+            only_one.release()
+
+    def _take_step(self, db: Db, step: traces.Step) -> float:
+        """Returns how long it held the lock."""
+        with self._writer:
+            db.exec_driver_sql("BEGIN IMMEDIATE")
+            began = time.monotonic()
+            try:
+                for statement in step:
+                    db.exec_driver_sql(statement)
+                db.commit()
+            finally:
+                db.rollback()
+            held = time.monotonic() - began
+        # Or else a turn's commit would have to move these pages.
+        db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+        return held
+
+    def seconds_to_scrub(self, db: Db) -> float:
+        size: int = db.exec_driver_sql(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        ).scalar_one()
+        return size / _BYTES_SCRUBBED_A_SECOND
 
     def faults(self, db: Db) -> list[str]:
         return [line for line in db.exec_driver_sql("PRAGMA quick_check").scalars() if line != "ok"]
+
+
+def _truncate_log(db: Db, patience: float) -> bool:
+    db.exec_driver_sql(f"PRAGMA busy_timeout={patience * 1000:.0f}")
+    try:
+        return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    finally:
+        db.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -138,9 +194,13 @@ class Postgres:
             db.exec_driver_sql("VACUUM entries, entry_terms, notes, outbox")
         return True
 
-    def scrubs_quickly(self) -> bool:
-        """Its vacuum visits only the pages that have changed."""
-        return True
+    def scrub_in_steps(self) -> Scrubbing:
+        """Its vacuum keeps no writer waiting."""
+        self.scrub()
+        yield 0.0
+
+    def seconds_to_scrub(self, db: Db) -> float:
+        return 1.0
 
     def faults(self, db: Db) -> list[str]:
         """PostgreSQL has no such check built in; it reports damage when it reads it."""

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
-from honcho_mcp.journal.backends import Backend, Postgres, Sqlite
+from honcho_mcp.journal.backends import Backend, Postgres, Scrubbing, Sqlite
 from honcho_mcp.journal.statements import Clock, Db
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -62,11 +62,23 @@ class Journal:
                     self._thread.writer = None
 
     def scrub(self) -> bool:
-        """Removes every trace of deleted text from the files. False if a reader was in the way."""
+        """Rewrites the files whole, while writers wait. For a deleted account, whose names are in indexes.
+
+        False if a reader was in the way.
+        """
         with self.write("") as db:
             text_index.scrub(db)
         with self._explaining_failures():
             return self.backend.scrub()
+
+    def scrub_in_steps(self) -> Scrubbing:
+        """Removes every trace of erased text from the files, while others go on writing.
+
+        Raises TimeoutError if a reader stays in the way.
+        """
+        with self._explaining_failures():
+            self._open()
+            yield from self.backend.scrub_in_steps()
 
     def faults(self) -> list[str]:
         """What the database's own integrity check finds."""

@@ -27,11 +27,20 @@ FACT = 1 << 50
 PASSAGE_SHIFT = 12
 LAST_PASSAGE = (1 << PASSAGE_SHIFT) - 1
 
+# While `traces` renews SQLite's index: the new one, which has every row up to its last key, and the old one.
+NEXT, RETIRED = "entry_terms_next", "entry_terms_retired"
+LAST_IN_NEXT = f"SELECT coalesce(max(id), 0) FROM {NEXT}_content"
+
+
+def sqlite_table(name: str) -> str:
+    options = """tokenize="ascii tokenchars '+#@'", detail=none, columnsize=0"""
+    return f"CREATE VIRTUAL TABLE {name} USING fts5(terms, {options})"
+
+
 # Table and column names are the same in both; `rowid` is FTS5's name for the key.
 _CREATE = {
     "sqlite": (
-        "CREATE VIRTUAL TABLE entry_terms USING fts5"
-        """(terms, tokenize="ascii tokenchars '+#@'", detail=none, columnsize=0)""",
+        sqlite_table("entry_terms"),
         # Tells whether a match is in scope without reading the pages that hold its text.
         "CREATE INDEX entries_in_scope ON entries (id, account_id, created_at, session)",
     ),
@@ -45,7 +54,6 @@ _INSERT = {
     "sqlite": "INSERT INTO entry_terms (rowid, terms) VALUES (?, ?)",
     "postgresql": "INSERT INTO entry_terms (rowid, terms) SELECT * FROM unnest(%b::bigint[], %b::text[])",
 }
-_DELETE = text("DELETE FROM entry_terms WHERE rowid BETWEEN :first AND :last")
 
 
 def create(db: Db) -> None:
@@ -59,6 +67,9 @@ def add(db: Db, new: Sequence[Entry]) -> None:
     if rows:
         values: Any = rows if db.dialect.name == "sqlite" else tuple(map(list, zip(*rows, strict=True)))
         db.exec_driver_sql(_INSERT[db.dialect.name], values)
+    if rows and exists(db, NEXT):
+        insert = f"INSERT INTO {NEXT} (rowid, terms) SELECT ?, ? WHERE ? < ({LAST_IN_NEXT})"
+        db.exec_driver_sql(insert, [(key, found, key) for key, found in rows])
 
 
 def remove(db: Db, entry_ids: Sequence[int]) -> None:
@@ -66,12 +77,22 @@ def remove(db: Db, entry_ids: Sequence[int]) -> None:
     spans = [(first, first | TRAITS) for first in firsts]
     spans += map(passage_keys, sorted(entry_ids))
     if spans:
-        db.execute(_DELETE, [{"first": first, "last": last} for first, last in spans])
+        bounds = [{"first": first, "last": last} for first, last in spans]
+        for table in ["entry_terms", NEXT] if exists(db, NEXT) else ["entry_terms"]:
+            db.execute(text(f"DELETE FROM {table} WHERE rowid BETWEEN :first AND :last"), bounds)
+
+
+def exists(db: Db, name: str) -> bool:
+    """Whether SQLite has `NEXT` or `RETIRED` just now."""
+    query = "SELECT 1 FROM sqlite_master WHERE name = ?"
+    return db.dialect.name == "sqlite" and db.exec_driver_sql(query, (name,)).first() is not None
 
 
 def scrub(db: Db) -> None:
     """FTS5 records a deletion by writing the terms again, and merging does not always drop them."""
     if db.dialect.name == "sqlite":
+        for unfinished in (NEXT, RETIRED):
+            db.exec_driver_sql(f"DROP TABLE IF EXISTS {unfinished}")
         db.exec_driver_sql("INSERT INTO entry_terms (entry_terms) VALUES ('rebuild')")
 
 

@@ -43,7 +43,7 @@ async def remember(
     remembered = await in_thread(_remember, caller, where, content, speaker, outdated, is_astray)
     caller.hub.wake()
     if remembered.replaced:
-        await scrubbing.finish(caller, remembered.scope.identity.home)
+        await scrubbing.finish(caller, remembered.scope.identity.home, in_turn=True)
     return remembered
 
 

@@ -161,7 +161,7 @@ def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
 
         in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))
         workspace_erasure.erase(db, scope, doomed)
-        scrubbing.want(db, identity.home)
+        scrubbing.want(db, identity.home, whole=True)
         if (binding := identity.binding) and binding.store and not identity.erasing:
             bindings = Bindings.of_owner(db, scope.owner)
             bindings.erased.append(binding.store)

@@ -1,55 +1,99 @@
-"""Rewrites the journal's files after an erasure, since a database leaves traces of what it deletes."""
+"""Cleans the journal's files after an erasure, since a database leaves traces of what it deletes."""
 
 import uuid
+from contextlib import closing
 from functools import partial
 
 import anyio
 
 from honcho_mcp.journal import notes
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.hub import Caller, in_thread
+from honcho_mcp.memory.hub import Caller, Hub, in_thread
 
 _NOTE = "scrub pending"
+_WHOLE_NOTE = "scrub whole"
+# A scrub that would take longer goes on after the answer.
+_WAIT_SECONDS = 2.0
+_WAIT_IN_A_TURN_SECONDS = 0.05
 
 
-def want(db: Db, home: Account) -> None:
-    """Part of the erasing transaction, so that the next process finishes the job if this one is killed."""
+def want(db: Db, home: Account, *, whole: bool = False) -> None:
+    """Part of the erasing transaction, so that the next process finishes the job if this one is killed.
+
+    `whole` is for a deleted account, and keeps other writers waiting.
+    """
     notes.put(db, home.id, _NOTE, uuid.uuid4().hex)
+    if whole:
+        notes.put(db, home.id, _WHOLE_NOTE, True)
 
 
-async def finish(caller: Caller, home: Account) -> str:
+async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> str:
     """Returns what to add to the result if traces remain for now. A model is not kept waiting for long."""
-    journal = caller.journal
-    is_worth_waiting = caller.in_person or journal.backend.scrubs_quickly()
-    if is_worth_waiting and await in_thread(scrub, journal, home):
+    hub = caller.hub
+    patience = _WAIT_IN_A_TURN_SECONDS if in_turn else _WAIT_SECONDS
+    if (caller.in_person or await _takes_under(hub, patience)) and await _scrub(hub, home):
         return ""
-    caller.hub.behind(
-        ("scrub", home.id), partial(_keep_trying, journal, home, caller.hub.timings.scrub_pause)
-    )
+    hub.behind(("scrub", home.id), partial(_keep_trying, hub, home))
     return " Its last traces leave the journal's files shortly, or else at the next start."
 
 
-async def _keep_trying(journal: Journal, home: Account, pause: float) -> None:
+async def resume(hub: Hub, home: Account) -> None:
+    """Takes up what an earlier process left. A short scrub is finished even if this one is about to end."""
+    if not await hub.read(partial(_wanted, home=home)):
+        return
+    if await _takes_under(hub, _WAIT_SECONDS):
+        with anyio.move_on_after(2 * _WAIT_SECONDS, shield=True):
+            if await _scrub(hub, home):
+                return
+    hub.behind(("scrub", home.id), partial(_keep_trying, hub, home))
+
+
+async def _takes_under(hub: Hub, seconds: float) -> bool:
+    return await hub.read(hub.journal.backend.seconds_to_scrub) <= seconds
+
+
+async def _keep_trying(hub: Hub, home: Account) -> None:
+    pause = hub.timings.scrub_pause
     await anyio.sleep(pause)
-    while not await in_thread(scrub, journal, home):
-        await anyio.sleep(pause := 2 * pause)
+    while not await _scrub(hub, home):
+        await anyio.sleep(pause := min(2 * pause, hub.timings.longest_scrub_pause))
 
 
-def scrub(journal: Journal, home: Account) -> bool:
+async def _scrub(hub: Hub, home: Account) -> bool:
     """False if traces may remain."""
-    with journal.read() as db:
-        wanted = notes.value(db, home.id, _NOTE)
-    if wanted is None:
-        return True
-    try:
-        if not journal.scrub():
-            return False
-        with journal.write(home.owner, durable=False) as db:
-            is_done: bool = notes.value(db, home.id, _NOTE) in (wanted, None)
+
+    def mark_done(wanted: str) -> bool:
+        with hub.journal.write(home.owner, durable=False) as db:
+            is_done = _wanted(db, home) in (wanted, None)
             if is_done:
                 notes.drop(db, home.id, _NOTE)
+                notes.drop(db, home.id, _WHOLE_NOTE)
             return is_done
-    except JournalError:
+
+    try:
+        if (wanted := await hub.read(partial(_wanted, home=home))) is None:
+            return True
+        if not await hub.read(lambda db: notes.value(db, home.id, _WHOLE_NOTE)):
+            await _in_steps(hub, home)
+        elif not await in_thread(hub.journal.scrub):
+            return False
+        return await in_thread(mark_done, wanted)
+    except (JournalError, TimeoutError):
         return False
+
+
+async def _in_steps(hub: Hub, home: Account) -> None:
+    with closing(hub.journal.scrub_in_steps()) as steps:
+        # Another scrub, which this one had to wait for, may have done the work.
+        while await hub.read(partial(_wanted, home=home)):
+            if (pause := await in_thread(lambda: next(steps, None))) is None:
+                break
+            await anyio.sleep(pause)
+
+
+def _wanted(db: Db, home: Account) -> str | None:
+    """Differs for each erasure."""
+    wanted: str | None = notes.value(db, home.id, _NOTE)
+    return wanted

@@ -95,7 +95,7 @@ class _Sender:
             return
         settings = await in_thread(owner.settings)
         identity = await in_thread(identify, self._hub.journal, owner, settings)
-        await in_thread(scrubbing.scrub, self._hub.journal, identity.home)
+        await scrubbing.resume(self._hub, identity.home)
         if identity.link and settings.enabled:
             await stores.verify(
                 self._hub, owner.name, identity.link, stores.asked_workspace(settings), settings

@@ -23,6 +23,7 @@ class Timings:
     user_poll: float = 5.0
     # Before the journal's files are rewritten. Lets the turn end, and further deletions share the work.
     scrub_pause: float = 5.0
+    longest_scrub_pause: float = 300.0
     # On the way out, for what is being sent. After a command, no other process may be there to send it.
     parting: float = 1.5
     command_parting: float = 4.0

@@ -1,0 +1,119 @@
+"""Removes what SQLite keeps of deleted text, in steps so short that no other writer waits for long.
+
+`secure_delete` zeroes a deleted row and a freed page. That leaves three kinds of trace:
+
+- The full-text index keeps deleted terms. It is built anew beside the old one, whose pages are then freed.
+- A row that moves to the next page can leave a copy in the first one's unused space. Deleting and inserting
+  the rows around it frees that page.
+- The write-ahead log keeps old pages until it is truncated, which the backend does last.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sqlalchemy import Table
+from sqlalchemy.exc import OperationalError
+
+from honcho_mcp.journal import schema, text_index
+from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal.text_index import NEXT, RETIRED
+
+# The statements of one transaction.
+Step = list[str]
+
+# Each is a few milliseconds' work.
+_BYTES_INDEXED = 100_000
+_BYTES_FREED = 1_000_000
+_ROWS_AT_ONCE = 2_000
+# How far from an erased entry rows are rewritten. At least three pages, even of tombstones.
+_REACH = 128
+
+
+def steps(db: Db) -> Iterator[Step]:
+    """Each must be committed before the next is asked for. They may be given up at any point."""
+    began = current_time(db)
+    yield from _drop_index(db, RETIRED)
+    yield from _renew_index(db)
+    yield from _drop_index(db, RETIRED)
+    for table in schema.metadata.sorted_tables:
+        spans = _around_erased(db) if table is schema.entries else _all_rows(db, table)
+        # Of the pages in a span, SQLite keeps the first. Going backwards, the next span frees that one too.
+        for first, last in reversed(spans):
+            yield _rewrite(table, first, last)
+    # The header's spare number says up to which minute tombstones have been dealt with.
+    yield [f"PRAGMA user_version={int(began // 60) - 1}"]
+
+
+def _renew_index(db: Db) -> Iterator[Step]:
+    # One that a killed process left may have had terms deleted from it since.
+    if text_index.exists(db, NEXT):
+        yield [f"ALTER TABLE {NEXT} RENAME TO {RETIRED}"]
+        yield from _drop_index(db, RETIRED)
+    yield [text_index.sqlite_table(NEXT)]
+    copied = f"({text_index.LAST_IN_NEXT})"
+    copy = f"INSERT INTO {NEXT} (rowid, terms) SELECT id, c0 FROM entry_terms_content WHERE id > {copied}"
+    while last := _end_of_batch(db, "entry_terms_content", "c0", copied, _BYTES_INDEXED):
+        if last == db.exec_driver_sql("SELECT max(id) FROM entry_terms_content").scalar():
+            break
+        yield [f"{copy} AND id <= {last}"]
+    yield [copy, f"ALTER TABLE entry_terms RENAME TO {RETIRED}", f"ALTER TABLE {NEXT} RENAME TO entry_terms"]
+
+
+def _drop_index(db: Db, name: str) -> Iterator[Step]:
+    """Empties FTS5's own tables first, since dropping them full would zero every page at once."""
+    if text_index.exists(db, name):
+        # Rows of `_data` up to 10 describe the index, and are needed to drop it.
+        for table, column, kept in ((f"{name}_content", "c0", "0"), (f"{name}_data", "block", "10")):
+            while _may_change(db, table) and (last := _end_of_batch(db, table, column, kept, _BYTES_FREED)):
+                yield [f"DELETE FROM {table} WHERE id > {kept} AND id <= {last}"]
+        yield [f"DROP TABLE {name}"]
+
+
+def _may_change(db: Db, table: str) -> bool:
+    """False where SQLite runs in defensive mode, which protects FTS5's tables."""
+    with suppress(OperationalError):
+        db.exec_driver_sql(f"EXPLAIN DELETE FROM {table}").all()
+        return True
+    return False
+
+
+def _end_of_batch(db: Db, table: str, column: str, after: str, size: int) -> int | None:
+    """The id up to which the next rows have about `size` bytes. None if there are no more."""
+    rows = (
+        f"SELECT id, length({column}) AS size FROM {table} WHERE id > {after} ORDER BY id LIMIT {size // 400}"
+    )
+    sums = f"SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM ({rows})"
+    return db.exec_driver_sql(f"SELECT max(id) FROM ({sums}) WHERE before < {size}").scalar()
+
+
+def _around_erased(db: Db) -> list[tuple[int, int]]:
+    """Overlapping spans of ids, around each new tombstone and wherever rows were deleted outright."""
+    since = 60 * db.exec_driver_sql("PRAGMA user_version").scalar_one()
+    erased = db.exec_driver_sql(
+        "SELECT id FROM entries INDEXED BY entries_of_kind WHERE forgotten_at >= ? "
+        "UNION SELECT id FROM entries AS e WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = e.id + 1) "
+        "UNION SELECT id FROM entries AS e WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = e.id - 1)",
+        # A time in the future is from before the clock was set back.
+        (since if since <= current_time(db) else 0,),
+    )
+    blocks = {entry_id // _REACH + side for entry_id in erased.scalars() for side in (-1, 0, 1)}
+    return [(block * _REACH - _REACH // 2, (block + 1) * _REACH) for block in sorted(blocks)]
+
+
+def _all_rows(db: Db, table: Table) -> list[tuple[int, int]]:
+    """Overlapping spans of row ids. A small table is one span, and so has all its pages freed."""
+    ids = db.exec_driver_sql(f"SELECT rowid FROM {table.name} ORDER BY rowid").scalars().all()
+    starts = range(0, len(ids), _ROWS_AT_ONCE)
+    return [(ids[max(start - _REACH, 0)], ids[min(start + _ROWS_AT_ONCE, len(ids)) - 1]) for start in starts]
+
+
+def _rewrite(table: Table, first: int, last: int) -> Step:
+    """Needs foreign keys off, or the deletion would cascade."""
+    columns = ", ".join(f'"{column.name}"' for column in table.c)
+    span = f"{table.name} WHERE rowid BETWEEN {first} AND {last}"
+    return [
+        f"CREATE TEMP TABLE moved AS SELECT rowid AS row_id, {columns} FROM {span}",
+        f"DELETE FROM {span}",
+        f"INSERT INTO {table.name} (rowid, {columns}) SELECT * FROM temp.moved",
+        "DROP TABLE temp.moved",
+    ]
