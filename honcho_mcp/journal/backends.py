@@ -4,13 +4,13 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
@@ -24,6 +24,13 @@ _CHECKPOINT_SECONDS = 2
 _BRIEF_CHECKPOINT_SECONDS = 0.02
 _LOCK_POLL_SECONDS = 0.05
 _BYTES_SCRUBBED_A_SECOND = 12_500_000
+_LOCK = text(
+    "SELECT set_config('synchronous_commit', :wait, true), set_config('application_name', :name, true), "
+    "set_config('idle_in_transaction_session_timeout', :silent, true), "
+    "set_config('lock_timeout', :queue, true), pg_advisory_xact_lock(:key), "
+    "set_config('lock_timeout', NULL, true)"
+)
+_LOCK_NOT_AVAILABLE = "55P03"
 
 # Works a little each time that it is asked, and gives the seconds to pause.
 Scrubbing = Generator[float, None, None]
@@ -172,18 +179,30 @@ class Postgres:
             )
         except ImportError:
             raise UserError("PostgreSQL needs honcho-mcp's `postgres` extra. Install it with that.") from None
+        from honcho_mcp.journal.liveness import Watchdog
+
+        event.listen(self.engine, "do_connect", Watchdog().connect)
 
     def prepare(self) -> None:
         """The database is the operator's to create."""
 
     @contextmanager
     def writing(self, owner: str, *, durable: bool) -> Iterator[Db]:
+        from honcho_mcp.journal import liveness
+
+        values = {
+            "key": zlib.crc32(f"honcho-mcp {owner}".encode()),
+            "wait": "on" if durable else "off",
+            "name": liveness.WRITER,
+            "silent": f"{liveness.SILENT_SECONDS}s",
+            # Shorter, so that a silent replica's waiters have left the queue when its lock is freed.
+            "queue": f"{liveness.SILENT_SECONDS * 600}ms",
+        }
         with self.engine.connect() as db:
-            db.execute(
-                text("SELECT pg_advisory_xact_lock(:key), set_config('synchronous_commit', :wait, true)"),
-                {"key": zlib.crc32(f"honcho-mcp {owner}".encode()), "wait": "on" if durable else "off"},
-            )
-            yield db
+            while not _takes_lock(db, values):
+                db.rollback()
+            with liveness.heartbeat(db.connection.driver_connection):
+                yield db
             db.commit()
 
     def changing_schema(self) -> AbstractContextManager[Db]:
@@ -205,3 +224,13 @@ class Postgres:
     def faults(self, db: Db) -> list[str]:
         """PostgreSQL has no such check built in; it reports damage when it reads it."""
         return []
+
+
+def _takes_lock(db: Db, values: Mapping[str, object]) -> bool:
+    try:
+        db.execute(_LOCK, values)
+    except OperationalError as error:
+        if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+            raise
+        return False
+    return True

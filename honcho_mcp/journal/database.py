@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect, select
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
@@ -31,6 +32,8 @@ class Journal:
         self._opening = threading.Lock()
         self._is_open = False
         self._thread = threading.local()
+        # Since when each thread has been waiting to write.
+        self._waiting: dict[int, float] = {}
 
     @contextmanager
     def read(self) -> Iterator[Db]:
@@ -54,12 +57,21 @@ class Journal:
             return
         with self._explaining_failures():
             self._open()
-            with self.backend.writing(owner, durable=durable) as db:
-                self._thread.writer = db
-                try:
+            thread = threading.get_ident()
+            self._waiting[thread] = time.monotonic()
+            try:
+                with self.backend.writing(owner, durable=durable) as db:
+                    del self._waiting[thread]
+                    self._thread.writer = db
                     yield db
-                finally:
-                    self._thread.writer = None
+            finally:
+                self._waiting.pop(thread, None)
+                self._thread.writer = None
+
+    def longest_wait(self) -> float:
+        """For how many seconds a write of this process has been waiting for its turn."""
+        now = time.monotonic()
+        return now - min(self._waiting.copy().values(), default=now)
 
     def scrub(self) -> bool:
         """Rewrites the files whole, while writers wait. For a deleted account, whose names are in indexes.
@@ -92,7 +104,7 @@ class Journal:
     def _explaining_failures(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error) as error:
+        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             # Later lines can quote the row that failed.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             if "readonly" in cause:

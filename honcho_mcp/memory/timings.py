@@ -31,6 +31,9 @@ class Timings:
     forget_wait: float = 1.5
     api_message_wait: float = 4.0
     api_fact_wait: float = 3.0
+    # `/health` fails when a read of the journal takes this long, or a write has waited this long.
+    healthy_read: float = 2.0
+    healthy_wait: float = 10.0
     # Between progress notifications.
     progress: float = 2.0
 

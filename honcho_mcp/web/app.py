@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
@@ -19,6 +19,7 @@ from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.account import SignedInPages
 from honcho_mcp.web.edge import HEALTH_PATH, Edge
 from honcho_mcp.web.endpoint import Endpoint
+from honcho_mcp.web.health import Health
 from honcho_mcp.web.metrics import Metrics
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import OwnerConsent
@@ -43,7 +44,7 @@ class App:
         consent = MemberConsent(service, clients, members) if members else OwnerConsent(service, clients)
         routes: list[BaseRoute] = [
             Route("/", self._home),
-            Route(HEALTH_PATH, self._health),
+            Route(HEALTH_PATH, Health(service).answer),
             # A host that finds OAuth metadata signs in, whether or not it has to.
             *([] if no_auth else Endpoints(service, clients).routes()),
             *consent.routes(),
@@ -73,11 +74,3 @@ class App:
 
     async def _home(self, request: Request) -> Response:
         return render("access/home.html", resource=self.service.address.resource(request))
-
-    async def _health(self, request: Request) -> Response:
-        """Honcho is left out: while it is down, this replica should go on recording."""
-        try:
-            await in_thread(self.service.machine_settings)
-        except JournalError:
-            return JSONResponse({"status": "journal unavailable"}, 503)
-        return JSONResponse({"status": "ok"})
