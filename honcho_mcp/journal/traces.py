@@ -22,9 +22,11 @@ from honcho_mcp.journal.text_index import NEXT, RETIRED
 Step = list[str]
 
 # Each is a few milliseconds' work.
-_BYTES_INDEXED = 100_000
+_BYTES_INDEXED = 60_000
+_PAGES_MERGED = 48
 _BYTES_FREED = 1_000_000
 _ROWS_AT_ONCE = 2_000
+_USUAL_AUTOMERGE = 4
 # How far from an erased entry rows are rewritten. At least three pages, even of tombstones.
 _REACH = 128
 
@@ -49,14 +51,20 @@ def _renew_index(db: Db) -> Iterator[Step]:
     if text_index.exists(db, NEXT):
         yield [f"ALTER TABLE {NEXT} RENAME TO {RETIRED}"]
         yield from _drop_index(db, RETIRED)
-    yield [text_index.sqlite_table(NEXT)]
+    # Left to itself, FTS5 merges hundreds of pages at once.
+    yield [text_index.sqlite_table(NEXT), _command("automerge", 0)]
     copied = f"({text_index.LAST_IN_NEXT})"
     copy = f"INSERT INTO {NEXT} (rowid, terms) SELECT id, c0 FROM entry_terms_content WHERE id > {copied}"
     while last := _end_of_batch(db, "entry_terms_content", "c0", copied, _BYTES_INDEXED):
         if last == db.exec_driver_sql("SELECT max(id) FROM entry_terms_content").scalar():
             break
-        yield [f"{copy} AND id <= {last}"]
-    yield [copy, f"ALTER TABLE entry_terms RENAME TO {RETIRED}", f"ALTER TABLE {NEXT} RENAME TO entry_terms"]
+        yield [f"{copy} AND id <= {last}", _command("merge", _PAGES_MERGED)]
+    renames = [f"ALTER TABLE entry_terms RENAME TO {RETIRED}", f"ALTER TABLE {NEXT} RENAME TO entry_terms"]
+    yield [copy, _command("automerge", _USUAL_AUTOMERGE), *renames]
+
+
+def _command(name: str, value: int) -> str:
+    return f"INSERT INTO {NEXT} ({NEXT}, rank) VALUES ('{name}', {value})"
 
 
 def _drop_index(db: Db, name: str) -> Iterator[Step]:
