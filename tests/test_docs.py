@@ -26,8 +26,9 @@ This is the default toolset, `memory`, in the words that a model sees. The serve
 skills are offered as resources.
 
 An empty argument is absent, and so is `"null"` outside free text. An unknown one is an error that names the
-right one. So is one that holds another in tool-call markup, outside a code block. A hit is one line: `[id] date speaker session: text`. [Conventions](conventions.md) explains
-`session` and the other arguments that say where a call is from.
+right one. So is one that holds another in tool-call markup, outside a code block. A hit is one line:
+`[id] date speaker session: text`. [Conventions](conventions.md) explains `session` and the other arguments
+that say where a call is from.
 """
 
 

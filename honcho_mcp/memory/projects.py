@@ -17,8 +17,8 @@ _NO_PROJECT = re.compile(r"~|\.|/root|([a-z]:)?(/(home|users)/[^/]+)?", re.IGNOR
 
 class Project(NamedTuple):
     name: str
-    # The same however its path is spelled, and for every worktree of a repository.
-    key: str
+    # The same however its path is spelled, and for every worktree of a repository. None for a bare name.
+    key: str | None
     is_repository: bool = False
 
 
@@ -46,7 +46,8 @@ def identify(project: str, settings: Settings, *, has_files: bool) -> Project:
     # Windows rules accept both separators, and over HTTP the path is another machine's.
     path = PureWindowsPath(project)
     if not has_files:
-        return Project(path.name, path.as_posix().lower() if path.drive else path.as_posix())
+        key = path.as_posix().lower() if path.drive else path.as_posix()
+        return Project(path.name, key if len(path.parts) > 1 else None)
     if settings.session_strategy in ("per-repo", "git-branch") and (
         common := _git(project, "rev-parse", "--path-format=absolute", "--git-common-dir")
     ):

@@ -37,7 +37,7 @@ def test_names_and_arguments_are_the_official_ones(machine):
     assert ours.keys() == official.keys()
     for name, schema in ours.items():
         required = set(schema.get("required", []))
-        optional = schema["properties"].keys() - required - {"workspace_id", "session"}
+        optional = schema["properties"].keys() - required - {"workspace_id", "session", "direct"}
         assert (required, optional) == official[name], name
 
 
