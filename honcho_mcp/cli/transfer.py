@@ -80,27 +80,51 @@ def export(form: str, output: Path | None, project: str | None) -> None:
 
     With --project, only those of that project's workspace.
     """
-    from honcho_mcp.memory.exporting import formats
+    from honcho_mcp.journal.damage import REPAIR
+    from honcho_mcp.memory.exporting import formats, salvaging
     from honcho_mcp.memory.exporting.shelves import holdings
-    from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.scope import locate
 
-    scope = locate(person(project), Where(), touches_memory=False)
-    if scope.identity.link and scope.identity.account.kind == "pending":
-        scope = connected(project)
-    held = holdings(scope, everywhere=project is None)
-    pieces = (
-        formats.json_lines(scope, held) if form == "jsonl" else map(printable, formats.markdown(scope, held))
-    )
-    encoded = (piece.encode() for piece in pieces)
-    if output:
-        _save(output, encoded)
-    else:
-        sys.stdout.buffer.writelines(encoded)
-        sys.stdout.buffer.flush()
+    caller = person(project)
+    with salvaging.readable(caller.hub) as loss:
+        scope = _own_scope(caller)
+        held = holdings(scope, everywhere=project is None, any_store=bool(loss and "notes" in loss.tables))
+        lost = loss.count(held.account_ids) if loss else 0
+        if output and lost != 0 and output.is_file():
+            # The earlier export may have what is lost.
+            output = output.with_name(f"{output.stem}.partial{output.suffix}")
+        is_json = form == "jsonl"
+        pieces = formats.json_lines(scope, held) if is_json else map(printable, formats.markdown(scope, held))
+        encoded = (piece.encode() for piece in pieces)
+        if output:
+            _save(output, encoded)
+        else:
+            sys.stdout.buffer.writelines(encoded)
+            sys.stdout.buffer.flush()
     for workspace, count in held.left_out.items():
         whose = "They belong to another sign-in or user: export them with that credential and name."
         click.echo(printable(f"Not included: {count:,} of workspace {workspace}. {whose}"), err=True)
+    if loss:
+        missing = "an unknown number" if lost is None else f"{lost:,}"
+        said = f"The journal is damaged. Messages, facts and pins that could not be read: {missing}."
+        said += f" All others are in {output}." if output else " All others were exported."
+        click.echo(printable(f"{said} {REPAIR}"), err=True)
+        if lost != 0:
+            raise SystemExit(1)
+
+
+def _own_scope(caller: "Caller") -> "Scope":
+    """Asks Honcho only if it is not known which store the credential yields."""
+    import anyio
+
+    from honcho_mcp.memory.places import Where
+    from honcho_mcp.memory.scope import connect, locate
+
+    async def ask() -> "Scope":
+        async with caller.hub.running():
+            return await connect(caller, Where(), touches_memory=False)
+
+    scope = locate(caller, Where(), touches_memory=False)
+    return anyio.run(ask) if scope.identity.link and scope.identity.account.kind == "pending" else scope
 
 
 def _save(path: Path, pieces: Iterator[bytes]) -> None:

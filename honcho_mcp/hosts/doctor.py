@@ -14,6 +14,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.config.shared_file import HOST, host_blocks
 from honcho_mcp.hosts.doctor_checks import Check, fail, ok, warn
 from honcho_mcp.hosts.doctor_hosts import check_hosts
+from honcho_mcp.journal.damage import REPAIR
 from honcho_mcp.memory import ids, lines
 from honcho_mcp.memory.hub import Caller, in_thread
 from honcho_mcp.memory.status import Status, status
@@ -96,14 +97,13 @@ def _config(settings: Settings) -> Iterator[Check]:
 
 
 def _journal(caller: Caller) -> Check:
-    fix = "Close your hosts, then restore it from a backup or move it away. Honcho keeps what was sent to it."
     try:
         faults = caller.journal.faults()
     except UserError as error:
         problem, _, advice = str(error).partition(". ")
-        return fail("journal", f"{problem}.", advice or fix)
+        return fail("journal", f"{problem}.", advice or REPAIR)
     if faults:
-        return fail("journal", f"{caller.journal.backend.name} is damaged: {faults[0]}", fix)
+        return fail("journal", f"{caller.journal.backend.name} is damaged: {faults[0]}", REPAIR)
     return ok("journal", f"{caller.journal.backend.name} is intact.")
 
 

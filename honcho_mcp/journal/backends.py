@@ -15,6 +15,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
 from honcho_mcp.journal import traces
+from honcho_mcp.journal.damage import Inspector
 from honcho_mcp.journal.statements import Db
 
 # Long enough to outlast another process's scrub of a million messages.
@@ -39,6 +40,8 @@ Scrubbing = Generator[float, None, None]
 class Backend(Protocol):
     name: str
     engine: Engine
+    # PostgreSQL has no such check built in. It reports damage when it reads it.
+    inspector: Inspector | None
 
     def prepare(self) -> None: ...
     def writing(self, owner: str, *, durable: bool) -> AbstractContextManager[Db]: ...
@@ -46,7 +49,6 @@ class Backend(Protocol):
     def scrub(self) -> bool: ...
     def scrub_in_steps(self) -> Scrubbing: ...
     def seconds_to_scrub(self, db: Db) -> float: ...
-    def faults(self, db: Db) -> list[str]: ...
 
 
 class Sqlite:
@@ -60,6 +62,7 @@ class Sqlite:
             max_overflow=-1,
         )
         event.listen(self.engine, "connect", _configure_sqlite)
+        self.inspector: Inspector | None = Inspector(path, self.engine)
         self._path = path
         # Threads queue here, because SQLite's own waiting polls and is unfair.
         self._writer = threading.Lock()
@@ -144,9 +147,6 @@ class Sqlite:
         ).scalar_one()
         return size / _BYTES_SCRUBBED_A_SECOND
 
-    def faults(self, db: Db) -> list[str]:
-        return [line for line in db.exec_driver_sql("PRAGMA quick_check").scalars() if line != "ok"]
-
 
 def _truncate_log(db: Db, patience: float) -> bool:
     db.exec_driver_sql(f"PRAGMA busy_timeout={patience * 1000:.0f}")
@@ -162,6 +162,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 class Postgres:
+    inspector: Inspector | None = None
+
     def __init__(self, address: str) -> None:
         try:
             url = make_url(address)
@@ -220,10 +222,6 @@ class Postgres:
 
     def seconds_to_scrub(self, db: Db) -> float:
         return 1.0
-
-    def faults(self, db: Db) -> list[str]:
-        """PostgreSQL has no such check built in; it reports damage when it reads it."""
-        return []
 
 
 def _takes_lock(db: Db, values: Mapping[str, object]) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import and_, bindparam, func, or_, select
+from sqlalchemy import and_, bindparam, exists, func, or_, select
 
 from honcho_mcp.journal import terms
 from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.records import Entry
-from honcho_mcp.journal.schema import entries
+from honcho_mcp.journal.schema import accounts, entries, sessions
 from honcho_mcp.journal.statements import Db, many
 
 # In the metadata of a message from a host's history. Holds the host's name.
@@ -94,6 +94,13 @@ def said_at(db: Db, account_ids: Sequence[int], times: Sequence[float], last: in
 def link_replies(db: Db, questions: Mapping[int, int]) -> None:
     if questions:
         _LINK.run(db, *({"entry": entry, "question": question} for entry, question in questions.items()))
+
+
+def unlisted_sessions(db: Db) -> list[tuple[int, str]]:
+    """The account and the name of each session that has entries but no row."""
+    is_listed = exists().where(sessions.c.account_id == _c.account_id, sessions.c.name == _c.session)
+    query = select(_c.account_id, _c.session).join(accounts).where(_c.session.is_not(None), ~is_listed)
+    return [(account_id, name) for account_id, name in db.execute(query.distinct())]
 
 
 def with_questions(db: Db, account_ids: Sequence[int]) -> Iterator[tuple[Entry, str | None]]:

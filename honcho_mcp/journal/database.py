@@ -14,6 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
 from honcho_mcp.journal.backends import Backend, Postgres, Scrubbing, Sqlite
+from honcho_mcp.journal.damage import REPAIR, is_sign_of_damage
 from honcho_mcp.journal.statements import Clock, Db
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -93,9 +94,23 @@ class Journal:
             yield from self.backend.scrub_in_steps()
 
     def faults(self) -> list[str]:
-        """What the database's own integrity check finds."""
-        with self.read() as db:
-            return self.backend.faults(db)
+        """What a check of the whole journal finds, even if it is too damaged to open."""
+        inspector = self.backend.inspector
+        with self._explaining_failures():
+            try:
+                self._open()
+            except (DBAPIError, sqlite3.Error, ValueError):
+                if inspector and (found := inspector.faults()):
+                    return found
+                raise
+            return inspector.faults() if inspector else []
+
+    def is_damaged(self) -> bool:
+        """As far as can be told in a moment."""
+        inspector = self.backend.inspector
+        with self._explaining_failures():
+            self._open()
+            return inspector is not None and inspector.is_damaged()
 
     def close(self) -> None:
         self.backend.engine.dispose()
@@ -113,12 +128,10 @@ class Journal:
             raise self._failure(cause) from None
 
     def _failure(self, cause: str) -> JournalError:
-        damaged = "malformed" in cause or "not a database" in cause
-        advice = (
-            "It is left as it is. Restore it from a backup, or move it away to start an empty one."
-            if damaged
-            else "Nothing was changed. Fix that (disk space, permissions, connection), then call again."
-        )
+        advice = "Nothing was changed. Fix that (disk space, permissions, connection), then call again."
+        if self.backend.inspector and is_sign_of_damage(cause):
+            self.backend.inspector.note(is_damaged=True)
+            advice = f"It is left as it is. {REPAIR}"
         return JournalError(f"The journal at {self.backend.name} cannot be used: {cause}. {advice}")
 
     def _open(self) -> None:

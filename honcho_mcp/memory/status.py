@@ -49,6 +49,8 @@ class Status:
     # Work that Honcho has still to reason over.
     honcho_queue: int | None = None
     approvals: int = 0
+    # Part of the journal cannot be read.
+    damaged: bool = False
     dashboard: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -76,6 +78,7 @@ async def status(caller: Caller, where: Where | None = None) -> Status:
         [f"{failure}. Turns are kept here until it works."] if is_outage else lines.cautions(scope, failure)
     )
     state.notes += await scope.read(lambda db: lines.limits_of(db, scope))
+    state.damaged = await in_thread(caller.journal.is_damaged)
     return state
 
 
@@ -145,6 +148,7 @@ def describe(state: Status) -> str:
     rows = {
         "mode": "local (nothing is sent to Honcho)" if is_local else state.mode,
         "memory": not state.enabled and "turned off",
+        "journal": state.damaged and "damaged, so part of memory may be lost; run `honcho-mcp doctor`",
         "server": state.server and f"{state.server} ({(state.connection or 'not asked').replace('_', ' ')})",
         "workspace": state.workspace,
         "user": state.user or ("unnamed" if is_local else "not known yet"),

@@ -29,9 +29,16 @@ class Holdings:
     # How many entries another sign-in or another user has, by workspace.
     left_out: Counter[str]
 
+    @property
+    def account_ids(self) -> list[int]:
+        return [account_id for shelved in self.shelves.values() for account_id in shelved]
 
-def holdings(scope: Scope, *, everywhere: bool) -> Holdings:
-    """All that is the person's, or only what `scope` reads. A store needs a credential that yields it."""
+
+def holdings(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Holdings:
+    """All that is the person's, or only what `scope` reads.
+
+    A store needs a credential that yields it, unless `any_store` says that the record of those may be lost.
+    """
     identity = scope.identity
     shelves: defaultdict[Shelf, list[int]] = defaultdict(list, {Shelf(): []})
     left_out: Counter[str] = Counter()
@@ -43,7 +50,7 @@ def holdings(scope: Scope, *, everywhere: bool) -> Holdings:
                 shelves[Shelf(project=account.folders[0])].append(account.id)
             elif account in identity.readable:
                 shelves[Shelf()].append(account.id)
-            elif everywhere and access.covers(account):
+            elif everywhere and access.covers(account, any_store):
                 is_usual = account.workspace in ("", identity.workspace)
                 shelves[Shelf(None if is_usual else account.workspace)].append(account.id)
             elif everywhere:
@@ -68,9 +75,9 @@ class _Access:
         users = {user_of(settings, binding) for settings in choices for binding in (None, *bindings)}
         self._users = {user.lower() for user in users if user}
 
-    def covers(self, account: Account) -> bool:
+    def covers(self, account: Account, any_store: bool) -> bool:
         return (
             (not self._users or account.user_peer.lower() in ("", ANY_USER, *self._users))
-            and account.store in ("", *self._stores)
+            and (any_store or account.store in ("", *self._stores))
             and account.claim in ("", *self._keys)
         )
