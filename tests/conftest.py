@@ -58,7 +58,11 @@ def anyio_backend():
 @pytest.fixture
 def machine(home):
     """In local mode, until `machine.use(honcho)`. Its processes follow its `timings` and `clock`."""
-    return Machine(home, SHORT_TIMINGS)
+    made = Machine(home, SHORT_TIMINGS)
+    if "HONCHO_TEST_URL" not in os.environ:
+        # The double speaks plain HTTP, and loading certificates would take a tenth of a server's time.
+        made.env["SSL_CERT_DIR"] = str(home)
+    return made
 
 
 @pytest.fixture

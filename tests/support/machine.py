@@ -28,8 +28,8 @@ _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", *guard.VARIABLES)
 SHORT_TIMINGS = {
     "first_backoff": 0.05,
     "longest_backoff": 0.25,
-    "busy_poll": 0.05,
-    "idle_poll": 0.25,
+    "busy_poll": 0.1,
+    "idle_poll": 0.5,
     "deletion_poll": 0.1,
     "user_poll": 0.5,
     "scrub_pause": 0.2,
@@ -54,10 +54,10 @@ main()
 
 def eventually(probe, seconds=20):
     """The first true value of `probe()`."""
-    give_up = time.monotonic() + seconds
+    give_up, pause = time.monotonic() + seconds, 0.01
     while not (value := probe()):
         assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause := min(pause * 1.5, 0.1))
     return value
 
 
