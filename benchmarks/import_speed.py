@@ -87,15 +87,15 @@ def run_import(
 def live_turns(path: Path, home: Path) -> None:
     os.environ["HONCHO_CONFIG_DIR"] = str(home)
     from honcho_mcp.cli.common import person
-    from honcho_mcp.memory.places import Where
     from honcho_mcp.memory.recording import Turn, prepare, save
+    from honcho_mcp.scope.session_names import SessionHints
 
     caller, waits = person(), []
 
     def turn() -> None:
         time.sleep(0.05)
         began = time.perf_counter()
-        save(prepare(caller, Where(conversation_id="live"), Turn(f"Question {began}", "An answer")))
+        save(prepare(caller, SessionHints(conversation_id="live"), Turn(f"Question {began}", "An answer")))
         waits.append(1000 * (time.perf_counter() - began))
 
     def summarise(name: str) -> None:

@@ -14,7 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from honcho_mcp.config import limits
-from honcho_mcp.memory.cleaning.text import clean
+from honcho_mcp.text.clean import clean
 
 SHOWN_AROUND = 50
 

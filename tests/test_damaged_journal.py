@@ -142,7 +142,7 @@ def test_an_older_format_is_saved_while_honcho_is_down(machine, table):
 
 
 def test_a_very_large_journal_is_read_only_once_damage_has_been_met(sample, monkeypatch):
-    monkeypatch.setattr("honcho_mcp.journal.damage._QUICKLY_CHECKED_BYTES", 0)
+    monkeypatch.setattr("honcho_mcp.journal.integrity.damage._QUICKLY_CHECKED_BYTES", 0)
     sample.zero(sample.find("entries", "overflow")[0])
     with closing(Journal(sample.path)) as journal, closing(Journal(sample.path)) as other:
         assert not journal.is_damaged()

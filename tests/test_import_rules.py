@@ -7,14 +7,14 @@ import pytest
 
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.journal import entries, lanes
-from honcho_mcp.journal.records import Visibility, Within
-from honcho_mcp.memory.cleaning.text import Cleaned
-from honcho_mcp.memory.hub import Caller, Hub
-from honcho_mcp.memory.importing import drafts, importer, pace
-from honcho_mcp.memory.owners import Machine
-from honcho_mcp.memory.places import Where
+from honcho_mcp.memory.importing import convert, importer, throttle
 from honcho_mcp.memory.recording import Turn, prepare, save
-from honcho_mcp.memory.scope import locate
+from honcho_mcp.model import Visibility, Within
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.resolve import locate
+from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.text.clean import Cleaned
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import A1, A2, Q1, Q2, claude_chat, line, write_lines
 
@@ -25,18 +25,18 @@ def record(caller, where, turn):
 
 class Memory:
     def __init__(self, journal, folder):
-        self.caller = Caller(Hub(), Machine(), in_person=True)
-        self.caller.hub.journal = journal
+        self.caller = Caller(Runtime(), MachineOwner(), in_person=True)
+        self.caller.runtime.journal = journal
         self.path = folder / "history.jsonl"
 
     def add(self, records, write=True):
         return importer.import_items(self.caller, read_file(write_lines(self.path, records)), write=write)
 
     def record(self, said, reply, agent="claude-code", message_id=None, **where):
-        record(self.caller, Where(agent=agent, **where), Turn(said, reply, message_id=message_id))
+        record(self.caller, SessionHints(agent=agent, **where), Turn(said, reply, message_id=message_id))
 
     def stored(self):
-        scope = locate(self.caller, Where())
+        scope = locate(self.caller, SessionHints())
         with scope.journal.read() as db:
             return [
                 entry
@@ -115,13 +115,13 @@ def test_a_grown_or_forked_transcript_adds_only_what_is_new(memory):
 
 @pytest.mark.parametrize("write", [True, False])
 def test_repeats_within_one_import_count_once_across_batches(memory, monkeypatch, write):
-    monkeypatch.setattr(pace, "ENTRIES_ALONE", 3)
+    monkeypatch.setattr(throttle, "ENTRIES_ALONE", 3)
     outcome = memory.add(samples.own_lines() * 3, write)
     assert (outcome.added, outcome.known) == ({"message": 4}, 8)
 
 
 def test_a_turn_longer_than_a_batch_shares_its_questions_fate(memory, monkeypatch):
-    monkeypatch.setattr(pace, "ENTRIES_ALONE", 2)
+    monkeypatch.setattr(throttle, "ENTRIES_ALONE", 2)
     memory.record(Q1, "A gist.")
     chat = claude_chat(Q1, *(f"Step {number}" for number in range(9)), start=time.time() - 100)
     memory.add([chat[0], *(record | {"type": "assistant"} for record in chat[1:])])
@@ -219,7 +219,7 @@ def test_other_cleaning_rules_neither_double_an_import_nor_undo_forgetting(
     memory, monkeypatch, said, stored_before, is_forgotten
 ):
     with monkeypatch.context() as earlier:
-        earlier.setattr(drafts, "_admit", lambda _kind, text, _: Cleaned(text.replace(said, stored_before)))
+        earlier.setattr(convert, "_admit", lambda _kind, text, _: Cleaned(text.replace(said, stored_before)))
         memory.add(claude_chat(said, A1))
     if is_forgotten:
         with memory.caller.journal.write(memory.caller.owner.name) as db:
@@ -251,6 +251,6 @@ def test_live_turns_go_to_honcho_before_an_import(memory, monkeypatch):
     monkeypatch.setenv("HONCHO_MCP_MODE", "honcho")
     memory.record(Q2, A2, conversation_id="live")
     memory.add(claude_chat(Q1, A1))
-    scope = locate(memory.caller, Where())
+    scope = locate(memory.caller, SessionHints())
     with scope.journal.read() as db:
         assert list(lanes.due(db, scope.identity.account.id, 5)) == ["claude-code-conv-live", "user-apiary"]

@@ -7,8 +7,8 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp_types import ElicitResult
 
-from honcho_mcp.memory.hub import Caller, Hub, in_thread
-from honcho_mcp.memory.owners import Machine
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
 from honcho_mcp.web.sign_in import chat, pages
 from tests.support.authorization_server import HonchoWithOAuth
 from tests.support.authorization_server_visitors import NO_BROWSER, Browser, our_block, tab
@@ -93,8 +93,8 @@ def test_the_key_page_closes_by_itself(machine, chrome, keyed, monkeypatch):
             return False
 
     async def begin_and_wait():
-        async with Hub().running() as hub:
-            await chat.begin(Caller(hub, Machine()))
+        async with Runtime().running() as runtime:
+            await chat.begin(Caller(runtime, MachineOwner()))
             link = chrome.next_link()
             return await in_thread(eventually, lambda: is_closed(link))
 

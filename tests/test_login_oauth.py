@@ -9,10 +9,10 @@ import anyio
 import httpx
 import pytest
 
-from honcho_mcp.upstream import oauth
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.grants import Grant, GrantCredential, SignInRefused
-from honcho_mcp.upstream.oauth_metadata import checked_url
+from honcho_mcp.upstream.oauth import flows
+from honcho_mcp.upstream.oauth.discovery import checked_url
+from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant, SignInRefused
 from tests.support.authorization_server import METADATA, HonchoWithOAuth
 from tests.support.honcho_double import HonchoDouble
 from tests.support.honcho_double.wire import Reply
@@ -46,15 +46,15 @@ class Store:
 
 
 async def begin(server):
-    metadata = await oauth.discover(server.url)
-    client = await oauth.register(metadata, [CALLBACK])
-    begun = await oauth.authorization(metadata, client, CALLBACK)
+    metadata = await flows.discover(server.url)
+    client = await flows.register(metadata, [CALLBACK])
+    begun = await flows.authorization(metadata, client, CALLBACK)
     callback = dict(parse_qsl(urlsplit(httpx.get(begun.url).headers["Location"]).query))
     return metadata, client, begun, callback
 
 
 async def sign_in(server):
-    return await oauth.exchange(*await begin(server))
+    return await flows.exchange(*await begin(server))
 
 
 def expired(grant):
@@ -64,19 +64,19 @@ def expired(grant):
 async def test_a_grant_survives_json_and_hides_its_tokens(server):
     grant = await sign_in(server)
     assert [grant.access_token, grant.refresh_token] == server.secrets()
-    assert Grant.from_json(json.loads(json.dumps(grant.to_json()))) == grant
+    assert HonchoGrant.from_json(json.loads(json.dumps(grant.to_json()))) == grant
     assert "hch-" not in repr(grant)
 
 
 async def test_a_server_without_oauth_has_no_metadata():
     with HonchoDouble(auth=True) as honcho:
-        assert await oauth.discover(honcho.url) is None
+        assert await flows.discover(honcho.url) is None
 
 
 async def test_a_server_that_is_down_is_not_taken_for_one_without_oauth(server):
     server.stop()
     with pytest.raises(HonchoFailure, match="unreachable"):
-        await oauth.discover(server.url)
+        await flows.discover(server.url)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ async def test_a_callback_from_elsewhere_is_not_exchanged(server, change):
     metadata, client, begun, callback = await begin(server)
     callback = {name: value for name, value in (callback | change).items() if value}
     with pytest.raises(SignInRefused, match="another"):
-        await oauth.exchange(metadata, client, begun, callback)
+        await flows.exchange(metadata, client, begun, callback)
     assert TOKEN not in [request.path for request in server.oauth_requests]
 
 
@@ -130,31 +130,31 @@ async def test_a_redirect_does_not_carry_a_token_on(server):
     grant = await sign_in(server)
     server.scripted[TOKEN] = [Reply(307, headers={"Location": f"{server.url}/elsewhere"})]
     with pytest.raises(HonchoFailure):
-        await oauth.refresh(grant)
+        await flows.refresh(grant)
     assert server.oauth_requests[-1].path == TOKEN
 
 
 async def test_the_device_flow_waits_through_an_outage(server):
     metadata, client, *_ = await begin(server)
-    code = await oauth.start_device(metadata, client)
+    code = await flows.start_device(metadata, client)
     server.scripted[TOKEN] = [Reply(400, {"error": "authorization_pending"}), Reply(502), None]
     server.answer_device(code.user_code)
-    assert (await oauth.await_device(metadata, client, code)).access_token == server.secrets()[0]
+    assert (await flows.await_device(metadata, client, code)).access_token == server.secrets()[0]
 
 
 async def test_the_device_flow_slows_down_and_expires(server):
     metadata, client, *_ = await begin(server)
-    code = replace(await oauth.start_device(metadata, client), seconds=1)
+    code = replace(await flows.start_device(metadata, client), seconds=1)
     server.scripted[TOKEN] = [Reply(400, {"error": "slow_down"})]
     with pytest.raises(SignInRefused, match="expired"):
-        await oauth.await_device(metadata, client, code)
+        await flows.await_device(metadata, client, code)
     assert [request.path for request in server.oauth_requests].count(TOKEN) <= 2
 
 
 async def test_a_refusal_does_not_repeat_the_servers_words(server):
-    metadata = await oauth.discover(server.url)
+    metadata = await flows.discover(server.url)
     with pytest.raises(SignInRefused) as refusal:
-        await oauth.start_device(metadata, oauth.Registration("unknown"))
+        await flows.start_device(metadata, flows.Registration("unknown"))
     assert str(refusal.value) == "The server refused the sign-in (invalid_client)."
 
 
@@ -221,7 +221,7 @@ async def test_a_refresh_token_that_is_not_rotated_is_kept(server):
     server.scripted[TOKEN] = [
         Reply(200, {"access_token": "next", "token_type": "Bearer", "expires_in": "60"})
     ]
-    renewed = await oauth.refresh(grant)
+    renewed = await flows.refresh(grant)
     assert (renewed.id, renewed.access_token, renewed.refresh_token) == (
         grant.id,
         "next",
@@ -231,7 +231,7 @@ async def test_a_refresh_token_that_is_not_rotated_is_kept(server):
 
 async def test_a_revoked_grant_is_tried_once(server):
     store = Store(stale := expired(await sign_in(server)))
-    await oauth.revoke(stale)
+    await flows.revoke(stale)
     for _ in range(3):
         with pytest.raises(HonchoFailure, match="Not signed in"):
             await GrantCredential(stale, store).bearer()
@@ -249,5 +249,5 @@ async def test_a_later_sign_in_does_not_stand_in_for_an_earlier_one(server):
 
 async def test_metadata_is_found_behind_a_path_prefix(server):
     server.scripted[f"/honcho{METADATA}"] = [Reply(200, {"token_endpoint": server.url + TOKEN})]
-    metadata = await oauth.discover(f"{server.url}/honcho")
+    metadata = await flows.discover(f"{server.url}/honcho")
     assert metadata.token_endpoint == server.url + TOKEN

@@ -5,7 +5,9 @@ from dataclasses import asdict
 import click
 
 from honcho_mcp.cli.common import connected, json_option, project_option, report
-from honcho_mcp.memory import assigning, groups, lines
+from honcho_mcp.memory import assigning
+from honcho_mcp.results import lines
+from honcho_mcp.scope import groups
 
 
 @click.command()

@@ -5,11 +5,12 @@ from dataclasses import asdict
 import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run
-from honcho_mcp.memory import holding, uploading
 from honcho_mcp.memory import status as statuses
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.sender import flush
+from honcho_mcp.memory import uploading
 from honcho_mcp.memory.status import Status
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.sync import holding
+from honcho_mcp.sync.sender import flush
 
 
 @click.command()
@@ -54,7 +55,7 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
             caller.owner.link(each) and each.enabled and each.mode != "local"
             for each in caller.owner.every_settings()
         )
-        await flush(caller.hub, timeout if can_send else 0)
+        await flush(caller.runtime, timeout if can_send else 0)
         return await statuses.status(caller)
 
     state = run(work)

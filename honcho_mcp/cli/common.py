@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from honcho_mcp.journal.records import Entry
-    from honcho_mcp.memory.hub import Caller
-    from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.scope import Scope
+    from honcho_mcp.model import Entry
+    from honcho_mcp.scope.resolve import Scope
+    from honcho_mcp.scope.runtime import Caller
+    from honcho_mcp.scope.session_names import SessionHints
 
 T = TypeVar("T")
 
@@ -43,30 +43,34 @@ def entry_json(entry: "Entry") -> dict[str, object]:
 
 def person(project: str | None = None) -> "Caller":
     """The owner of this machine, at its terminal."""
-    from honcho_mcp.memory.hub import Caller, Hub
-    from honcho_mcp.memory.owners import Machine
+    from honcho_mcp.scope.owners import MachineOwner
+    from honcho_mcp.scope.runtime import Caller, Runtime
 
-    return Caller(Hub(), Machine(), roots=(project,) if project else (), in_person=True)
+    return Caller(Runtime(), MachineOwner(), roots=(project,) if project else (), in_person=True)
 
 
 def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *, send: bool = True) -> T:
     """Runs `work` as the person. With `send`, the sender runs too."""
     import anyio
 
-    from honcho_mcp.memory.sender import sending
+    from honcho_mcp.sync.sender import sending
 
     async def main() -> T:
         caller = person(project)
-        hub = caller.hub
-        async with sending(hub, parting_seconds=hub.timings.command_parting) if send else hub.running():
+        runtime = caller.runtime
+        async with (
+            sending(runtime, parting_seconds=runtime.timings.command_parting) if send else runtime.running()
+        ):
             return await work(caller)
 
     return anyio.run(main)
 
 
-def connected(project: str | None = None, where: "Where | None" = None) -> "Scope":
+def connected(project: str | None = None, where: "SessionHints | None" = None) -> "Scope":
     """The person's scope, once Honcho has been asked which store the credential yields."""
-    from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.scope import connect
+    from honcho_mcp.scope.resolve import connect
+    from honcho_mcp.scope.session_names import SessionHints
 
-    return run(lambda caller: connect(caller, where or Where(), touches_memory=False), project, send=False)
+    return run(
+        lambda caller: connect(caller, where or SessionHints(), touches_memory=False), project, send=False
+    )

@@ -6,7 +6,7 @@ import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run
 from honcho_mcp.hosts.doctor import examine
-from honcho_mcp.memory.lines import counted
+from honcho_mcp.results.lines import counted
 
 
 @click.command()

@@ -12,9 +12,11 @@ from honcho_mcp.cli.common import (
     session_option,
 )
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import facts, forgetting, lines
-from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.places import Where
+from honcho_mcp.memory import facts
+from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results import lines
+from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.session_names import SessionHints
 
 
 @click.command()
@@ -39,7 +41,7 @@ def forget(
     """Forget a message with its reply, a session or a fact, by the ID that search shows."""
     if bool(identifier) == workspace:
         raise click.UsageError("Give either an ID or --workspace.")
-    where = Where(session or (identifier if identifier and "/" in identifier else None))
+    where = SessionHints(session or (identifier if identifier and "/" in identifier else None))
     if identifier:
         text, token = run(lambda caller: _preview(caller, where, identifier), project, send=False)
         if not yes:
@@ -58,7 +60,7 @@ def forget(
     report({"result": said}, said, as_json)
 
 
-async def _preview(caller: Caller, where: Where, identifier: str) -> tuple[str, str | None]:
+async def _preview(caller: Caller, where: SessionHints, identifier: str) -> tuple[str, str | None]:
     """What would go, and the token that confirms it. A fact needs none."""
     try:
         preview = await forgetting.preview(caller, where, identifier)

@@ -16,8 +16,8 @@ from prometheus_client import start_http_server
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log, log_crash
-from honcho_mcp.tools.offer import Offer
-from honcho_mcp.upstream.oauth_metadata import is_loopback
+from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.upstream.oauth.discovery import is_loopback
 from honcho_mcp.web.access.passcode import VARIABLE as PASSCODE_VARIABLE
 from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address, public_origin
 from honcho_mcp.web.app import App
@@ -30,7 +30,7 @@ _KEEP_ALIVE_SECONDS = 130
 
 
 def serve_http(
-    offer: Offer,
+    offer: ToolFilter,
     host: str,
     port: int,
     public_url: str | None,

@@ -14,7 +14,7 @@ from honcho_mcp.hosts.install import installer
 from honcho_mcp.hosts.install.changes import Plan
 from honcho_mcp.hosts.install.ledger import Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
-from honcho_mcp.hosts.install.places import Target, hosts_here
+from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
 from honcho_mcp.hosts.install.table import HOSTS
 
 _HOST_LIST = f"\b\nHOST is one of: {', '.join(HOSTS)}."
@@ -56,8 +56,8 @@ def install(
     host, folder = _host_and_folder(host, project)
     may_ask = sys.stdin.isatty() and not (yes or dry_run or as_json)
 
-    def one(target: Target) -> Plan:
-        choices = installer.Choices(**chosen)
+    def one(target: InstallTarget) -> Plan:
+        choices = installer.InstallChoices(**chosen)
         if not host and not target.host.hooks:
             choices = replace(choices, hooks=None)
         if may_ask and not (choices.url or choices.workspace) and (recorder := find_recorder(target)):
@@ -70,11 +70,13 @@ def install(
         return installer.install(target, choices, dry_run=dry_run)
 
     found = [
-        Target(each, folder)
+        InstallTarget(each, folder)
         for each in hosts_here()
         if not folder or (each.servers and each.servers.file.project)
     ]
-    targets = [Target(HOSTS[host], folder)] if host else _choose("install", found, yes or dry_run, as_json)
+    targets = (
+        [InstallTarget(HOSTS[host], folder)] if host else _choose("install", found, yes or dry_run, as_json)
+    )
     _each(targets, one, dry_run, as_json)
 
 
@@ -84,7 +86,7 @@ def uninstall(host: str | None, project: str | None, yes: bool, dry_run: bool, a
     """Take honcho-mcp, its hooks and its skills out of HOST. What was remembered stays."""
     host, folder = _host_and_folder(host, project)
     if host:
-        targets = [Target(HOSTS[host], folder)]
+        targets = [InstallTarget(HOSTS[host], folder)]
     else:
         found = [target for target in Ledger.load().targets() if folder in (None, target.project)]
         targets = _choose("uninstall", found, yes or dry_run, as_json)
@@ -107,7 +109,7 @@ def _host_and_folder(host: str | None, project: str | None) -> tuple[str | None,
     return host, folder
 
 
-def _choose(verb: str, found: Sequence[Target], take_all: bool, as_json: bool) -> list[Target]:
+def _choose(verb: str, found: Sequence[InstallTarget], take_all: bool, as_json: bool) -> list[InstallTarget]:
     if take_all and found:
         return list(found)
     if found and sys.stdin.isatty() and not as_json:
@@ -121,7 +123,9 @@ def _choose(verb: str, found: Sequence[Target], take_all: bool, as_json: bool) -
     raise SystemExit(0)
 
 
-def _each(targets: Sequence[Target], work: Callable[[Target], Plan], dry_run: bool, as_json: bool) -> None:
+def _each(
+    targets: Sequence[InstallTarget], work: Callable[[InstallTarget], Plan], dry_run: bool, as_json: bool
+) -> None:
     """One host's unreadable file does not stop the others."""
     plans, errors = [], []
     for target in targets:

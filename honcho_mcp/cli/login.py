@@ -8,11 +8,11 @@ from starlette.responses import Response
 
 from honcho_mcp.cli.common import run
 from honcho_mcp.memory import approvals, uploading
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.identity import usual_identity
-from honcho_mcp.memory.signing_in import credentials, held
-from honcho_mcp.memory.signing_in.credentials import LONGEST_KEY, CredentialRefused, Target, Verified
-from honcho_mcp.upstream.grants import Grant
+from honcho_mcp.memory.sign_in import credentials, pending
+from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
+from honcho_mcp.scope.identity import usual_identity
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.sign_in import oauth_flow
 from honcho_mcp.web.sign_in.oauth_flow import NoOAuth, Prompt
@@ -30,7 +30,7 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
     if device and by_key:
         raise click.UsageError("Give --device or --key, not both.")
 
-    async def choose(caller: Caller) -> Target:
+    async def choose(caller: Caller) -> SignInTarget:
         return await in_thread(credentials.target_for, caller, url, workspace)
 
     # Prompts come between the runs, where Ctrl-C stops them at once.
@@ -41,8 +41,8 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
         _offer_upload()
 
 
-async def _without_prompt(caller: Caller, *, target: Target, browser: bool) -> bool:
-    async def accept(grant: Grant, _: bool) -> Response:
+async def _without_prompt(caller: Caller, *, target: SignInTarget, browser: bool) -> bool:
+    async def accept(grant: HonchoGrant, _: bool) -> Response:
         verified = await credentials.verify(caller, target, grant)
         await _adopt(caller, verified)
         return notice("Signed in", f"You are signed in to {verified.place}. Go back to the terminal.")
@@ -67,7 +67,7 @@ def _show(prompt: Prompt) -> None:
     click.echo("Waiting. To use a key instead, press Ctrl-C and run `honcho-mcp login --key`.")
 
 
-def _with_key(target: Target) -> None:
+def _with_key(target: SignInTarget) -> None:
     async def use(key: str, caller: Caller) -> None:
         await _adopt(caller, await credentials.verify(caller, target, key))
 
@@ -82,7 +82,7 @@ def _with_key(target: Target) -> None:
             return
 
 
-def _read_key(target: Target) -> str:
+def _read_key(target: SignInTarget) -> str:
     if sys.stdin.isatty():
         return str(click.prompt(f"Key for {target.shown} (hidden)", hide_input=True, err=True))
     return sys.stdin.buffer.readline(2 * LONGEST_KEY).decode(errors="replace")
@@ -90,11 +90,11 @@ def _read_key(target: Target) -> str:
 
 async def _adopt(caller: Caller, verified: Verified) -> None:
     await credentials.adopt(caller, verified.target, verified.secret)
-    await held.drop(caller)
+    await pending.drop(caller)
     click.echo(f"Signed in to {verified.place}.")
 
 
-async def _report(caller: Caller, *, target: Target) -> bool:
+async def _report(caller: Caller, *, target: SignInTarget) -> bool:
     """Says what is left to do. True if the sign-in is in use."""
     obstacles = await in_thread(credentials.obstacles, caller, target)
     for obstacle in obstacles:
@@ -127,7 +127,7 @@ def logout() -> None:
     """Sign out of Honcho, and revoke the sign-in."""
 
     async def sign_out(caller: Caller) -> list[str]:
-        await held.drop(caller)
+        await pending.drop(caller)
         return await credentials.sign_out(caller)
 
     click.echo("\n".join(run(sign_out)))

@@ -15,11 +15,12 @@ from honcho_mcp.cli.common import (
     run,
     session_option,
 )
-from honcho_mcp.memory import facts, lines, pins, searching
-from honcho_mcp.memory.cleaning.removals import as_rows
-from honcho_mcp.memory.places import Where
+from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
+from honcho_mcp.results import lines
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.text.removals import as_rows
 
 
 @click.command()
@@ -36,7 +37,7 @@ def search(
 ) -> None:
     """Search messages and facts, by keywords or with a whole question."""
     question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
-    found = run(lambda caller: searching.search(caller, Where(session), question), project, send=False)
+    found = run(lambda caller: searching.search(caller, SessionHints(session), question), project, send=False)
     for caution in lines.cautions(found.scope, found.failure):
         click.echo(printable(caution), err=True)
     text = "\n".join(lines.line(found.scope, hit, found.query) for hit in found.hits)
@@ -55,7 +56,9 @@ def remember(
     """Save a fact about you."""
     content = " ".join(words)
     saved = run(
-        lambda caller: facts.remember(caller, Where(session), content, replaces=replaces, speaker="owner"),
+        lambda caller: facts.remember(
+            caller, SessionHints(session), content, replaces=replaces, speaker="owner"
+        ),
         project,
     )
     data = entry_json(saved.fact) | {"new": saved.is_new, "similar": list(map(entry_json, saved.similar))}
@@ -73,12 +76,14 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
     if bool(text) != (action in ("add", "remove")):
         raise click.UsageError("`add` takes the text, `remove` an id, and `list` and `clear` nothing.")
     if action == "list":
-        scope, found = run(lambda caller: pins.listed(caller, Where()), project, send=False)
+        scope, found = run(lambda caller: pins.listed(caller, SessionHints()), project, send=False)
         report(list(map(entry_json, found)), pins.describe(scope, found), as_json)
         return
     said = run(
         lambda caller: (
-            pins.add(caller, Where(), text) if action == "add" else pins.remove(caller, Where(), text or None)
+            pins.add(caller, SessionHints(), text)
+            if action == "add"
+            else pins.remove(caller, SessionHints(), text or None)
         ),
         project,
         send=False,

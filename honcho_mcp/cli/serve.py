@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from honcho_mcp import __version__
-from honcho_mcp.tools.offer import TOOLSETS, Offer
+from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.memory.hub import Caller
+    from honcho_mcp.scope.runtime import Caller
 
 _GREETING = f"""\
 honcho-mcp {__version__}: long-term memory for AI hosts. It is now waiting for an MCP host on stdin.
@@ -68,7 +68,7 @@ def serve(
     **web: Any,
 ) -> None:
     """Serve memory to an MCP host, over stdio or HTTP."""
-    offer = Offer(toolsets, read_only, hooks_record=capture == "hooks")
+    offer = ToolFilter(toolsets, read_only, hooks_record=capture == "hooks")
     if http:
         if "skills" in toolsets:
             raise click.UsageError("The skills toolset writes this machine's files, so it is for stdio only.")
@@ -101,6 +101,6 @@ class _BrowserPages:
         return await begin(caller)
 
     async def approvals(self, caller: "Caller") -> str:
-        from honcho_mcp.web.ui.desk import show_approvals
+        from honcho_mcp.web.ui.approval_server import show_approvals
 
         return await show_approvals(caller)

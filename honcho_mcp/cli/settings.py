@@ -9,9 +9,10 @@ from honcho_mcp.cli.common import connected, json_option, person, printable, pro
 from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
-from honcho_mcp.memory import configuring, holding
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.setup import Choices, set_up
+from honcho_mcp.memory import configuring
+from honcho_mcp.memory.setup import SetupChoices, set_up
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import holding
 
 
 @click.command()
@@ -26,13 +27,13 @@ from honcho_mcp.memory.setup import Choices, set_up
 @json_option
 def setup(agent: str | None, as_json: bool, **chosen: str | None) -> None:
     """Say what is missing, or set it. The user and workspace also go to Honcho, for your other hosts."""
-    where, choices = Where(agent=agent), Choices(**chosen)
+    where, choices = SessionHints(agent=agent), SetupChoices(**chosen)
     said = run(lambda caller: set_up(caller, where, choices))
     report({"result": said}, said, as_json)
-    if choices == Choices() and not as_json and sys.stdin.isatty():
+    if choices == SetupChoices() and not as_json and sys.stdin.isatty():
         identity = connected(where=where).identity
         if identity.link and identity.user is None:
-            answered = Choices(user_peer=click.prompt("Your name"))
+            answered = SetupChoices(user_peer=click.prompt("Your name"))
             click.echo(printable(run(lambda caller: set_up(caller, where, answered))))
 
 
@@ -46,7 +47,7 @@ def config(key: str | None, value: str | None, project: str | None, as_json: boo
     if key and value is not None:
         if project:
             raise click.UsageError("A change is for every project. For one, edit its .honcho-memory.json.")
-        said = run(lambda caller: configuring.set_value(caller, Where(), key, value), send=False)
+        said = run(lambda caller: configuring.set_value(caller, SessionHints(), key, value), send=False)
         report({"result": said}, said, as_json)
         return
     rows = options.describe(load_settings(Path(project) if project else None))

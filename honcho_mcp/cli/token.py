@@ -8,10 +8,10 @@ import click
 
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import grants, owners, tickets
+from honcho_mcp.journal.auth import grants, owners, tickets
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.hub import Hub
-from honcho_mcp.memory.owners import Machine
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.web.access import bearers, vault
 
 _database_option = click.option(
@@ -21,7 +21,7 @@ _database_option = click.option(
 
 @contextmanager
 def _writing(database_url: str | None) -> Iterator[Db]:
-    with closing(Hub(database_url).journal) as journal, journal.write(tickets.LOCK) as db:
+    with closing(Runtime(database_url).journal) as journal, journal.write(tickets.LOCK) as db:
         yield db
 
 
@@ -37,9 +37,11 @@ def token() -> None:
 @_database_option
 def create(name: str, read_only: bool, days: int | None, database_url: str | None) -> None:
     """Print a token for a host that sends `Authorization: Bearer TOKEN`. It is shown only this once."""
-    grant = bearers.new_grant(Machine.name, "token", name, bearers.READ if read_only else bearers.READ_WRITE)
+    grant = bearers.new_grant(
+        MachineOwner.name, "token", name, bearers.READ if read_only else bearers.READ_WRITE
+    )
     with _writing(database_url) as db:
-        owners.ensure(db, Machine.name, {})
+        owners.ensure(db, MachineOwner.name, {})
         secret = bearers.issue(db, grant, "access", days and days * 86_400)
         is_multi_user = tickets.get(db, vault.TICKET) is not None
     click.echo(secret)
@@ -113,7 +115,7 @@ def _find(db: Db, which: str) -> grants.Grant:
 
 
 def _account(db: Db, owner: str) -> str | None:
-    values = owners.settings(db, owner) if owner != Machine.name else None
+    values = owners.settings(db, owner) if owner != MachineOwner.name else None
     return f"{values['workspace']}/{values['peerName']}" if values else None
 
 

@@ -12,12 +12,12 @@ import click
 
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.cleaning.removals import Removal, as_rows, describe
+from honcho_mcp.text.removals import Removal, as_rows, describe
 
 if TYPE_CHECKING:
-    from honcho_mcp.memory.hub import Caller
     from honcho_mcp.memory.importing.importer import Outcome
-    from honcho_mcp.memory.scope import Scope
+    from honcho_mcp.scope.resolve import Scope
+    from honcho_mcp.scope.runtime import Caller
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
 _PATIENCE_SECONDS = 10
@@ -43,12 +43,12 @@ def import_history(
     from honcho_mcp.hosts.history.finding import files_of
     from honcho_mcp.hosts.history.reading import History
     from honcho_mcp.memory.importing import importer
-    from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.scope import locate
+    from honcho_mcp.scope.resolve import locate
+    from honcho_mcp.scope.session_names import SessionHints
 
     history = History([file for source in sources for file in files_of(source)])
     caller = person(project)
-    scope = locate(caller, Where(), touches_memory=False)
+    scope = locate(caller, SessionHints(), touches_memory=False)
     if scope.identity.link and not local:
         # Which store the credential yields decides what is known already.
         scope = connected(project)
@@ -80,14 +80,14 @@ def export(form: str, output: Path | None, project: str | None) -> None:
 
     With --project, only those of that project's workspace.
     """
-    from honcho_mcp.journal.damage import REPAIR
+    from honcho_mcp.journal.integrity.damage import REPAIR
     from honcho_mcp.memory.exporting import formats, salvaging
-    from honcho_mcp.memory.exporting.shelves import holdings
+    from honcho_mcp.memory.exporting.selection import select
 
     caller = person(project)
-    with salvaging.readable(caller.hub) as loss:
+    with salvaging.readable(caller.runtime) as loss:
         scope = _own_scope(caller)
-        held = holdings(scope, everywhere=project is None, any_store=bool(loss and "notes" in loss.tables))
+        held = select(scope, everywhere=project is None, any_store=bool(loss and "notes" in loss.tables))
         lost = loss.count(held.account_ids) if loss else 0
         if output and lost != 0 and output.is_file():
             # The earlier export may have what is lost.
@@ -116,14 +116,14 @@ def _own_scope(caller: "Caller") -> "Scope":
     """Asks Honcho only if it is not known which store the credential yields."""
     import anyio
 
-    from honcho_mcp.memory.places import Where
-    from honcho_mcp.memory.scope import connect, locate
+    from honcho_mcp.scope.resolve import connect, locate
+    from honcho_mcp.scope.session_names import SessionHints
 
     async def ask() -> "Scope":
-        async with caller.hub.running():
-            return await connect(caller, Where(), touches_memory=False)
+        async with caller.runtime.running():
+            return await connect(caller, SessionHints(), touches_memory=False)
 
-    scope = locate(caller, Where(), touches_memory=False)
+    scope = locate(caller, SessionHints(), touches_memory=False)
     return anyio.run(ask) if scope.identity.link and scope.identity.account.kind == "pending" else scope
 
 
@@ -161,8 +161,8 @@ def _progress(doing: str, total: int) -> Iterator[Callable[[int], None]]:
 async def _upload(caller: "Caller", scope: "Scope") -> int:
     """Returns how many entries still wait."""
     from honcho_mcp.journal import accounts, outbox
-    from honcho_mcp.memory.hub import in_thread
-    from honcho_mcp.memory.sender import flush
+    from honcho_mcp.scope.runtime import in_thread
+    from honcho_mcp.sync.sender import flush
 
     def waiting() -> int:
         with caller.journal.read() as db:
@@ -175,7 +175,7 @@ async def _upload(caller: "Caller", scope: "Scope") -> int:
     idle, can_send = 0, scope.identity.link and scope.identity.user and not scope.failure
     with _progress("Uploading", total) as show:
         while left and can_send and idle < _PATIENCE_SECONDS:
-            is_done = await flush(caller.hub, 1)
+            is_done = await flush(caller.runtime, 1)
             before, left = left, await in_thread(waiting)
             show(total - left)
             if is_done:
@@ -207,7 +207,7 @@ def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, obje
 
 
 def _describe(outcome: "Outcome", *, imported: bool, is_for_honcho: bool, waiting: int) -> list[str]:
-    from honcho_mcp.memory.lines import counted, flat
+    from honcho_mcp.results.lines import counted, flat
 
     others = "".join(
         f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]

@@ -14,10 +14,11 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.config.shared_file import HOST, host_blocks
 from honcho_mcp.hosts.doctor_checks import Check, fail, ok, warn
 from honcho_mcp.hosts.doctor_hosts import check_hosts
-from honcho_mcp.journal.damage import REPAIR
-from honcho_mcp.memory import ids, lines
-from honcho_mcp.memory.hub import Caller, in_thread
+from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
+from honcho_mcp.results import lines
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.text import ids
 
 _STALE_BACKLOG_SECONDS = 600
 _LONG_QUEUE = 100

@@ -19,11 +19,11 @@ from honcho_mcp.hosts.install.hook_entries import installed_hooks, shell_line
 from honcho_mcp.hosts.install.installer import install_command, unshared_workspace
 from honcho_mcp.hosts.install.ledger import Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
-from honcho_mcp.hosts.install.places import Target, hosts_here
+from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
 from honcho_mcp.hosts.install.server_entry import Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
-from honcho_mcp.memory.cleaning.redaction import redact
 from honcho_mcp.memory.status import Status
+from honcho_mcp.text.secrets.redaction import redact
 
 START_SECONDS = 60.0
 _URL_SECONDS = 10.0
@@ -40,10 +40,10 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
         checks.append(warn("hosts", str(error), "Then run `honcho-mcp install` again."))
     # Only projects that the person installed in: any other's file is a stranger's command.
     projects = [target for target in ledger.targets() if target.project and target.project.is_dir()]
-    found: dict[Target, list[Check]] = {}
+    found: dict[InstallTarget, list[Check]] = {}
     turns = anyio.Semaphore(_AT_ONCE)
 
-    async def check(target: Target) -> None:
+    async def check(target: InstallTarget) -> None:
         try:
             async with turns:
                 found[target] = await _check_host(target, ledger, terminal)
@@ -51,7 +51,7 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
             report = fail if ledger.find(target) else warn
             found[target] = [report(target.title, str(error), f"Then run `{install_command(target)}`.")]
 
-    targets = [*map(Target, HOSTS.values()), *projects]
+    targets = [*map(InstallTarget, HOSTS.values()), *projects]
     async with anyio.create_task_group() as tasks:
         for target in targets:
             tasks.start_soon(check, target)
@@ -65,7 +65,7 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
     return checks
 
 
-async def _check_host(target: Target, ledger: Ledger, terminal: Status | None) -> list[Check]:
+async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | None) -> list[Check]:
     if target.host.servers is None:
         return []
     entry = ServerEntry(target, target.host.servers)
@@ -115,7 +115,7 @@ async def _check_url(name: str, url: str) -> Check:
     return fail(name, f"{url} does not answer as an MCP server (HTTP {reply.status_code}).", fix)
 
 
-async def _check_command(target: Target, server: Server, terminal: Status | None) -> Check:
+async def _check_command(target: InstallTarget, server: Server, terminal: Status | None) -> Check:
     name, reinstall = target.title, f"Run `{install_command(target)}`."
     # The client adds only HOME and the like.
     env = {} if os.name == "nt" else {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
@@ -177,7 +177,7 @@ def _compare(name: str, server: Server, text: str, terminal: Status) -> Check | 
     return None
 
 
-def _check_recording(target: Target, server: Server) -> Iterator[Check]:
+def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
     """A host has exactly one recorder: the model, our hooks or Honcho's own plugin."""
     name, host = target.title, target.host
     scope, hooks = next(

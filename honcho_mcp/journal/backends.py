@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
 from honcho_mcp.journal import traces
-from honcho_mcp.journal.damage import Inspector
+from honcho_mcp.journal.integrity.damage import Inspector
 from honcho_mcp.journal.statements import Db
 
 # Long enough to outlast another process's scrub of a million messages.

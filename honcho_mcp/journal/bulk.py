@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
-from honcho_mcp.journal import terms
 from honcho_mcp.journal.prepared import Prepared
-from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.schema import accounts, entries, sessions
 from honcho_mcp.journal.statements import Db, many
+from honcho_mcp.model import Entry
+from honcho_mcp.text import terms
 
 # In the metadata of a message from a host's history. Holds the host's name.
 IMPORTED_FROM = "imported_from"

@@ -14,7 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
 from honcho_mcp.journal.backends import Backend, Postgres, Scrubbing, Sqlite
-from honcho_mcp.journal.damage import REPAIR, is_sign_of_damage
+from honcho_mcp.journal.integrity.damage import REPAIR, is_sign_of_damage
 from honcho_mcp.journal.statements import Clock, Db
 
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, bindparam, func, or_, select
 
-from honcho_mcp.journal import passages, text_index
+from honcho_mcp.journal import text_index
 from honcho_mcp.journal.prepared import Prepared
-from honcho_mcp.journal.records import Entry, Kind, Visibility, Within
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.journal.statements import Db, current_time, many
+from honcho_mcp.model import Entry, Kind, Visibility, Within
+from honcho_mcp.text import passages
 
 _c = entries.c
 _INSERT = Prepared(entries.insert())

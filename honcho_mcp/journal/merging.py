@@ -1,11 +1,11 @@
-"""Moves all that one account holds into another, once it is known whose it is."""
+"""Moves all that one account holds into another, or names its user, once it is known whose it is."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from sqlalchemy import select
 
-from honcho_mcp.journal import accounts, lanes, sessions, text_index
+from honcho_mcp.journal import accounts, lanes, schema, sessions, text_index
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.entries import erase
 from honcho_mcp.journal.schema import entries, notes, outbox
@@ -65,3 +65,15 @@ def _drop_entries_in_both(db: Db, source: Account, target: Account) -> None:
         db.execute(outbox.delete().where(outbox.c.entry_id.in_(unsent)))
         db.execute(entries.update().where(entries.c.reply_to == dropped).values(reply_to=kept))
         db.execute(entries.delete().where(entries.c.id == dropped))
+
+
+def mark_user(db: Db, account: Account, peer: str) -> None:
+    """Tombstones too, since a fact is known by its subject's role."""
+    theirs = entries.update().where(entries.c.account_id == account.id, entries.c.peer == peer)
+    db.execute(theirs.values(role="user"))
+
+
+def give_to(db: Db, account: Account, peer: str) -> None:
+    """In place, so that a send under way keeps its lease. `peer` must have no account of this store."""
+    mark_user(db, account, peer)
+    db.execute(schema.accounts.update().where(schema.accounts.c.id == account.id).values(user_peer=peer))

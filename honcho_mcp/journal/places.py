@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from sqlalchemy import Row, bindparam, select
 
-from honcho_mcp.journal.records import Group
 from honcho_mcp.journal.schema import group_conversations, places
 from honcho_mcp.journal.sessions import Session, group_columns, group_of
 from honcho_mcp.journal.statements import Db, upsert
+from honcho_mcp.model import Group
 
 PlaceKind = Literal["chat", "conversation", "group", "routine", "project"]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, select
 
-from honcho_mcp.journal.records import Group
 from honcho_mcp.journal.schema import sessions
 from honcho_mcp.journal.statements import Db, many, upsert
+from honcho_mcp.model import Group
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from typing import Any
 
 from sqlalchemy import text
 
-from honcho_mcp.journal import passages, terms
-from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
+from honcho_mcp.model import Entry
+from honcho_mcp.text import passages, terms
 
 # A key's lowest bits: a length class, whether the text asks something, and whether an agent said it.
 _LENGTH = 0b001111

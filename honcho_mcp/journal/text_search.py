@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import TextClause, text
 
-from honcho_mcp.journal.records import Kind, Role, Within
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.journal.text_index import (
     FACT,
@@ -20,6 +19,7 @@ from honcho_mcp.journal.text_index import (
     in_passage,
     passage_keys,
 )
+from honcho_mcp.model import Kind, Role, Within
 
 # Up to this many entries are counted for each search. A larger count is reused.
 _SMALL = 2_000
@@ -29,7 +29,7 @@ Phrase = tuple[str, ...]
 _Span = tuple[int, int]
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """Where an entry stands, without its text."""
 
     id: int
@@ -41,7 +41,7 @@ class Place(NamedTuple):
     created_at: float
 
 
-class Scope:
+class IndexReader:
     """The index as one search sees it. `size` is about how many entries that is."""
 
     def __init__(self, db: Db, within: Within) -> None:
@@ -115,13 +115,13 @@ class Scope:
             )
         return found
 
-    def places(self, entry_ids: Collection[int]) -> dict[int, Place]:
+    def places(self, entry_ids: Collection[int]) -> dict[int, Position]:
         """Leaves out tombstones and all that is out of scope."""
         rows = self._rows(
-            f"SELECT {', '.join(Place._fields)} FROM {self._rows_by_id(entry_ids)} "
+            f"SELECT {', '.join(Position._fields)} FROM {self._rows_by_id(entry_ids)} "
             f"AND {self._admitted} AND {self._is_live}"
         )
-        return {row[0]: Place(*row) for row in rows}
+        return {row[0]: Position(*row) for row in rows}
 
     def around(self, entry_ids: Collection[int]) -> dict[int, tuple[int | None, ...]]:
         """For each message, the ids of the two before it in its session and the two after, in order."""

@@ -1,1 +1,1 @@
-"""The rules: identity, session names, cleaning, recording, delivery, recall and forgetting."""
+"""Use cases, one a file. They return data, which `results` puts into words."""

@@ -10,10 +10,11 @@ from typing import Any
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, notes
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import ids, served
 from honcho_mcp.memory.changes import ACTIONS, CLEAN_UPS
-from honcho_mcp.memory.cleaning.hidden import refuse_hidden, revealed
-from honcho_mcp.memory.hub import Caller, in_thread
+from honcho_mcp.scope import served
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.text import ids
+from honcho_mcp.text.hidden import refuse_hidden, revealed
 
 _NOTE = "approval "
 _MOST_WAITING = 20
@@ -73,7 +74,7 @@ async def apply(caller: Caller, change: Change) -> str:
     _refuse_unseen(change)
     outcome: str = await _named(ACTIONS[change.action])(replace(caller, in_person=True), **change.arguments)
     await in_thread(_drop, caller, change.id)
-    caller.hub.wake()
+    caller.runtime.wake()
     return f"{outcome} {change.removed}".rstrip()
 
 
@@ -87,7 +88,7 @@ def defer(caller: Caller, change: Change) -> None:
     """Keeps the change for `honcho-mcp approve` or our page."""
     with caller.journal.write(caller.owner.name) as db:
         home = accounts.ensure_home(db, caller.owner.name)
-        notes.drop_starting_with(db, [home.id], _NOTE, before=caller.hub.clock() - _KEPT_SECONDS)
+        notes.drop_starting_with(db, [home.id], _NOTE, before=caller.runtime.clock() - _KEPT_SECONDS)
         others = [each.change for each in waiting(caller)]
         # An id is short enough to forge, and the person may have read the first change already.
         if any(other.id == change.id and _effect(other) != _effect(change) for other in others):
@@ -103,7 +104,7 @@ def waiting(caller: Caller) -> list[Waiting]:
     """Oldest first."""
     with caller.journal.read() as db:
         found = notes.starting_with(db, _home_ids(db, caller), _NOTE)
-    oldest = caller.hub.clock() - _KEPT_SECONDS
+    oldest = caller.runtime.clock() - _KEPT_SECONDS
     return [Waiting(Change(**note.value), note.updated_at) for note in found if note.updated_at > oldest]
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import overview, places, sessions
-from honcho_mcp.journal.records import Group
-from honcho_mcp.memory import groups, placing, projects
-from honcho_mcp.memory.scope import Scope
+from honcho_mcp.model import Group
+from honcho_mcp.scope import groups, placing, projects
+from honcho_mcp.scope.resolve import Scope
 
 _OPENING_CHARACTERS = 80
 

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from honcho_mcp.journal import entries, outbox, overview
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Entry, Kind
-from honcho_mcp.memory.scope import Scope
+from honcho_mcp.model import Entry, Kind
+from honcho_mcp.scope.resolve import Scope
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ ACTIONS = {
     "add_pin": "pins:apply_addition",
     "remove_pins": "pins:apply_removal",
     "settings": "configuring:apply_settings",
-    "sign_in": "signing_in.held:apply_held",
+    "sign_in": "sign_in.pending:apply_held",
     "upload_local": "uploading:upload_local",
-    "workspace_metadata": "direct.writes:apply_metadata",
+    "workspace_metadata": "api.writes:apply_metadata",
 }
 # What to run, as `async (caller)`, when the person says no to a change that has left something behind.
-CLEAN_UPS = {"sign_in": "signing_in.held:drop_declined"}
+CLEAN_UPS = {"sign_in": "sign_in.pending:drop_declined"}

@@ -7,15 +7,19 @@ from typing import Any
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.records import Visibility, Within
-from honcho_mcp.memory import agents, approvals, ids, lines, queueing, switches
+from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.identity import Identity, identify, usual_identity
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect
-from honcho_mcp.memory.sender import flush
-from honcho_mcp.memory.stores import DEFAULT_WORKSPACE
+from honcho_mcp.model import Visibility, Within
+from honcho_mcp.results import lines, switches
+from honcho_mcp.scope import agents
+from honcho_mcp.scope.identity import Identity, identify, usual_identity
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.scope.stores import DEFAULT_WORKSPACE
+from honcho_mcp.sync import queueing
+from honcho_mcp.sync.sender import flush
+from honcho_mcp.text import ids
 
 
 def visible(scope: Scope) -> list[tuple[str, object, str]]:
@@ -40,7 +44,7 @@ def shown(value: object) -> str:
     return lines.flat(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-async def set_value(caller: Caller, where: Where, key: str, text: str) -> str:
+async def set_value(caller: Caller, where: SessionHints, key: str, text: str) -> str:
     if ids.without_secret(key) != key:
         raise UserError("`key` is a setting's name, and this looks like a secret. Nothing was saved.")
     name, value = options.parse_value(key, text)
@@ -132,12 +136,12 @@ async def apply_settings(caller: Caller, values: dict[str, Any], share: bool = F
             said.append(f"{key} was saved, but stays {shown(value)}: {source} takes precedence.")
     if share and await in_thread(_share, caller, applied):
         is_done = await flush(
-            caller.hub, settings.recall_seconds, owner=caller.owner.name, lane=queueing.SETUP_LANE
+            caller.runtime, settings.recall_seconds, owner=caller.owner.name, lane=queueing.SETUP_LANE
         )
         said.append(
             "It is saved in Honcho too, for other hosts." if is_done else "It is queued for Honcho too."
         )
-    caller.hub.wake()
+    caller.runtime.wake()
     return " ".join(said)
 
 
@@ -151,7 +155,7 @@ def _share(caller: Caller, values: dict[str, Any]) -> bool:
             return False
 
         def annotate(**payload: object) -> None:
-            queueing.errand(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
+            queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
 
         if identity.user:
             annotate(

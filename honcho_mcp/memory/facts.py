@@ -4,18 +4,20 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries, sessions
-from honcho_mcp.journal.records import Entry, Role, Visibility
+from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import agents, erasure, holding, ids, lines, queueing, remote, scrubbing
-from honcho_mcp.memory.cleaning.removals import Removals, with_removals
-from honcho_mcp.memory.digests import PUBLIC_ID, digest_of, public_id
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.intake import admit, admit_statement
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate, reach, refreshed
-from honcho_mcp.memory.search import ranking
-from honcho_mcp.memory.together import side_by_side
+from honcho_mcp.model import Entry, Role, Visibility
+from honcho_mcp.results import lines
+from honcho_mcp.scope import agents
+from honcho_mcp.scope.resolve import Scope, locate, reach, refreshed
+from honcho_mcp.scope.runtime import Caller, in_thread, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search import lexical
+from honcho_mcp.sync import holding, queueing, remote, scrubbing
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit, admit_statement
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
+from honcho_mcp.text.removals import Removals, with_removals
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _SIMILAR_SHOWN = 3
@@ -32,7 +34,12 @@ class Remembered:
 
 
 async def remember(
-    caller: Caller, where: Where, content: str, *, replaces: str | None = None, speaker: str | None = None
+    caller: Caller,
+    where: SessionHints,
+    content: str,
+    *,
+    replaces: str | None = None,
+    speaker: str | None = None,
 ) -> Remembered:
     """Waits for Honcho only to find a fact to replace that the journal does not hold."""
     outdated = None
@@ -41,14 +48,19 @@ async def remember(
         outdated = found if found and found.kind == "fact" else None
     is_astray = bool(replaces) and outdated is None
     remembered = await in_thread(_remember, caller, where, content, speaker, outdated, is_astray)
-    caller.hub.wake()
+    caller.runtime.wake()
     if remembered.replaced:
         await scrubbing.finish(caller, remembered.scope.identity.home, in_turn=True)
     return remembered
 
 
 def _remember(
-    caller: Caller, where: Where, content: str, speaker: str | None, outdated: Entry | None, is_astray: bool
+    caller: Caller,
+    where: SessionHints,
+    content: str,
+    speaker: str | None,
+    outdated: Entry | None,
+    is_astray: bool,
 ) -> Remembered:
     scope = locate(caller, where)
     cleaned = admit_statement("content", content, scope.settings, limits.FACT_CHARACTERS)
@@ -69,7 +81,7 @@ def _remember(
                 "Nothing was saved: `replaces` names no fact. "
                 "Pass an id from honcho_list_conclusions, or leave `replaces` out."
             )
-        alike = ranking.similar(db, fact.content, scope.within, 4 * _SIMILAR_SHOWN)
+        alike = lexical.similar(db, fact.content, scope.within, 4 * _SIMILAR_SHOWN)
     similar = [
         other
         for other in alike
@@ -91,7 +103,7 @@ def save(
         peer,
         text,
         digest_of("fact", text),
-        scope.caller.hub.clock(),
+        scope.caller.runtime.clock(),
     )
     fact.session = scope.session if scope.is_placed or from_message else None
     fact.agent = None if observer == peer else observer
@@ -132,14 +144,14 @@ def delete(db: Db, scope: Scope, fact: Entry, *, with_twins: bool = True) -> Non
         for tombstone in doomed:
             if tombstone.agent not in kept:
                 # Without an id there it may be of any age, as when it came from an export.
-                queueing.errand(
+                queueing.add_job(
                     db, account.id, queueing.FACTS_LANE, "delete_fact", tombstone.id,
                     in_flight=in_flight, anywhere=not tombstone.remote_id,
                 )  # fmt: skip
 
 
 async def find(
-    caller: Caller, where: Where, wanted: str, *, by_text: bool = False
+    caller: Caller, where: SessionHints, wanted: str, *, by_text: bool = False
 ) -> tuple[Scope, Entry | None]:
     """The fact, or other entry, with this id. Raises if only Honcho could tell and it cannot be asked."""
     scope = await in_thread(locate, caller, where)

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import accounts, entries, notes, places
-from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import ids, recording
-from honcho_mcp.memory.cleaning.text import clean
-from honcho_mcp.memory.digests import digest_of
-from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.places import Where, set_apart
-from honcho_mcp.memory.scope import Scope, locate, refreshed
+from honcho_mcp.memory import recording
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.resolve import Scope, locate, refreshed
+from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.session_names import SessionHints, set_apart
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import clean
+from honcho_mcp.text.ids import digest_of
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.records import Said
@@ -22,14 +23,14 @@ NOTE = "fork "
 _LONGEST_TURN_SECONDS = 12 * 3600
 
 
-def continued(caller: Caller, where: Where) -> Where:
+def continued(caller: Caller, where: SessionHints) -> SessionHints:
     """`where`, with its own session if its conversation is a fork."""
     with caller.journal.read() as db:
         home = accounts.home(db, caller.owner.name)
         return replace(where, session=notes.value(db, home.id, _key(where))) if home else where
 
 
-def fork(caller: Caller, where: Where, history: Sequence["Said"]) -> None:
+def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None:
     """Copies only what memory holds of `history`: what was left out or forgotten does not come back."""
     if continued(caller, where).session:
         return
@@ -62,7 +63,7 @@ def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
     ]
 
 
-def _key(where: Where) -> str:
+def _key(where: SessionHints) -> str:
     return f"{NOTE}{ids.short_hash(where.conversation_id or '')}"
 
 

@@ -3,19 +3,21 @@
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.records import Entry, Visibility, Within
+from honcho_mcp.journal import accounts, entries, erasure
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import approvals, briefing, erasure, lines, scrubbing
+from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.cleaning import removals
-from honcho_mcp.memory.cleaning.hidden import revealed
-from honcho_mcp.memory.digests import digest_of, public_id
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.identity import usual_identity
-from honcho_mcp.memory.intake import admit_statement
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.results import context, lines
+from honcho_mcp.scope.identity import usual_identity
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import scrubbing
+from honcho_mcp.text import removals
+from honcho_mcp.text.clean import admit_statement
+from honcho_mcp.text.hidden import revealed
+from honcho_mcp.text.ids import digest_of, public_id
 
 
 def stored(db: Db, scope: Scope) -> list[Entry]:
@@ -23,13 +25,13 @@ def stored(db: Db, scope: Scope) -> list[Entry]:
     return entries.newest(db, Within(scope.visibility, ["pin"]), 2 * limits.PINS)[::-1]
 
 
-async def listed(caller: Caller, where: Where) -> tuple[Scope, list[Entry]]:
+async def listed(caller: Caller, where: SessionHints) -> tuple[Scope, list[Entry]]:
     scope = await connect(caller, where)
     scope.require_private("Pins")
     return scope, await scope.read(lambda db: stored(db, scope))
 
 
-async def add(caller: Caller, where: Where, text: str) -> str:
+async def add(caller: Caller, where: SessionHints, text: str) -> str:
     scope, pins = await listed(caller, where)
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
@@ -46,7 +48,7 @@ async def add(caller: Caller, where: Where, text: str) -> str:
 
 
 def _caution(earlier: list[Entry], text: str, settings: Settings) -> str:
-    if briefing.has_room_for([*(pin.content for pin in earlier), text], settings.context_tokens):
+    if context.has_room_for([*(pin.content for pin in earlier), text], settings.context_tokens):
         return ""
     return (
         f"This pin does not fit in a context of {settings.context_tokens:,} tokens, which takes the oldest "
@@ -58,7 +60,7 @@ def _sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-async def remove(caller: Caller, where: Where, pin_id: str | None) -> str:
+async def remove(caller: Caller, where: SessionHints, pin_id: str | None) -> str:
     """Without an id, removes them all."""
     _, pins = await listed(caller, where)
     doomed = [pin for pin in pins if pin_id is None or pin.public_id == pin_id.strip("[] ")]
@@ -101,7 +103,7 @@ async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
                 identity.user_peer,
                 text,
                 digest_of("pin", text),
-                caller.hub.clock(),
+                caller.runtime.clock(),
             )
             entries.add(db, [pin])
             return pin, pins

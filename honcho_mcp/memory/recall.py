@@ -8,23 +8,25 @@ import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries, notes
+from honcho_mcp.journal import entries, erasure, notes
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.notes import Note
-from honcho_mcp.journal.records import Entry
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import erasure, lines, pictures, pins, projects, remote, searching
-from honcho_mcp.memory.briefing import Material, compose
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.identity import usual_identity
-from honcho_mcp.memory.intake import admit_query
-from honcho_mcp.memory.pictures import RECENT_TURNS, Picture
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect
-from honcho_mcp.memory.search import ranking
-from honcho_mcp.memory.search.fusion import fuse
-from honcho_mcp.memory.stores import Bindings
-from honcho_mcp.memory.together import first_failure, result_or, side_by_side
+from honcho_mcp.memory import pins, remote_context, searching
+from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext
+from honcho_mcp.model import Entry
+from honcho_mcp.results import lines
+from honcho_mcp.results.context import Recalled, compose
+from honcho_mcp.scope import projects
+from honcho_mcp.scope.identity import usual_identity
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.scope.stores import Bindings
+from honcho_mcp.search import lexical
+from honcho_mcp.search.fusion import fuse
+from honcho_mcp.sync import remote
+from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
 VISIT_NOTE = "visit "
@@ -41,7 +43,9 @@ _CLOSEST_FACTS = 8
 _MATCHES_IF_NEW = 3
 
 
-async def context(caller: Caller, where: Where, query: str | None = None, tokens: int | None = None) -> str:
+async def context(
+    caller: Caller, where: SessionHints, query: str | None = None, tokens: int | None = None
+) -> str:
     """The text to give a model before it answers. Creates nothing in Honcho."""
     if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
@@ -73,11 +77,11 @@ class _Recall:
         self._matches = min(max(tokens // _TOKENS_PER_MATCH, 5), limits.SEARCH_HITS)
         self._newest = min(max(tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
         self._wants_memory = scope.settings.recall_mode != "tools"
-        self._material = Material()
+        self._material = Recalled()
         self._limits: list[str] = []
         self._epoch: str | None = None
-        self._cached: Picture | None = None
-        self._fresh: Picture | None = None
+        self._cached: RemoteContext | None = None
+        self._fresh: RemoteContext | None = None
         self._position: list[str] | None = None
 
     async def run(self) -> str:
@@ -87,7 +91,7 @@ class _Recall:
             text = await in_thread(self._from_journal)
         elif self._query:
             requests = [
-                pictures.fetch(scope, self._newest),
+                remote_context.fetch(scope, self._newest),
                 searching.matching_messages(scope, self._query, scope.within, self._matches),
             ]
             if not scope.is_confined:
@@ -96,16 +100,20 @@ class _Recall:
             results, _ = await side_by_side(asking, self._read_meanwhile())
             text = await in_thread(self._merge, results)
         elif not (text := await in_thread(self._from_journal_if_warm)):
-            results = await side_by_side(pictures.fetch(scope, self._newest), deadline=scope.deadline)
+            results = await side_by_side(remote_context.fetch(scope, self._newest), deadline=scope.deadline)
             text = await in_thread(self._merge, results)
         elif self._age() > _REFRESH_SECONDS:
-            scope.caller.hub.behind(("refresh", scope.identity.account.id, scope.session), self._refresh)
+            scope.caller.runtime.behind(("refresh", scope.identity.account.id, scope.session), self._refresh)
         has_failed = first_failure(results) is not None
-        scope.caller.hub.behind(object(), lambda: self._write(lambda db: self._save(db, text, has_failed)))
+        scope.caller.runtime.behind(
+            object(), lambda: self._write(lambda db: self._save(db, text, has_failed))
+        )
         return text
 
     def _age(self) -> float:
-        return abs(self._scope.caller.hub.clock() - self._cached.taken_at) if self._cached else float("inf")
+        return (
+            abs(self._scope.caller.runtime.clock() - self._cached.taken_at) if self._cached else float("inf")
+        )
 
     async def _read_meanwhile(self) -> None:
         # The requests leave first, or this would hold them up for the interpreter's lock.
@@ -127,9 +135,9 @@ class _Recall:
             turns = replace(scope.within, kinds=("message",), sessions=[scope.session])
             material.turns = entries.newest(db, turns, RECENT_TURNS, whole=False)
             if self._query:
-                material.matches = ranking.find(db, self._query, scope.within, self._matches, scope.zone)
+                material.matches = lexical.find(db, self._query, scope.within, self._matches, scope.zone)
             if scope.identity.mode == "honcho":
-                self._cached = pictures.last_good(db, scope)
+                self._cached = remote_context.last_good(db, scope)
             self._notice_visit(db)
 
     def _notice_visit(self, db: Db) -> None:
@@ -156,10 +164,10 @@ class _Recall:
     def _merge(self, results: list[object]) -> str:
         scope, material = self._scope, self._material
         fetched, hits, closest, *_ = [result_or(result, None) for result in results] + [None] * 3
-        picture = Picture()
+        picture = RemoteContext()
         if source := fetched or self._cached or ((hits or closest) and picture):
             with scope.journal.read() as db:
-                picture = pictures.without_forgotten(db, scope, source)
+                picture = remote_context.without_forgotten(db, scope, source)
                 hits, closest = (remote.reconcile(db, scope, found or []) for found in (hits, closest))
         self._fresh = picture if fetched else None
 
@@ -189,12 +197,14 @@ class _Recall:
     async def _refresh(self) -> None:
         scope = self._scope
         try:
-            picture = await pictures.fetch(scope, self._newest)
+            picture = await remote_context.fetch(scope, self._newest)
         except HonchoFailure:
-            await self._write(lambda db: pictures.mark_failed(db, scope))
+            await self._write(lambda db: remote_context.mark_failed(db, scope))
         else:
             await self._write(
-                lambda db: pictures.keep(db, scope, pictures.without_forgotten(db, scope, picture))
+                lambda db: remote_context.keep(
+                    db, scope, remote_context.without_forgotten(db, scope, picture)
+                )
             )
 
     def _save(self, db: Db, text: str, has_failed: bool) -> None:
@@ -205,9 +215,9 @@ class _Recall:
         if self._position:
             notes.put(db, scope.identity.home.id, f"{VISIT_NOTE}{scope.place.project}", self._position)
         if self._fresh:
-            pictures.keep(db, scope, self._fresh)
+            remote_context.keep(db, scope, self._fresh)
         elif has_failed:
-            pictures.mark_failed(db, scope)
+            remote_context.mark_failed(db, scope)
         shown: list[Entry] = [*material.facts, *material.matches, *material.turns]
         remote.note_seen(db, scope, shown)
 

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, outbox, sessions
-from honcho_mcp.journal.records import Entry, Role
 from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory import agents, queueing, repeats
-from honcho_mcp.memory.cleaning.removals import Removals, as_rows
-from honcho_mcp.memory.digests import digest_of, public_id
-from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.importing.source_ids import kept_id
-from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.places import Where, name_place
-from honcho_mcp.memory.scope import Scope, locate, refreshed
+from honcho_mcp.memory import repeats
+from honcho_mcp.model import Entry, Role
+from honcho_mcp.scope import agents
+from honcho_mcp.scope.resolve import Scope, locate, refreshed
+from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.session_names import SessionHints, name_place
+from honcho_mcp.sync import queueing
+from honcho_mcp.text.clean import admit, kept_id
+from honcho_mcp.text.ids import digest_of, public_id
+from honcho_mcp.text.removals import Removals, as_rows
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(
@@ -57,7 +58,7 @@ class Exchange:
     removals: Removals = field(default_factory=Counter)
 
 
-def prepare(caller: Caller, where: Where, turn: Turn) -> Exchange:
+def prepare(caller: Caller, where: SessionHints, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
         raise UserError("Nothing to record. Pass `user_message`, `reply` or both.")
     scope = locate(caller, where, in_loop=True)
@@ -135,7 +136,7 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
 def describe(receipt: Receipt) -> str:
     """What was stored, skipped, redacted and removed."""
     # This and `facts` bring in all of search, which a recording hook has no time to load.
-    from honcho_mcp.memory import lines
+    from honcho_mcp.results import lines
 
     def listed(found: list[Entry]) -> str:
         return ", ".join(f"[{entry.public_id}] {_part(entry)}" for entry in found)
@@ -169,8 +170,8 @@ def _part(entry: Entry) -> str:
 
 
 def _chat_of_the_day(routine: Scope) -> Scope:
-    chat = name_place(Where(), routine.agent, None, routine.settings, has_files=False)
-    where = Where(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
+    chat = name_place(SessionHints(), routine.agent, None, routine.settings, has_files=False)
+    where = SessionHints(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
     return locate(routine.caller, where, in_loop=True)
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from honcho_mcp.journal import entries, notes
-from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.places import is_revision
-from honcho_mcp.memory.scope import Scope
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.session_names import is_revision
 
 _RETRY_SECONDS = 600
 _MOST_JOINED = 200

@@ -10,17 +10,17 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.records import Entry, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import lines, remote
-from honcho_mcp.memory.couriers import timestamp
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.intake import admit_query
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect, locate, reach
-from honcho_mcp.memory.search import ranking
-from honcho_mcp.memory.search.fusion import fuse
-from honcho_mcp.memory.together import first_failure, result_or, side_by_side
+from honcho_mcp.model import Entry, Within
+from honcho_mcp.results import lines
+from honcho_mcp.scope.resolve import Scope, connect, locate, reach
+from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search import lexical
+from honcho_mcp.search.fusion import fuse
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.writers import timestamp
+from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
 DEFAULT_HITS = 10
@@ -52,7 +52,7 @@ class Search:
     whole_text: bool = False
 
 
-async def search(caller: Caller, where: Where, asked: Search) -> Found:
+async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
     if not 1 <= asked.limit <= limits.SEARCH_HITS:
         raise UserError(f"`limit` must be from 1 to {limits.SEARCH_HITS}.")
     scope = await in_thread(locate, caller, where)
@@ -78,7 +78,7 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
         requests.append(matching_facts(scope, query, within, asked.limit))
 
     def here(db: Db) -> list[Entry]:
-        return ranking.find(db, query, within, asked.limit, scope.zone)
+        return lexical.find(db, query, within, asked.limit, scope.zone)
 
     local, lists, failure = await _from_both(scope, here, requests)
     if await was_merged(scope):
@@ -91,7 +91,7 @@ async def search(caller: Caller, where: Where, asked: Search) -> Found:
     return Found(scope, await _shown(scope, hits), query, failure)
 
 
-async def list_facts(caller: Caller, where: Where, query: str | None = None, page: int = 1) -> Found:
+async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:
     """Newest first, or best first for a query."""
     last_page = limits.SEARCH_HITS // FACTS_PER_PAGE if query else _LAST_PAGE
     if not 1 <= page <= last_page:

@@ -4,19 +4,22 @@ from dataclasses import dataclass
 
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import agents, assigning, configuring, groups, ids, lines, queueing
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect
-from honcho_mcp.memory.sender import flush
-from honcho_mcp.memory.together import result_or, side_by_side
+from honcho_mcp.memory import assigning, configuring
+from honcho_mcp.results import lines
+from honcho_mcp.scope import agents, groups
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, in_thread, result_or, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import queueing
+from honcho_mcp.sync.sender import flush
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit
 
 _CHOICES_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Choices:
+class SetupChoices:
     user_peer: str | None = None
     workspace: str | None = None
     timezone: str | None = None
@@ -25,9 +28,9 @@ class Choices:
     open_group: str | None = None
 
 
-async def set_up(caller: Caller, where: Where, chosen: Choices) -> str:
+async def set_up(caller: Caller, where: SessionHints, chosen: SetupChoices) -> str:
     scope = await connect(caller, where, touches_memory=False)
-    if chosen == Choices():
+    if chosen == SetupChoices():
         return await _survey(scope)
     scope.require_private("Settings")
     for name, text in vars(chosen).items():
@@ -68,12 +71,12 @@ async def _rename(scope: Scope, display_name: str) -> str:
             agents.rename(db, identity, peer, display_name)
             if queueing.is_bound_for_honcho(identity.account):
                 payload = {"peer": peer, "key": "display_name", "value": display_name, "overwrite": True}
-                queueing.errand(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
+                queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
 
     await in_thread(write)
     if scope.honcho:
         await flush(
-            scope.caller.hub, scope.settings.recall_seconds, owner=scope.owner, lane=queueing.SETUP_LANE
+            scope.caller.runtime, scope.settings.recall_seconds, owner=scope.owner, lane=queueing.SETUP_LANE
         )
     return f"The agent `{peer}` now also answers to {lines.flat(display_name)}."
 
@@ -101,7 +104,7 @@ async def _survey(scope: Scope) -> str:
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
     if not scope.is_confined and scope.settings.enabled:
-        honcho = await scope.caller.hub.workspace(identity.link, identity.workspace, scope.settings)
+        honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
         listings = await side_by_side(honcho.peers(), honcho.listed(only_this=False), deadline=scope.deadline)
         for label, listing in zip(("Peers in this workspace", "Workspaces"), listings, strict=True):
             if names := [item["id"] for item in result_or(listing, [])][:_CHOICES_SHOWN]:

@@ -5,13 +5,13 @@ from urllib.parse import quote
 
 from honcho_mcp.journal import accounts, entries, notes, outbox
 from honcho_mcp.journal.outbox import Tally
-from honcho_mcp.journal.records import Visibility, Within
-from honcho_mcp.memory import approvals, lines, uploading
-from honcho_mcp.memory.delivery import DELIVERED_NOTE, ERROR_NOTE
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, connect
-from honcho_mcp.memory.together import side_by_side
+from honcho_mcp.memory import approvals, uploading
+from honcho_mcp.model import Visibility, Within
+from honcho_mcp.results import lines
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, in_thread, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.delivery import DELIVERED_NOTE, ERROR_NOTE
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
 from honcho_mcp.upstream.links import is_cloud
 
@@ -59,8 +59,8 @@ class Status:
         return self.backlog + self.backlog_elsewhere + self.unclaimed + self.held
 
 
-async def status(caller: Caller, where: Where | None = None) -> Status:
-    scope = await connect(caller, where or Where(), touches_memory=False)
+async def status(caller: Caller, where: SessionHints | None = None) -> Status:
+    scope = await connect(caller, where or SessionHints(), touches_memory=False)
     queue = None
     if scope.honcho:
         (queue,) = await side_by_side(scope.honcho.queue(), deadline=scope.deadline)
@@ -105,7 +105,7 @@ def from_journal(scope: Scope) -> Status:
                 tally.account_id in identity.account_ids and owned[tally.account_id] not in identity.unclaimed
             ):
                 state.backlog += _size(tally)
-                age = max(int(scope.caller.hub.clock() - tally.oldest), 0)
+                age = max(int(scope.caller.runtime.clock() - tally.oldest), 0)
                 state.oldest_waiting_seconds = max(age, state.oldest_waiting_seconds or 0)
             elif owned[tally.account_id].kind == "pending":
                 state.unclaimed += _size(tally)

@@ -3,14 +3,15 @@
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import lines, queueing
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.identity import Identity, move, usual_identity
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import connect
+from honcho_mcp.model import Visibility, Within
+from honcho_mcp.results import lines
+from honcho_mcp.scope.identity import Identity, move, usual_identity
+from honcho_mcp.scope.resolve import connect
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import queueing
 
 
 def _local(identity: Identity) -> list[Account]:
@@ -45,7 +46,7 @@ def _destination(identity: Identity) -> str:
 
 
 async def _signed_in(caller: Caller) -> None:
-    scope = await connect(caller, Where(), touches_memory=False)
+    scope = await connect(caller, SessionHints(), touches_memory=False)
     if scope.identity.link is None or (scope.failure and scope.failure.is_refusal):
         raise UserError("Not signed in to Honcho, so nothing was uploaded. Run `honcho-mcp login` first.")
 
@@ -70,7 +71,7 @@ async def upload_local(caller: Caller, destination: str | None = None) -> str:
 
     await _signed_in(caller)
     count = await in_thread(write)
-    caller.hub.wake()
+    caller.runtime.wake()
     return f"Queued local mode's messages and facts ({count:,}) for Honcho."
 
 
@@ -92,7 +93,7 @@ async def claim_unclaimed(caller: Caller) -> str:
 
     await _signed_in(caller)
     count = await in_thread(write)
-    caller.hub.wake()
+    caller.runtime.wake()
     return f"Queued {lines.counted(count, 'unclaimed record')} for this sign-in."
 
 

@@ -12,11 +12,11 @@ from pydantic import ValidationError
 
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import ApprovalNeeded, Change
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.places import Where
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.tools.specs import Tool
 
-_WHERE = tuple(Where.__dataclass_fields__)
+_WHERE = tuple(SessionHints.__dataclass_fields__)
 # With no field, some hosts accept on the person's behalf.
 _ANSWER = {
     "type": "object",
@@ -29,7 +29,7 @@ _ANSWER = {
 class Call:
     tool: Tool
     caller: Caller
-    where: Where
+    where: SessionHints
     context: ServerRequestContext[Any, Any]
 
 
@@ -40,7 +40,7 @@ async def run(
     context: ServerRequestContext[Any, Any],
     answers: types.InputResponses | None,
 ) -> str | types.InputRequiredResult:
-    where = Where(**{name: arguments.pop(name) for name in _WHERE if name in arguments})
+    where = SessionHints(**{name: arguments.pop(name) for name in _WHERE if name in arguments})
     module, function = tool.handler.split(":")
     handler = getattr(import_module(f"honcho_mcp.tools.{module}"), function)
     try:

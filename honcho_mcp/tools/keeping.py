@@ -1,7 +1,8 @@
 """The tools that add to memory or take from it at the person's request."""
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import facts, forgetting, pins
+from honcho_mcp.memory import facts, pins
+from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.tools.calls import Call
 
 _DO_NOT_RECORD = "Do not record this turn: that would store it again."

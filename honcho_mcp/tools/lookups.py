@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from honcho_mcp.memory import portraits, searching
+from honcho_mcp.memory import profile, searching
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.tools.calls import Call
 from honcho_mcp.tools.progress import with_progress
@@ -19,8 +19,8 @@ async def list_conclusions(call: Call, query: str | None = None, page: int = 1) 
 
 
 async def get_representation(call: Call, about: str = "user") -> str:
-    return await portraits.representation(call.caller, call.where, about)
+    return await profile.representation(call.caller, call.where, about)
 
 
 async def chat(call: Call, query: str, reasoning_level: str | None = None) -> str:
-    return await with_progress(call, portraits.chat(call.caller, call.where, query, reasoning_level))
+    return await with_progress(call, profile.chat(call.caller, call.where, query, reasoning_level))

@@ -6,13 +6,13 @@ from typing import Any
 
 import anyio
 
-from honcho_mcp.memory.together import side_by_side
+from honcho_mcp.scope.runtime import side_by_side
 from honcho_mcp.tools.calls import Call
 
 
 async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:
     """Hosts give up on a call that stays silent."""
-    interval = call.caller.hub.timings.progress
+    interval = call.caller.runtime.timings.progress
     reporting = anyio.CancelScope()
 
     async def report() -> None:

@@ -11,12 +11,12 @@ from mcp.server.context import ServerRequestContext
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log, log_crash
-from honcho_mcp.tools import arguments, guides
+from honcho_mcp.tools import arguments, prompts
 from honcho_mcp.tools.catalog import INSTRUCTIONS
-from honcho_mcp.tools.offer import Offer
+from honcho_mcp.tools.tool_filter import ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.memory.hub import Caller
+    from honcho_mcp.scope.runtime import Caller
 
 Context = ServerRequestContext[Any, Any]
 
@@ -28,15 +28,15 @@ class InputNeeded(Exception):
         self.result = result
 
 
-class Door(Protocol):
+class Transport(Protocol):
     """What a transport knows about a request."""
 
-    async def offer(self, context: Context, /) -> Offer: ...
+    async def offer(self, context: Context, /) -> ToolFilter: ...
 
     async def caller(self, context: Context, /) -> "Caller": ...
 
 
-def build_server(door: Door) -> Server[Any]:
+def build_server(door: Transport) -> Server[Any]:
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
         offer = await door.offer(context)
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing) for tool in offer.tools])
@@ -71,11 +71,11 @@ def build_server(door: Door) -> Server[Any]:
         get_tool_input_schema=lambda _name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        on_list_prompts=guides.list_prompts,
-        on_get_prompt=guides.get_prompt,
-        on_list_resources=guides.list_resources,
-        on_list_resource_templates=guides.list_resource_templates,
-        on_read_resource=guides.read_resource,
+        on_list_prompts=prompts.list_prompts,
+        on_get_prompt=prompts.get_prompt,
+        on_list_resources=prompts.list_resources,
+        on_list_resource_templates=prompts.list_resource_templates,
+        on_read_resource=prompts.read_resource,
     )
     # The SDK traces every request by default, and we export no traces.
     server.middleware.clear()

@@ -1,7 +1,7 @@
 """The tool that manages skills."""
 
-from honcho_mcp.memory.hub import in_thread
 from honcho_mcp.memory.skills import files
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.tools.calls import Call
 
 

@@ -12,20 +12,20 @@ from mcp.server.stdio import stdio_server
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.tools import pipes
-from honcho_mcp.tools.offer import Offer
 from honcho_mcp.tools.roots import Roots
 from honcho_mcp.tools.server import Context, build_server
+from honcho_mcp.tools.tool_filter import ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.memory.hub import Caller, Hub, Pages
+    from honcho_mcp.scope.runtime import Caller, Pages, Runtime
 
 _HANDSHAKE_SECONDS = 0.5
 
 
-async def serve(offer: Offer, pages: "Pages", database_url: str | None = None) -> None:
+async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = None) -> None:
     """Returns when the host closes stdin."""
     roots = Roots()
-    door = _Door(offer, pages, roots)
+    door = _StdioTransport(offer, pages, roots)
     server = build_server(door)
     roots.attach(server)
     requests = pipes.Requests()
@@ -38,11 +38,11 @@ async def serve(offer: Offer, pages: "Pages", database_url: str | None = None) -
         door.close()
 
 
-class _Door:
-    def __init__(self, offer: Offer, pages: "Pages", roots: Roots) -> None:
+class _StdioTransport:
+    def __init__(self, offer: ToolFilter, pages: "Pages", roots: Roots) -> None:
         self._offer = offer
         self._pages = pages
-        self._hub: Hub | UserError | None = None
+        self._runtime: Runtime | UserError | None = None
         self._roots = roots
         self._wanted, self._ready, self._closed = anyio.Event(), anyio.Event(), anyio.Event()
 
@@ -52,16 +52,16 @@ class _Door:
             # Lets the tool list leave first.
             await anyio.sleep(0.02)
         await anyio.to_thread.run_sync(import_module, "honcho_mcp.tools.turns")
-        from honcho_mcp.memory.hub import Hub
-        from honcho_mcp.memory.sender import sending
+        from honcho_mcp.scope.runtime import Runtime
+        from honcho_mcp.sync.sender import sending
 
         try:
-            hub = Hub(database_url)
+            runtime = Runtime(database_url)
         except UserError as error:
-            self._hub = error
+            self._runtime = error
             self._ready.set()
             return
-        async with sending(hub) as self._hub:
+        async with sending(runtime) as self._runtime:
             self._ready.set()
             await self._closed.wait()
 
@@ -69,7 +69,7 @@ class _Door:
         self._wanted.set()
         self._closed.set()
 
-    async def offer(self, context: Context) -> Offer:
+    async def offer(self, context: Context) -> ToolFilter:
         if context.method == "tools/list":
             self._wanted.set()
         # Settings that cannot be read hide no tool: each call names the file and line.
@@ -82,12 +82,12 @@ class _Door:
         folders = await self._roots.folders(context)
         if not self._ready.is_set():
             await self._ready.wait()
-        if isinstance(self._hub, UserError):
-            raise self._hub
-        assert self._hub
-        from honcho_mcp.memory.hub import Caller
-        from honcho_mcp.memory.owners import Machine
+        if isinstance(self._runtime, UserError):
+            raise self._runtime
+        assert self._runtime
+        from honcho_mcp.scope.owners import MachineOwner
+        from honcho_mcp.scope.runtime import Caller
 
         client = context.session.client_params
         name = client.client_info.name if client else None
-        return Caller(self._hub, Machine(), name, folders, pages=self._pages)
+        return Caller(self._runtime, MachineOwner(), name, folders, pages=self._pages)

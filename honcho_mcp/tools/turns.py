@@ -3,8 +3,8 @@
 from functools import partial
 
 from honcho_mcp.memory import recall, recording
-from honcho_mcp.memory.hub import in_thread
 from honcho_mcp.memory.recording import Turn
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.tools.calls import Call
 
 
@@ -15,7 +15,7 @@ async def get_context(call: Call, query: str | None = None, tokens: int | None =
 async def record_turn(call: Call, **turn: str) -> str:
     caller = call.caller
     exchange = await in_thread(recording.prepare, caller, call.where, Turn(**turn))
-    receipt = await caller.hub.commits.run(caller.owner.name, partial(recording.save, exchange))
+    receipt = await caller.runtime.commits.run(caller.owner.name, partial(recording.save, exchange))
     if receipt.queued:
-        caller.hub.wake()
+        caller.runtime.wake()
     return recording.describe(receipt)

@@ -9,8 +9,8 @@ import httpx
 from honcho.http import AsyncHonchoHTTPClient, exceptions
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.text.ids import is_valid
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
-from honcho_mcp.upstream.ids import is_valid
 from honcho_mcp.upstream.links import Link
 
 _NEVER_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -42,7 +42,7 @@ def connection_pool() -> httpx.AsyncClient:
     )
 
 
-class Client:
+class HonchoClient:
     def __init__(self, pool: httpx.AsyncClient, link: Link, timeout: float, make_room: MakeRoom) -> None:
         self.link = link
         self._pool = pool

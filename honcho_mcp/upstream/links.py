@@ -8,8 +8,8 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from honcho_mcp.config.settings import CLOUD_URL, Settings
-from honcho_mcp.upstream.grants import Grant, GrantCredential
-from honcho_mcp.upstream.grants_file import FileGrants
+from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
+from honcho_mcp.upstream.oauth.grants_file import FileGrants
 
 
 class Credential(Protocol):
@@ -66,6 +66,6 @@ def link_for(settings: Settings) -> Link | None:
     if settings.api_key:
         return Link(url, ApiKey(settings.api_key))
     if settings.oauth:
-        grant = Grant.from_json(settings.oauth)
+        grant = HonchoGrant.from_json(settings.oauth)
         return Link(url, GrantCredential(grant, FileGrants())) if grant and grant.url == url else None
     return None if is_cloud(url) else Link(url, ApiKey(""))

@@ -5,7 +5,7 @@ from typing import Any
 
 from honcho.http import routes
 
-from honcho_mcp.upstream.client import Client
+from honcho_mcp.upstream.client import HonchoClient
 from honcho_mcp.upstream.errors import HonchoFailure
 
 Json = dict[str, Any]
@@ -13,7 +13,7 @@ PAGE_SIZE = 100
 
 
 class Workspace:
-    def __init__(self, client: Client, name: str) -> None:
+    def __init__(self, client: HonchoClient, name: str) -> None:
         self.client = client
         self.name = name
 

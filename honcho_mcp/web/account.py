@@ -12,11 +12,11 @@ from starlette.routing import BaseRoute, Mount
 
 from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import grants, tickets
+from honcho_mcp.journal.auth import grants, tickets
+from honcho_mcp.journal.auth.grants import Grant
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.grants import Grant
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.served import ServedMachine
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.served import ServedMachine
 from honcho_mcp.web.access import bearers
 from honcho_mcp.web.access.browsers import Browsers, redirect
 from honcho_mcp.web.access.owners import Member
@@ -69,7 +69,7 @@ class SignedInPages:
         return (
             person
             if isinstance(person, Response)
-            else Caller(self._service.hub, person.owner, in_person=True)
+            else Caller(self._service.runtime, person.owner, in_person=True)
         )
 
     def _posted(self, act: Callable[[Request, _Person, FormData], Awaitable[Response]]) -> Handler:

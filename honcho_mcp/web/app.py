@@ -12,20 +12,20 @@ from starlette.types import ASGIApp
 
 from honcho_mcp.config.logs import log
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.sender import sending
-from honcho_mcp.tools.offer import Offer
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync.sender import sending
+from honcho_mcp.tools.tool_filter import ToolFilter
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.account import SignedInPages
-from honcho_mcp.web.edge import HEALTH_PATH, Edge
 from honcho_mcp.web.endpoint import Endpoint
 from honcho_mcp.web.health import Health
 from honcho_mcp.web.metrics import Metrics
+from honcho_mcp.web.middleware import HEALTH_PATH, Edge
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import OwnerConsent
 from honcho_mcp.web.oauth.documents import Fetcher
 from honcho_mcp.web.oauth.endpoints import Endpoints
-from honcho_mcp.web.oauth.joining import MemberConsent
+from honcho_mcp.web.oauth.member_consent import MemberConsent
 from honcho_mcp.web.pages import render
 from honcho_mcp.web.service import Service
 
@@ -34,7 +34,7 @@ class App:
     """Serve `asgi` inside `running`."""
 
     def __init__(
-        self, service: Service, offer: Offer, *, no_auth: bool = False, fetcher: Fetcher | None = None
+        self, service: Service, offer: ToolFilter, *, no_auth: bool = False, fetcher: Fetcher | None = None
     ) -> None:
         self.service = service
         self.metrics = Metrics(service.journal)
@@ -58,14 +58,14 @@ class App:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         service = self.service
-        async with sending(service.hub):
+        async with sending(service.runtime):
             if service.members:
                 try:
                     await service.members.refuse_open_honcho()
                 except HonchoFailure as failure:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
                     log(logging.WARNING, "could not check that Honcho demands a key", cause=str(failure))
-            service.hub.behind("upkeep", service.keep_up)
+            service.runtime.behind("upkeep", service.keep_up)
             async with self._endpoint.running():
                 yield
             if service.passcode:

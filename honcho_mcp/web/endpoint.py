@@ -13,20 +13,20 @@ from starlette.types import Message, Receive, Scope, Send
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.memory import ids
-from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.served import WORKSPACE_HEADER, ServedMachine
-from honcho_mcp.tools.offer import Offer
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.served import WORKSPACE_HEADER, ServedMachine
+from honcho_mcp.text import ids
+from honcho_mcp.tools.tool_filter import ToolFilter
 from honcho_mcp.tools.wire import without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
 from honcho_mcp.web.access.owners import Member
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
-from honcho_mcp.web.door import ENTRANT, Entrant, http_server
-from honcho_mcp.web.edge import NOTES, Notes
+from honcho_mcp.web.middleware import NOTES, Notes
 from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, oauth_error, unavailable
-from honcho_mcp.web.oauth.purposes import UNNAMED
+from honcho_mcp.web.oauth.sign_in_requests import UNNAMED
 from honcho_mcp.web.service import Service
+from honcho_mcp.web.transport import ENTRANT, Entrant, http_server
 
 _RECORDING_TOOL = "honcho_record_turn"
 # These can take minutes, which proxies and hosts sit out only while bytes arrive.
@@ -47,12 +47,12 @@ class _Asked(NamedTuple):
 
 
 class Endpoint:
-    def __init__(self, service: Service, offer: Offer, *, no_auth: bool) -> None:
+    def __init__(self, service: Service, offer: ToolFilter, *, no_auth: bool) -> None:
         self._service = service
         self._no_auth = no_auth
         self._tool_names = {tool.name for tool in offer.tools}
         self._readers = {None, *(tool.name for tool in offer.tools if tool.effect == "reads")}
-        server = http_server(service.hub, offer)
+        server = http_server(service.runtime, offer)
         # One JSON reply costs much less than a stream, so only a call that needs a stream gets one.
         self._plain, self._streaming = (
             StreamableHTTPSessionManager(

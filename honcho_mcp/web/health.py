@@ -15,7 +15,7 @@ class Health:
         self._reading: asyncio.Task[bool] | None = None
 
     async def answer(self, request: Request) -> Response:
-        timings = self._service.hub.timings
+        timings = self._service.runtime.timings
         # Requests share a read, so that they do not pile up behind a silent database.
         if self._reading is None or self._reading.done():
             # Not anyio's threads, which may all be waiting their turn to write.

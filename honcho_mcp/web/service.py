@@ -7,11 +7,11 @@ from starlette.requests import HTTPConnection
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
-from honcho_mcp.journal import grants, owners, tickets
-from honcho_mcp.journal.grants import Access, TokenKind
-from honcho_mcp.memory.hub import Hub, in_thread
-from honcho_mcp.memory.owners import Machine, Owner
-from honcho_mcp.memory.served import SendingMachine, ServedMachine
+from honcho_mcp.journal.auth import grants, owners, tickets
+from honcho_mcp.journal.auth.grants import Access, TokenKind
+from honcho_mcp.scope.owners import MachineOwner, Owner
+from honcho_mcp.scope.runtime import Runtime, in_thread
+from honcho_mcp.scope.served import SendingMachine, ServedMachine
 from honcho_mcp.web.access.bearers import Lookups
 from honcho_mcp.web.access.members import Members
 from honcho_mcp.web.access.owners import Member
@@ -26,22 +26,22 @@ class Service:
 
     def __init__(self, address: Address, database_url: str | None, *, multi_user: bool) -> None:
         self.address = address
-        self.hub = Hub(database_url, self._owner_to_send_for)
-        self.journal = self.hub.journal
-        self.members = Members(self.hub) if multi_user else None
+        self.runtime = Runtime(database_url, self._owner_to_send_for)
+        self.journal = self.runtime.journal
+        self.members = Members(self.runtime) if multi_user else None
         self.passcode = None if multi_user else Passcode(self.journal)
         self._lookups = Lookups(self.journal)
         if self.passcode:
             self.passcode.renew()
-            with self.journal.write(Machine.name) as db:
-                owners.ensure(db, Machine.name, {})
+            with self.journal.write(MachineOwner.name) as db:
+                owners.ensure(db, MachineOwner.name, {})
 
     async def access(self, request: HTTPConnection, secret: str, kind: TokenKind) -> Access | None:
         """None unless the token is in force, and was issued by a server of this kind for this URL."""
         access = await self._lookups.find(secret, kind)
         if access is None or access.grant.audience not in (None, self.address.resource(request)):
             return None
-        return access if (access.grant.owner == Machine.name) == (self.members is None) else None
+        return access if (access.grant.owner == MachineOwner.name) == (self.members is None) else None
 
     def owner_of(self, access: Access, workspace: str | None = None) -> ServedMachine | Member | None:
         if self.members is None:
@@ -57,7 +57,7 @@ class Service:
 
     def machine_settings(self) -> dict[str, object]:
         with self.journal.read() as db:
-            return owners.settings(db, Machine.name) or {}
+            return owners.settings(db, MachineOwner.name) or {}
 
     async def keep_up(self) -> None:
         while True:
@@ -83,4 +83,4 @@ class Service:
     def _owner_to_send_for(self, name: str) -> Owner | None:
         if self.members:
             return self.members.find(name)
-        return SendingMachine(self.machine_settings()) if name == Machine.name else None
+        return SendingMachine(self.machine_settings()) if name == MachineOwner.name else None

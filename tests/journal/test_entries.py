@@ -1,8 +1,8 @@
 from honcho_mcp.journal import accounts, entries, notes, outbox, schema, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Group, Visibility, Within
 from honcho_mcp.journal.sessions import Session
+from honcho_mcp.model import Group, Visibility, Within
 from tests.support.shelf import Shelf
 
 TEAM = Group("team", "team", "1")

@@ -4,8 +4,8 @@ import pytest
 
 from honcho_mcp.journal import accounts, entries, lanes, merging, notes, outbox, sessions
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.records import Visibility, Within
 from honcho_mcp.journal.sessions import Session
+from honcho_mcp.model import Visibility, Within
 from tests.support.shelf import Shelf
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from honcho_mcp.memory.fence import CLOSING, OPENING, defuse, fence
+from honcho_mcp.text.fence import CLOSING, OPENING, defuse, fence
 
 
 def test_text_stands_between_two_tag_lines():

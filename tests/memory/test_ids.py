@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.ids import conversation_id, exact_id, is_valid, join, name_id, short_hash
+from honcho_mcp.text.ids import conversation_id, exact_id, is_valid, join, name_id, short_hash
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 names = st.builds(lambda text, times: text * times, st.text(), st.integers(1, 30)).filter(str.strip)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from honcho_mcp.journal import entries, passages
-from honcho_mcp.memory.search.excerpts import excerpt
+from honcho_mcp.journal import entries
+from honcho_mcp.search.excerpts import excerpt
+from honcho_mcp.text import passages
 from tests.support.machine import ids_in
 from tests.support.shelf import Shelf
 

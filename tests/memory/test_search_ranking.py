@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.journal import entries
-from honcho_mcp.journal.records import Within
-from honcho_mcp.memory.search import matches, ranking
+from honcho_mcp.model import Within
+from honcho_mcp.search import lexical
 from tests.support.shelf import Shelf, at
 
 AGENT = {"role": "agent", "peer": "assistant"}
@@ -285,7 +285,7 @@ def test_a_forgotten_neighbour_is_not_returned(journal, shelf):
 
 
 def test_an_old_message_is_found_among_more_matches_than_are_read(shelf, monkeypatch):
-    monkeypatch.setattr(matches, "_BUDGET", 400)
+    monkeypatch.setattr(lexical, "_BUDGET", 400)
     shelf.add("the deploy of the database")
     shelf.add(*(f"{word} {number}" for number in range(1_100) for word in ("deploy", "database")))
 
@@ -306,7 +306,7 @@ def test_similar_lists_the_facts_that_a_new_one_may_outdate(journal, shelf):
     Shelf(journal, "other").add("Ana lives in Oslo", kind="fact", peer="ana")
 
     with journal.read() as db:
-        found = ranking.similar(db, "Ana now lives in Porto", Within(shelf.whole), 5)
+        found = lexical.similar(db, "Ana now lives in Porto", Within(shelf.whole), 5)
     assert [fact.content for fact in found] == ["Ana lives in Lisbon"]
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from honcho_mcp.journal.records import Entry
-from honcho_mcp.memory.search import periods
-from honcho_mcp.memory.search.excerpts import excerpt
-from honcho_mcp.memory.search.fusion import fuse
+from honcho_mcp.model import Entry
+from honcho_mcp.search import periods
+from honcho_mcp.search.excerpts import excerpt
+from honcho_mcp.search.fusion import fuse
 from tests.support.shelf import at
 
 FILLER = "Nothing of interest happens in this sentence. " * 40

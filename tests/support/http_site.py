@@ -7,7 +7,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from starlette.testclient import TestClient
 
-from honcho_mcp.tools.offer import Offer
+from honcho_mcp.tools.tool_filter import ToolFilter
 from honcho_mcp.web.address import Address
 from honcho_mcp.web.app import App
 from honcho_mcp.web.oauth.documents import Fetcher
@@ -55,7 +55,7 @@ def open_site(home):
 
         def start(public=PUBLIC, *, multi_user=False, database_url=None, toolsets=("memory",), **options):
             service = Service(Address(public), database_url, multi_user=multi_user)
-            app = App(service, Offer(toolsets), **{"fetcher": _OFFLINE} | options)
+            app = App(service, ToolFilter(toolsets), **{"fetcher": _OFFLINE} | options)
             portal = stack.enter_context(start_blocking_portal())
             stack.enter_context(portal.wrap_async_context_manager(app.running()))
             return Site(app, portal)

@@ -36,10 +36,10 @@ SHORT_TIMINGS = {
 }
 _SET_TIME = """
 import runpy
-from honcho_mcp.memory.hub import Hub
-from honcho_mcp.memory.timings import Timings
-Hub.default_clock = runpy.run_path({module!r})["MovableClock"]({file!r})
-Hub.default_timings = Timings(**{timings!r})
+from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.scope.runtime import Timings
+Runtime.default_clock = runpy.run_path({module!r})["MovableClock"]({file!r})
+Runtime.default_timings = Timings(**{timings!r})
 """
 # So that a test can kill exactly this server.
 _WRITE_PID = """

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.records import Entry, Visibility, Within
-from honcho_mcp.memory.search import ranking
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.search import lexical
 
 _numbers = itertools.count(1)
 
@@ -48,4 +48,4 @@ class Shelf:
     def find(self, query, limit=10, zone=UTC, **within):
         """The texts of the hits, best first."""
         with self.journal.read() as db:
-            return [hit.content for hit in ranking.find(db, query, Within(self.whole, **within), limit, zone)]
+            return [hit.content for hit in lexical.find(db, query, Within(self.whole, **within), limit, zone)]

@@ -6,10 +6,10 @@ import pytest
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools import arguments
-from honcho_mcp.tools.offer import TOOLSETS, Offer
+from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
 from tests.support.machine import session_of
 
-EVERY_TOOL = Offer(tuple(TOOLSETS))
+EVERY_TOOL = ToolFilter(tuple(TOOLSETS))
 RECORD = EVERY_TOOL.find("honcho_record_turn")
 BAR = "\N{FULLWIDTH VERTICAL LINE}"
 # How the argument `{held}` trails the value of `{holder}`.

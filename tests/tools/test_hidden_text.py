@@ -8,7 +8,7 @@ import pytest
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.cleaning.hidden import refuse_hidden, revealed, without_hidden
+from honcho_mcp.text.hidden import refuse_hidden, revealed, without_hidden
 from tests.support.honcho import HonchoView
 
 WAITS = "waits for the person's approval"

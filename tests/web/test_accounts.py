@@ -2,7 +2,7 @@
 
 import re
 
-from honcho_mcp.tools.offer import Offer
+from honcho_mcp.tools.tool_filter import ToolFilter
 from tests.support.honcho import HonchoView
 from tests.support.http_members import at_honcho, joined, rows, signed_in, use
 from tests.support.machine import eventually, ids_in, session_of
@@ -102,7 +102,7 @@ def test_one_account_reaches_nothing_of_anothers_through_any_tool_cve_2026_33946
         "messages": [{"peer_id": "dana", "content": "Hello"}],
     }
     said = []
-    for tool in Offer(("memory", "api")).tools:
+    for tool in ToolFilter(("memory", "api")).tools:
         given = {name: values[name] for name in tool.arguments if name in values}
         variants = [{}]
         if "action" in tool.arguments:

@@ -10,7 +10,7 @@ from tests.support.oauth_host import call, text_of
 
 def test_health_fails_while_writes_cannot_get_their_turn(database_url, open_site):
     site = open_site(database_url=database_url)
-    site.service.hub.timings = replace(site.service.hub.timings, healthy_wait=0.1)
+    site.service.runtime.timings = replace(site.service.runtime.timings, healthy_wait=0.1)
     token = site.token()
     location = database_url or Path(site.service.journal.backend.name)
     with ThreadPoolExecutor() as pool, closing(Journal(location)) as other, other.write(""):

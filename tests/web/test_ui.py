@@ -12,11 +12,11 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Mount
 
 from honcho_mcp.memory import approvals, facts, pins, recall
-from honcho_mcp.memory.hub import Caller, Hub
-from honcho_mcp.memory.owners import Machine
-from honcho_mcp.memory.places import Where
 from honcho_mcp.memory.recording import Turn, prepare, save
-from honcho_mcp.memory.sender import sending
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.sender import sending
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.ui import NavLink, ui_app
 from tests.support.honcho import HonchoView
@@ -37,12 +37,12 @@ class Pages:
         self.stack = stack
         self.portal = stack.enter_context(start_blocking_portal())
         self.stopped_at = None
-        hub = Hub(database_url, clock=lambda: self.stopped_at or time.time())
-        self.enter(sending(hub, parting_seconds=0))
-        self.model = Caller(hub, Machine())
+        runtime = Runtime(database_url, clock=lambda: self.stopped_at or time.time())
+        self.enter(sending(runtime, parting_seconds=0))
+        self.model = Caller(runtime, MachineOwner())
 
         async def person(_request):
-            return Caller(hub, Machine(), in_person=True)
+            return Caller(runtime, MachineOwner(), in_person=True)
 
         app = Starlette(routes=[Mount("/ui", ui_app(person, [NavLink("Account", "/account")]))])
         page.goto(self.enter(serve_locally(app)).link("/ui/"))
@@ -52,13 +52,13 @@ class Pages:
         return self.stack.enter_context(self.portal.wrap_async_context_manager(manager))
 
     def say(self, text, reply=None, speaker=None, **where):
-        receipt = save(prepare(self.model, Where(**where), Turn(text, reply, speaker)))
-        self.portal.call(self.model.hub.wake)
+        receipt = save(prepare(self.model, SessionHints(**where), Turn(text, reply, speaker)))
+        self.portal.call(self.model.runtime.wake)
         return receipt.scope.session
 
     def ask_to_pin(self, text):
         with pytest.raises(approvals.ApprovalNeeded) as needed:
-            self.portal.call(pins.add, self.model, Where(), text)
+            self.portal.call(pins.add, self.model, SessionHints(), text)
         approvals.defer(self.model, needed.value.change)
 
     def open(self, path):
@@ -123,11 +123,11 @@ def test_markup_stays_text_and_fits_a_phone(ui):
     said = f"{MARKUP}\n{'w' * 300}"
     session = ui.say(said, said, speaker=MARKUP, group=MARKUP, agent=f"bot {MARKUP}")
     ui.say(said, agent="miso")
-    ui.portal.call(facts.remember, ui.model, Where(agent="miso", conversation_id="c"), said)
+    ui.portal.call(facts.remember, ui.model, SessionHints(agent="miso", conversation_id="c"), said)
     ui.open("pins")
     ui.add(said)
-    ui.model = Caller(ui.model.hub, Machine(), in_person=True)
-    ui.portal.call(recall.context, ui.model, Where())
+    ui.model = Caller(ui.model.runtime, MachineOwner(), in_person=True)
+    ui.portal.call(recall.context, ui.model, SessionHints())
     eventually(lambda: recall.last_recall(ui.model))
     approvals.defer(ui.model, approvals.Change("add_pin", said))
 
@@ -224,7 +224,7 @@ def test_adding_and_deleting(ui, path):
     ui.open(path)
     ui.add("first line\nsecond line, DB_PASSWORD=plum-42")
     assert ui.texts() == ["first line\nsecond line, DB_PASSWORD=[redacted]"]
-    assert "second line" in ui.portal.call(recall.context, ui.model, Where())
+    assert "second line" in ui.portal.call(recall.context, ui.model, SessionHints())
 
     too_long = MARKUP * 100
     ui.add(too_long)
@@ -233,12 +233,12 @@ def test_adding_and_deleting(ui, path):
 
     ui.delete_first()
     assert ui.texts() == []
-    assert "second line" not in ui.portal.call(recall.context, ui.model, Where())
+    assert "second line" not in ui.portal.call(recall.context, ui.model, SessionHints())
 
 
 def test_the_last_recall_is_exact(ui):
     ui.say("I moved to  Porto\n\n& like it", "Good")
-    given = ui.portal.call(recall.context, ui.model, Where(), "Porto")
+    given = ui.portal.call(recall.context, ui.model, SessionHints(), "Porto")
     eventually(lambda: recall.last_recall(ui.model))
     ui.open("recall")
     assert ui.texts("pre") == [given]

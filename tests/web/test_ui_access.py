@@ -15,12 +15,12 @@ import httpx
 import pytest
 from starlette.responses import RedirectResponse
 
-from honcho_mcp.memory.hub import Caller, Hub
-from honcho_mcp.memory.owners import Machine
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.runtime import Caller, Runtime
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.pages import notice
-from honcho_mcp.web.ui import desk, ui_app
+from honcho_mcp.web.ui import approval_server, ui_app
 from tests.support.machine import COMMAND, eventually
 
 _BROWSER = """
@@ -64,11 +64,13 @@ async def test_a_link_admits_one_browser():
 
 @pytest.mark.anyio
 async def test_the_app_guards_its_own_forms_and_obeys_caller_of():
-    async with Hub().running() as hub:
+    async with Runtime().running() as runtime:
 
         async def caller_of(request):
             is_known = "authorization" in request.headers
-            return Caller(hub, Machine(), in_person=True) if is_known else RedirectResponse("/sign-in")
+            return (
+                Caller(runtime, MachineOwner(), in_person=True) if is_known else RedirectResponse("/sign-in")
+            )
 
         transport = httpx.ASGITransport(ui_app(caller_of))
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
@@ -152,13 +154,13 @@ def test_a_deferred_change_opens_one_page_and_the_model_gets_no_link(machine, op
 
 
 @pytest.mark.anyio
-async def test_the_desk_closes_when_idle_and_is_silent_without_a_browser(opened, monkeypatch):
-    monkeypatch.setattr(desk, "IDLE_SECONDS", 1.5)
-    async with Hub().running() as hub, httpx.AsyncClient(**CLIENT) as browser:
-        caller = Caller(hub, Machine())
-        assert "has opened" in await desk.show_approvals(caller)
+async def test_the_approvals_page_closes_when_idle_and_is_silent_without_a_browser(opened, monkeypatch):
+    monkeypatch.setattr(approval_server, "IDLE_SECONDS", 1.5)
+    async with Runtime().running() as runtime, httpx.AsyncClient(**CLIENT) as browser:
+        caller = Caller(runtime, MachineOwner())
+        assert "has opened" in await approval_server.show_approvals(caller)
         monkeypatch.setenv("BROWSER", "missing")
-        while await desk.show_approvals(caller):
+        while await approval_server.show_approvals(caller):
             await anyio.sleep(0.1)
         await anyio.sleep(0.5)
         with pytest.raises(httpx.ConnectError):

@@ -11,8 +11,8 @@ from typing import Literal
 from honcho_mcp.hosts.history import forgetting, values
 from honcho_mcp.hosts.history.records import Record, Records, each
 from honcho_mcp.hosts.history.values import Json, inner, label, optional
-from honcho_mcp.journal.records import Role
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Said
+from honcho_mcp.model import Role
 
 Layer = Literal["event", "item", "model"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from honcho_mcp.hosts.history import values
 from honcho_mcp.hosts.history.records import Record
 from honcho_mcp.hosts.history.values import Json, Unreadable, label
-from honcho_mcp.journal.records import Kind, Role
 from honcho_mcp.memory.importing.records import Item, Line
+from honcho_mcp.model import Kind, Role
 
 _KINDS: dict[str, Kind] = {"message": "message", "fact": "fact", "pin": "pin"}
 _ROLES: dict[str, Role] = {"user": "user", "agent": "agent", "assistant": "agent", "guest": "guest"}

@@ -10,15 +10,17 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, notes
-from honcho_mcp.journal.records import Visibility
 from honcho_mcp.journal.statements import current_time
-from honcho_mcp.memory import forking, ids, projects, recording, under_way
-from honcho_mcp.memory.hub import Caller, Hub
-from honcho_mcp.memory.identity import identify
-from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.owners import Machine
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate
+from honcho_mcp.memory import forking, open_turns, recording
+from honcho_mcp.model import Visibility
+from honcho_mcp.scope import projects
+from honcho_mcp.scope.identity import identify
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.resolve import Scope, locate
+from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit
 
 _KEPT_SECONDS = 7 * 24 * 3600
 _EARLIER_TURNS = 50
@@ -57,7 +59,7 @@ class _Turn:
         return self.state == "open" and turn_id not in self.earlier_ids
 
 
-class _Hurried(Machine):
+class _Hurried(MachineOwner):
     """Stops waiting for Honcho while there is still time to answer from the journal."""
 
     def settings(self, project: str | None = None) -> Settings:
@@ -65,24 +67,24 @@ class _Hurried(Machine):
         return replace(settings, recall_seconds=min(settings.recall_seconds, time_limit() / 2))
 
 
-class Conversation:
+class HookConversation:
     def __init__(self, event: Event) -> None:
         self.event = event
         root = next(iter(event.folders), None)
         self.project = root if root and projects.is_project(root, has_files=True) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
         self.caller = Caller(
-            Hub(), _Hurried(), client=event.host, roots=() if self.project else event.folders
+            Runtime(), _Hurried(), client=event.host, roots=() if self.project else event.folders
         )
         self.settings = self.caller.settings(*event.folders)
-        self._key = f"{under_way.NOTE}{event.host} {ids.short_hash(event.conversation)}"
+        self._key = f"{open_turns.NOTE}{event.host} {ids.short_hash(event.conversation)}"
 
     @property
     def records(self) -> bool:
         return self.settings.enabled and self.settings.save_messages
 
-    def where(self, project: str | None = None) -> Where:
-        where = Where(
+    def where(self, project: str | None = None) -> SessionHints:
+        where = SessionHints(
             conversation_id=self.event.conversation,
             project=project or self.project,
             direct=True,
@@ -207,4 +209,4 @@ class Conversation:
             else:
                 notes.put(db, home, self._key, asdict(turn))
             if self.event.kind in ("start", "end"):
-                notes.drop_starting_with(db, [home], under_way.NOTE, before=current_time(db) - _KEPT_SECONDS)
+                notes.drop_starting_with(db, [home], open_turns.NOTE, before=current_time(db) - _KEPT_SECONDS)

@@ -11,7 +11,7 @@ from honcho_mcp.hosts.hooks.events import Answer, Event
 from honcho_mcp.hosts.hooks.imports import putting_off_unused
 
 if TYPE_CHECKING:
-    from honcho_mcp.hosts.hooks.conversation import Conversation
+    from honcho_mcp.hosts.hooks.conversation import HookConversation
 
 Respond = Callable[[Answer], None]
 
@@ -69,13 +69,13 @@ def _converse(event: Event, respond: Respond) -> None:
         if event.kind == "end":
             _compaction_mark(event).unlink(missing_ok=True)
             conversation.drop_turn()
-        online.send_backlog(conversation.caller.hub)
+        online.send_backlog(conversation.caller.runtime)
 
 
-def _conversation(event: Event) -> "Conversation":
+def _conversation(event: Event) -> "HookConversation":
     with putting_off_unused():
-        from honcho_mcp.hosts.hooks.conversation import Conversation
-    return Conversation(event)
+        from honcho_mcp.hosts.hooks.conversation import HookConversation
+    return HookConversation(event)
 
 
 def _saves_tool_use(event: Event) -> bool:

@@ -7,23 +7,24 @@ from pathlib import Path
 import anyio
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.hosts.hooks.conversation import Conversation
+from honcho_mcp.hosts.hooks.conversation import HookConversation
 from honcho_mcp.hosts.hooks.events import Answer, time_limit
-from honcho_mcp.memory import forking, lines, recall
-from honcho_mcp.memory.cleaning.text import clean
-from honcho_mcp.memory.hub import Hub
+from honcho_mcp.memory import forking, recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
-from honcho_mcp.memory.sender import flush, sending
+from honcho_mcp.results import lines
+from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.sync.sender import flush, sending
+from honcho_mcp.text.clean import clean
 
 # Claude Code passes on 10,000 characters.
 _MOST_TOKENS = 2_400
 _ADVICE = "Pass this `session` to the honcho tools. Hooks do the recording here."
 
 
-def start(conversation: Conversation, respond: Callable[[Answer], None]) -> None:
-    event, hub = conversation.event, conversation.caller.hub
+def start(conversation: HookConversation, respond: Callable[[Answer], None]) -> None:
+    event, runtime = conversation.event, conversation.caller.runtime
     if event.is_mid_turn:
-        _recall(conversation, hub.running(), conversation.open_prompt(), respond)
+        _recall(conversation, runtime.running(), conversation.open_prompt(), respond)
         return
     # Cursor does not wait for this event, so a conversation's first prompt may be here already.
     if event.host != "cursor":
@@ -31,28 +32,28 @@ def start(conversation: Conversation, respond: Callable[[Answer], None]) -> None
     if event.fork_transcript and conversation.settings.enabled:
         _fork(conversation)
     # The sender runs too, for what a host that was killed has left.
-    _recall(conversation, sending(hub), "", respond)
+    _recall(conversation, sending(runtime), "", respond)
 
 
-def recall_for_prompt(conversation: Conversation, respond: Callable[[Answer], None]) -> None:
+def recall_for_prompt(conversation: HookConversation, respond: Callable[[Answer], None]) -> None:
     query = clean(conversation.event.text, conversation.settings.redact_patterns).text
     if query:
-        _recall(conversation, conversation.caller.hub.running(), query, respond)
+        _recall(conversation, conversation.caller.runtime.running(), query, respond)
 
 
-def send_backlog(hub: Hub) -> None:
+def send_backlog(runtime: Runtime) -> None:
     async def send() -> bool:
-        async with sending(hub, parting_seconds=time_limit() * 0.6):
+        async with sending(runtime, parting_seconds=time_limit() * 0.6):
             pass
-        return await flush(hub, 0)
+        return await flush(runtime, 0)
 
     if not anyio.run(send):
         raise UserError("Some turns have yet to reach Honcho. They are kept: see `honcho-mcp status`.")
 
 
 def _recall(
-    conversation: Conversation,
-    running: AbstractAsyncContextManager[Hub],
+    conversation: HookConversation,
+    running: AbstractAsyncContextManager[Runtime],
     query: str,
     respond: Callable[[Answer], None],
 ) -> None:
@@ -69,7 +70,7 @@ def _recall(
         anyio.run(work)
 
 
-def _fork(conversation: Conversation) -> None:
+def _fork(conversation: HookConversation) -> None:
     from honcho_mcp.hosts.history.reading import read_file
 
     items = read_file(Path(conversation.event.fork_transcript)) if conversation.records else ()

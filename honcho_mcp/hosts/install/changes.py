@@ -12,12 +12,12 @@ from honcho_mcp.hosts.install.contents import Contents, fingerprint, read_folder
 from honcho_mcp.hosts.install.hook_entries import HookEntries
 from honcho_mcp.hosts.install.host_file import HostFile, Undo
 from honcho_mcp.hosts.install.ledger import Install, Ledger
-from honcho_mcp.hosts.install.places import Target
+from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.server_entry import ServerEntry
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     action: Literal["create", "update", "delete"]
     path: Path
     what: str
@@ -25,9 +25,9 @@ class Change:
 
 @dataclass
 class Plan:
-    target: Target
+    target: InstallTarget
     ledger: Ledger
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # What the person has still to do.
     steps: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Plan:
     server: str | None = None
     _actions: list[Callable[[], object]] = field(default_factory=list)
 
-    def add(self, action: Callable[[], object], change: Change | None = None) -> None:
+    def add(self, action: Callable[[], object], change: FileChange | None = None) -> None:
         self._actions.append(action)
         if change:
             self.changes.append(change)
@@ -73,7 +73,7 @@ class Plan:
         change = None
         if file.changed:
             file.check_writable()
-            change = Change(_action(file.original is not None, not file.delete), file.path, what)
+            change = FileChange(_action(file.original is not None, not file.delete), file.path, what)
         self.add(partial(self._save, file, undo), change)
 
     def _save(self, file: HostFile, undo: Undo | None) -> None:
@@ -108,7 +108,7 @@ class Plan:
                 self.notes.append(f"{folder} is another tool's, or was edited, so it is left as it is.")
             self.add(partial(self.ledger.copies.pop, folder, None))
             return
-        change = Change(_action(exists, bool(contents)), folder, "skills") if exists or contents else None
+        change = FileChange(_action(exists, bool(contents)), folder, "skills") if exists or contents else None
         self.add(partial(self._replace, folder, contents), change)
 
     def _replace(self, folder: Path, contents: Contents | None) -> None:

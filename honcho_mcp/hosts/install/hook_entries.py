@@ -27,7 +27,7 @@ def shell_line(host: Host, server: Server) -> str:
 
 
 class HookEntries:
-    def __init__(self, target: places.Target, hooks: Hooks) -> None:
+    def __init__(self, target: places.InstallTarget, hooks: Hooks) -> None:
         self.hooks = hooks
         self.file = HostFile(target.path(hooks.file))
         events = [["hooks", event] for event in hooks.events]
@@ -80,5 +80,5 @@ def _is_ours(hook: Any) -> bool:
     )
 
 
-def installed_hooks(target: places.Target) -> dict[str, str]:
+def installed_hooks(target: places.InstallTarget) -> dict[str, str]:
     return HookEntries(target, target.host.hooks).read() if target.host.hooks else {}

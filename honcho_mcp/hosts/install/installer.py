@@ -13,37 +13,37 @@ from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.hosts.install import contents, launch
-from honcho_mcp.hosts.install.changes import Change, Plan
+from honcho_mcp.hosts.install.changes import FileChange, Plan
 from honcho_mcp.hosts.install.hook_entries import HookEntries, installed_hooks, shell_line
 from honcho_mcp.hosts.install.ledger import Ledger, ledger_file
 from honcho_mcp.hosts.install.own_plugin import Recorder, find_recorder
-from honcho_mcp.hosts.install.places import Target
+from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.server_entry import CAPTURE, Server, ServerEntry, is_loopback, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
 
 
 @dataclass(frozen=True)
-class Choices:
+class InstallChoices:
     url: str | None = None
     # None: as it is now.
     hooks: bool | None = None
     workspace: str | None = None
 
 
-def install(target: Target, choices: Choices, *, dry_run: bool = False) -> Plan:
+def install(target: InstallTarget, choices: InstallChoices, *, dry_run: bool = False) -> Plan:
     return _run(target, partial(_plan_install, choices=choices), dry_run)
 
 
-def uninstall(target: Target, *, dry_run: bool = False) -> Plan:
+def uninstall(target: InstallTarget, *, dry_run: bool = False) -> Plan:
     return _run(target, _plan_removal, dry_run)
 
 
-def install_command(target: Target, *options: str) -> str:
+def install_command(target: InstallTarget, *options: str) -> str:
     project = ["--project", str(target.project)] if target.project else []
     return shlex.join(["honcho-mcp", "install", target.host.name, *project, *options])
 
 
-def _run(target: Target, fill: Callable[[Plan], None], dry_run: bool) -> Plan:
+def _run(target: InstallTarget, fill: Callable[[Plan], None], dry_run: bool) -> Plan:
     servers = target.host.servers
     if target.project and not (servers and servers.file.project):
         raise UserError(f"{target.host.title} has no settings for a single project. Leave out --project.")
@@ -75,7 +75,7 @@ def _is_ours(server: Server, entry: ServerEntry, ledger: Ledger) -> bool:
     return server.runs_us or entry.file.path in ledger.files
 
 
-def _plan_install(plan: Plan, choices: Choices) -> None:
+def _plan_install(plan: Plan, choices: InstallChoices) -> None:
     target, host = plan.target, plan.target.host
     url = server_url(choices.url) if choices.url is not None else None
     in_file = host.servers is not None and not (url and host.servers.remote is None)
@@ -125,7 +125,7 @@ def _plan_remote(plan: Plan, entry: ServerEntry, url: str) -> None:
     plan.steps.append(f"Restart {target.host.title}, and sign in to {SERVER_NAME} when it asks.")
 
 
-def _plan_local(plan: Plan, entry: ServerEntry, old: Server, choices: Choices) -> None:
+def _plan_local(plan: Plan, entry: ServerEntry, old: Server, choices: InstallChoices) -> None:
     target, host = plan.target, plan.target.host
     carried = launch.shell_settings()
     env = {"HONCHO_AI_PEER": host.name, **old.env, **carried}
@@ -141,7 +141,7 @@ def _plan_local(plan: Plan, entry: ServerEntry, old: Server, choices: Choices) -
         plan.notes.append(shared_recording_note(target, recorder, env.get("HONCHO_WORKSPACE")))
     if host.hooks:
         hooks = HookEntries(target, host.hooks)
-        for_user = bool(target.project and installed_hooks(Target(host)))
+        for_user = bool(target.project and installed_hooks(InstallTarget(host)))
         wanted = bool(hooks.read()) if choices.hooks is None else choices.hooks
         wanted = wanted and not recorder and not for_user
         line = shell_line(host, Server(launch.command(), env))
@@ -179,21 +179,21 @@ def _plan_hooks(plan: Plan, hooks: HookEntries, line: str | None) -> None:
 def _plan_copy(plan: Plan) -> None:
     folder = launch.copy_folder()
     if not launch.copy_is_current():
-        plan.add(launch.keep_copy, Change("update" if folder.exists() else "create", folder, "program"))
+        plan.add(launch.keep_copy, FileChange("update" if folder.exists() else "create", folder, "program"))
     plan.notes.append(
         "This run is from a cache, so hosts use a lasting copy of it. "
         f"For a `honcho-mcp` command of your own, run `uv tool install {launch.source()}`."
     )
 
 
-def shared_recording_note(target: Target, recorder: Recorder, workspace: object) -> str:
+def shared_recording_note(target: InstallTarget, recorder: Recorder, workspace: object) -> str:
     note = f"Honcho's own plugin already records here ({recorder.seen_in}), so our recording is off."
     if offered := unshared_workspace(target, recorder, workspace):
         note += f" To read what it records, run `{install_command(target, '--workspace', offered)}`."
     return note
 
 
-def unshared_workspace(target: Target, recorder: Recorder, ours: object = None) -> str | None:
+def unshared_workspace(target: InstallTarget, recorder: Recorder, ours: object = None) -> str | None:
     """The plugin's workspace, unless it is ours already."""
     with suppress(ConfigError):
         ours = ours or load_settings(target.project).workspace

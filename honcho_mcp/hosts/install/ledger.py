@@ -9,7 +9,7 @@ from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import write_atomic
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.install.host_file import Undo
-from honcho_mcp.hosts.install.places import Target
+from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.table import HOSTS
 
 
@@ -52,10 +52,10 @@ class Ledger(BaseModel):
         else:
             ledger_file().unlink(missing_ok=True)
 
-    def targets(self) -> list[Target]:
-        return [Target(HOSTS[item.host], item.project) for item in self.installs if item.host in HOSTS]
+    def targets(self) -> list[InstallTarget]:
+        return [InstallTarget(HOSTS[item.host], item.project) for item in self.installs if item.host in HOSTS]
 
-    def find(self, target: Target) -> Install | None:
+    def find(self, target: InstallTarget) -> Install | None:
         wanted = target.host.name, target.project
         return next((item for item in self.installs if (item.host, item.project) == wanted), None)
 

@@ -12,7 +12,7 @@ from honcho_mcp.config.options import BY_KEY
 from honcho_mcp.config.paths import config_file, variable
 from honcho_mcp.config.shared_file import host_blocks, read_root, read_section
 from honcho_mcp.hosts.install.host_file import HostFile
-from honcho_mcp.hosts.install.places import Target
+from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.table import OwnPlugin
 
 # Not any mention: `honcho` is also a process manager, and the `honcho-dev` plugin records nothing.
@@ -28,7 +28,7 @@ class Recorder:
     workspace: str
 
 
-def find_recorder(target: Target) -> Recorder | None:
+def find_recorder(target: InstallTarget) -> Recorder | None:
     plugin = target.host.own_plugin
     if plugin is None or (seen_in := next(_signs(target, plugin), None)) is None:
         return None
@@ -43,7 +43,7 @@ def find_recorder(target: Target) -> Recorder | None:
     return Recorder(seen_in, settings.get("workspace") or plugin.block)
 
 
-def _signs(target: Target, plugin: OwnPlugin) -> Iterator[Path]:
+def _signs(target: InstallTarget, plugin: OwnPlugin) -> Iterator[Path]:
     for scope in target.and_user():
         for path in (path for location in plugin.named_in for path in scope.candidates(location)):
             # A file that the host cannot read starts no plugin.

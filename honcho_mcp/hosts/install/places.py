@@ -48,7 +48,7 @@ def hosts_here() -> list[Host]:
 
 
 @dataclass(frozen=True)
-class Target:
+class InstallTarget:
     """A host, for the user or for one project."""
 
     host: Host
@@ -58,9 +58,9 @@ class Target:
     def title(self) -> str:
         return f"{self.host.title} in {self.project}" if self.project else self.host.title
 
-    def and_user(self) -> list["Target"]:
+    def and_user(self) -> list["InstallTarget"]:
         """The scopes whose settings apply here."""
-        return [self, Target(self.host)] if self.project else [self]
+        return [self, InstallTarget(self.host)] if self.project else [self]
 
     def candidates(self, location: Location) -> list[Path]:
         if self.project:

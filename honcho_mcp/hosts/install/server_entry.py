@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from honcho_mcp.config.errors import ConfigError, UserError
 from honcho_mcp.hosts.install.host_file import HostFile
-from honcho_mcp.hosts.install.places import Target
+from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.table import SERVER_NAME, Servers
 
 CAPTURE = ["--capture", "hooks"]
@@ -50,7 +50,7 @@ class Server:
 
 
 class ServerEntry:
-    def __init__(self, target: Target, servers: Servers) -> None:
+    def __init__(self, target: InstallTarget, servers: Servers) -> None:
         self._servers = servers
         paths = target.candidates(servers.file)
         files = [HostFile(path) for path in paths if path.exists()] or [HostFile(paths[0])]

@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from honcho_mcp.journal import bulk, entries, places, sessions
-from honcho_mcp.journal.records import Entry, Visibility, Within
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import agents, groups, lines
-from honcho_mcp.memory.exporting.shelves import Holdings, Shelf
-from honcho_mcp.memory.places import infer_place
-from honcho_mcp.memory.scope import Scope
+from honcho_mcp.memory.exporting.selection import Section, Selection
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.results import lines
+from honcho_mcp.scope import agents, groups
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.session_names import infer_place
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 # JSON allows these in a string, but some readers end a line at them, and some terminals obey them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
-def json_lines(scope: Scope, held: Holdings) -> Iterator[str]:
+def json_lines(scope: Scope, held: Selection) -> Iterator[str]:
     with scope.journal.read() as db:
         for shelf, account_ids in held.shelves.items():
             audiences = _audiences(db, scope, shelf, account_ids)
-            renamed = agents.renamed(db, scope.identity) if shelf == Shelf() else {}
+            renamed = agents.renamed(db, scope.identity) if shelf == Section() else {}
             renamed |= agents.renamed_in(db, account_ids)
             for entry, question in bulk.with_questions(db, account_ids):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
@@ -56,12 +57,12 @@ def essentials(entry: Entry) -> dict[str, object]:
     }
 
 
-def markdown(scope: Scope, held: Holdings) -> Iterator[str]:
+def markdown(scope: Scope, held: Selection) -> Iterator[str]:
     """Everything that was said is quoted, so that it cannot pose as a heading or as another speaker."""
     with scope.journal.read() as db:
         for shelf, account_ids in held.shelves.items():
             whole = Visibility.whole(account_ids)
-            if shelf == Shelf():
+            if shelf == Section():
                 yield f"# Memory of workspace {scope.identity.workspace}\n"
             elif not entries.count(db, Within(whole, ["message", "fact", "pin"])):
                 continue
@@ -92,7 +93,7 @@ def _section(db: Db, scope: Scope, heading: str, within: Within) -> Iterator[str
 
 
 def _audiences(
-    db: Db, scope: Scope, shelf: Shelf, account_ids: list[int]
+    db: Db, scope: Scope, shelf: Section, account_ids: list[int]
 ) -> dict[str | None, dict[str, str | None]]:
     """What each session's name does not say of it. A group is always named, since privacy depends on it."""
     kept = places.every(db, scope.identity.home.id)

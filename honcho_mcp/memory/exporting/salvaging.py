@@ -7,15 +7,15 @@ from pathlib import Path
 
 from honcho_mcp.journal import bulk, sessions
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.salvage import Loss, salvage
-from honcho_mcp.memory.hub import Hub
-from honcho_mcp.memory.places import infer_place
+from honcho_mcp.journal.integrity.salvage import Loss, salvage
+from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.scope.session_names import infer_place
 
 
 @contextmanager
-def readable(hub: Hub) -> Iterator[Loss | None]:
-    """Meanwhile, the hub's journal is one that can be read. Gives None if it is not damaged."""
-    own = hub.journal
+def readable(runtime: Runtime) -> Iterator[Loss | None]:
+    """Meanwhile, the runtime's journal is one that can be read. Gives None if it is not damaged."""
+    own = runtime.journal
     with closing(own):
         if not own.faults():
             yield None
@@ -23,12 +23,12 @@ def readable(hub: Hub) -> Iterator[Loss | None]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "journal.db")
         loss = salvage(Path(own.backend.name), path)
-        with closing(Journal(path, hub.clock)) as copy:
+        with closing(Journal(path, runtime.clock)) as copy:
             with copy.write("", durable=False) as db:
                 for account_id, name in bulk.unlisted_sessions(db):
                     sessions.ensure(db, infer_place(name).session_row(account_id, name))
-            hub.journal = copy
+            runtime.journal = copy
             try:
                 yield loss
             finally:
-                hub.journal = own
+                runtime.journal = own

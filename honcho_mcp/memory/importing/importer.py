@@ -9,21 +9,23 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import bulk, entries, notes, outbox, places, sessions
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.places import Place
-from honcho_mcp.journal.records import Within
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory import budget, copies, queueing
-from honcho_mcp.memory.cleaning.removals import Removals
-from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.identity import UNNAMED_USER, with_user
-from honcho_mcp.memory.importing.drafts import Draft, Drafter
-from honcho_mcp.memory.importing.pace import Pace
-from honcho_mcp.memory.importing.people import with_guests
-from honcho_mcp.memory.importing.places import Destination, Places
+from honcho_mcp.memory.forget import copies
+from honcho_mcp.memory.importing.convert import Converter, Draft
+from honcho_mcp.memory.importing.destinations import Destination, Destinations
+from honcho_mcp.memory.importing.duplicates import Duplicates, Verdict
+from honcho_mcp.memory.importing.guests import with_guests
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.memory.importing.renames import Renames
-from honcho_mcp.memory.importing.twins import Twins, Verdict
-from honcho_mcp.memory.placing import live_session
+from honcho_mcp.memory.importing.throttle import Throttle
+from honcho_mcp.model import Within
+from honcho_mcp.scope.identity import UNNAMED_USER, with_user
+from honcho_mcp.scope.placing import live_session
+from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.sync import queueing
+from honcho_mcp.text import budget
+from honcho_mcp.text.removals import Removals
 
 _DAMAGE_LISTED = 100
 
@@ -76,15 +78,15 @@ class _Import:
         self.outcome = Outcome()
         self._journal, self._owner = caller.journal, caller.owner.name
         self._is_writing, self._on_progress = write, on_progress
-        self._places = Places(caller, local=local)
+        self._places = Destinations(caller, local=local)
         self._destination = self._places.destination()
         identity = self._destination.live.identity
         self.user, self._workspace = identity.user, identity.workspace
-        self._drafter = Drafter(self._places, self._destination.live.zone)
+        self._drafter = Converter(self._places, self._destination.live.zone)
         with self._journal.read() as db:
-            self._twins = Twins(bulk.last_id(db))
+            self._twins = Duplicates(bulk.last_id(db))
         self._renames = Renames(self._places)
-        self._pace = Pace(self._journal, self._owner)
+        self._pace = Throttle(self._journal, self._owner)
         self._batch: list[Draft] = []
         self._characters = 0
         self._conversations: set[str] = set()

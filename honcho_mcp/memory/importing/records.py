@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from honcho_mcp.journal.records import Kind, Role
-from honcho_mcp.memory.digests import PUBLIC_ID
+from honcho_mcp.model import Kind, Role
+from honcho_mcp.text.ids import PUBLIC_ID
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from honcho_mcp.memory import agents, ids, queueing
-from honcho_mcp.memory.importing.places import Destination, Places
+from honcho_mcp.memory.importing.destinations import Destination, Destinations
+from honcho_mcp.scope import agents
+from honcho_mcp.sync import queueing
+from honcho_mcp.text import ids
 
 
 class Renames:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Destinations) -> None:
         self._places = places
         self._restored: set[object] = set()
 
@@ -27,4 +29,4 @@ class Renames:
                 agents.rename(db, identity, peer, name)
             if new and queueing.is_bound_for_honcho(identity.account):
                 payload = {"peer": peer, "key": "display_name", "value": new[-1], "overwrite": False}
-                queueing.errand(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
+                queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)

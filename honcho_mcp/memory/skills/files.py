@@ -9,15 +9,16 @@ from honcho_mcp.config import limits, paths
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
 from honcho_mcp.config.skills import SKILL_NAMES
-from honcho_mcp.memory import lines, projects
-from honcho_mcp.memory.cleaning.hidden import refuse_hidden
-from honcho_mcp.memory.cleaning.removals import with_removals
-from honcho_mcp.memory.hub import Caller
-from honcho_mcp.memory.intake import admit
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate
 from honcho_mcp.memory.skills import skill_format
 from honcho_mcp.memory.skills.skill_format import Skill
+from honcho_mcp.results import lines
+from honcho_mcp.scope import projects
+from honcho_mcp.scope.resolve import Scope, locate
+from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.text.clean import admit
+from honcho_mcp.text.hidden import refuse_hidden
+from honcho_mcp.text.removals import with_removals
 
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
@@ -39,7 +40,7 @@ class Request:
     new_text: str | None = None
 
 
-def manage(caller: Caller, where: Where, request: Request) -> str:
+def manage(caller: Caller, where: SessionHints, request: Request) -> str:
     scope = locate(caller, where)
     scope.require_private("Skills")
     for text in ("description", "content", "old_text", "new_text"):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.direct import reads, sessions, writes
-from honcho_mcp.memory.direct.calls import as_json, perform
+from honcho_mcp.memory.api import reads, sessions, writes
+from honcho_mcp.memory.api.calls import as_json, perform
 from honcho_mcp.tools import arguments
 from honcho_mcp.tools.api import fields
 from honcho_mcp.tools.calls import Call

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from starlette.requests import HTTPConnection
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import tickets
+from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.statements import Db
 

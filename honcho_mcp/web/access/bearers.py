@@ -7,9 +7,9 @@ import time
 from typing import Literal
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import grants
+from honcho_mcp.journal.auth import grants
+from honcho_mcp.journal.auth.grants import Access, Grant, Token, TokenKind
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.grants import Access, Grant, Token, TokenKind
 from honcho_mcp.journal.statements import Db
 
 # So that people and secret scanners can tell what a token is.

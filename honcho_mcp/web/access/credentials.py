@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from honcho_mcp.journal import owners, tickets
+from honcho_mcp.journal.auth import owners, tickets
+from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.owners import StoredCredential
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.grants import Grant, GrantCredential
 from honcho_mcp.upstream.links import ApiKey, Credential
+from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
 from honcho_mcp.web.access.vault import Vault
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class KeptCredential:
     def __init__(self, journal: Journal, vault: Vault, stored: StoredCredential, secret: Secret) -> None:
         self.id = stored.id
         self.refused = stored.refused
-        self.grant = Grant.from_json(secret.get("oauth"))
+        self.grant = HonchoGrant.from_json(secret.get("oauth"))
         self._journal = journal
         self._inner: Credential = (
             GrantCredential(self.grant, _GrantStore(journal, vault, stored.id))
@@ -92,13 +92,13 @@ class _GrantStore:
             tickets.put(db, self._lease, True, _LEASE_SECONDS)
             return True
 
-    def load(self) -> Grant | None:
+    def load(self) -> HonchoGrant | None:
         with self._journal.read() as db:
             stored = owners.credential(db, self._id)
         secret = stored and self._vault.open(stored.sealed)
-        return Grant.from_json(secret["oauth"]) if secret else None
+        return HonchoGrant.from_json(secret["oauth"]) if secret else None
 
-    def save(self, grant: Grant) -> None:
+    def save(self, grant: HonchoGrant) -> None:
         sealed = self._vault.seal({"url": grant.url, "oauth": grant.to_json()})
         with self._journal.write(tickets.LOCK) as db:
             owners.change_credential(db, self._id, sealed=sealed)

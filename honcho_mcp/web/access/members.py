@@ -14,16 +14,17 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.logs import log
 from honcho_mcp.config.settings import CLOUD_URL
-from honcho_mcp.journal import accounts, owners, tickets
-from honcho_mcp.journal.owners import StoredCredential
+from honcho_mcp.journal import accounts
+from honcho_mcp.journal.auth import owners, tickets
+from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import stores
-from honcho_mcp.memory.hub import Hub, in_thread
-from honcho_mcp.memory.stores import Binding, Bindings
-from honcho_mcp.memory.together import side_by_side
-from honcho_mcp.upstream import oauth
+from honcho_mcp.scope import stores
+from honcho_mcp.scope.runtime import Runtime, in_thread, side_by_side
+from honcho_mcp.scope.stores import Binding, Bindings
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link, is_cloud
+from honcho_mcp.upstream.oauth import flows
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.upstream.workspace import Workspace
 from honcho_mcp.web.access.bearers import digest
 from honcho_mcp.web.access.credentials import KeptCredential, Secret
@@ -60,13 +61,13 @@ def _writer_ticket(name: str) -> str:
 
 
 class Members:
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, runtime: Runtime) -> None:
         machine = load_settings()
         if machine.mode == "local":
             raise UserError("--multi-user signs people in to Honcho, so it cannot run in local mode.")
         self.url = machine.url or CLOUD_URL
-        self.vault = Vault.of(hub.journal)
-        self._hub = hub
+        self.vault = Vault.of(runtime.journal)
+        self._runtime = runtime
         # The operator's settings are everyone's defaults, less all that says who the operator is.
         personal: dict[str, Any] = dict.fromkeys(
             ("api_key", "oauth", "workspace", "user_peer", "shared_peer_name", "ai_peer")
@@ -77,7 +78,7 @@ class Members:
         self, name: str, values: dict[str, Any], stored: list[StoredCredential], workspace: str | None = None
     ) -> Member | None:
         """None if none of the credentials is for this Honcho."""
-        journal = self._hub.journal
+        journal = self._runtime.journal
         usable = [
             KeptCredential(journal, self.vault, each, secret)
             for each in stored
@@ -87,7 +88,7 @@ class Members:
 
     def find(self, name: str) -> Member | None:
         """For the sender, which turns to another credential only where the writer's own does not work."""
-        with self._hub.journal.read() as db:
+        with self._runtime.journal.read() as db:
             values, stored = owners.settings(db, name), owners.credentials_of(db, name)
             writer = tickets.get(db, _writer_ticket(name))
         stored.sort(key=lambda each: (each.refused, each.id != writer))
@@ -96,14 +97,14 @@ class Members:
     def note_writer(self, member: Member) -> None:
         """Before a call that may queue something, so that this grant's own credential delivers it."""
         ticket, credential = _writer_ticket(member.name), member.credentials[0]
-        with self._hub.journal.read() as db:
+        with self._runtime.journal.read() as db:
             if tickets.get(db, ticket) == credential.id:
                 return
-        with self._hub.journal.write(member.name, durable=False) as db:
+        with self._runtime.journal.write(member.name, durable=False) as db:
             tickets.put(db, ticket, credential.id, _WRITER_SECONDS)
 
     async def workspace(self, link: Link, name: str) -> Workspace:
-        return await self._hub.workspace(link, name, replace(self._base, send_seconds=_CHECK_SECONDS))
+        return await self._runtime.workspace(link, name, replace(self._base, send_seconds=_CHECK_SECONDS))
 
     async def refuse_open_honcho(self) -> None:
         """A Honcho that takes any key would let anyone sign in as anyone. Raises HonchoFailure if unsure."""
@@ -123,7 +124,7 @@ class Members:
 
     async def known_as(self, honcho: Workspace, binding: Binding, user: str) -> str | None:
         """Another spelling under which someone who signs in as `user` may have their memory already."""
-        here = await self._hub.read(lambda db: _accounts_in(db, binding))
+        here = await self._runtime.read(lambda db: _accounts_in(db, binding))
         if user in here:
             return None
         alike = other_spellings(user, here)
@@ -134,7 +135,7 @@ class Members:
     def namesakes(self, member: Member) -> dict[str, str]:
         """The accounts, by peer, that have this one's store and another spelling of its peer."""
         user = member.values["peerName"]
-        with self._hub.journal.read() as db:
+        with self._runtime.journal.read() as db:
             for binding in Bindings.of_owner(db, member.name).known.values():
                 if account_name(binding, user) == member.name:
                     here = _accounts_in(db, binding)
@@ -175,9 +176,9 @@ class Members:
             binding = Bindings.of_owner(db, member.name).of(link.fingerprint, workspace)
             return bool(binding and binding.verified_at)
 
-        is_new = stores.verified_age(self._hub, member.name, link, workspace) is None
-        if is_new and workspace != member.values["workspace"] and not await self._hub.read(was_reached):
-            await stores.verify(self._hub, member.name, link, workspace, member.settings())
+        is_new = stores.verified_age(self._runtime, member.name, link, workspace) is None
+        if is_new and workspace != member.values["workspace"] and not await self._runtime.read(was_reached):
+            await stores.verify(self._runtime, member.name, link, workspace, member.settings())
 
     async def delete(self, name: str) -> None:
         """Everything that this server holds for the account. What Honcho holds stays."""
@@ -186,7 +187,7 @@ class Members:
 
     async def tidy(self) -> None:
         def sweep() -> tuple[list[StoredCredential], list[str]]:
-            with self._hub.journal.write(tickets.LOCK) as db:
+            with self._runtime.journal.write(tickets.LOCK) as db:
                 return owners.drop_unused_credentials(db), owners.departed(db, PREFIX)
 
         unused, departed = await in_thread(sweep)
@@ -196,18 +197,18 @@ class Members:
             await in_thread(self._erase, name, only_if_departed=True)
 
     def _erase(self, name: str, *, only_if_departed: bool = False) -> list[StoredCredential]:
-        with self._hub.journal.write(name) as db:
+        with self._runtime.journal.write(name) as db:
             if only_if_departed and owners.settings(db, name) is not None:
                 return []
             stored = owners.credentials_of(db, name)
             owners.delete(db, name)
             tickets.take(db, _writer_ticket(name))
-        if not self._hub.journal.scrub():
+        if not self._runtime.journal.scrub():
             log(logging.WARNING, "a deleted account may leave traces in the journal's log until it is reused")
         return stored
 
     async def give_back(self, secret: Secret | None) -> None:
         """Ends at Honcho an OAuth grant that we do not keep."""
-        if secret and (grant := oauth.Grant.from_json(secret.get("oauth"))):
+        if secret and (grant := HonchoGrant.from_json(secret.get("oauth"))):
             with suppress(UserError):
-                await oauth.revoke(grant)
+                await flows.revoke(grant)

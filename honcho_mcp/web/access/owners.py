@@ -7,7 +7,7 @@ from typing import Any
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.memory.served import Served, layered
+from honcho_mcp.scope.served import Served, layered
 from honcho_mcp.upstream.links import Link
 from honcho_mcp.web.access.credentials import KeptCredential
 

@@ -4,7 +4,7 @@ import secrets
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
-from honcho_mcp.journal import tickets
+from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.web.access.bearers import digest
 

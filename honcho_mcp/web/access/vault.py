@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir, write_atomic
 from honcho_mcp.config.paths import data_dir, variable
-from honcho_mcp.journal import tickets
+from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Journal
 
 VARIABLE = "HONCHO_MCP_SECRET_KEY"

@@ -7,10 +7,10 @@ from typing import Any
 
 from starlette.requests import Request
 
-from honcho_mcp.journal import clients, tickets
-from honcho_mcp.journal.clients import StoredClient
+from honcho_mcp.journal.auth import clients, tickets
+from honcho_mcp.journal.auth.clients import StoredClient
 from honcho_mcp.journal.database import Journal
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.bearers import READ, READ_WRITE, digest, printable
 from honcho_mcp.web.oauth import redirects
@@ -21,7 +21,7 @@ _MOST_REDIRECTS = 10
 
 
 @dataclass(frozen=True)
-class Client:
+class OAuthClient:
     id: str
     # Empty if it gave none.
     name: str
@@ -31,7 +31,9 @@ class Client:
     secret_digest: str | None = None
 
     @classmethod
-    def described(cls, client_id: str, metadata: Mapping[str, Any], secret: str | None = None) -> "Client":
+    def described(
+        cls, client_id: str, metadata: Mapping[str, Any], secret: str | None = None
+    ) -> "OAuthClient":
         name = metadata.get("client_name")
         return cls(
             client_id,
@@ -65,15 +67,15 @@ class Clients:
         self._journal = journal
         self._fetcher = fetcher
 
-    async def known(self, client_id: str) -> Client | None:
+    async def known(self, client_id: str) -> OAuthClient | None:
         """Fetches nothing, so that a refresh does not depend on the publisher's site being up."""
         stored = await in_thread(self._load, client_id)
-        return Client(**stored.details) if stored else None
+        return OAuthClient(**stored.details) if stored else None
 
-    async def current(self, request: Request, client_id: str) -> Client | None:
+    async def current(self, request: Request, client_id: str) -> OAuthClient | None:
         stored = await in_thread(self._load, client_id)
         if stored and (stored.fresh_until is None or stored.fresh_until > time.time()):
-            return Client(**stored.details)
+            return OAuthClient(**stored.details)
         if not client_id.startswith("https://"):
             return None
         await in_thread(attempts.DOCUMENT_FETCHES.spend, self._journal, request)
@@ -87,11 +89,11 @@ class Clients:
         ]
         if "none" not in methods or "client_secret" in document:
             raise DocumentError("must allow the token_endpoint_auth_method `none`, and hold no secret")
-        client = Client.described(client_id, document)
+        client = OAuthClient.described(client_id, document)
         await self.save(client, fresh_until=time.time() + seconds)
         return client
 
-    async def save(self, client: Client, fresh_until: float | None = None) -> None:
+    async def save(self, client: OAuthClient, fresh_until: float | None = None) -> None:
         def write() -> None:
             with self._journal.write(tickets.LOCK) as db:
                 stored = StoredClient(asdict(client), fresh_until)

@@ -8,16 +8,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import tickets
+from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.owners import Machine
+from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.browsers import Browsers, WrongBrowser
-from honcho_mcp.web.oauth import purposes
+from honcho_mcp.web.oauth import sign_in_requests
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.endpoints import Handler
-from honcho_mcp.web.oauth.purposes import Connection, Purpose, SendBack, Visit
+from honcho_mcp.web.oauth.sign_in_requests import Connection, Purpose, SendBack, SignInRequest
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.service import Service
 
@@ -74,8 +74,8 @@ class Consent(ABC):
     async def purpose(self, request: Request, path: str, query: str) -> Purpose:
         address = self.service.address
         if path == SIGN_IN_PATH:
-            return Visit(QueryParams(query), address.resource(request), self.browsers)
-        return await purposes.connection(request, QueryParams(query), address, self._clients)
+            return SignInRequest(QueryParams(query), address.resource(request), self.browsers)
+        return await sign_in_requests.connection(request, QueryParams(query), address, self._clients)
 
     async def show(
         self,
@@ -130,7 +130,7 @@ class OwnerConsent(Consent):
                 return None
             with journal.write(tickets.LOCK) as db:
                 attempts.PASSCODES.refund(journal, request)
-                return purpose.finish(db, Machine.name, None, read_only=read_only)
+                return purpose.finish(db, MachineOwner.name, None, read_only=read_only)
 
         problem = "That is not the passcode."
         return await in_thread(finish) or await self.show(request, purpose, problem, 403, read_only=read_only)

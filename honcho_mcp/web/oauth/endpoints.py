@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.address import MCP_PATH
 from honcho_mcp.web.oauth.clients import Clients, redirects_fault

@@ -10,11 +10,11 @@ from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToke
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from starlette.requests import Request
 
-from honcho_mcp.journal import grants, tickets
-from honcho_mcp.journal.grants import Access, Token, TokenKind
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.journal.auth import grants, tickets
+from honcho_mcp.journal.auth.grants import Access, Token, TokenKind
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access.bearers import PREFIX, digest
-from honcho_mcp.web.oauth.clients import Client, Clients, scope_in
+from honcho_mcp.web.oauth.clients import Clients, OAuthClient, scope_in
 from honcho_mcp.web.service import Service
 
 ACCESS_SECONDS = 3600
@@ -55,7 +55,9 @@ class Provider:
         self._found: dict[str, Access] = {}
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
-        client = Client.described(client_info.client_id, client_info.model_dump(), client_info.client_secret)
+        client = OAuthClient.described(
+            client_info.client_id, client_info.model_dump(), client_info.client_secret
+        )
         await self._clients.save(client)
 
     async def load_authorization_code(self, client: object, code: str) -> AuthorizationCode | None:

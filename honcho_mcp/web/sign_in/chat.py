@@ -9,14 +9,14 @@ from starlette.responses import RedirectResponse, Response
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.approvals import ApprovalNeeded, waiting
-from honcho_mcp.memory.hub import Caller, Hub, in_thread
-from honcho_mcp.memory.signing_in import credentials, held
-from honcho_mcp.memory.signing_in.credentials import Target
-from honcho_mcp.upstream.grants import Grant
+from honcho_mcp.memory.sign_in import credentials, pending
+from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.sign_in import oauth_flow
 from honcho_mcp.web.sign_in.oauth_flow import NoOAuth, Prompt
-from honcho_mcp.web.sign_in.pages import Visit, visiting
+from honcho_mcp.web.sign_in.pages import LocalRequest, visiting
 
 # A call that comes sooner is a model repeating itself. A later one may be for a tab that was closed.
 _REOPEN_SECONDS = 20
@@ -54,7 +54,7 @@ class _Flow:
             raise failure or UserError("The sign-in could not start. The server's log says where it failed.")
         return self._text
 
-    async def run(self, caller: Caller, target: Target) -> None:
+    async def run(self, caller: Caller, target: SignInTarget) -> None:
         try:
             await _sign_in(caller, target, self)
         except UserError as error:
@@ -64,35 +64,35 @@ class _Flow:
             self._told.set()
 
 
-_flows: WeakKeyDictionary[Hub, _Flow] = WeakKeyDictionary()
+_flows: WeakKeyDictionary[Runtime, _Flow] = WeakKeyDictionary()
 
 
 async def begin(caller: Caller) -> str:
     """Starts signing in to the configured server, or asks about a sign-in that is held for approval."""
-    if change := await in_thread(held.waiting_change, caller):
+    if change := await in_thread(pending.waiting_change, caller):
         raise ApprovalNeeded(change)
-    await held.drop_declined(caller)
+    await pending.drop_declined(caller)
     if source := credentials.outranking_key(await in_thread(caller.owner.settings)):
         raise UserError(
             f"This server is started with a key in {source}, which wins over any sign-in. "
             "Have the person replace or remove it there. Never ask for a key."
         )
     target = await in_thread(credentials.target_for, caller)
-    last = _flows.get(caller.hub)
+    last = _flows.get(caller.runtime)
     if last and not last.is_over:
         # A model that calls again while the person is busy gets the same answer, and the same code.
         await last.reopen()
         return await last.told()
-    flow = _flows[caller.hub] = _Flow()
-    caller.hub.behind(flow, partial(flow.run, caller, target))
+    flow = _flows[caller.runtime] = _Flow()
+    caller.runtime.behind(flow, partial(flow.run, caller, target))
     earlier = f"The last attempt failed. {str(last.failure).rstrip('.')}. " if last and last.failure else ""
     return earlier + await flow.told()
 
 
-async def _sign_in(caller: Caller, target: Target, flow: _Flow) -> None:
+async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
     async with visiting(caller) as visit:
 
-        async def accept(grant: Grant, in_browser: bool) -> Response:
+        async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
             await visit.offer(await credentials.verify(caller, target, grant), at_this_machine=in_browser)
             changes = await in_thread(waiting, caller)
             if in_browser and changes:
@@ -122,7 +122,7 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
         raise UserError(_USE_A_TERMINAL)
 
 
-async def _ask_for_key(caller: Caller, target: Target, visit: Visit, flow: _Flow) -> None:
+async def _ask_for_key(caller: Caller, target: SignInTarget, visit: LocalRequest, flow: _Flow) -> None:
     if await credentials.without_key(caller, target):
         flow.tell(f"The Honcho at {target.shown} needs no sign-in.")
         flow.is_over = True

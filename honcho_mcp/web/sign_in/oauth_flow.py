@@ -12,11 +12,11 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
-from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.signing_in.credentials import Target
-from honcho_mcp.upstream import oauth
+from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.grants import Grant, Registration, SignInRefused
+from honcho_mcp.upstream.oauth import flows
+from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.pages import notice
@@ -43,14 +43,14 @@ class Prompt:
 
 
 # Given the grant, and whether it came through this machine's browser. Returns the page for that browser.
-Accept = Callable[[Grant, bool], Awaitable[Response]]
+Accept = Callable[[HonchoGrant, bool], Awaitable[Response]]
 
 
 async def sign_in(
-    target: Target, show: Callable[[Prompt], None], accept: Accept, *, browser: bool = True
+    target: SignInTarget, show: Callable[[Prompt], None], accept: Accept, *, browser: bool = True
 ) -> None:
     try:
-        metadata = await oauth.discover(target.url)
+        metadata = await flows.discover(target.url)
     except SignInRefused as refusal:
         raise NoOAuth(str(refusal)) from None
     except HonchoFailure as failure:
@@ -77,22 +77,22 @@ async def sign_in(
 
 
 async def _either_flow(
-    metadata: oauth.Metadata, show: Callable[[Prompt], None], accept: Accept, browser: bool
+    metadata: flows.Metadata, show: Callable[[Prompt], None], accept: Accept, browser: bool
 ) -> None:
     callback = _Callback()
     async with serve_locally(Starlette(routes=[Route(_CALLBACK, callback.answer)]), guarded=False) as site:
         redirect_uri = site.link(_CALLBACK)
         given = variable("HONCHO_OAUTH_CLIENT_ID")
-        client = Registration(given) if given else await oauth.register(metadata, [redirect_uri])
+        client = Registration(given) if given else await flows.register(metadata, [redirect_uri])
         if metadata.authorization_endpoint:
-            begun = await oauth.authorization(metadata, client, redirect_uri)
+            begun = await flows.authorization(metadata, client, redirect_uri)
             callback.state = begun.state
             opened = browser and await in_thread(open_browser, begun.url)
             if opened or not metadata.device_endpoint:
                 show(Prompt(begun.url, BROWSER_SECONDS, opened=opened))
                 query = await callback.arrival()
                 try:
-                    callback.page = await accept(await oauth.exchange(metadata, client, begun, query), True)
+                    callback.page = await accept(await flows.exchange(metadata, client, begun, query), True)
                 except UserError as error:
                     callback.page = notice("Not signed in", str(error), status=400)
                     raise
@@ -100,9 +100,9 @@ async def _either_flow(
                     callback.answered.set()
                 return
 
-    code = await oauth.start_device(metadata, client)
+    code = await flows.start_device(metadata, client)
     show(Prompt(code.link, code.seconds, code.user_code))
-    await accept(await oauth.await_device(metadata, client, code), False)
+    await accept(await flows.await_device(metadata, client, code), False)
 
 
 class _Callback:

@@ -12,9 +12,9 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.signing_in import credentials, held
-from honcho_mcp.memory.signing_in.credentials import LONGEST_KEY, Target, Verified
+from honcho_mcp.memory.sign_in import credentials, pending
+from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, SignInTarget, Verified
+from honcho_mcp.scope.runtime import Caller, in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.pages import render
 
@@ -23,20 +23,20 @@ KEY_PATH = "/key"
 APPROVALS_PATH = "/approvals"
 
 
-class Visit:
+class LocalRequest:
     """The pages close `OPEN_SECONDS` after they were offered, or once nothing is left to answer."""
 
     site: LocalSite
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
-        self._key_for: Target | None = None
+        self._key_for: SignInTarget | None = None
         self._said = ""
         self._closing = anyio.CancelScope(deadline=anyio.current_time())
         # A double click must not answer twice.
         self._turn = anyio.Lock()
 
-    def key_link(self, target: Target) -> str:
+    def key_link(self, target: SignInTarget) -> str:
         self._key_for = target
         return self._link(KEY_PATH)
 
@@ -52,7 +52,7 @@ class Visit:
             await anyio.sleep_forever()
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
-        if await held.offer(self._caller, verified, at_this_machine=at_this_machine):
+        if await pending.offer(self._caller, verified, at_this_machine=at_this_machine):
             obstacles = await in_thread(credentials.obstacles, self._caller, verified.target)
             self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
 
@@ -94,7 +94,7 @@ class Visit:
         )
 
 
-def _key_page(target: Target, error: str = "") -> Response:
+def _key_page(target: SignInTarget, error: str = "") -> Response:
     return render("sign_in_key.html", status=400 if error else 200, server=target.shown, error=error)
 
 
@@ -108,8 +108,8 @@ async def _form(request: Request) -> dict[str, str]:
 
 
 @asynccontextmanager
-async def visiting(caller: Caller) -> AsyncIterator[Visit]:
-    visit = Visit(caller)
+async def visiting(caller: Caller) -> AsyncIterator[LocalRequest]:
+    visit = LocalRequest(caller)
     routes = [
         Route(KEY_PATH, visit.key, methods=["GET", "POST"]),
         Route(APPROVALS_PATH, visit.approvals, methods=["GET", "POST"]),

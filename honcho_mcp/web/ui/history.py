@@ -5,9 +5,10 @@ from functools import partial
 from starlette.responses import Response
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import browsing, forgetting, searching
-from honcho_mcp.memory.hub import in_thread
-from honcho_mcp.memory.places import Where
+from honcho_mcp.memory import browsing, searching
+from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.ui.marks import marked_excerpt
 from honcho_mcp.web.ui.visit import Visit
 
@@ -43,7 +44,7 @@ async def search(visit: Visit) -> Response:
     after, before = visit.field("after") or None, visit.field("before") or None
     asked = searching.Search(query, limit=_HITS, after=after, before=before)
     try:
-        found = await searching.search(visit.caller, Where(), asked)
+        found = await searching.search(visit.caller, SessionHints(), asked)
     except UserError as error:
         return visit.show("search", error=str(error), found=None)
     # In a thread, because finding the matches in long hits takes a while.
@@ -51,12 +52,12 @@ async def search(visit: Visit) -> Response:
 
 
 async def preview(visit: Visit) -> Response:
-    found = await forgetting.preview(visit.caller, Where(), visit.field("id"))
+    found = await forgetting.preview(visit.caller, SessionHints(), visit.field("id"))
     return visit.show("forget", target=found.target, token=found.token)
 
 
 async def forget(visit: Visit) -> Response:
-    outcome = await forgetting.forget(visit.caller, Where(), visit.field("id"), visit.field("token"))
+    outcome = await forgetting.forget(visit.caller, SessionHints(), visit.field("id"), visit.field("token"))
     name = visit.field("session")
     remaining = await in_thread(browsing.messages, visit.scope, name)
     return visit.done(

@@ -2,9 +2,9 @@
 
 import re
 
-from honcho_mcp.journal import terms
-from honcho_mcp.memory.search import questions
-from honcho_mcp.memory.search.excerpts import excerpt
+from honcho_mcp.search import questions
+from honcho_mcp.search.excerpts import excerpt
+from honcho_mcp.text import terms
 
 _WIDTH = 400
 _WORDS = re.compile(r"(\w+)")

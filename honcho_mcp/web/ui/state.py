@@ -3,10 +3,11 @@
 from starlette.responses import Response
 
 from honcho_mcp.memory import approvals as memory_approvals
-from honcho_mcp.memory import browsing, lines, uploading
-from honcho_mcp.memory.hub import in_thread
+from honcho_mcp.memory import browsing, uploading
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.status import from_journal, status
+from honcho_mcp.results import lines
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.ui import chart
 from honcho_mcp.web.ui.visit import Visit
 
@@ -37,7 +38,7 @@ async def backlog(visit: Visit) -> Response:
 async def retry(visit: Visit) -> Response:
     count = await in_thread(uploading.retry_set_aside, visit.caller)
     await in_thread(uploading.resume, visit.caller)
-    visit.caller.hub.wake()
+    visit.caller.runtime.wake()
     also = f", with {lines.counted(count, 'item')} that had been set aside" if count else ""
     return visit.done(f"Trying again now{also}. Reload to see how it went.", visit.url("/backlog"))
 

@@ -10,11 +10,12 @@ from starlette.responses import RedirectResponse, Response
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal.records import Entry
-from honcho_mcp.memory import approvals, lines
-from honcho_mcp.memory.hub import Caller, in_thread
-from honcho_mcp.memory.places import Where
-from honcho_mcp.memory.scope import Scope, locate
+from honcho_mcp.memory import approvals
+from honcho_mcp.model import Entry
+from honcho_mcp.results import lines
+from honcho_mcp.scope.resolve import Scope, locate
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.pages import render
 
 # Carries a form's outcome over the redirect, so that a reload repeats nothing and any replica can show it.
@@ -44,7 +45,7 @@ class Visit:
 
     async def begin(self) -> None:
         def read() -> None:
-            self.scope = locate(self.caller, Where(), touches_memory=False)
+            self.scope = locate(self.caller, SessionHints(), touches_memory=False)
             self.approvals = len(approvals.waiting(self.caller))
 
         if self._request.method == "POST":

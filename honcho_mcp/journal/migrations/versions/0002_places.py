@@ -6,8 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from honcho_mcp.journal import passages, text_index
-from honcho_mcp.journal.records import Entry
+from honcho_mcp.journal import text_index
+from honcho_mcp.model import Entry
+from honcho_mcp.text import passages
 
 revision = "0002"
 down_revision = "0001"

@@ -1,0 +1,1 @@
+"""What the HTTP server keeps of owners, clients and their tokens."""

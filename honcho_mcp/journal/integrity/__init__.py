@@ -1,0 +1,1 @@
+"""Finding damage in a SQLite journal, and reading what is left."""

@@ -1,0 +1,1 @@
+"""The `api` toolset's calls to Honcho."""

@@ -1,0 +1,226 @@
+"""The rules that every direct use of Honcho's API passes: which workspace, which audience, what goes in."""
+
+import json
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import anyio
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.strictest import strictest
+from honcho_mcp.journal import erasure, notes, outbox, sessions
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory.api import intake
+from honcho_mcp.scope import placing, stores
+from honcho_mcp.scope.identity import identify
+from honcho_mcp.scope.resolve import Scope, locate, reach
+from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.remote import Json
+from honcho_mcp.sync.sender import flush
+from honcho_mcp.text.removals import Removals, with_removals
+from honcho_mcp.upstream.api import Api
+from honcho_mcp.upstream.errors import HonchoFailure
+
+Operation = Callable[..., Awaitable[Any]]
+
+# What a confined group may do, each with a session of its own and with nothing that reaches beyond it.
+_IN_A_GROUP = (
+    "search",
+    "inspect_session",
+    "get_session_peers",
+    "get_session_messages",
+    "get_session_message",
+    "get_session_context",
+    "add_messages_to_session",
+    "delete_session",
+)
+_BEYOND_A_SESSION = {"peer_id", "peer_target", "peer_perspective", "scope"}
+_CATCH_UP_SECONDS = 1.0
+_TRANSIENT = ("unreachable", "too_slow", "busy", "broken")
+
+
+@dataclass(frozen=True)
+class ApiCall:
+    """One call. `scope` is that of the workspace which the call names."""
+
+    scope: Scope
+    removals: Removals
+    reachable: Api | None
+
+    @property
+    def api(self) -> Api:
+        if self.reachable is None:
+            raise self.scope.failure or HonchoFailure("not_signed_in")
+        return self.reachable
+
+    async def delivered(self, lane: str, seconds: float) -> bool:
+        """Waits for this account's jobs in a lane. Turns that wait for the user's name do not count."""
+        scope = self.scope
+
+        def is_waiting(db: Db) -> bool:
+            return outbox.is_waiting(db, scope.owner, lane, only_pending=scope.identity.account.id)
+
+        if not await scope.read(is_waiting):
+            return True
+        await flush(scope.caller.runtime, seconds if self.reachable else 0, owner=scope.owner, lane=lane)
+        return not await scope.read(is_waiting)
+
+    async def workspace_record(self) -> Json:
+        """A scoped key cannot tell an empty workspace from a missing one, unless we have written to it."""
+        home, key = self.scope.identity.home, written_note(self.api)
+        was_written = await self.scope.read(lambda db: notes.value(db, home.id, key))
+        return await self.api.own_record(exists=bool(was_written))
+
+    def done(self, text: str) -> str:
+        return with_removals(f"{text}.", self.removals) if self.removals else text
+
+
+def written_note(api: Api) -> str:
+    return f"{erasure.CACHE}wrote {api.workspace.client.link.fingerprint} {api.workspace.name}"
+
+
+def by_name(*operations: Operation) -> dict[str, Operation]:
+    return {operation.__name__: operation for operation in operations}
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+async def perform(
+    caller: Caller, where: SessionHints, operation: Operation, given: Json, *, writes: bool
+) -> Any:
+    """Calls `operation(direct, **given)`, with `given` cleaned. Its name is the tool's."""
+    name = operation.__name__
+    scope = await in_thread(locate, caller, where)
+    if writes and "session_id" in given and name != "delete_session":
+        scope = await in_thread(_with_rules_of, scope, given["session_id"])
+    if scope.identity.mode == "local":
+        raise UserError(
+            f"{name} needs Honcho, and this is local mode. Use the honcho_* tools, "
+            "or have the person run `honcho-mcp login`. Nothing was done."
+        )
+    if writes and (policy := scope.settings.untrusted_policy):
+        raise UserError(f"Nothing was done: the person must first read {policy} and run `honcho-mcp trust`.")
+    given, removals = await in_thread(intake.admit_all, given, scope.settings)
+    workspace = given.pop("workspace_id", None)
+    if scope.is_confined:
+        _confine(scope, name, given, workspace)
+    try:
+        scope = await reach(scope, where)
+        # Until Honcho has said which workspace is the default, its name is only a guess.
+        is_certain = scope.identity.binding or scope.settings.workspace
+        if workspace and not (is_certain and workspace == scope.identity.workspace):
+            scope = await _elsewhere(scope, workspace)
+        elif scope.identity.user is None:
+            scope = await in_thread(with_account, scope)
+        direct = await _open(scope, removals)
+        if name != "delete_session":
+            await _follow_session(direct, given)
+        if given.keys() & {"scope", "scopes", "sessions"}:
+            await direct.api.require_scopes()
+        return await operation(direct, **given)
+    except HonchoFailure as failure:
+        raise UserError(_explained(failure, caller, writes=writes)) from None
+
+
+def _with_rules_of(scope: Scope, session: str) -> Scope:
+    """What is written to a project's session is under that project's rules, wherever the call is from."""
+    with scope.journal.read() as db:
+        place = placing.stored_place(db, scope.identity, scope.prefix + session)
+    if scope.is_confined or place is None or place.project is None:
+        return scope
+    scope = replace(scope, settings=strictest(scope.settings, scope.caller.settings(place.project)))
+    if not scope.settings.enabled:
+        raise UserError(f"{scope.off_notice} Nothing was done.")
+    return scope
+
+
+def _confine(scope: Scope, name: str, given: Json, workspace: str | None) -> None:
+    is_inside = (
+        name in _IN_A_GROUP
+        and workspace in (None, scope.identity.workspace)
+        and scope.visibility.includes(given.get("session_id"))
+        and not given.keys() & _BEYOND_A_SESSION
+    )
+    if not is_inside:
+        raise UserError(
+            f"Only this group's memory may be used here, so nothing was done. {', '.join(_IN_A_GROUP)} "
+            f"work with `session_id` {scope.session} and no peer, scope or other workspace."
+        )
+
+
+async def _elsewhere(scope: Scope, workspace: str) -> Scope:
+    """Another workspace has an account of its own, which adopts nothing that waits for the usual one."""
+    caller, link = scope.caller, scope.identity.link
+    if link is None:
+        raise HonchoFailure("not_signed_in")
+    settings = replace(scope.settings, workspace=workspace)
+    scope = await in_thread(with_account, replace(scope, settings=settings, honcho=None))
+    is_known = scope.identity.binding is not None and not scope.identity.binding.refused
+    deadline = anyio.current_time() + settings.recall_seconds if is_known else math.inf
+    verifying = stores.verify(caller.runtime, scope.owner, link, workspace, settings)
+    failure = first_failure(await side_by_side(verifying, deadline=deadline))
+    # Nothing may wait for a workspace that the key might never be let into.
+    if failure and not (is_known and failure.kind in _TRANSIENT):
+        raise failure
+    return await in_thread(with_account, replace(scope, failure=failure))
+
+
+def with_account(scope: Scope) -> Scope:
+    """The scope with its account as it is now. These calls name their own peers, so they need no user."""
+    identity = identify(scope.journal, scope.caller.owner, scope.settings, needs_user=False)
+    with scope.journal.read() as db:
+        forgotten = tuple(sessions.forgotten(db, identity.account_ids))
+    return replace(scope, identity=identity, forgotten=forgotten)
+
+
+async def _open(scope: Scope, removals: Removals) -> ApiCall:
+    identity = scope.identity
+    if identity.erasing:
+        raise UserError("Honcho is still erasing this workspace, so nothing was done. Try again later.")
+    # A lookup has only recall's short deadline, and what it yielded before will do.
+    is_only_slow = identity.binding and scope.failure and scope.failure.kind == "too_slow"
+    if identity.link is None or (scope.failure and not is_only_slow):
+        return ApiCall(scope, removals, None)
+    honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
+    return ApiCall(scope, removals, Api(honcho))
+
+
+def live_session(db: Db, scope: Scope, session: str) -> str:
+    return placing.live_session(db, scope.identity, scope.prefix, session, scope.visibility.forgotten)
+
+
+async def _follow_session(direct: ApiCall, given: Json) -> None:
+    """A forgotten session's id stands for its successor. Turns on their way there get a moment to arrive."""
+    scope = direct.scope
+
+    def follow(db: Db) -> None:
+        for name in given.keys() & {"sessions", "session_ids"}:
+            given[name] = [live_session(db, scope, session) for session in given[name]]
+        if "session_id" in given:
+            given["session_id"] = live_session(db, scope, given["session_id"])
+
+    if scope.forgotten:
+        await scope.read(follow)
+    if "session_id" in given and "messages" not in given:
+        await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
+
+
+async def all_of(*requests: Any) -> list[Any]:
+    results = await side_by_side(*requests)
+    if failure := first_failure(results):
+        raise failure
+    return results
+
+
+def _explained(failure: HonchoFailure, caller: Caller, *, writes: bool) -> str:
+    if failure.kind == "not_signed_in":
+        return f"Not signed in to Honcho, so nothing was done. {caller.owner.sign_in_advice}"
+    said = f"{failure}: {failure.detail.rstrip('.')}." if failure.detail else f"{failure}."
+    if writes and failure.may_have_landed:
+        return f"{said} It may have been done all the same, so look before you repeat it."
+    return f"{said} Try again later." if failure.kind in _TRANSIENT else said

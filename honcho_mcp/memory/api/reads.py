@@ -1,0 +1,333 @@
+"""The direct calls that read. None of them creates anything: what Honcho lacks reads as empty."""
+
+from collections import Counter
+from typing import Any
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.memory.api import views
+from honcho_mcp.memory.api.calls import ApiCall, all_of, by_name
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.remote import Json
+from honcho_mcp.upstream.api import TooOld
+from honcho_mcp.upstream.errors import HonchoFailure
+
+_NO_ANSWER = "None"
+
+
+async def inspect_workspace(direct: ApiCall) -> Json:
+    name = direct.api.workspace.name
+    record, peers, sessions = await all_of(
+        direct.workspace_record(), list_peers(direct), list_sessions(direct)
+    )
+    return {
+        "workspace_id": name,
+        "metadata": record.get("metadata") or {},
+        "configuration": _camel_cased_throughout(record.get("configuration") or {}),
+        "peer_count": peers["total"],
+        "peers": peers["peers"],
+        "session_count": sessions["total"],
+        "sessions": sessions["sessions"],
+    }
+
+
+def _camel_cased_throughout(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: _camel_cased_throughout(item) for key, item in views.camel_cased(value).items()}
+
+
+async def list_workspaces(direct: ApiCall, **paging: Any) -> Json:
+    page = await direct.api.send("workspaces", **paging)
+    return views.paged("workspaces", page, [views.picked(item, views.RECORD) for item in page["items"]])
+
+
+async def get_metadata(direct: ApiCall, peer_id: str | None = None, session_id: str | None = None) -> Json:
+    if named := session_id or peer_id:
+        record = await direct.api.record("sessions" if session_id else "peers", named)
+    else:
+        record = await direct.workspace_record()
+    return record.get("metadata") or {}
+
+
+async def get_queue_status(direct: ApiCall) -> Json:
+    status = await direct.api.workspace.queue()
+    sessions = {name: views.camel_cased(each) for name, each in (status.pop("sessions", None) or {}).items()}
+    return views.camel_cased(status) | ({"sessions": sessions} if sessions else {})
+
+
+async def search(
+    direct: ApiCall,
+    query: str,
+    peer_id: str | None = None,
+    session_id: str | None = None,
+    scope: str | None = None,
+    message_limit: int | None = None,
+    message_filters: Json | None = None,
+    conclusion_top_k: int | None = None,
+    conclusion_filters: Json | None = None,
+) -> Json:
+    if scope and (peer_id or session_id):
+        raise UserError("Pass `scope` without `peer_id` and `session_id`: it searches its own sessions.")
+    body = {"query": query, "limit": message_limit, "filters": message_filters, "scope": scope}
+    if session_id:
+        requests = [direct.api.send("search_session", session_id, body=body)]
+    elif peer_id:
+        requests = [direct.api.send("search_peer", peer_id, body=body)]
+    else:
+        requests = [direct.api.send("search_workspace", body=body)]
+    if peer_id:
+        requests.append(query_conclusions(direct, peer_id, query, None, conclusion_top_k, conclusion_filters))
+    messages, *facts = await all_of(*requests)
+    return {
+        "messages": await views.messages(direct.scope, messages),
+        "conclusions": [
+            views.picked(fact, ("id", "content", "level", "created_at")) for found in facts for fact in found
+        ],
+    }
+
+
+# Peers
+
+
+async def list_peers(direct: ApiCall, **paging: Any) -> Json:
+    page = await direct.api.send("peers", **paging)
+    return views.paged("peers", page, views.ids_of(page["items"]))
+
+
+async def get_peer_card(direct: ApiCall, peer_id: str, target_peer_id: str | None = None) -> list[str] | str:
+    found = await direct.api.unless_missing("card", peer_id, target=target_peer_id) or {}
+    card = await views.card(direct.scope, target_peer_id or peer_id, found.get("peer_card"))
+    return "No peer card found." if card is None else card
+
+
+async def get_peer_context(
+    direct: ApiCall, peer_id: str, target_peer_id: str | None = None, **asked: Any
+) -> Json:
+    target, purged = target_peer_id or peer_id, await views.being_purged(direct)
+    found = await direct.api.unless_missing("peer_context", peer_id, target=target_peer_id, **asked) or {}
+    return {
+        "peer_id": peer_id,
+        "target_id": target,
+        "representation": await views.representation(
+            direct.scope, target, found.get("representation", ""), purged
+        ),
+        "peer_card": await views.card(direct.scope, target, found.get("peer_card")),
+    }
+
+
+async def get_representation(direct: ApiCall, peer_id: str, **asked: Any) -> str:
+    body, purged = _recall_body(**asked), await views.being_purged(direct)
+    text = (await direct.api.send("representation", peer_id, body=body))["representation"]
+    return await views.representation(direct.scope, body["target"] or peer_id, text, purged) or ""
+
+
+def _recall_body(target_peer_id: str | None = None, sessions: list[str] | None = None, **rest: Any) -> Json:
+    return {"target": target_peer_id, "filters": sessions and {"session_id": sessions}, **rest}
+
+
+async def chat(direct: ApiCall, peer_id: str, **asked: Any) -> Json | str:
+    body = _recall_body(**asked)
+    # Honcho would create an observer that it does not know, and refuse a target or a session.
+    named = [("peers", peer_id), ("peers", body["target"]), ("sessions", body.get("session_id"))]
+    are_known = all(await all_of(*(direct.api.record(listing, name) for listing, name in named if name)))
+    return await _answer(direct, "ask_peer", peer_id, body=body, can_ask=are_known)
+
+
+async def workspace_chat(direct: ApiCall, **body: Any) -> Json | str:
+    return await _answer(direct, "ask_workspace", body=body, can_ask=bool(await direct.api.workspace.peers()))
+
+
+async def _answer(direct: ApiCall, route: str, *peer: str, body: Json, can_ask: bool) -> Json | str:
+    scope, settings = direct.scope, direct.scope.settings
+    if scope.is_purging:
+        raise UserError("Honcho is still purging a forgotten session and might answer from it. Use search.")
+    reply: Json = {}
+    if can_ask:
+        body = {"reasoning_level": settings.reasoning_level, **body}
+        try:
+            reply = await direct.api.send(route, *peer, body=body, timeout=settings.chat_seconds)
+        except HonchoFailure as failure:
+            if failure.kind != "too_slow":
+                raise
+            raise UserError(
+                f"Honcho is too slow: no answer in {settings.chat_seconds:g} s. It was not asked again, "
+                "as each try costs money. Use search or a lower level."
+            ) from None
+    if not body.get("include_evidence"):
+        return reply.get("content") or _NO_ANSWER
+    if evidence := reply.get("evidence"):
+        items = evidence.get("conclusions") or []
+        about = body.get("target") or "".join(peer)
+        facts = [remote.statement(scope, item.get("observed_id") or about, item["content"]) for item in items]
+        alive = await views.surviving(scope, facts)
+        evidence["conclusions"] = [item for item, is_alive in zip(items, alive, strict=True) if is_alive]
+    note = {"note": "Evidence needs Honcho 3.2 or later."} if reply and "evidence" not in reply else {}
+    return {"content": reply.get("content"), "evidence": evidence, **note}
+
+
+# Sessions
+
+
+async def list_sessions(direct: ApiCall, **paging: Any) -> Json:
+    page = await direct.api.send("sessions", **paging)
+    return views.paged("sessions", page, views.live_sessions(direct.scope, page["items"]))
+
+
+async def get_session_peers(direct: ApiCall, session_id: str) -> list[str]:
+    return [item["id"] for item in await direct.api.every("members", session_id)]
+
+
+async def inspect_session(direct: ApiCall, session_id: str) -> Json:
+    peers, messages, found = await all_of(
+        get_session_peers(direct, session_id),
+        get_session_messages(direct, session_id),
+        direct.api.send("summaries", session_id),
+    )
+    summaries = {
+        kind: await views.summary(direct.scope, session_id, found.get(kind))
+        for kind in ("short_summary", "long_summary")
+    }
+    return {
+        "session_id": session_id,
+        "peers": [{"id": peer} for peer in peers],
+        "message_count": messages["total"],
+        "summaries": {"session_id": session_id, **summaries},
+    }
+
+
+async def get_session_messages(
+    direct: ApiCall, session_id: str, filters: Json | None = None, **paging: Any
+) -> Json:
+    page = await direct.api.send("messages", session_id, body={"filters": filters}, **paging)
+    return views.paged("messages", page, await views.messages(direct.scope, page["items"]))
+
+
+async def get_session_message(direct: ApiCall, session_id: str, message_id: str) -> Json:
+    found = await direct.api.unless_missing("message", session_id, message_id)
+    for message in await views.messages(direct.scope, [found] if found else []):
+        return message
+    raise UserError("That session has no message with that id. get_session_messages gives the ids.")
+
+
+async def get_session_context(direct: ApiCall, session_id: str, **asked: Any) -> Json:
+    scope, target = direct.scope, asked.get("peer_target")
+    purged = await views.being_purged(direct) if target else []
+    try:
+        found = await direct.api.send("session_context", session_id, **asked)
+    except HonchoFailure as failure:
+        if failure.kind != "missing" or not target or "scope" in asked:
+            raise
+        # Nothing is known of that peer yet, which is no reason to withhold the messages.
+        found = await direct.api.send(
+            "session_context", session_id, **views.picked(asked, ("summary", "tokens"))
+        )
+    summary = await views.summary(scope, session_id, found.get("summary"))
+    context: Json = {
+        "session_id": session_id,
+        "summary": summary and views.camel_cased(summary),
+        "messages": await views.messages(scope, found["messages"]),
+    }
+    if target:
+        text = found.get("peer_representation")
+        context["peer_representation"] = await views.representation(scope, target, text, purged)
+        context["peer_card"] = await views.card(scope, target, found.get("peer_card"))
+    return context
+
+
+# Conclusions
+
+
+def _of_pair(peer_id: str, target_peer_id: str | None, filters: Json | None) -> Json:
+    if (filters or {}).keys() & {"observer", "observed", "observer_id", "observed_id"}:
+        raise UserError(
+            "Name the observer and the observed with `peer_id` and `target_peer_id`, not a filter."
+        )
+    return {**(filters or {}), "observer_id": peer_id, "observed_id": target_peer_id or peer_id}
+
+
+async def _conclusions_page(direct: ApiCall, filters: Json, paging: Json) -> Json:
+    page = await direct.api.send("conclusions", body={"filters": filters}, **paging)
+    return views.paged("conclusions", page, await views.conclusions(direct.scope, page["items"]))
+
+
+async def list_conclusions(
+    direct: ApiCall,
+    peer_id: str,
+    target_peer_id: str | None = None,
+    session_id: str | None = None,
+    filters: Json | None = None,
+    **paging: Any,
+) -> Json:
+    in_session = {"session_id": session_id} if session_id else {}
+    return await _conclusions_page(direct, _of_pair(peer_id, target_peer_id, filters) | in_session, paging)
+
+
+async def query_conclusions(
+    direct: ApiCall,
+    peer_id: str,
+    query: str,
+    target_peer_id: str | None = None,
+    top_k: int | None = None,
+    filters: Json | None = None,
+) -> list[Json]:
+    body = {"query": query, "top_k": top_k, "filters": _of_pair(peer_id, target_peer_id, filters)}
+    found = await direct.api.unless_missing("search_conclusions", body=body)
+    return await views.conclusions(direct.scope, found or [])
+
+
+async def get_conclusions(direct: ApiCall, conclusion_ids: list[str]) -> Json:
+    wanted = list(dict.fromkeys(conclusion_ids))
+    items = await direct.api.every("conclusions", filters={"id": {"in": wanted}})
+    found = {item["id"]: item for item in await views.conclusions(direct.scope, items, with_copies=True)}
+    return {
+        "conclusions": [found[each] for each in wanted if each in found],
+        "missing": [each for each in wanted if each not in found],
+    }
+
+
+async def get_derived_conclusions(direct: ApiCall, conclusion_id: str, **paging: Any) -> Json:
+    try:
+        return await _conclusions_page(direct, {"source_ids": {"contains": conclusion_id}}, paging)
+    except HonchoFailure as failure:
+        if failure.kind != "rejected":
+            raise
+        raise TooOld("3.2") from None
+
+
+# Scopes
+
+
+async def list_scopes(direct: ApiCall, **paging: Any) -> Json:
+    page = await direct.api.send("scopes", **paging)
+    return views.paged("scopes", page, [views.picked(item, views.RECORD) for item in page["items"]])
+
+
+async def get_scope_status(direct: ApiCall, scope_id: str) -> Json:
+    found = (await direct.api.send("scope_status", scope_id))["backfill_status"]
+    gone = direct.scope.visibility.forgotten
+    sessions = {
+        name: {key: each[key] for key in ("state", "updated_at", "docs_copied") if each.get(key) is not None}
+        for name, each in found.items()
+        if name not in gone
+    }
+    states = Counter(each["state"] for each in sessions.values())
+    counts = {state: states[state] for state in ("pending", "completed", "failed")}
+    return {"scope_id": scope_id, **counts, "sessions": sessions}
+
+
+async def get_scope_sessions(direct: ApiCall, scope_id: str, **paging: Any) -> Json:
+    page = await direct.api.send("scope_sessions", scope_id, **paging)
+    return {
+        "scope_id": scope_id,
+        **views.paged("sessions", page, views.live_sessions(direct.scope, page["items"])),
+    }
+
+
+OPERATIONS = by_name(
+    *(inspect_workspace, list_workspaces, get_metadata, get_queue_status, search, workspace_chat),
+    *(list_peers, get_peer_card, get_peer_context, get_representation, chat),
+    *(list_sessions, get_session_peers, inspect_session, get_session_context),
+    *(get_session_messages, get_session_message),
+    *(list_conclusions, query_conclusions, get_conclusions, get_derived_conclusions),
+    *(list_scopes, get_scope_status, get_scope_sessions),
+)

@@ -1,0 +1,158 @@
+"""The direct calls that write sessions. Messages go through our delivery, and deletion through forgetting."""
+
+import secrets
+from dataclasses import replace
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import outbox, sessions
+from honcho_mcp.memory import recording
+from honcho_mcp.memory.api import views
+from honcho_mcp.memory.api.calls import ApiCall, by_name, live_session, with_account
+from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.memory.forget.targets import ForgetTarget
+from honcho_mcp.model import Entry
+from honcho_mcp.results import lines
+from honcho_mcp.scope.placing import stored_place
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.session_names import infer_place
+from honcho_mcp.sync.remote import Json
+from honcho_mcp.sync.sender import flush
+from honcho_mcp.upstream.errors import HonchoFailure
+
+_BATCH = 100
+_ADDED = "Messages added to session successfully"
+
+
+async def create_session(direct: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
+    record = await direct.api.send("create_session", body={"id": session_id, "scopes": scopes})
+    return {"session_id": record["id"]}
+
+
+async def add_peers_to_session(direct: ApiCall, session_id: str, peers: list[Json]) -> str:
+    members = {peer.pop("peer_id"): peer for peer in peers}
+    present = {item["id"] for item in await direct.api.every("members", session_id)}
+    await direct.api.workspace.join(session_id, members)
+    # Joining again would leave a member's flags as they were.
+    for peer, flags in members.items():
+        if flags and peer in present:
+            await direct.api.workspace.set_member_flags(session_id, peer, flags)
+    return "Peers added to session successfully"
+
+
+async def remove_peers_from_session(direct: ApiCall, session_id: str, peer_ids: list[str]) -> str:
+    scope = direct.scope
+
+    # Otherwise a removed agent's next turn would bring it back as observed.
+    def drop_members() -> None:
+        with scope.journal.write(scope.owner) as db:
+            for row in sessions.named(db, [scope.identity.account.id], session_id):
+                joined = {peer: flags for peer, flags in (row.joined or {}).items() if peer not in peer_ids}
+                sessions.change(db, row.account_id, session_id, joined=joined)
+
+    await in_thread(drop_members)
+    await direct.api.send("remove_members", session_id, body=peer_ids)
+    return "Peers removed from session successfully"
+
+
+async def add_messages_to_session(direct: ApiCall, session_id: str, messages: list[Json]) -> str:
+    scope = direct.scope
+    if not scope.settings.save_messages:
+        return "No message was stored, as saveMessages is off."
+    worded = [message for message in messages if message["content"]]
+    if not worded:
+        return "No message was stored, as nothing is left once private and recalled text is removed."
+    skipped = ""
+    if empty := len(messages) - len(worded):
+        skipped = f"; left out {lines.counted(empty, 'message')} of only private or recalled text"
+    stored = await in_thread(_store, scope, session_id, worded)
+    seconds = scope.caller.runtime.timings.api_message_wait if direct.reachable else 0
+    await flush(scope.caller.runtime, seconds, owner=scope.owner, lane=stored[0].session)
+    jobs = await scope.read(lambda db: outbox.of_entries(db, [entry.id for entry in stored]))
+    if rejected := {job.entry_id for job in jobs if job.state == "set_aside"}:
+        raise UserError(
+            f"Honcho rejected {lines.counted(len(rejected), 'message')}, now set aside here. "
+            "It takes the rest. Do not send them again: `honcho-mcp status` says more."
+        )
+    if not jobs:
+        return direct.done(_ADDED + skipped)
+    said = direct.done(f"Messages saved here and queued for Honcho; do not send them again{skipped}")
+    failure = scope.failure if scope.identity.link else HonchoFailure("not_signed_in")
+    if failure and failure.is_refusal:
+        return f"{said}\n{failure}, so they wait. {scope.caller.owner.sign_in_advice}"
+    return said
+
+
+def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
+    with scope.journal.write(scope.owner) as db:
+        # Since the call began, the account may have been merged into another, or the session forgotten.
+        scope = with_account(scope)
+        identity = scope.identity
+        session = live_session(db, scope, session_id)
+        # A name alone may not tell which group a session is of.
+        place = stored_place(db, identity, scope.prefix + session_id) or infer_place(session_id)
+        scope = replace(scope, place=replace(place, user_prefix=None), session=session)
+        stored = []
+        for message in messages:
+            peer = message["peer_id"]
+            entry = recording.new_message(
+                scope, identity.role_of(peer), peer, message["content"], scope.caller.runtime.clock()
+            )
+            # With no agent, delivery leaves the members and their flags as the caller has set them.
+            stored.append(replace(entry, agent=None, metadata=message.get("metadata") or None))
+        recording.store(db, scope, stored)
+        return stored
+
+
+async def clone_session(direct: ApiCall, session_id: str, message_id: str | None = None) -> Json:
+    """Message by message: Honcho's own cloning also copies namesake sessions of other workspaces."""
+    api, scope = direct.api, direct.scope
+    if not scope.settings.save_messages:
+        raise UserError("Nothing was copied, as saveMessages is off.")
+    if not await direct.delivered(session_id, direct.scope.caller.runtime.timings.api_message_wait):
+        raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
+    if not (original := await api.record("sessions", session_id)):
+        raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")
+    messages = await views.messages(scope, await api.every("messages", session_id))
+    if message_id:
+        message_ids = [message["id"] for message in messages]
+        if message_id not in message_ids:
+            raise UserError("Nothing was copied: that session has no message with that id.")
+        del messages[message_ids.index(message_id) + 1 :]
+    members = {
+        item["id"]: await api.send("member_flags", session_id, item["id"])
+        for item in await api.every("members", session_id)
+    }
+    copy = f"clone-{secrets.token_hex(8)}"
+    settings = views.picked(original, ("metadata", "configuration"))
+    # Honcho has reasoned over these words once, and bills each time.
+    unreasoned = {"configuration": {"reasoning": {"enabled": False}}}
+    copies = [
+        views.picked(each, ("peer_id", "content", "metadata", "created_at")) | unreasoned for each in messages
+    ]
+    await api.send("create_session", body={"id": copy, "peers": members, **settings})
+    try:
+        for start in range(0, len(copies), _BATCH):
+            await api.workspace.add_messages(copy, copies[start : start + _BATCH])
+    except HonchoFailure as failure:
+        raise UserError(
+            f"{failure}, so the copy {copy} may be incomplete. Delete it and try again."
+        ) from None
+    return {"session_id": copy}
+
+
+async def delete_session(direct: ApiCall, session_id: str) -> str:
+    scope = direct.scope
+    known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
+    if any(session.forgotten_at for session in known):
+        successor = await scope.read(lambda db: live_session(db, scope, session_id))
+        raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
+    if not known and not await direct.api.record("sessions", session_id):
+        raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
+    return f"Session deleted successfully. {await forgetting.erase(ForgetTarget(scope, session=session_id))}"
+
+
+OPERATIONS = by_name(
+    *(create_session, clone_session, delete_session),
+    *(add_peers_to_session, remove_peers_from_session, add_messages_to_session),
+)

@@ -1,0 +1,112 @@
+"""What a direct call shows of Honcho's answers: the official shapes, less what was forgotten or repeated."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from honcho_mcp.journal import sessions
+from honcho_mcp.memory.api.calls import ApiCall
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.remote import Json
+from honcho_mcp.sync.writers import DELIVERY_KEY
+
+RECORD = ("id", "metadata", "created_at")
+_MESSAGE = ("id", "content", "peer_id", "session_id", "metadata", "created_at")
+_CONCLUSION = (
+    *("id", "content", "level", "source_ids", "source_message_ids", "times_derived"),
+    *("observer_id", "observed_id", "session_id", "created_at"),
+)
+_SUMMARY = ("content", "message_id", "summary_type", "created_at", "token_count")
+# What comes before a conclusion's text in a representation: a date, a premise's dash or a label.
+_LEAD_IN = re.compile(r"^\s*(?:\[[^\]]*\] |- |\*\*\w+\*\*(?: \[\w+\])?: )?")
+
+
+def picked(item: Json, keys: Sequence[str]) -> Json:
+    return {key: item.get(key) for key in keys}
+
+
+def camel_cased(item: Json) -> Json:
+    return {re.sub("_(.)", lambda found: found[1].upper(), key): value for key, value in item.items()}
+
+
+def paged(name: str, page: Json, shown: list[Json]) -> Json:
+    hidden = len(page["items"]) - len(shown)
+    return {name: shown, "total": page["total"] - hidden, "page": page["page"], "pages": page["pages"]}
+
+
+def ids_of(items: list[Json]) -> list[Json]:
+    return [{"id": item["id"]} for item in items]
+
+
+def live_sessions(scope: Scope, items: list[Json]) -> list[Json]:
+    gone = scope.visibility.forgotten
+    return ids_of([item for item in items if item["id"] not in gone])
+
+
+async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
+    """For each entry, whether it may be shown."""
+    # These tools name the observer whose view they want, so no agent's view is held back from them.
+    scope = replace(scope, caller=replace(scope.caller, in_person=True))
+    gone = scope.visibility.forgotten
+    kept = set(map(remote.sameness, await remote.reconciled(scope, found)))
+    return [remote.sameness(entry) in kept and entry.session not in gone for entry in found]
+
+
+async def messages(scope: Scope, items: list[Json]) -> list[Json]:
+    shown: dict[str, Json] = {}
+    alive = await surviving(scope, [remote.message(scope, item) for item in items])
+    for item, is_alive in zip(items, alive, strict=True):
+        metadata = dict(item.get("metadata") or {})
+        # A write that Honcho committed late has the same key as its second try.
+        key = f"{item['session_id']} {metadata.pop(DELIVERY_KEY, item['id'])}"
+        if is_alive:
+            shown.setdefault(key, picked(item | {"metadata": metadata}, _MESSAGE))
+    return list(shown.values())
+
+
+async def conclusions(scope: Scope, items: list[Json], *, with_copies: bool = False) -> list[Json]:
+    shown: dict[object, Json] = {}
+    facts = [remote.conclusion(scope, item) for item in items]
+    for item, fact, is_alive in zip(items, facts, await surviving(scope, facts), strict=True):
+        if is_alive:
+            key = item["id"] if with_copies else (fact.agent, fact.peer, fact.digest)
+            shown.setdefault(key, picked(item, _CONCLUSION))
+    return list(shown.values())
+
+
+async def card(scope: Scope, peer: str, lines: list[str] | None) -> list[str] | None:
+    if lines is None:
+        return None
+    alive = await surviving(scope, [remote.statement(scope, peer, line) for line in lines])
+    return [line for line, is_alive in zip(lines, alive, strict=True) if is_alive]
+
+
+async def being_purged(direct: ApiCall) -> list[str]:
+    """Facts of forgotten sessions that Honcho still has. Ask first: a representation names no sessions."""
+    names = [session.name for session in direct.scope.forgotten if session.purging]
+    found = await direct.api.every("conclusions", filters={"session_id": {"in": names}}) if names else []
+    return [item["content"] for item in found]
+
+
+async def representation(scope: Scope, peer: str, text: str | None, purged: list[str]) -> str | None:
+    if not text:
+        return text
+    facts = remote.representation(scope, text, peer, peer)
+    alive = await surviving(scope, facts)
+    hidden = [fact.content for fact, is_alive in zip(facts, alive, strict=True) if not is_alive]
+    # A deduction quotes its premises, which may be facts that Honcho itself has deleted by now.
+    premises = [_LEAD_IN.sub("", line) for line in text.split("\n") if re.match(r"\s+- ", line)]
+    hidden += set(premises) - set(await card(scope, peer, premises) or [])
+    gone = {_LEAD_IN.sub("", line) for fact in hidden + purged for line in fact.split("\n") if line.strip()}
+    gone |= {fact.partition("\n")[0] for fact in hidden + purged}
+    return "\n".join(line for line in text.split("\n") if _LEAD_IN.sub("", line) not in gone)
+
+
+async def summary(scope: Scope, session: str, found: Json | None) -> Json | None:
+    """None too when it may tell of a hidden message."""
+    if not found:
+        return None
+    rows = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session))
+    return None if any(row.hides_messages for row in rows) else picked(found, _SUMMARY)

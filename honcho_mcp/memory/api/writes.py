@@ -1,0 +1,194 @@
+"""The direct calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
+
+import json
+from dataclasses import replace
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import accounts, entries, notes
+from honcho_mcp.memory import approvals, facts
+from honcho_mcp.memory.api import views
+from honcho_mcp.memory.api.calls import ApiCall, as_json, by_name, written_note
+from honcho_mcp.memory.approvals import Change
+from honcho_mcp.results import lines
+from honcho_mcp.scope.identity import usual_identity
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.sync import queueing, remote, scrubbing
+from honcho_mcp.sync.remote import Json
+from honcho_mcp.text.ids import public_id
+from honcho_mcp.text.removals import as_rows, describe
+from honcho_mcp.upstream.api import Api
+
+# A workspace's metadata names the user and the default workspace, for every Honcho tool.
+_IDENTITY_KEYS = ("user_peer", "default_workspace")
+
+
+async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Json | str:
+    if record := await direct.workspace_record():
+        return views.picked(record, views.RECORD)
+    return await _write_workspace(direct, {}, metadata or {}, create=True)
+
+
+async def set_metadata(
+    direct: ApiCall, metadata: Json, peer_id: str | None = None, session_id: str | None = None
+) -> str:
+    api = direct.api
+    if session_id:
+        await api.send("create_session", body={"id": session_id, "metadata": metadata})
+        return direct.done("Session metadata set successfully")
+    if peer_id:
+        # A renamed Bot is found by its `display_name`.
+        kept = _kept(await api.record("peers", peer_id), ("display_name",))
+        await api.send("update_peer", peer_id, body={"metadata": kept | metadata})
+        return direct.done("Peer metadata set successfully")
+    record = await api.own_record(exists=True)
+    return await _write_workspace(direct, _kept(record, _IDENTITY_KEYS), metadata, create=False)
+
+
+def _kept(record: Json, keys: tuple[str, ...]) -> Json:
+    return {key: value for key, value in (record.get("metadata") or {}).items() if key in keys}
+
+
+async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, create: bool) -> str:
+    """Without the person's yes, the identity keys may only be filled in, and with what is in use."""
+    scope, workspace = direct.scope, direct.api.workspace
+    user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
+    usual = await in_thread(usual_identity, scope.caller)
+    in_use = {"user_peer": user, "default_workspace": usual.workspace}
+    changes = {
+        key: f"{key} to {lines.flat(as_json(metadata[key]))}"
+        for key in _IDENTITY_KEYS
+        if key in metadata
+        and metadata[key] != current.get(key)
+        and (current.get(key) or metadata[key] != in_use[key])
+    }
+    if not changes:
+        said = await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
+        return as_json(json.loads(said) | as_rows(direct.removals)) if create else direct.done(said)
+    others = {key: value for key, value in metadata.items() if key not in changes}
+    summary = (
+        f"Change whose memory Honcho tools use: in the workspace {workspace.name}, "
+        f"set {' and '.join(changes.values())}. Its other metadata becomes {lines.flat(as_json(others))}."
+    )
+    target = {"workspace": workspace.name, "credential": workspace.client.link.fingerprint}
+    arguments = {**target, "metadata": metadata, "create": create}
+    return await approvals.propose(
+        scope.caller, Change("workspace_metadata", summary, arguments, removed=describe(direct.removals))
+    )
+
+
+async def apply_metadata(
+    caller: Caller, workspace: str, credential: str, metadata: Json, create: bool
+) -> str:
+    for settings in await in_thread(caller.owner.every_settings):
+        if (link := caller.owner.link(settings)) and link.fingerprint == credential:
+            api = Api(await caller.runtime.workspace(link, workspace, settings))
+            kept = _kept(await api.own_record(exists=not create), _IDENTITY_KEYS)
+            return await _put_workspace(caller, api, kept | metadata, create=create)
+    raise UserError("Nothing was changed: this was asked for with a Honcho key that is not in use here.")
+
+
+async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bool) -> str:
+    if create:
+        record = await api.send("create_workspace", body={"id": api.workspace.name, "metadata": metadata})
+    else:
+        record = await api.send("update_workspace", body={"metadata": metadata})
+
+    def note() -> None:
+        with caller.journal.write(caller.owner.name) as db:
+            notes.put(db, accounts.ensure_home(db, caller.owner.name).id, written_note(api), True)
+
+    await in_thread(note)
+    # So that the next call learns who the user is now.
+    for key in [
+        key for key in caller.runtime.verified if isinstance(key, tuple) and key[0] == caller.owner.name
+    ]:
+        del caller.runtime.verified[key]
+    return as_json(views.picked(record, views.RECORD)) if create else "Workspace metadata set successfully"
+
+
+async def create_peer(direct: ApiCall, peer_id: str, configuration: Json | None = None) -> Json:
+    flags = {"observe_me": configuration["observeMe"]} if configuration else None
+    record = await direct.api.send("create_peer", body={"id": peer_id, "configuration": flags})
+    return {"peer_id": record["id"], "configuration": views.camel_cased(record.get("configuration") or {})}
+
+
+async def set_peer_card(
+    direct: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
+) -> list[str] | Json:
+    reply = await direct.api.send("set_card", peer_id, body={"peer_card": peer_card}, target=target_peer_id)
+    card = reply["peer_card"] or []
+    return {"peer_card": card, **as_rows(direct.removals)} if direct.removals else card
+
+
+async def schedule_dream(
+    direct: ApiCall, peer_id: str, target_peer_id: str | None = None, session_id: str | None = None
+) -> str:
+    pair = {"observer": peer_id, "observed": target_peer_id or peer_id}
+    await direct.api.send("dream", body={**pair, "session_id": session_id, "dream_type": "omni"})
+    return "Dream scheduled successfully"
+
+
+async def create_conclusions(
+    direct: ApiCall, peer_id: str, target_peer_id: str, conclusions: list[str], session_id: str | None = None
+) -> str:
+    api, scope = direct.api, direct.scope
+    for peer in dict.fromkeys([peer_id, target_peer_id]):
+        await api.send("create_peer", body={"id": peer})
+    about = {"observer_id": peer_id, "observed_id": target_peer_id, "session_id": session_id}
+    body = {"conclusions": [{"content": text, **about} for text in conclusions]}
+    saved = [remote.conclusion(scope, item) for item in await api.send("create_conclusions", body=body)]
+    alive = await views.surviving(scope, saved)
+
+    # A fact that was deleted stays hidden by its text, unless the journal holds it anew.
+    def revive() -> None:
+        with scope.journal.write(scope.owner) as db:
+            entries.add(db, [replace(fact, public_id=public_id("fact")) for fact in revived])
+
+    if revived := [fact for fact, is_alive in zip(saved, alive, strict=True) if not is_alive]:
+        await in_thread(revive)
+    return direct.done(f"Created {lines.counted(len(saved), 'conclusion')} successfully")
+
+
+async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, conclusion_id: str) -> str:
+    scope = replace(direct.scope, agent=peer_id)
+    found = await scope.read(lambda db: entries.by_ids(db, scope.visibility, [conclusion_id]))
+    if not found:
+        items = await direct.api.every("conclusions", filters={"id": conclusion_id})
+        found = [remote.conclusion(scope, item) for item in items if item["id"] == conclusion_id]
+    fact = next((fact for fact in found if fact.kind == "fact" and not fact.forgotten_at), None)
+    if fact is None or (fact.agent or fact.peer, fact.peer) != (peer_id, target_peer_id):
+        raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
+
+    def erase() -> None:
+        with scope.journal.write(scope.owner) as db:
+            facts.delete(db, scope, fact)
+            scrubbing.want(db, scope.identity.home)
+
+    await in_thread(erase)
+    await scrubbing.finish(scope.caller, scope.identity.home)
+    if not await direct.delivered(queueing.FACTS_LANE, direct.scope.caller.runtime.timings.api_fact_wait):
+        return "Conclusion deleted here; its deletion in Honcho is queued"
+    return "Conclusion deleted successfully"
+
+
+async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Json:
+    record = await direct.api.send("create_scope", body={"id": scope_id, "metadata": metadata})
+    return views.picked(record, views.RECORD) | as_rows(direct.removals)
+
+
+async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: list[str]) -> Json:
+    distinct = list(dict.fromkeys(session_ids))
+    await direct.api.send("add_to_scope", scope_id, body={"session_ids": distinct})
+    return {"scope_id": scope_id, "added": len(distinct)}
+
+
+async def remove_session_from_scope(direct: ApiCall, scope_id: str, session_id: str) -> Json:
+    await direct.api.send("remove_from_scope", scope_id, session_id)
+    return {"scope_id": scope_id, "removed": session_id}
+
+
+OPERATIONS = by_name(
+    *(create_workspace, set_metadata, create_peer, set_peer_card, schedule_dream),
+    *(create_conclusions, delete_conclusion),
+    *(create_scope, add_sessions_to_scope, remove_session_from_scope),
+)

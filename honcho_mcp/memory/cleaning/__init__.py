@@ -1,1 +1,0 @@
-"""Makes text fit to keep."""

@@ -1,1 +1,0 @@
-"""Direct use of Honcho's API, for the `api` toolset."""

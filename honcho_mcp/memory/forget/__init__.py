@@ -1,0 +1,1 @@
+"""Forgetting a message, a session, a fact or a workspace."""

@@ -1,0 +1,118 @@
+"""Finds what an id given for forgetting stands for, and says what would go."""
+
+from dataclasses import dataclass, field, replace
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import entries, sessions
+from honcho_mcp.memory import forking
+from honcho_mcp.model import Entry, Within
+from honcho_mcp.results import lines
+from honcho_mcp.scope.resolve import Scope, connect
+from honcho_mcp.scope.runtime import Caller, in_thread, result_or, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.writers import timestamp
+from honcho_mcp.text import ids
+from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.upstream.errors import HonchoFailure
+
+_SAMPLES = 4
+_SAMPLE_WIDTH = 160
+_UNKNOWN = "Nothing was forgotten: no message or session here has that id. honcho_search gives the ids."
+
+
+@dataclass(frozen=True)
+class ForgetTarget:
+    """A message with what answers it, or a session with a few of its messages."""
+
+    scope: Scope
+    entries: list[Entry] = field(default_factory=list)
+    session: str | None = None
+    messages: int = 0
+    facts: int = 0
+
+
+async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTarget:
+    scope = await connect(caller, where)
+    identifier = identifier.strip("[] ").removeprefix(f"{scope.identity.workspace}/")
+    if not ids.is_valid(identifier):
+        hint = " For one in another workspace, pass its `session` too." if "/" in identifier else ""
+        raise UserError(_UNKNOWN + hint)
+    target = await in_thread(_find_here, scope, identifier)
+    if target and target.session is None:
+        return target if target.entries[0].id else await _with_reply_in_honcho(target)
+    if target and target.messages:
+        return target
+    if not scope.visibility.includes(identifier):
+        raise UserError(_UNKNOWN)
+    if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
+        raise UserError(lines.with_cautions(scope, _UNKNOWN))
+
+    page: object = scope.failure
+    if scope.honcho:
+        listing = scope.honcho.messages(identifier, size=_SAMPLES, reverse=True)
+        (page,) = await side_by_side(listing, deadline=scope.deadline)
+    if isinstance(page, dict) and page["items"]:
+        samples = await _as_entries(scope, page["items"][::-1])
+        return ForgetTarget(scope, samples, identifier, page["total"], target.facts if target else 0)
+    if target:
+        return target
+    if isinstance(page, HonchoFailure):
+        raise UserError(f"Nothing was forgotten: the journal has no such id, and {page}. Try again later.")
+    raise UserError(lines.with_cautions(scope, _UNKNOWN))
+
+
+def _find_here(scope: Scope, identifier: str) -> ForgetTarget | None:
+    visibility = scope.visibility
+    with scope.journal.read() as db:
+        found = entries.by_ids(db, visibility, [identifier])
+        entry = found[0] if found else remote.seen(db, scope, identifier)
+        if entry and visibility.includes(entry.session):
+            if entry.forgotten_at or entry.session in visibility.forgotten:
+                raise UserError("That is forgotten already. Nothing more was done.")
+            if entry.kind != "message":
+                tool = "honcho_delete_conclusion" if entry.kind == "fact" else "honcho_pin"
+                raise UserError(f"Nothing was forgotten: that id is a {entry.kind}'s. Call {tool} with it.")
+            following = entries.replies_to(db, visibility, [entry.id]) if entry.id else []
+            exchange = [entry, *(other for other in following if other.forgotten_at is None)]
+            return ForgetTarget(scope, exchange + forking.copies_of(db, scope, exchange))
+
+        known = sessions.named(db, visibility.account_ids, identifier)
+        if not known or not visibility.includes(identifier):
+            return None
+        if any(session.forgotten_at for session in known):
+            raise UserError(
+                "That session is forgotten already. Its later turns are in one that ends in -r2 or higher."
+            )
+        messages = Within(visibility, ["message"], [identifier])
+        counts = entries.count(db, messages), entries.count(db, replace(messages, kinds=["fact"]))
+        return ForgetTarget(scope, entries.newest(db, messages, _SAMPLES)[::-1], identifier, *counts)
+
+
+async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
+    """Another machine or tool recorded it. Its reply is the agent's message that comes next."""
+    scope, (message,) = target.scope, target.entries
+    if scope.honcho is None:
+        return target
+    since = {"created_at": {"gte": timestamp(message.created_at - 0.001)}}
+    (page,) = await side_by_side(scope.honcho.messages(message.session or "", since), deadline=scope.deadline)
+    found = await _as_entries(scope, result_or(page, {}).get("items", []))
+    for index, entry in enumerate(found):
+        if entry.public_id == message.public_id:
+            following = [] if entry.role == "agent" else found[index + 1 : index + 2]
+            replies = [reply for reply in following if reply.role == "agent"]
+            return replace(target, entries=[entry, *replies])
+    return target
+
+
+async def _as_entries(scope: Scope, items: list[remote.Json]) -> list[Entry]:
+    return await remote.reconciled(scope, [remote.message(scope, item) for item in items])
+
+
+def describe(target: ForgetTarget) -> str:
+    samples = lines.fenced(target.scope, target.entries, width=_SAMPLE_WIDTH) if target.entries else ""
+    if target.session is None:
+        return f"This would be forgotten:\n{samples}"
+    counts = f"{lines.counted(target.messages, 'message')} and {lines.counted(target.facts, 'fact')}"
+    ending = f" It ends:\n{samples}" if samples else ""
+    return f"The session {target.session} would be forgotten: {counts}.{ending}"

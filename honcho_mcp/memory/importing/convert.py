@@ -1,0 +1,206 @@
+"""Turns what was read into entries: cleaned, placed, and with ids that are the same on every run."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+
+from honcho_mcp.config import limits
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal.bulk import IMPORTED_FROM
+from honcho_mcp.journal.places import Place
+from honcho_mcp.memory.importing.destinations import Destination, Destinations
+from honcho_mcp.memory.importing.records import Conversation, Damage, Line
+from honcho_mcp.model import Entry, Kind
+from honcho_mcp.scope.identity import UNNAMED_USER
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import Cleaned, admit, clean, clean_metadata, kept_id
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
+from honcho_mcp.text.removals import Removals
+
+_MOST_CHARACTERS = {"fact": limits.FACT_CHARACTERS, "pin": limits.PIN_CHARACTERS}
+# These bound what is kept in memory to pair replies with their questions.
+_OPEN_SESSIONS = 500
+_REPLIES_COMPARED = 20
+
+
+@dataclass(slots=True)
+class Draft:
+    """An entry that has no account, session or row yet."""
+
+    entry: Entry
+    place: Place | None
+    removals: Removals
+    file: str
+    position: str
+    # The public id of the message that it answers.
+    answers: str | None = None
+    # It came with its id, so it is from a journal and no other message is the same one.
+    is_exported: bool = False
+    conversation: Conversation | None = None
+    replies: list[Entry] = field(default_factory=list)
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        """A model or a hook passes a message on without the space around it."""
+        entry, bare = self.entry, self.entry.content.strip()
+        return (entry.digest,) if bare == entry.content else (entry.digest, digest_of("message", bare))
+
+
+class Converter:
+    def __init__(self, places: Destinations, zone: tzinfo) -> None:
+        self._places, self._zone = places, zone
+        # What emptied the messages that got no draft.
+        self.left_out: Removals = Counter()
+        # By session: the latest thing that a person said in it.
+        self._questions: dict[str, Draft] = {}
+        # Lines without any id, counted while they share a time: the same words twice are two messages.
+        self._moment: tuple[str, float] | None = None
+        self._repeats: Counter[tuple[str, ...]] = Counter()
+
+    def of_conversation(
+        self, conversation: Conversation, destination: Destination, settings: Settings
+    ) -> Iterator[Draft | Damage]:
+        file = conversation.file
+        day = self._aware(conversation.messages[0].at).astimezone(self._zone).date()
+        place, agent = self._places.of_conversation(conversation, destination, day)
+        question: Draft | None = None
+        for said in conversation.messages:
+            is_reply = said.role == "agent"
+            question = question if is_reply else None
+            try:
+                cleaned = _admit("message", said.text, settings)
+            except UserError as problem:
+                yield Damage(file, said.position, str(problem))
+                continue
+            if not cleaned.text:
+                self.left_out += cleaned.removals
+                continue
+            # The id leaves out what settings change: the session, and the user's own redactions.
+            words = clean(said.text).text if settings.redact_patterns else cleaned.text
+            origin = said.shared_key or f"{conversation.id} {said.source_id}"
+            entry = Entry(
+                0,
+                "message",
+                public_id("message", conversation.host, origin, said.role, _checksum(words)),
+                said.role,
+                agent if is_reply else UNNAMED_USER,
+                cleaned.text,
+                digest_of("message", cleaned.text),
+                self._aware(said.at).timestamp(),
+                thread=place.thread,
+                agent=agent,
+                source_id=kept_id(said.source_id, settings),
+                metadata={IMPORTED_FROM: conversation.host},
+            )
+            draft = Draft(entry, place, cleaned.removals, file, said.position, conversation=conversation)
+            if not is_reply:
+                question = draft
+            elif question:
+                _answer(question, draft)
+            yield draft
+
+    def of_line(self, line: Line, destination: Destination) -> Draft | None:
+        """None if cleaning leaves nothing. Raises if the line cannot be kept."""
+        scope, settings = destination.live, destination.scope.settings
+        cleaned = _admit(line.kind, line.content, settings)
+        if not cleaned.text:
+            self.left_out += cleaned.removals
+            return None
+        at = self._aware(line.created_at or datetime.now(UTC))
+        is_placed = line.kind == "message" or (
+            line.kind == "fact" and (line.session or line.group or line.group_name)
+        )
+        place = (
+            self._places.of_line(line, destination, at.astimezone(self._zone).date()) if is_placed else None
+        )
+        metadata, hidden = (
+            clean_metadata(line.metadata, settings.redact_patterns) if line.metadata else (None, Counter())
+        )
+        if metadata and len(repr(metadata)) > limits.MESSAGE_BYTES:
+            raise UserError("`metadata` is over the limit of 1 MB")
+
+        if line.peer is None and line.role == "guest":
+            raise UserError("a guest's `peer` is missing")
+        usual = UNNAMED_USER if line.role == "user" else (place and place.agent) or scope.agent
+        peer = ids.exact_id(line.peer) if line.peer else usual
+        if line.role != "user" and scope.identity.user and peer.lower() == scope.identity.user.lower():
+            raise UserError(f"`peer` is the user's own name, but `role` is {line.role}")
+        is_reply = line.kind == "message" and line.role == "agent"
+        replier = peer if is_reply else None
+        is_exported = line.is_exported
+        source_id = line.source_id or (None if is_exported else line.id)
+        entry = Entry(
+            0,
+            line.kind,
+            line.id if line.id and is_exported else "",
+            line.role,
+            peer,
+            cleaned.text,
+            digest_of(line.kind, cleaned.text),
+            at.timestamp(),
+            agent=ids.exact_id(line.agent) if line.agent else replier,
+            source_id=source_id and kept_id(source_id, settings),
+            metadata=metadata,
+        )
+        entry.public_id = entry.public_id or self._id_of(entry, place, line.file)
+        if line.is_second_user:
+            # Only now, so that the id does not depend on who the user is.
+            entry.role = "guest"
+        draft = Draft(
+            entry, place, cleaned.removals + hidden, line.file, line.position, is_exported=is_exported
+        )
+        if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to):
+            draft.answers = line.reply_to
+        if place and line.kind == "message":
+            entry.thread = line.thread if line.thread and ids.is_valid(line.thread) else place.thread
+            if not is_reply:
+                self._note_question(place, draft)
+            elif not (is_exported or draft.answers) and (question := self._questions.get(place.name)):
+                _answer(question, draft)
+        return draft
+
+    def _note_question(self, place: Place, question: Draft) -> None:
+        self._questions.pop(place.name, None)
+        self._questions[place.name] = question
+        if len(self._questions) > _OPEN_SESSIONS:
+            del self._questions[next(iter(self._questions))]
+
+    def _id_of(self, entry: Entry, place: Place | None, file: str) -> str:
+        session, author = place.name if place else "", "" if entry.role == "user" else entry.peer
+        if entry.kind != "message":
+            return public_id(entry.kind, session, author, entry.agent or "", entry.digest)
+        if entry.source_id:
+            # As for a live turn with this `message_id`.
+            return public_id("message", session, entry.source_id, author, entry.content)
+        if (file, entry.created_at) != self._moment:
+            self._moment, self._repeats = (file, entry.created_at), Counter()
+        identifying = (session, repr(entry.created_at), entry.peer, entry.digest)
+        self._repeats[identifying] += 1
+        return public_id("message", *identifying, str(self._repeats[identifying]))
+
+    def _aware(self, time: datetime) -> datetime:
+        return time if time.tzinfo else time.replace(tzinfo=self._zone)
+
+
+def _checksum(text: str) -> str:
+    """Tells apart messages whose hosts gave them the same id or time. Short, to say little of the text."""
+    return f"{len(text)} {zlib.crc32(text.encode()) & 0xFFFF}"
+
+
+def _answer(question: Draft, reply: Draft) -> None:
+    reply.answers = question.entry.public_id
+    question.replies.append(reply.entry)
+    del question.replies[:-_REPLIES_COMPARED]
+
+
+def _admit(kind: Kind, text: str, settings: Settings) -> Cleaned:
+    try:
+        cleaned = admit("content", text, settings)
+    except UserError:
+        raise UserError("it is over the limit of 1 MB for a message") from None
+    if len(cleaned.text) > (most := _MOST_CHARACTERS.get(kind, len(cleaned.text))):
+        raise UserError(f"it is over the limit of {most:,} characters for a {kind}")
+    return cleaned

@@ -1,0 +1,223 @@
+"""Finds out which drafts memory holds already, or has forgotten.
+
+An earlier import is known by its ids. A turn that was recorded live has another id, may lie in another
+session, carries the time when it was recorded, and may have only the gist of the reply.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from honcho_mcp.journal import bulk, entries
+from honcho_mcp.journal.bulk import Stored
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory.importing.convert import Draft
+from honcho_mcp.model import Entry, Visibility
+from honcho_mcp.scope.session_names import is_revision
+from honcho_mcp.sync import remote
+from honcho_mcp.text import budget, terms
+from honcho_mcp.text.secrets.secret_values import REDACTED
+
+Fate = Literal["new", "known", "forgotten"]
+
+_NEAR_SECONDS = 600
+# Shorter messages, such as "yes" and "go on", are said again and again.
+_DISTINCTIVE = 24
+_MAKERS = re.compile("claude|codex|cursor|chatgpt|opencode|kilo")
+
+
+@dataclass
+class Verdict:
+    fate: Fate
+    # What stands for it in the journal.
+    row: Stored | None = None
+    # Its replies share its fate.
+    with_replies: bool = False
+
+
+@dataclass
+class Duplicates:
+    # The last row from before this import.
+    last_id: int
+    # A live message stands for one draft only, so that a second "yes" is kept.
+    _claimed: set[int] = field(default_factory=set)
+    # Questions that had no row of their own, for replies in a later batch.
+    _carried: dict[str, Verdict] = field(default_factory=dict)
+
+    def judge(self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft]) -> dict[str, Verdict]:
+        """By public id, for the drafts and for the messages that they answer."""
+        wanted = {draft.entry.public_id for draft in drafts} | {
+            draft.answers for draft in drafts if draft.answers
+        }
+        verdicts = dict(self._carried) | {
+            name: _verdict_on(row) for name, row in bulk.stored(db, account_ids, list(wanted)).items()
+        }
+        verdicts |= self._cleaned_otherwise(db, account_ids, drafts, verdicts)
+        unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
+        messages = [draft for draft in unknown if draft.entry.kind == "message"]
+        digests = list({digest for draft in messages for digest in draft.digests})
+        alike: defaultdict[str, list[Entry]] = defaultdict(list)
+        for twin in bulk.live_or_forgotten(db, account_ids, digests, self.last_id):
+            alike[twin.digest].append(twin)
+        own_rows = {verdict.row.id for verdict in verdicts.values() if verdict.row}
+        live = self._match(
+            db,
+            Visibility.whole(account_ids),
+            [draft for draft in messages if alike and not draft.is_exported],
+            alike,
+            own_rows,
+        )
+
+        for draft in unknown:
+            entry, question = draft.entry, verdicts.get(draft.answers or "")
+            if question and question.with_replies and (question.fate == "forgotten" or not draft.is_exported):
+                verdict = Verdict(question.fate)
+            elif entry.kind != "message":
+                verdict = _of_statement(db, account_ids, draft)
+            else:
+                verdict = live.get(entry.public_id) or _unless_forgotten(entry, _among(alike, draft))
+            verdicts.setdefault(entry.public_id, verdict)
+        questions = (draft.entry.public_id for draft in unknown if draft.entry.role != "agent")
+        self._carried |= {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
+        return verdicts
+
+    def _cleaned_otherwise(
+        self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft], verdicts: dict[str, Verdict]
+    ) -> dict[str, Verdict]:
+        """An id depends on the cleaned text, so what other rules cleaned is known by its source and time."""
+        unknown = {
+            (draft.entry.source_id, draft.entry.role, draft.entry.created_at): draft
+            for draft in drafts
+            if draft.entry.kind == "message"
+            and draft.entry.source_id
+            and draft.entry.public_id not in verdicts
+        }
+        found = {}
+        for row in bulk.said_at(db, account_ids, list({at for *_, at in unknown}), self.last_id):
+            draft = unknown.get((row.source_id or "", row.role, row.created_at))
+            # Other words under the same id are another message, unless cleaning may have changed them.
+            if draft and (
+                row.forgotten_at or draft.removals or REDACTED in row.content or "<" in draft.entry.content
+            ):
+                found[draft.entry.public_id] = _verdict_on(Stored(row.id, row.account_id, row.forgotten_at))
+        return found
+
+    def _match(
+        self,
+        db: Db,
+        visibility: Visibility,
+        drafts: list[Draft],
+        alike: dict[str, list[Entry]],
+        own_rows: set[int],
+    ) -> dict[str, Verdict]:
+        """Gives each live message to the draft that it most likely is."""
+        pairs = [
+            (draft, twin)
+            for draft in drafts
+            for twin in _among(alike, draft)
+            if twin.id not in self._claimed and twin.id not in own_rows and _may_be(draft, twin)
+        ]
+        replies: defaultdict[int | None, list[Entry]] = defaultdict(list)
+        twin_ids = list({twin.id for _, twin in pairs})
+        for start in range(0, len(twin_ids), 500):
+            for reply in entries.replies_to(db, visibility, twin_ids[start : start + 500]):
+                if reply.kind == "message":
+                    replies[reply.reply_to].append(reply)
+        ranked = [
+            (doubt, number)
+            for number, (draft, twin) in enumerate(pairs)
+            if (doubt := _doubt(draft, twin, replies[twin.id])) is not None
+        ]
+        found: dict[str, Verdict] = {}
+        for draft, twin in (pairs[number] for _, number in sorted(ranked)):
+            if twin.id not in self._claimed and draft.entry.public_id not in found:
+                self._claimed.add(twin.id)
+                row = Stored(twin.id, twin.account_id, twin.forgotten_at)
+                fate: Fate = "forgotten" if twin.forgotten_at else "known"
+                found[draft.entry.public_id] = Verdict(fate, row, bool(twin.forgotten_at or replies[twin.id]))
+        return found
+
+
+def _among(alike: dict[str, list[Entry]], draft: Draft) -> list[Entry]:
+    return [twin for digest in draft.digests for twin in alike.get(digest, ())] if alike else []
+
+
+def _may_be(draft: Draft, twin: Entry) -> bool:
+    entry = draft.entry
+    if twin.role != entry.role or (entry.role == "guest" and twin.peer != entry.peer):
+        return False
+    if twin.created_at < entry.created_at - _NEAR_SECONDS and not _has_same_source(draft, twin):
+        return False
+    if draft.conversation:
+        # People put the same question to two assistants.
+        theirs, ours = _MAKERS.search(twin.agent or ""), _MAKERS.search(draft.conversation.host)
+        return twin.agent == entry.agent or not (theirs and ours) or theirs[0] == ours[0]
+    if entry.source_id and twin.source_id:
+        return _has_same_source(draft, twin)
+    return entry.role != "agent" or (twin.peer == entry.peer and _at_once(entry, twin))
+
+
+def _at_once(one: Entry, other: Entry) -> bool:
+    return abs(one.created_at - other.created_at) < 0.001
+
+
+def _has_same_source(draft: Draft, twin: Entry) -> bool:
+    if twin.source_id is None or twin.source_id != draft.entry.source_id or draft.place is None:
+        return False
+    return bool(draft.conversation) or is_revision(twin.session, draft.place.name)
+
+
+def _doubt(draft: Draft, twin: Entry, live_replies: list[Entry]) -> tuple[bool, bool, float] | None:
+    """Least for the surest match. None if these are the same words said on another occasion."""
+    entry, conversation = draft.entry, draft.conversation
+    is_distinctive = budget.cost(entry.content) >= _DISTINCTIVE
+    turn_end = max(message.created_at for message in (entry, *draft.replies))
+    distance = max(entry.created_at - twin.created_at, twin.created_at - turn_end, 0.0)
+    same_source = _has_same_source(draft, twin)
+    same_reply = bool({reply.digest for reply in live_replies} & {reply.digest for reply in draft.replies})
+    is_match = same_source or distance <= _NEAR_SECONDS
+    if conversation and not is_match:
+        is_match = (
+            same_reply
+            or (twin.thread or "").endswith(f"-{conversation.id}")
+            or (is_distinctive and entry.role == "agent")
+            or (
+                is_distinctive and twin.created_at <= conversation.messages[-1].at.timestamp() + _NEAR_SECONDS
+            )
+            or (is_distinctive and any(_is_gist(reply, draft.replies) for reply in live_replies))
+        )
+    return (not same_source, not same_reply, distance) if is_match else None
+
+
+def _is_gist(short: Entry, replies: list[Entry]) -> bool:
+    wanted = {term for term in terms.of_text(short.content).split() if len(term) > 3}
+    said = {term for reply in replies for term in terms.of_text(reply.content).split()}
+    return bool(wanted) and 2 * len(wanted & said) >= len(wanted)
+
+
+def _unless_forgotten(entry: Entry, twins: list[Entry]) -> Verdict:
+    """Words said before they were forgotten stay forgotten, whichever copy of them comes."""
+    for twin in twins:
+        if twin.forgotten_at and entry.created_at <= twin.forgotten_at and twin.role == entry.role:
+            is_that_one = budget.cost(entry.content) >= _DISTINCTIVE or _at_once(entry, twin)
+            return Verdict("forgotten", with_replies=is_that_one)
+    return Verdict("new")
+
+
+def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
+    entry, place = draft.entry, draft.place
+    alike = entries.by_digests(db, Visibility.whole(account_ids), entry.kind, [entry.digest])
+    twins = [twin for twin in alike if remote.subject(twin) == remote.subject(entry)]
+    for twin in twins:
+        # A group sees only its own copy of a fact, and an agent only its own view.
+        is_seen = place is None or place.group is None or twin.session == place.name
+        if twin.forgotten_at is None and is_seen and twin.agent in (None, entry.agent):
+            return Verdict("known", Stored(twin.id, twin.account_id, None))
+    is_deleted = any(twin.forgotten_at and entry.created_at <= twin.forgotten_at for twin in twins)
+    return Verdict("forgotten" if is_deleted else "new")
+
+
+def _verdict_on(row: Stored) -> Verdict:
+    return Verdict("forgotten" if row.forgotten_at else "known", row, with_replies=bool(row.forgotten_at))

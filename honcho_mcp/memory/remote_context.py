@@ -1,0 +1,129 @@
+"""Honcho's part of a context, and the last good copy of it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from honcho_mcp.journal import erasure, notes, sessions
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory import searching
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import side_by_side
+from honcho_mcp.sync import remote
+from honcho_mcp.upstream.errors import HonchoFailure
+
+RECENT_TURNS = 12
+# Honcho takes the facts out of this before it chooses a summary and messages.
+_TOKENS_ASKED = 8_000
+_SESSIONS_KEPT = 20
+_TURN_CHARACTERS_KEPT = 1_000
+_SESSION_NOTE = f"{erasure.CACHE}session "
+
+
+@dataclass(frozen=True)
+class RemoteContext:
+    card: list[Entry] = field(default_factory=list)
+    facts: list[Entry] = field(default_factory=list)
+    summary: str = ""
+    turns: list[Entry] = field(default_factory=list)
+    taken_at: float = 0.0
+    # False when it lacks the session's part, or a later request for it has failed.
+    is_reusable: bool = True
+
+
+async def fetch(scope: Scope, newest: int) -> RemoteContext:
+    """One request, or two side by side while a forgotten session is being purged."""
+    assert scope.honcho
+    user = scope.identity.user_peer
+    observer = scope.observer_of(user)
+    asked: dict[str, Any] = {"tokens": _TOKENS_ASKED, "summary": True}
+    if not scope.is_confined:
+        asked |= {"peer_target": user, "max_conclusions": newest}
+        if observer != user:
+            asked["peer_perspective"] = observer
+
+    taken_at = scope.caller.runtime.clock()
+    if scope.is_purging and not scope.is_confined:
+        # A representation does not say which session a fact is from. A list does.
+        context, facts = await side_by_side(
+            scope.honcho.context(scope.session, asked), searching.newest_facts(scope, newest)
+        )
+        for failure in (context, facts):
+            if isinstance(failure, HonchoFailure):
+                raise failure
+    else:
+        context = await scope.honcho.context(scope.session, asked)
+        facts = remote.representation(scope, context.get("peer_representation"), observer, user)
+    return RemoteContext(
+        [remote.statement(scope, user, line) for line in context.get("peer_card") or []],
+        facts[:newest],
+        (context.get("summary") or {}).get("content", ""),
+        [remote.message(scope, item) for item in context.get("messages", [])[-2 * RECENT_TURNS :]],
+        taken_at,
+    )
+
+
+def without_forgotten(db: Db, scope: Scope, picture: RemoteContext) -> RemoteContext:
+    # A summary may tell of a hidden message.
+    is_tainted = picture.summary and any(
+        session.hides_messages or session.forgotten_at
+        for session in sessions.named(db, scope.identity.account_ids, scope.session)
+    )
+    parts = {name: remote.reconcile(db, scope, getattr(picture, name)) for name in ("card", "facts", "turns")}
+    return replace(picture, summary="" if is_tainted else picture.summary, **parts)  # type: ignore[arg-type]
+
+
+def _person_key(scope: Scope) -> str:
+    return f"{erasure.CACHE}person {scope.observer_of(scope.identity.user_peer)}"
+
+
+def keep(db: Db, scope: Scope, picture: RemoteContext) -> None:
+    """Of a picture without what was forgotten, keeps what the journal does not hold anyway."""
+    account_id = scope.identity.account.id
+    turns = [
+        vars(turn) | {"content": turn.content[:_TURN_CHARACTERS_KEPT]}
+        for turn in picture.turns
+        if not turn.id
+    ]
+    parts = {
+        _SESSION_NOTE + scope.session: {"summary": picture.summary, "turns": turns, "at": picture.taken_at}
+    }
+    if not scope.is_confined:
+        facts = [vars(fact) for fact in picture.facts if not fact.id]
+        parts[_person_key(scope)] = {
+            "card": list(map(vars, picture.card)),
+            "facts": facts,
+            "at": picture.taken_at,
+        }
+    is_new_session = notes.get(db, account_id, _SESSION_NOTE + scope.session) is None
+    notes.put_all(db, account_id, parts)
+    if is_new_session:
+        for note in notes.starting_with(db, [account_id], _SESSION_NOTE)[:-_SESSIONS_KEPT]:
+            notes.drop(db, account_id, note.key)
+
+
+def mark_failed(db: Db, scope: Scope) -> None:
+    """So that the next call asks Honcho itself, and reports what is wrong."""
+    key = _SESSION_NOTE + scope.session
+    if part := notes.value(db, scope.identity.account.id, key):
+        notes.put(db, scope.identity.account.id, key, part | {"failed": True})
+
+
+def last_good(db: Db, scope: Scope) -> RemoteContext | None:
+    account_id = scope.identity.account.id
+    session = notes.value(db, account_id, _SESSION_NOTE + scope.session) or {}
+    person = {} if scope.is_confined else notes.value(db, account_id, _person_key(scope)) or {}
+    if not (session or person):
+        return None
+
+    def loaded(part: dict[str, Any], name: str) -> list[Entry]:
+        return [replace(Entry(**item), account_id=account_id) for item in part.get(name, [])]
+
+    return RemoteContext(
+        loaded(person, "card"),
+        loaded(person, "facts"),
+        session.get("summary", ""),
+        loaded(session, "turns"),
+        min(part["at"] for part in (session, person) if part),
+        is_reusable=bool(session and not session.get("failed") and (person or scope.is_confined)),
+    )

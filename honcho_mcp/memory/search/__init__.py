@@ -1,1 +1,0 @@
-"""Finds and ranks what answers a question."""

@@ -1,0 +1,1 @@
+"""Verifying and saving this machine's credential."""

@@ -1,0 +1,239 @@
+"""Signing this machine in and out: a credential is verified, then saved with the URL of its server."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from honcho_mcp.config import values
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import config_file
+from honcho_mcp.config.saving import editing_block
+from honcho_mcp.config.settings import CLOUD_URL, Settings
+from honcho_mcp.config.shared_file import HOST
+from honcho_mcp.memory import uploading
+from honcho_mcp.scope import stores
+from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.stores import Binding
+from honcho_mcp.text import ids
+from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream.links import ApiKey, Link, is_cloud, link_for
+from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
+from honcho_mcp.upstream.oauth.grants_file import UnsavedGrant
+
+LONGEST_KEY = 8192
+
+
+@dataclass(frozen=True)
+class SignInTarget:
+    url: str
+    # Chosen along with the sign-in, and saved with it.
+    workspace: str | None = None
+
+    @property
+    def shown(self) -> str:
+        return re.sub("//[^/]*@", "//", self.url)
+
+
+@dataclass(frozen=True, repr=False)
+class Verified:
+    """A credential that Honcho has accepted, and what it yields there."""
+
+    target: SignInTarget
+    # A grant, a key, or "" for a keyless Honcho.
+    secret: HonchoGrant | str
+    binding: Binding
+
+    @property
+    def place(self) -> str:
+        return f"workspace {self.binding.workspace[:100]} at {self.target.shown}"
+
+
+class CredentialRefused(UserError):
+    """Another credential may do better."""
+
+
+def target_for(caller: Caller, url: str | None = None, workspace: str | None = None) -> SignInTarget:
+    """Raises what would stop the credential from being saved, before the person goes to any trouble."""
+    settings = caller.owner.settings()
+    in_use = settings.url or CLOUD_URL
+    try:
+        target = SignInTarget(values.url(url) if url else in_use, workspace and ids.exact_id(workspace))
+    except ValueError as problem:
+        raise UserError(f"The server {problem}.") from None
+    if target.url != in_use:
+        for variant in caller.owner.every_settings():
+            _refuse_to_redirect(variant)
+    saved_grant()
+    return target
+
+
+def _refuse_to_redirect(settings: Settings) -> None:
+    """A key with no URL of its own follows the one in our block, and would follow it to the new server."""
+    if (source := outranking_key(settings)) and not _outranks_us(settings.sources.get("baseUrl")):
+        raise UserError(
+            f"{source} holds a key for another server. Remove it first, or give it its own baseUrl."
+        )
+
+
+def outranking_key(settings: Settings) -> str | None:
+    """The source of a key that wins over whatever a sign-in saves."""
+    source = settings.sources.get("apiKey")
+    return source if _outranks_us(source) else None
+
+
+def _outranks_us(source: str | None) -> bool:
+    return source not in (None, str(config_file()), f"{config_file()} (hosts.{HOST})")
+
+
+def saved_grant() -> HonchoGrant | None:
+    """The one in our block, even where a key or another URL keeps it out of use."""
+    with editing_block() as block:
+        return HonchoGrant.from_json(block.get("oauth"))
+
+
+def typed_key(text: str) -> str:
+    """The key in what a person pasted or piped."""
+    key = text.removeprefix("\ufeff").strip().strip("\"'")
+    if not key:
+        raise CredentialRefused("No key was given.")
+    if len(key) > LONGEST_KEY:
+        raise CredentialRefused(f"A key has at most {LONGEST_KEY:,} characters.")
+    try:
+        return values.key(key)
+    except ValueError as problem:
+        raise CredentialRefused(f"That {problem}.") from None
+
+
+async def verify(caller: Caller, target: SignInTarget, secret: HonchoGrant | str) -> Verified:
+    """Stores nothing here and creates nothing in Honcho. A grant that fails is revoked."""
+    settings = await _settings(caller, target)
+    unsaved = UnsavedGrant(secret) if isinstance(secret, HonchoGrant) else None
+    link = Link(target.url, GrantCredential(unsaved.grant, unsaved) if unsaved else ApiKey(str(secret)))
+    asked = stores.asked_workspace(settings)
+    name = asked or link.scoped_workspace or stores.DEFAULT_WORKSPACE
+    try:
+        honcho = await caller.runtime.workspace(link, name, settings)
+        binding = await stores.look_up(honcho, hop=not asked, create=False)
+    except HonchoFailure as failure:
+        if unsaved:
+            await discard(unsaved.grant)
+        raise _explained(failure, target, "sign-in" if unsaved else "key", name) from None
+    return Verified(target, unsaved.grant if unsaved else secret, binding)
+
+
+def _explained(failure: HonchoFailure, target: SignInTarget, what: str, workspace: str) -> UserError:
+    if failure.kind == "not_signed_in":
+        return CredentialRefused(f"Honcho at {target.shown} refused that {what}. Nothing was saved.")
+    if failure.kind == "forbidden":
+        return CredentialRefused(
+            f"That {what} may not use the workspace {workspace}. Nothing was saved. It must cover a whole "
+            "workspace, not one peer; to choose another, run `honcho-mcp login --workspace NAME`."
+        )
+    if failure.kind == "missing" or (failure.kind == "broken" and failure.status < 500):
+        return UserError(
+            f"{target.shown} does not answer as Honcho's API does. Check the URL. Nothing was saved."
+        )
+    return UserError(f"{failure} at {target.shown}. Nothing was saved.")
+
+
+async def without_key(caller: Caller, target: SignInTarget) -> Verified | None:
+    """None if the server wants a credential. Only asking tells: its host name does not."""
+    if is_cloud(target.url):
+        return None
+    try:
+        return await verify(caller, target, "")
+    except CredentialRefused:
+        return None
+
+
+async def adopt(caller: Caller, target: SignInTarget, secret: HonchoGrant | str) -> None:
+    """Puts a verified credential in force, for this process and every other."""
+    grant = secret.to_json() if isinstance(secret, HonchoGrant) else None
+    key = secret if isinstance(secret, str) and secret else None
+    replaced = await in_thread(saved_grant)
+    chosen = {"workspace": target.workspace} if target.workspace else {}
+    await in_thread(caller.owner.save, {"baseUrl": target.url, "apiKey": key, "oauth": grant, **chosen})
+
+    settings = replace(await _settings(caller, target), url=target.url, api_key=key, oauth=grant)
+    # The journal learns now whose this credential is, in case it is lost before its first use.
+    with suppress(HonchoFailure):
+        if link := link_for(settings):
+            await stores.verify(
+                caller.runtime, caller.owner.name, link, stores.asked_workspace(settings), settings
+            )
+    await in_thread(uploading.resume, caller)
+    caller.runtime.wake()
+    if replaced:
+        await discard(replaced)
+
+
+async def discard(grant: HonchoGrant) -> None:
+    """Revokes a grant that will not be used, if the server can be reached."""
+    from honcho_mcp.upstream.oauth import flows
+
+    with suppress(UserError):
+        kept = await in_thread(saved_grant)
+        # A server may keep one grant for a client and a person, so that revoking one sign-in ends both.
+        if kept is None or kept.client.client_id != grant.client.client_id:
+            await flows.revoke(grant)
+
+
+def obstacles(caller: Caller, target: SignInTarget) -> list[str]:
+    """What keeps a saved sign-in from being used."""
+    settings = caller.owner.settings()
+    sources, found = settings.sources, []
+    if settings.url != target.url:
+        found.append(
+            f"{sources.get('baseUrl')} names another server, so this sign-in is not used while it does."
+        )
+    elif source := outranking_key(settings):
+        found.append(f"The key in {source} wins over this sign-in for as long as it is set.")
+    if settings.mode == "local":
+        found.append(f"{sources['mode']} sets `mode` to local, so nothing goes to Honcho until that changes.")
+    return found
+
+
+async def sign_out(caller: Caller) -> list[str]:
+    """Removes our credential, and only ours. The URL stays, so turns wait instead of going elsewhere."""
+
+    def remove() -> tuple[HonchoGrant | None, bool]:
+        # Taken under the lock, so that no refresh can follow it.
+        with editing_block() as block:
+            grant = HonchoGrant.from_json(block.pop("oauth", None))
+            before = dict(block)
+        caller.owner.save({"apiKey": None, "oauth": None})
+        with editing_block() as block:
+            return grant, block != before
+
+    grant, had_key = await in_thread(remove)
+    said = []
+    if grant:
+        said.append(await _revoke(grant))
+    if had_key:
+        said.append("Removed the saved key. It stays valid until you delete it in Honcho.")
+    if not said:
+        said.append("honcho-mcp had no sign-in of its own.")
+    settings = await in_thread(caller.owner.settings)
+    if settings.api_key:
+        said.append(f"The key from {settings.sources['apiKey']} is in use, and was left as it is.")
+    elif grant or had_key:
+        said.append("New turns wait on this machine until you sign in again.")
+    return said
+
+
+async def _revoke(grant: HonchoGrant) -> str:
+    from honcho_mcp.upstream.oauth import flows
+
+    try:
+        await flows.revoke(grant)
+    except UserError as error:
+        raise UserError(
+            f"Removed the sign-in from this machine, but could not revoke it: {str(error).rstrip('.')}. "
+            "Revoke it in your Honcho account."
+        ) from None
+    return "Signed out, and revoked the sign-in."
+
+
+async def _settings(caller: Caller, target: SignInTarget) -> Settings:
+    settings = await in_thread(caller.owner.settings)
+    return replace(settings, workspace=target.workspace or settings.workspace)

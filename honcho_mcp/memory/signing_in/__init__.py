@@ -1,1 +1,0 @@
-"""Signing this machine in to Honcho, and out."""

@@ -1,0 +1,1 @@
+"""All wording of results, for a model or a person."""

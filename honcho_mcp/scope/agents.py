@@ -1,0 +1,68 @@
+"""Names the agent and the speaker of a call."""
+
+import re
+from collections.abc import Sequence
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import notes
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.model import Role
+from honcho_mcp.scope.identity import UNNAMED_USER, Identity
+from honcho_mcp.text import ids
+
+DEFAULT_AGENT = "assistant"
+OWNER = "owner"
+_NOTE = "renamed agents"
+_PROXY_SUFFIX = re.compile(r"\s*\(via .*\)$")
+
+
+def default_name(ai_peer: str | None, client: str | None) -> str:
+    return ai_peer or _PROXY_SUFFIX.sub("", client or "").strip() or DEFAULT_AGENT
+
+
+def peer_for(db: Db, identity: Identity, name: str) -> str:
+    """A renamed Bot keeps its peer."""
+    peer = ids.name_id(name)
+    return renamed(db, identity).get(peer, peer)
+
+
+def renamed(db: Db, identity: Identity) -> dict[str, str]:
+    in_honcho = identity.binding.renamed if identity.binding else {}
+    return in_honcho | renamed_in(db, identity.account_ids)
+
+
+def renamed_in(db: Db, account_ids: Sequence[int]) -> dict[str, str]:
+    """The peer that each new name stands for. The first account's word counts most."""
+    names: dict[str, str] = {}
+    for account_id in reversed(account_ids):
+        names |= notes.value(db, account_id, _NOTE) or {}
+    return names
+
+
+def rename(db: Db, identity: Identity, peer: str, display_name: str) -> None:
+    notes.put(db, identity.account.id, _NOTE, renamed(db, identity) | {ids.name_id(display_name): peer})
+
+
+def refuse_collision(user: str, agent: str) -> None:
+    if ids.name_id(user) == agent:
+        raise UserError(
+            f"The agent `{agent}` has the same name as the user, so their words would be mixed up. "
+            f"Pass another `agent`, such as `{agent}-bot`."
+        )
+
+
+def speaker_of(identity: Identity, speaker: str | None, *, in_group: bool) -> tuple[Role, str]:
+    if speaker is None and in_group:
+        raise UserError(f"In a group, pass `speaker`: `{OWNER}`, or the name of the person who said it.")
+    if speaker is None or speaker.strip().lower() == OWNER:
+        return "user", identity.user_peer
+    if not in_group:
+        # Models fill in `speaker` for the only person there is. Anyone else means a group was left out.
+        if ids.name_id(speaker) not in (UNNAMED_USER, ids.name_id(identity.user_peer)):
+            raise UserError(
+                "Nothing was stored: only a group has guests. In a group, pass `group` and `agent` too, "
+                "and no other chat's `session`. If the owner said it, leave out `speaker`."
+            )
+        return "user", identity.user_peer
+    # Results show a guest by their peer, so a model may pass that back.
+    return "guest", ids.join("guest", ids.name_id(speaker.removeprefix("guest-") or speaker))

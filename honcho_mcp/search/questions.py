@@ -1,0 +1,195 @@
+"""Reads a query: which words to look for, and how much each counts. Nothing in it is syntax but quotes."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from typing import Literal
+
+from honcho_mcp.journal.text_search import Phrase
+from honcho_mcp.search import periods
+from honcho_mcp.search.periods import Period
+from honcho_mcp.text import terms
+
+# A longer query is a pasted text, whose quotation marks are not meant for us.
+_TYPED_CHARACTERS = 1_000
+_MOST_CHUNKS = 2_000
+_LONGEST_CHUNK = 200
+_MOST_CLUES = 128
+_MOST_PHRASES = 4
+_LONGEST_PHRASE = 40
+_SENTENCE_WORDS = 3
+_SHORT_QUOTATION_WORDS = 6
+
+_STOP_WORDS = """a about above after again all also am an and any are as at be because been before being below
+    between both but by can could d did do does doing down during each either ever few for from further had
+    has have having he her here hers herself him himself his how i if in into is it its itself just ll m many
+    may me might more most much must my myself no nor not of off on once only or other our ours out over own
+    please re s shall she should so some such t than that the their theirs them themselves then there these
+    they this those through to too under until up us ve very was we were what when where whether which while
+    who whom whose why will with would you your yours yourself
+    的 了 是 在 我 你 他 她 它 们 們 吗 嗎 呢 吧 么 麼 什 哪 这 這 那 有 和 什么 什麼 我的 我们 我們"""
+_STOPS = frozenset(_STOP_WORDS.split())
+_ALSO_NAMES = frozenset({"Will", "May", "US", "IT", "WHO"})
+# Words about the act of recalling, which the message that is wanted does not hold.
+_FRAMING = frozenset(
+    terms.of_text("say tell mention talk discuss remember recall remind conversation").split()
+)
+
+_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+# Some hosts put quotes round a whole prompt, and a backslash before those inside it.
+_WRAPPED = re.compile(r'["“„«「]((?:\\"|[^"“”„«»「」])+)["”“»」]')
+_TO_THE_AGENT = re.compile(
+    r"\b(?:did you|you (?:had |have )?(?:said|told|gave|wrote|mentioned|suggested|recommended|provided"
+    r"|explained|listed|proposed)|your (?:answer|reply|advice|suggestion|recommendation)s?)\b",
+    re.IGNORECASE,
+)
+
+# word:   a word as it was typed, or two neighbouring characters of an unspaced script
+# parts:  an identifier's parts in a row, which a longer identifier may hold
+# letter: one character of an unspaced script, which may or may not be a word there
+# quote:  a quoted phrase
+Source = Literal["word", "parts", "letter", "quote"]
+
+
+@dataclass(frozen=True)
+class Question:
+    clues: dict[Phrase, Source]
+    periods: list[Period]
+    # The terms of the words that start with a capital.
+    capitalised: set[str]
+    # Nothing but words to look for: whatever holds them all is what was meant.
+    is_keywords: bool
+    # One word, or one run of an unspaced script: if anything holds it whole, nothing else is of interest.
+    is_one_thing: bool
+    # Long enough that a turn next to a match may answer it without using its words.
+    is_sentence: bool
+    is_only_a_period: bool
+    # For such a question, the phrases by which a message from another time would name that period.
+    mentions: list[Phrase]
+    asks_what_agent_said: bool
+
+    def from_source(self, source: Source) -> list[Phrase]:
+        return [clue for clue, its_source in self.clues.items() if its_source == source]
+
+    @property
+    def terms(self) -> set[str]:
+        return {term for clue in self.clues for term in clue}
+
+
+def parse(query: str, now: float, zone: tzinfo) -> Question:
+    """Quotes round the whole query only put first what holds all of it. See `quotation` for more."""
+    clues, query = clues_of(query), _unwrapped(query)
+    gist = _gist(query)
+    words = terms.words(gist)
+    named = periods.named_in(gist, now, zone)
+    is_only_a_period = bool(named.periods) and not _on_topic(terms.words(named.rest))
+    return Question(
+        clues,
+        named.periods,
+        capitalised={terms.of_word(word, shape)[0] for word, shape in words if shape[0] == "A"},
+        is_keywords=len(query) <= _TYPED_CHARACTERS and not any(_is_stop(word) for word, _ in words),
+        is_one_thing=len(words) == 1 and not gist.rstrip().endswith(("?", "？")),
+        is_sentence=sum(map(_count_words, words)) >= _SENTENCE_WORDS,
+        is_only_a_period=is_only_a_period,
+        mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
+        asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
+    )
+
+
+def quotation(query: str, question: Question) -> Question | None:
+    """The narrower question that a short phrase in quotes asks: what holds that phrase, and nothing else."""
+    found = _QUOTED.fullmatch(query.strip())
+    if not found or found[1].rstrip().endswith(("?", "？")):
+        return None
+    phrase = _phrase(found[1])
+    if not phrase or sum(map(_count_words, terms.words(found[1]))) > _SHORT_QUOTATION_WORDS:
+        return None
+    clues: dict[Phrase, Source] = {phrase: "quote"} if len(phrase) > 1 else question.clues
+    return replace(question, clues=clues, is_sentence=False, is_only_a_period=False)
+
+
+def clues_of(query: str) -> dict[Phrase, Source]:
+    """Stop words count only inside quotes, or when there is nothing else."""
+    words = terms.words(_gist(query))
+    telling = [(word, shape) for word, shape in words if not _is_stop(word)]
+    clues: dict[Phrase, Source] = {}
+    # "Where did they talk?" has no other word, and in "talk slides" it is not a framing.
+    for word, shape in dict.fromkeys((len(telling) < len(words) and _on_topic(telling)) or telling or words):
+        clues |= _clues_of_word(word, shape)
+    clues = _most_promising(clues)
+
+    if len(query) <= _TYPED_CHARACTERS:
+        quotes = _QUOTED.findall(_unwrapped(query)) or _QUOTED.findall(query)
+        for quote in quotes[:_MOST_PHRASES] or ([] if telling else [query]):
+            if phrase := _phrase(quote):
+                clues[phrase] = "quote" if len(phrase) > 1 else "word"
+    return clues
+
+
+def _phrase(text: str) -> Phrase:
+    return tuple(terms.of_text(text).split()[:_LONGEST_PHRASE])
+
+
+def _unwrapped(query: str) -> str:
+    found = _WRAPPED.fullmatch(query.strip())
+    return found[1].replace('\\"', '"') if found else query
+
+
+def _count_words(word: tuple[str, str]) -> float:
+    """In an unspaced script, a word has about two characters."""
+    return max(word[1].count("u") / 2, 1)
+
+
+def words_of(text: str) -> list[str]:
+    """The terms of the words that say something."""
+    return [clue[0] for clue, source in clues_of(text).items() if source == "word"]
+
+
+def _on_topic(words: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [each for each in words if not _is_stop(each[0]) and terms.of_word(*each)[0] not in _FRAMING]
+
+
+def _gist(query: str) -> str:
+    """A query of bounded length: of a pasted text, its distinct words from both ends."""
+    if len(query) <= _TYPED_CHARACTERS:
+        return query
+    chunks = list(dict.fromkeys(query.split()))
+    if len(chunks) > _MOST_CHUNKS:
+        del chunks[_MOST_CHUNKS // 2 : -_MOST_CHUNKS // 2]
+    short = " ".join(_both_ends(chunk, _LONGEST_CHUNK) for chunk in chunks)
+    return _both_ends(short, 10 * _MOST_CHUNKS)
+
+
+def _both_ends(text: str, size: int) -> str:
+    return text if len(text) <= size else f"{text[: size // 2]} {text[-size // 2 :]}"
+
+
+def _is_stop(word: str) -> bool:
+    return word not in _ALSO_NAMES and (word.lower() in _STOPS or terms.is_negation(word))
+
+
+def _clues_of_word(word: str, shape: str) -> dict[Phrase, Source]:
+    found = terms.of_word(word, shape)
+    if shape[0] != "u":
+        return {(found[0],): "word", tuple(found[1:]): "parts"} if len(found) > 1 else {(found[0],): "word"}
+    if len(word) <= 2:
+        return {(word,): "word"}
+    return {
+        (term,): "word" if len(term) == 2 else "letter"
+        for term in found
+        if term not in _STOPS and (len(term) == 2 or _may_be_a_word(term))
+    }
+
+
+def _may_be_a_word(character: str) -> bool:
+    """Han characters and Hangul syllables may; kana and Thai letters only spell."""
+    return character >= "\u3400"
+
+
+def _most_promising(clues: dict[Phrase, Source]) -> dict[Phrase, Source]:
+    """The request is at the start or the end of a pasted text. In between, longer words tend to be rarer."""
+    if len(clues) <= _MOST_CLUES:
+        return clues
+    ordered, edge = list(clues), _MOST_CLUES // 4
+    middle = sorted(ordered[edge:-edge], key=lambda clue: -len(clue[0]))
+    return {clue: clues[clue] for clue in ordered[:edge] + middle[: 2 * edge] + ordered[-edge:]}

@@ -1,0 +1,1 @@
+"""Moving entries between the journal and Honcho."""

@@ -1,0 +1,250 @@
+"""Delivers one lane's jobs in order, each once.
+
+Honcho has no idempotency key. So each attempt is saved before it is sent, and a job that has been
+attempted is sent again only after a look has shown that it is not there.
+"""
+
+import logging
+import time
+import uuid
+from collections.abc import Sequence
+from itertools import takewhile
+
+import anyio
+
+from honcho_mcp.config.logs import log
+from honcho_mcp.journal import entries, lanes, notes, outbox
+from honcho_mcp.journal.outbox import Job
+from honcho_mcp.model import Entry, Visibility
+from honcho_mcp.scope import rate_limit
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync import queueing
+from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
+from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route, Writer
+from honcho_mcp.upstream.errors import HonchoFailure
+
+DELIVERED_NOTE = "last delivered"
+ERROR_NOTE = "last error"
+
+_STEPS_PER_LEASE = 10
+_CHARACTERS_IN_A_REQUEST = 500_000
+# After this many 500s in a row a message goes alone, and then is set aside if another write has succeeded.
+_ALONE, _SET_ASIDE = 2, 5
+# The one behind it is tried only this rarely, since the two swap places if Honcho recovers just then.
+_PROBE_EVERY = 6
+
+
+class LaneDelivery:
+    def __init__(self, route: Route, lane: str, settling: dict[int, float], *, is_urgent: bool) -> None:
+        """`settling` is the process's: when each job may be sent again, on a clock that cannot jump."""
+        self._settling = settling
+        self._route = route
+        self._journal = route.journal
+        self._clock = route.runtime.clock
+        self._timings = route.runtime.timings
+        self._owner = route.account.owner
+        self._lane = lane
+        self._is_urgent = is_urgent
+        self._lease = route.account.id, lane, uuid.uuid4().hex
+        self._stalls = 0
+
+    async def run(self) -> HonchoFailure | None:
+        """Works until the lane is empty or must rest. Returns the failure that stopped it."""
+        stalls = await in_thread(self._take)
+        if stalls is None:
+            return None
+        self._stalls = stalls
+        rest, failure = self._timings.backoff(stalls + 1), None
+        heartbeat = anyio.CancelScope()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_lease, heartbeat)
+                try:
+                    rest = await self._work()
+                except HonchoFailure as error:
+                    self._stalls += 1
+                    rest, failure = self._timings.backoff(self._stalls, error.retry_after), error
+                finally:
+                    heartbeat.cancel()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await in_thread(self._release, rest, failure)
+        return failure
+
+    async def _work(self) -> float:
+        for _ in range(_STEPS_PER_LEASE):
+            jobs, found = await in_thread(self._load)
+            if jobs and not self._is_urgent and await self._wait_for_room():
+                jobs, found = await in_thread(self._load)
+            if not jobs:
+                break
+            if (rest := await self._step(jobs, found)) is not None:
+                return rest
+        return 0.0
+
+    async def _wait_for_room(self) -> bool:
+        """True if it had to wait. No attempt is saved yet, so a process that ends here leaves no doubt."""
+        has_waited, link = False, self._route.honcho.client.link
+        while seconds := await in_thread(rate_limit.take_step, self._journal, link):
+            has_waited = True
+            await anyio.sleep(seconds)
+        return has_waited
+
+    async def _step(self, jobs: list[Job], found: dict[int, Entry]) -> float | None:
+        first = jobs[0]
+        if errand := IDEMPOTENT_JOBS.get(first.action):
+            try:
+                rest = await errand(self._route, first, found.get(first.entry_id or 0))
+            except HonchoFailure as failure:
+                if failure.kind != "rejected":
+                    raise
+                await in_thread(self._change, [first], state="set_aside", error=str(failure))
+                return None
+            if rest is not None:
+                self._stalls += 1
+                return rest and max(rest, self._timings.backoff(self._stalls))
+            await in_thread(self._finish, [first], {first.id: None})
+            return None
+
+        courier = (
+            MessageWriter(self._route, self._lane) if first.action == "message" else FactWriter(self._route)
+        )
+        alike = takewhile(lambda job: job.action == first.action, jobs)
+        parcels = [(job, found[job.entry_id or 0]) for job in alike]
+        if attempted := [parcel for parcel in parcels if parcel[0].state != "waiting"]:
+            return await self._settle(courier, attempted)
+        try:
+            await self._attempt(courier, _batch(parcels, courier.most_in_a_request))
+        except HonchoFailure as failure:
+            if failure.status == 500 and (first.failures + 1) % _PROBE_EVERY == 0 and len(parcels) > 1:
+                # Either Honcho is failing or this message breaks it. Only another write can tell which.
+                await self._attempt(courier, [min(parcels[1:], key=lambda parcel: parcel[0].failures)])
+            raise
+        return None
+
+    async def _settle(self, courier: Writer, parcels: list[JobEntry]) -> float | None:
+        began, now = self._clock(), time.monotonic()
+        landed = await courier.look(parcels)
+        await in_thread(self._finish, [job for job, _ in parcels], landed)
+
+        settle_seconds = self._route.settings.settle_seconds
+        missing = [job for job, _ in parcels if job.id not in landed]
+        unknown = [job for job in missing if job.state == "sent"]
+        # A time in the future is from before the clock jumped back.
+        first_miss = [job for job in unknown if job.missed_at is None or job.missed_at > began]
+        for job_id in [job_id for job_id, until in self._settling.items() if until <= now]:
+            del self._settling[job_id]
+        if first_miss:
+            self._settling.update((job.id, time.monotonic() + settle_seconds) for job in first_miss)
+            await in_thread(self._change, first_miss, missed_at=self._clock())
+            return settle_seconds
+        waits = [settle_seconds - (began - (job.missed_at or 0)) for job in unknown]
+        waits += [self._settling[job.id] - now for job in unknown if job.id in self._settling]
+        if (wait := max(waits, default=0.0)) > 0:
+            return wait
+        await in_thread(self._change, missing, state="waiting", missed_at=None)
+        return None
+
+    async def _attempt(self, courier: Writer, parcels: list[JobEntry]) -> None:
+        jobs = [job for job, _ in parcels]
+        saved = False
+        try:
+            if not (landed := await courier.prepare(parcels)):
+                if not (saved := await in_thread(self._save_attempt, jobs)):
+                    return
+                landed = await courier.send(parcels)
+        except HonchoFailure as failure:
+            if (saved or failure.kind == "rejected") and await in_thread(self._note_failure, jobs, failure):
+                return
+            raise
+        with anyio.CancelScope(shield=True):
+            await in_thread(self._finish, jobs, landed)
+
+    async def _keep_lease(self, scope: anyio.CancelScope) -> None:
+        def renew() -> None:
+            with self._journal.write(self._owner, durable=False) as db:
+                lanes.renew(db, *self._lease, self._timings.lease)
+
+        with scope:
+            while True:
+                await anyio.sleep(self._timings.lease / 4)
+                await in_thread(renew)
+
+    # Only saving an attempt waits for the disk. Losing any other step to a power cut costs one more look.
+
+    def _take(self) -> int | None:
+        with self._journal.write(self._owner, durable=False) as db:
+            return lanes.take(db, *self._lease, self._timings.lease)
+
+    def _load(self) -> tuple[list[Job], dict[int, Entry]]:
+        with self._journal.read() as db:
+            jobs = outbox.head(db, self._route.account.id, self._lane, MessageWriter.most_in_a_request)
+            own, wanted = (
+                Visibility.whole([self._route.account.id]),
+                [job.entry_id for job in jobs if job.entry_id],
+            )
+            return jobs, entries.by_row_ids(db, own, wanted) if wanted else {}
+
+    def _save_attempt(self, jobs: Sequence[Job]) -> bool:
+        """False if the lease was lost, or a job was forgotten or attempted, since the jobs were read."""
+        with self._journal.write(self._owner) as db:
+            current = outbox.of_entries(db, [job.entry_id or 0 for job in jobs])
+            if any(job not in current for job in jobs) or not lanes.renew(
+                db, *self._lease, self._timings.lease
+            ):
+                return False
+            outbox.change(db, jobs, state="sent", attempted_at=self._clock(), missed_at=None)
+            return True
+
+    def _change(self, jobs: Sequence[Job], **values: object) -> None:
+        with self._journal.write(self._owner, durable=False) as db:
+            # A sender that has lost its lease knows too little to reopen a job.
+            if lanes.renew(db, *self._lease, self._timings.lease):
+                outbox.change(db, jobs, **values)
+
+    def _finish(self, jobs: Sequence[Job], landed: Landed) -> None:
+        if not landed:
+            return
+        self._stalls = 0
+        with self._journal.write(self._owner, durable=False) as db:
+            done = [job for job in jobs if job.id in landed]
+            for job in done:
+                if job.entry_id and (remote_id := landed[job.id]):
+                    entries.change(db, job.entry_id, remote_id=remote_id)
+            outbox.finish(db, done)
+            if done[0].action not in IDEMPOTENT_JOBS:
+                notes.put(db, self._route.account.id, DELIVERED_NOTE, self._clock())
+
+    def _note_failure(self, jobs: Sequence[Job], failure: HonchoFailure) -> bool:
+        """True if the fault is the jobs' own, so that the lane can go on."""
+        first, alone = jobs[0], len(jobs) == 1
+        failures = first.failures + 1 if failure.status == 500 else 0
+        with self._journal.write(self._owner, durable=False) as db:
+            delivered_at = notes.value(db, self._route.account.id, DELIVERED_NOTE) or 0
+            is_poison = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
+            if alone and (failure.kind == "rejected" or is_poison):
+                self._change(jobs, state="set_aside", error=str(failure))
+                log(logging.WARNING, "set aside", lane=self._lane, error=str(failure))
+                return True
+            if failure.kind == "rejected":
+                self._change(jobs, state="waiting", failures=_ALONE)
+                return True
+            self._change(jobs, state="sent" if failure.may_have_landed else "refused", failures=failures)
+            return False
+
+    def _release(self, rest: float, failure: HonchoFailure | None) -> None:
+        with self._journal.write(self._owner, durable=False) as db:
+            lanes.release(db, *self._lease, rest=rest, stalls=self._stalls)
+            if failure:
+                notes.put(db, self._route.account.id, ERROR_NOTE, str(failure))
+
+
+def _batch(parcels: list[JobEntry], most: int) -> list[JobEntry]:
+    batch, characters = parcels[:1], 0
+    if parcels[0][0].failures < _ALONE:
+        for job, entry in parcels[1:most]:
+            characters += len(queueing.upload_text(job, entry))
+            if job.failures >= _ALONE or characters > _CHARACTERS_IN_A_REQUEST:
+                break
+            batch.append((job, entry))
+    return batch

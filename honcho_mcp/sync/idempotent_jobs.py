@@ -1,0 +1,105 @@
+"""Jobs that are safe to repeat: deletions, and changes to metadata.
+
+Each returns None when it is done, or else the seconds to wait before it runs again.
+"""
+
+from collections.abc import Awaitable, Callable
+from itertools import count
+
+from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal.outbox import Action, Job
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.model import Entry, Visibility
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync.writers import Route, pair_of
+from honcho_mcp.text.ids import digest_of
+from honcho_mcp.upstream.errors import HonchoFailure
+
+
+def _still_watching(route: Route, job: Job) -> bool:
+    """A write that was under way when this was forgotten may yet land, so the deletion outlasts it."""
+    if not job.payload.get("in_flight"):
+        return False
+    return abs(route.runtime.clock() - job.queued_at) < route.settings.settle_seconds
+
+
+async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float | None:
+    if tombstone is None:
+        return None
+    # The text is gone, so copies that have no id here are found by their digest.
+    copies: dict[str, str] = {}
+    for number in count(1):
+        page = await route.honcho.conclusions(pair_of(tombstone), page=number)
+        copies |= {
+            found["id"]: found["content"]
+            for found in page
+            if digest_of("fact", found["content"]) == tombstone.digest
+        }
+        if not (page and job.payload.get("anywhere")):
+            break
+    # The fact that replaces this one may have the same digest, and may have got there first.
+    successors = await route.runtime.read(lambda db: _live_twins(db, route, tombstone))
+    doomed = {key for key, text in copies.items() if text not in {fact.content for fact in successors}}
+    doomed |= {tombstone.remote_id} if tombstone.remote_id else set()
+    for conclusion_id in doomed - {fact.remote_id for fact in successors}:
+        await route.honcho.delete_conclusion(conclusion_id)
+    was_found = copies or tombstone.remote_id
+    return route.runtime.timings.deletion_poll if not was_found and _still_watching(route, job) else None
+
+
+def _live_twins(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
+    alike = entries.by_digests(db, Visibility.whole([route.account.id]), "fact", [tombstone.digest])
+    return [fact for fact in alike if fact.forgotten_at is None and pair_of(fact) == pair_of(tombstone)]
+
+
+async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
+    honcho, session = route.honcho, job.lane
+    await honcho.delete_session(session)
+    remains = (await honcho.messages(session, size=1))["items"] or await honcho.conclusions(
+        {"session_id": session}
+    )
+    if remains or _still_watching(route, job):
+        return route.runtime.timings.deletion_poll
+
+    def mark_purged() -> None:
+        with route.journal.write(route.account.owner) as db:
+            sessions.change(db, route.account.id, session, purging=False)
+
+    await in_thread(mark_purged)
+    return None
+
+
+async def _delete_workspace(route: Route, job: Job, _: Entry | None) -> float | None:
+    remaining = await route.honcho.sessions()
+    for session in remaining:
+        await route.honcho.delete_session(session)
+    if remaining or _still_watching(route, job):
+        return 0.0 if remaining else route.runtime.timings.deletion_poll
+    await route.honcho.delete()
+    return None
+
+
+async def _annotate(route: Route, job: Job, _: Entry | None) -> float | None:
+    """Honcho replaces metadata whole, so this reads, merges and writes."""
+    key, value, peer = job.payload["key"], job.payload["value"], job.payload.get("peer")
+    workspace = route.honcho.sibling(job.payload.get("workspace") or route.honcho.name)
+    try:
+        record = await (workspace.get_or_create_peer(peer) if peer else workspace.get_or_create())
+    except HonchoFailure as failure:
+        # A key scoped to one workspace cannot reach `cursor`, and has no need of a default.
+        if failure.kind == "forbidden":
+            return None
+        raise
+    metadata = record.get("metadata") or {}
+    if metadata.get(key) != value and (job.payload["overwrite"] or not metadata.get(key)):
+        others = {name: item for name, item in metadata.items() if name != key}
+        await workspace.set_metadata(others if value is None else others | {key: value}, peer)
+    return None
+
+
+IDEMPOTENT_JOBS: dict[Action, Callable[[Route, Job, Entry | None], Awaitable[float | None]]] = {
+    "delete_fact": _delete_fact,
+    "delete_session": _delete_session,
+    "delete_workspace": _delete_workspace,
+    "annotate": _annotate,
+}

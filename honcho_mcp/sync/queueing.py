@@ -1,0 +1,82 @@
+"""Turns entries into jobs for the outbox."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal import outbox
+from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.outbox import Action, Job
+from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.model import Entry
+from honcho_mcp.text import budget
+
+# No session can have these names.
+FACTS_LANE = "~facts"
+SETUP_LANE = "~setup"
+
+_HONCHO_MESSAGE_CHARACTERS = 25_000
+_GIST_TOKENS = 200
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+
+
+def is_bound_for_honcho(account: Account) -> bool:
+    return account.kind in ("honcho", "pending")
+
+
+def enqueue(db: Db, new: Sequence[Entry], settings: Settings, *, urgent: bool = True) -> None:
+    """The settings of this moment go with each job: a later change does not alter what was acknowledged."""
+    now = current_time(db)
+    outbox.add(db, [job for entry in new for job in _jobs(entry, settings, now)], urgent=urgent)
+
+
+def add_job(
+    db: Db, account_id: int, lane: str, action: Action, entry_id: int | None = None, **payload: Any
+) -> None:
+    outbox.add(db, [Job(account_id, lane, action, payload, current_time(db), entry_id)])
+
+
+def upload_text(job: Job, entry: Entry) -> str:
+    start, end = job.payload["span"]
+    text: str = job.payload.get("text", entry.content)
+    return text[start:end]
+
+
+def _jobs(entry: Entry, settings: Settings, now: float) -> Iterator[Job]:
+    if entry.kind == "fact":
+        yield Job(entry.account_id, FACTS_LANE, "fact", {}, now, entry.id)
+    elif entry.kind == "message" and entry.session:
+        flags = {
+            "observe_me": settings.agent_observe_me,
+            "observe_others": settings.observation_mode == "directional",
+        }
+        text = _shortened(entry, settings)
+        for part, span in enumerate(_spans(text)):
+            payload: dict[str, Any] = {"part": part, "span": span, "agent_flags": flags}
+            if text is not entry.content:
+                payload |= {"text": text[slice(*span)], "span": (0, None)}
+            yield Job(entry.account_id, entry.session, "message", payload, now, entry.id)
+
+
+def _shortened(entry: Entry, settings: Settings) -> str:
+    text = entry.content
+    tokens = settings.max_assistant_tokens if entry.role == "agent" else settings.max_user_tokens
+    if entry.role == "agent" and settings.summarize_assistant:
+        text, tokens = _CODE_BLOCK.sub("[code]", text), tokens or _GIST_TOKENS
+    if tokens:
+        text = budget.shorten(text, budget.room_for(tokens))
+    if settings.max_message_length and len(text) > settings.max_message_length:
+        text = text[: settings.max_message_length - 1] + "…"
+    return text
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Parts that Honcho accepts and that add up to the text, broken after white space where there is any."""
+    start = 0
+    while len(text) - start > _HONCHO_MESSAGE_CHARACTERS:
+        limit = start + _HONCHO_MESSAGE_CHARACTERS
+        end = max(text.rfind(space, limit - 1_000, limit) for space in "\n ") + 1 or limit
+        yield start, end
+        start = end
+    yield start, len(text)

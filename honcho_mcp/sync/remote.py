@@ -1,0 +1,149 @@
+"""Turns what Honcho returns into entries, and squares it with the journal."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import chain, zip_longest
+from typing import Any
+
+from honcho_mcp.journal import entries, notes
+from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.model import Entry, Kind
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.sync.writers import DELIVERY_KEY
+from honcho_mcp.text import passages
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
+
+Json = dict[str, Any]
+
+_SEEN = "seen "
+_SEEN_SECONDS = 7 * 86_400
+_DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")
+_LABELLED = re.compile(r"\*\*(Pattern|CONTRADICTION)\*\*(?: \[\w+\])?: (.*)")
+_HEADING = re.compile(r"## ([\w ]+ Observations|Contradictions)")
+_SUPPORT = re.compile(r" +(Premises|\*\*[\w ]+\*\*):")
+
+
+def question(query: str, most_bytes: int = 4_000) -> str:
+    """Honcho refuses more than 8,192 tokens, and a token is at least a byte."""
+    return query.encode()[:most_bytes].decode(errors="ignore")
+
+
+def message(scope: Scope, found: Json) -> Entry:
+    """One that we delivered, from any machine, keeps the id that it has with us."""
+    ours = str((found.get("metadata") or {}).get(DELIVERY_KEY, "")).partition(".")[0]
+    identifier = ours if PUBLIC_ID.fullmatch(ours) else found["id"]
+    entry = _entry(
+        scope, "message", identifier, found["peer_id"], found["content"], _seconds(found["created_at"])
+    )
+    return replace(entry, session=found["session_id"], remote_id=found["id"])
+
+
+def conclusion(scope: Scope, found: Json) -> Entry:
+    peer, observer = found["observed_id"], found["observer_id"]
+    entry = _entry(scope, "fact", found["id"], peer, found["content"], _seconds(found["created_at"]))
+    agent = None if observer == peer else observer
+    return replace(entry, session=found.get("session_id"), agent=agent, remote_id=found["id"])
+
+
+def representation(scope: Scope, text: str | None, observer: str, peer: str) -> list[Entry]:
+    """The facts in Honcho's Markdown, newest first. It gives no ids, so each gets one from its text."""
+    found: list[tuple[float, list[str]]] = []
+    # Where the next plain line belongs: a conclusion and its premises can each have several.
+    current: list[str] | None = None
+    for line in (text or "").split("\n"):
+        if dated := _DATED.fullmatch(line):
+            found.append((_seconds(dated[1]), current := [dated[2]]))
+        elif labelled := _LABELLED.fullmatch(line.strip()):
+            found.append((0.0, current := [labelled[2]]))
+        elif _HEADING.fullmatch(line):
+            current = None
+        elif _SUPPORT.match(line):
+            current = []
+        elif current is not None:
+            current.append(line)
+        elif line.strip() and not line.startswith("## "):
+            found.append((0.0, [line]))
+    agent = None if observer == peer else observer
+    facts = [
+        replace(statement(scope, peer, "\n".join(lines).rstrip(), at), agent=agent) for at, lines in found
+    ]
+    return sorted(facts, key=lambda fact: -fact.created_at)
+
+
+def statement(scope: Scope, peer: str, text: str, at: float = 0.0) -> Entry:
+    return _entry(scope, "fact", public_id("fact", peer, text, str(at)), peer, text, at)
+
+
+def _entry(scope: Scope, kind: Kind, identifier: str, peer: str, text: str, at: float) -> Entry:
+    role = scope.identity.role_of(peer)
+    return Entry(scope.identity.account.id, kind, identifier, role, peer, text, digest_of(kind, text), at)
+
+
+def _seconds(text: str) -> float:
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def alternating(*lists: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in chain(*zip_longest(*lists)) if entry]
+
+
+def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
+    """In the same order, each once: our copy where we have one, and nothing that was forgotten."""
+    if not found:
+        return []
+    visibility = scope.visibility
+    ours = entries.by_ids(db, visibility, [entry.public_id for entry in found], whole=False)
+    by_id = {key: entry for entry in ours for key in (entry.public_id, entry.remote_id)}
+    twins = entries.by_digests(db, visibility, "fact", [fact.digest for fact in found if fact.kind == "fact"])
+
+    kept: dict[object, Entry] = {}
+    for entry in found:
+        if entry.kind == "fact":
+            entry = _fact_here(scope, by_id.get(entry.public_id, entry), twins)
+        elif own := by_id.get(entry.public_id):
+            # Honcho holds a long message in parts, and has returned the one that matters.
+            entry = replace(own, content=entry.content) if passages.is_long(own.content) else own
+        if visibility.admits(entry):
+            kept.setdefault(sameness(entry), entry)
+    return list(kept.values())
+
+
+async def reconciled(scope: Scope, found: Sequence[Entry]) -> list[Entry]:
+    return await scope.read(lambda db: reconcile(db, scope, found))
+
+
+def sameness(entry: Entry) -> object:
+    """Equal for two copies of one message or fact."""
+    return (subject(entry), entry.digest) if entry.kind == "fact" else entry.public_id
+
+
+def subject(entry: Entry) -> str:
+    # The user is known by role, since local mode may not have had their name.
+    return "" if entry.role == "user" else entry.peer
+
+
+def _fact_here(scope: Scope, fact: Entry, twins: list[Entry]) -> Entry:
+    alike = [twin for twin in twins if sameness(twin) == sameness(fact)]
+    live = [twin for twin in alike if twin.forgotten_at is None]
+    # Saved anew well after its deletion, by another machine, a fact is true again.
+    margin = scope.settings.settle_seconds
+    dead = [twin for twin in alike if twin.forgotten_at and fact.created_at <= twin.forgotten_at + margin]
+    return next(iter(live + dead), fact)
+
+
+def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
+    """Keeps all but the text of what only Honcho holds, so that its id can be forgotten even offline."""
+    records = {_SEEN + entry.public_id: vars(entry) | {"content": ""} for entry in shown if not entry.id}
+    if records:
+        notes.drop_starting_with(
+            db, [scope.identity.account.id], _SEEN, before=current_time(db) - _SEEN_SECONDS
+        )
+        notes.put_all(db, scope.identity.account.id, records)
+
+
+def seen(db: Db, scope: Scope, identifier: str) -> Entry | None:
+    value = notes.value(db, scope.identity.account.id, _SEEN + identifier)
+    return replace(Entry(**value), account_id=scope.identity.account.id) if value else None

@@ -1,0 +1,99 @@
+"""Cleans the journal's files after an erasure, since a database leaves traces of what it deletes."""
+
+import uuid
+from contextlib import closing
+from functools import partial
+
+import anyio
+
+from honcho_mcp.journal import notes
+from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.statements import Db
+from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+
+_NOTE = "scrub pending"
+_WHOLE_NOTE = "scrub whole"
+# A scrub that would take longer goes on after the answer.
+_WAIT_SECONDS = 2.0
+_WAIT_IN_A_TURN_SECONDS = 0.05
+
+
+def want(db: Db, home: Account, *, whole: bool = False) -> None:
+    """Part of the erasing transaction, so that the next process finishes the job if this one is killed.
+
+    `whole` is for a deleted account, and keeps other writers waiting.
+    """
+    notes.put(db, home.id, _NOTE, uuid.uuid4().hex)
+    if whole:
+        notes.put(db, home.id, _WHOLE_NOTE, True)
+
+
+async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> str:
+    """Returns what to add to the result if traces remain for now. A model is not kept waiting for long."""
+    runtime = caller.runtime
+    patience = _WAIT_IN_A_TURN_SECONDS if in_turn else _WAIT_SECONDS
+    if (caller.in_person or await _takes_under(runtime, patience)) and await _scrub(runtime, home):
+        return ""
+    runtime.behind(("scrub", home.id), partial(_keep_trying, runtime, home))
+    return " Its last traces leave the journal's files shortly, or else at the next start."
+
+
+async def resume(runtime: Runtime, home: Account) -> None:
+    """Takes up what an earlier process left. A short scrub is finished even if this one is about to end."""
+    if not await runtime.read(partial(_wanted, home=home)):
+        return
+    if await _takes_under(runtime, _WAIT_SECONDS):
+        with anyio.move_on_after(2 * _WAIT_SECONDS, shield=True):
+            if await _scrub(runtime, home):
+                return
+    runtime.behind(("scrub", home.id), partial(_keep_trying, runtime, home))
+
+
+async def _takes_under(runtime: Runtime, seconds: float) -> bool:
+    return await runtime.read(runtime.journal.backend.seconds_to_scrub) <= seconds
+
+
+async def _keep_trying(runtime: Runtime, home: Account) -> None:
+    pause = runtime.timings.scrub_pause
+    await anyio.sleep(pause)
+    while not await _scrub(runtime, home):
+        await anyio.sleep(pause := min(2 * pause, runtime.timings.longest_scrub_pause))
+
+
+async def _scrub(runtime: Runtime, home: Account) -> bool:
+    """False if traces may remain."""
+
+    def mark_done(wanted: str) -> bool:
+        with runtime.journal.write(home.owner, durable=False) as db:
+            is_done = _wanted(db, home) in (wanted, None)
+            if is_done:
+                notes.drop(db, home.id, _NOTE)
+                notes.drop(db, home.id, _WHOLE_NOTE)
+            return is_done
+
+    try:
+        if (wanted := await runtime.read(partial(_wanted, home=home))) is None:
+            return True
+        if not await runtime.read(lambda db: notes.value(db, home.id, _WHOLE_NOTE)):
+            await _in_steps(runtime, home)
+        elif not await in_thread(runtime.journal.scrub):
+            return False
+        return await in_thread(mark_done, wanted)
+    except (JournalError, TimeoutError):
+        return False
+
+
+async def _in_steps(runtime: Runtime, home: Account) -> None:
+    with closing(runtime.journal.scrub_in_steps()) as steps:
+        # Another scrub, which this one had to wait for, may have done the work.
+        while await runtime.read(partial(_wanted, home=home)):
+            if (pause := await in_thread(lambda: next(steps, None))) is None:
+                break
+            await anyio.sleep(pause)
+
+
+def _wanted(db: Db, home: Account) -> str | None:
+    """Differs for each erasure."""
+    wanted: str | None = notes.value(db, home.id, _NOTE)
+    return wanted

@@ -1,0 +1,166 @@
+"""How messages and facts are written to Honcho, and how to find out whether a write landed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Protocol
+
+from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal import sessions
+from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.outbox import Job
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.runtime import Runtime, in_thread
+from honcho_mcp.sync import queueing
+from honcho_mcp.upstream.errors import HonchoFailure
+
+if TYPE_CHECKING:
+    from honcho_mcp.upstream.workspace import Workspace
+
+# Top-level, because Honcho's filters silently match nothing below that.
+DELIVERY_KEY = "honcho_mcp_key"
+_PERSON = {"observe_me": True, "observe_others": False}
+
+JobEntry = tuple[Job, Entry]
+# For each job that Honcho has, the id that it has there, if we need that.
+Landed = dict[int, str | None]
+
+
+@dataclass(frozen=True)
+class Route:
+    """An account together with a credential that yields its store."""
+
+    runtime: Runtime
+    account: Account
+    honcho: "Workspace"
+    settings: Settings
+
+    @property
+    def journal(self) -> Journal:
+        return self.runtime.journal
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+class Writer(Protocol):
+    @property
+    def most_in_a_request(self) -> int: ...
+
+    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+        """Steps that are safe to repeat. Returns what turns out to need no sending."""
+
+    async def send(self, parcels: Sequence[JobEntry]) -> Landed: ...
+
+    async def look(self, parcels: Sequence[JobEntry]) -> Landed: ...
+
+
+@dataclass(frozen=True)
+class MessageWriter:
+    route: Route
+    session: str
+    most_in_a_request: int = 100
+
+    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+        """Members join first: a message would add its author as observed, which an agent should not be."""
+        wanted: dict[str, Any] = {}
+        for job, entry in parcels:
+            if "agent_flags" in job.payload and entry.agent:
+                # The user may have been named since this route was made.
+                user = self.route.account.user_peer or entry.peer
+                wanted |= {user: _PERSON, entry.agent: job.payload["agent_flags"]}
+                wanted[entry.peer] = job.payload["agent_flags"] if entry.role == "agent" else _PERSON
+        joined = await in_thread(self._joined)
+        changed = {peer: flags for peer, flags in wanted.items() if joined.get(peer) != flags}
+        if not changed:
+            return {}
+        try:
+            await self._join(changed, joined)
+        except HonchoFailure as failure:
+            if failure.kind != "rejected":
+                raise
+            # A session has room for ten observers. An eleventh Bot's words are still worth keeping.
+            await self._join(
+                {peer: flags | {"observe_others": False} for peer, flags in changed.items()}, joined
+            )
+        await in_thread(self._save_joined, joined | changed)
+        return {}
+
+    async def send(self, parcels: Sequence[JobEntry]) -> Landed:
+        messages = [
+            {
+                "peer_id": entry.peer,
+                "content": queueing.upload_text(job, entry),
+                "created_at": timestamp(entry.created_at),
+                "metadata": {**(entry.metadata or {}), DELIVERY_KEY: _key(job, entry)},
+            }
+            for job, entry in parcels
+        ]
+        await self.route.honcho.add_messages(self.session, messages)
+        return {job.id: None for job, _ in parcels}
+
+    async def look(self, parcels: Sequence[JobEntry]) -> Landed:
+        jobs = {_key(job, entry): job.id for job, entry in parcels}
+        filters = {"metadata": {DELIVERY_KEY: {"in": list(jobs)}}}
+        landed: Landed = {}
+        number = pages = 1
+        while number <= pages:
+            page = await self.route.honcho.messages(self.session, filters, page=number)
+            # The keys are checked, since a filter that Honcho does not understand matches everything.
+            keys = [str((message.get("metadata") or {}).get(DELIVERY_KEY)) for message in page["items"]]
+            landed |= {jobs[key]: None for key in keys if key in jobs}
+            number, pages = number + 1, page["pages"]
+        return landed
+
+    async def _join(self, members: dict[str, Any], joined: dict[str, Any]) -> None:
+        await self.route.honcho.join(self.session, members)
+        for peer in members.keys() & joined.keys():
+            await self.route.honcho.set_member_flags(self.session, peer, members[peer])
+
+    def _joined(self) -> dict[str, Any]:
+        with self.route.journal.read() as db:
+            found = sessions.named(db, [self.route.account.id], self.session)
+        return (found[0].joined if found else None) or {}
+
+    def _save_joined(self, members: dict[str, Any]) -> None:
+        with self.route.journal.write(self.route.account.owner, durable=False) as db:
+            sessions.change(db, self.route.account.id, self.session, joined=members)
+
+
+def _key(job: Job, entry: Entry) -> str:
+    return f"{entry.public_id}.{job.payload['part']}"
+
+
+def pair_of(fact: Entry) -> dict[str, str]:
+    """A fact names an agent only when it belongs to that agent's own view of the person."""
+    return {"observer_id": fact.agent or fact.peer, "observed_id": fact.peer}
+
+
+@dataclass(frozen=True)
+class FactWriter:
+    route: Route
+    most_in_a_request: int = 1
+
+    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+        # Another machine or tool may have saved the same fact.
+        if landed := await self.look(parcels):
+            return landed
+        for peer in {peer for _, fact in parcels for peer in pair_of(fact).values()}:
+            await self.route.honcho.get_or_create_peer(peer)
+        return {}
+
+    async def send(self, parcels: Sequence[JobEntry]) -> Landed:
+        [(job, fact)] = parcels
+        return {job.id: await self.route.honcho.add_conclusion({"content": fact.content, **pair_of(fact)})}
+
+    async def look(self, parcels: Sequence[JobEntry]) -> Landed:
+        """Conclusions keep no metadata, so their text is their key."""
+        landed: Landed = {}
+        for job, fact in parcels:
+            for found in await self.route.honcho.conclusions({"content": fact.content, **pair_of(fact)}):
+                # One that belongs to a session would be deleted with it.
+                if found["content"] == fact.content and not found.get("session_id"):
+                    landed[job.id] = found["id"]
+        return landed

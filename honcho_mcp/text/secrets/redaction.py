@@ -1,0 +1,99 @@
+"""Finds secrets by the rules in `secret_rules`, and replaces each with `[redacted]`."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import re2
+
+from honcho_mcp.config.errors import ConfigError
+from honcho_mcp.text.secrets import secret_rules as rules
+from honcho_mcp.text.secrets import secret_values as values
+from honcho_mcp.text.secrets.cards import card_numbers
+from honcho_mcp.text.secrets.named_values import Named, secrets_of
+from honcho_mcp.text.secrets.secret_values import REDACTED
+from honcho_mcp.text.spans import Span, merge, pieces_around
+
+_RULES = (
+    *(*rules.TOKENS, *rules.LIKELY_TOKENS, *rules.PLACES, rules.SEED_PHRASE, rules.CARD),
+    *(rules.NAMED_AFTER, *rules.NAMED),
+)
+# `sk-learn-pipeline-tutorial-2024`, OpenSSH's `sk-ssh-ed25519` and `sk-xxxxxxxx` only start like tokens.
+_NOT_A_TOKEN = r"sk(?:-[a-z]{1,12}){3,}(?:-\d{1,4})?$|sk-(?:ssh|ecdsa)-|[\w-]{0,14}x{16,}$"
+# Common in sentences, and in no wallet's list of words.
+_NOT_SEED_WORDS = frozenset(("the", "and", "for", "was", "are", "with", "not", "your", "from"))
+
+
+def redact(text: str, patterns: tuple[str, ...] = ()) -> tuple[str, int]:
+    """The text without its secrets, and how many there were. `patterns` are the user's own."""
+    spans = [span for rule in _hinted_rules(text) for span in _secrets(rule, text)]
+    for position, pattern in enumerate(patterns, start=1):
+        spans += (found.span() for found in _own_pattern(pattern, position).finditer(text) if found.group())
+    if not spans:
+        return text, 0
+    # An earlier placeholder absorbs any match inside it, so that redacting twice changes nothing.
+    spans += (found.span() for found in re.finditer(re.escape(REDACTED), text))
+    secrets = [(start, end) for start, end in merge(spans) if text[start:end] != REDACTED]
+    return REDACTED.join(pieces_around(text, secrets)), len(secrets)
+
+
+@functools.cache
+def _re2(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(pattern, options)
+
+
+def _own_pattern(pattern: str, position: int) -> Any:
+    try:
+        return _re2(pattern)
+    except (re2.error, UnicodeEncodeError):
+        # RE2's own message quotes the pattern, which may spell out the secret.
+        raise ConfigError(
+            f"Redaction pattern {position} in the settings is not a valid RE2 expression. "
+            "Correct or remove it. RE2 has no lookarounds and no backreferences."
+        ) from None
+
+
+@functools.cache
+def _hints() -> Any:
+    hints = re2.Set.SearchSet()
+    for rule in _RULES:
+        hints.Add(rule.hint)
+    hints.Compile()
+    return hints
+
+
+def _hinted_rules(text: str) -> list[rules.Rule]:
+    return [_RULES[index] for index in _hints().Match(text.lower().encode(errors="surrogatepass")) or ()]
+
+
+def _secrets(rule: rules.Rule, text: str) -> Iterator[Span]:
+    covered = 0
+    for found in _re2(rule.pattern).finditer(text):
+        if found.end() >= covered:
+            for span in _judged(rule, text, found):
+                covered = span[1]
+                yield span
+
+
+def _judged(rule: rules.Rule, text: str, found: Any) -> list[Span]:
+    if rule is rules.NAMED_AFTER:
+        return secrets_of(Named(text, found[2], found.start(1), found.start(1), rules.Connective.BESIDE))
+    if rule.link:
+        end = found.start(2) if found.re.groups > 1 else found.end()
+        return secrets_of(Named(text, found[1], found.start(), end, rule.link))
+    span: Span = found.span(found.lastindex)
+    if rule is rules.CARD:
+        return card_numbers(text, span)
+    value = text[slice(*span)]
+    if rule in rules.LIKELY_TOKENS:
+        is_secret = values.is_random(value)
+    elif rule is rules.SEED_PHRASE:
+        is_secret = _NOT_SEED_WORDS.isdisjoint(value.split())
+    elif rule in rules.TOKENS:
+        is_secret = not values.matches(_NOT_A_TOKEN, value)
+    else:
+        is_secret = not values.is_placeholder(value.strip("\"'"))
+    return [span] if is_secret else []

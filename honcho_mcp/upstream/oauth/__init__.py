@@ -1,0 +1,1 @@
+"""Signing in to Honcho, and keeping its grant alive."""

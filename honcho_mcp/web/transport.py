@@ -1,0 +1,84 @@
+"""Tells the MCP server who a request over HTTP is from."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mcp.server import Server
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import config_file, data_dir, dedicated_file
+from honcho_mcp.scope.owners import Owner
+from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.tools.server import Context, build_server
+from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.web.address import UI_PATH
+
+# Where the ASGI scope holds a request's `Entrant`.
+ENTRANT = "honcho_mcp.entrant"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """Also the request's `Pages`."""
+
+    owner: Owner
+    origin: str
+    # The OAuth client's name. A handshake client's own name does not reach a stateless server.
+    client: str | None = None
+    read_only: bool = False
+
+    async def sign_in(self, caller: Caller) -> str:
+        return f"Signing in to Honcho cannot start from this chat. {self.owner.sign_in_advice}"
+
+    async def approvals(self, caller: Caller) -> str:
+        return f"Tell them to answer at {self.origin}{UI_PATH}/approvals ; do not open it yourself."
+
+
+class _HttpTransport:
+    def __init__(self, runtime: Runtime, offer: ToolFilter) -> None:
+        self._runtime = runtime
+        self._offer = offer
+
+    async def offer(self, context: Context) -> ToolFilter:
+        entrant, recall_mode = _entrant(context), self._offer.recall_mode
+        # Settings that cannot be read hide no tool: each call says what is wrong.
+        with suppress(UserError):
+            recall_mode = entrant.owner.settings().recall_mode
+        return replace(
+            self._offer, read_only=self._offer.read_only or entrant.read_only, recall_mode=recall_mode
+        )
+
+    async def caller(self, context: Context) -> Caller:
+        entrant, host = _entrant(context), context.session.client_params
+        name = entrant.client or (host.client_info.name if host else None)
+        return Caller(self._runtime, entrant.owner, name, pages=entrant)
+
+
+def _entrant(context: Context) -> Entrant:
+    assert context.request is not None
+    entrant: Entrant = context.request.scope[ENTRANT]
+    return entrant
+
+
+def http_server(runtime: Runtime, offer: ToolFilter) -> Server[Any]:
+    places = {
+        runtime.journal.backend.name: "the server",
+        str(config_file()): "the server's config file",
+        str(dedicated_file() or config_file()): "the server's config file",
+        str(data_dir()): "the server's data folder",
+    }
+
+    async def hide_paths(ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+        """Errors name files for someone at the machine. Other results may quote the user, so they stay."""
+        result = await call_next(ctx)
+        if isinstance(result, dict) and result.get("isError"):
+            for block in result["content"]:
+                for place, words in places.items():
+                    block["text"] = block["text"].replace(place, words)
+        return result
+
+    server = build_server(_HttpTransport(runtime, offer))
+    server.middleware.append(hide_paths)
+    return server
