@@ -7,12 +7,12 @@ import pytest
 
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.journal import entries, lanes
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.importing import convert, importer, throttle
 from honcho_mcp.memory.recording import Turn, prepare, save
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.scope.owners import MachineOwner
-from honcho_mcp.scope.resolve import locate
-from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import Cleaned
 from tests.hosts import history_samples as samples

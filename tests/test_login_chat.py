@@ -7,8 +7,8 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp_types import ElicitResult
 
-from honcho_mcp.scope.owners import MachineOwner
-from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.web.sign_in import chat, pages
 from tests.support.authorization_server import HonchoWithOAuth
 from tests.support.authorization_server_visitors import NO_BROWSER, Browser, our_block, tab

@@ -8,8 +8,9 @@ from honcho_mcp.cli.common import json_option, project_option, report, run
 from honcho_mcp.memory import status as statuses
 from honcho_mcp.memory import uploading
 from honcho_mcp.memory.status import Status
-from honcho_mcp.scope.runtime import Caller, in_thread
-from honcho_mcp.sync import holding
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync import adopt
 from honcho_mcp.sync.sender import flush
 
 
@@ -43,7 +44,7 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
     """Send what waits to Honcho. Exits with 0 once nothing waits, and with 1 otherwise."""
 
     async def work(caller: Caller) -> Status:
-        await in_thread(holding.release_trusted, caller.journal, caller.owner)
+        await in_thread(adopt.release_trusted, caller.journal, caller.owner)
         if include_local:
             click.echo(await uploading.upload_local(caller), err=True)
         if include_unclaimed:

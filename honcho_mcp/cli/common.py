@@ -9,8 +9,8 @@ import click
 
 if TYPE_CHECKING:
     from honcho_mcp.model import Entry
+    from honcho_mcp.scope.caller import Caller
     from honcho_mcp.scope.resolve import Scope
-    from honcho_mcp.scope.runtime import Caller
     from honcho_mcp.scope.session_names import SessionHints
 
 T = TypeVar("T")
@@ -43,8 +43,8 @@ def entry_json(entry: "Entry") -> dict[str, object]:
 
 def person(project: str | None = None) -> "Caller":
     """The owner of this machine, at its terminal."""
-    from honcho_mcp.scope.owners import MachineOwner
-    from honcho_mcp.scope.runtime import Caller, Runtime
+    from honcho_mcp.scope.caller import Caller, MachineOwner
+    from honcho_mcp.scope.runtime import Runtime
 
     return Caller(Runtime(), MachineOwner(), roots=(project,) if project else (), in_person=True)
 
@@ -68,7 +68,7 @@ def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *,
 
 def connected(project: str | None = None, where: "SessionHints | None" = None) -> "Scope":
     """The person's scope, once Honcho has been asked which store the credential yields."""
-    from honcho_mcp.scope.resolve import connect
+    from honcho_mcp.memory.connect import connect
     from honcho_mcp.scope.session_names import SessionHints
 
     return run(

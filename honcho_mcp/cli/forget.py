@@ -15,7 +15,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.results import lines
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 
 

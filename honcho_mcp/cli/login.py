@@ -10,8 +10,9 @@ from honcho_mcp.cli.common import run
 from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
-from honcho_mcp.scope.identity import usual_identity
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.sign_in import oauth_flow

@@ -10,7 +10,7 @@ from honcho_mcp import __version__
 from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.scope.runtime import Caller
+    from honcho_mcp.scope.caller import Caller
 
 _GREETING = f"""\
 honcho-mcp {__version__}: long-term memory for AI hosts. It is now waiting for an MCP host on stdin.

@@ -12,7 +12,7 @@ from honcho_mcp.config.loading import load_settings
 from honcho_mcp.memory import configuring
 from honcho_mcp.memory.setup import SetupChoices, set_up
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.sync import holding
+from honcho_mcp.sync import adopt
 
 
 @click.command()
@@ -73,7 +73,7 @@ def trust(directory: Path, revoke: bool, as_json: bool) -> None:
         )
     (policy.distrust if revoke else policy.trust)(found)
     caller = person()
-    holding.release_trusted(caller.journal, caller.owner)
+    adopt.release_trusted(caller.journal, caller.owner)
     values = {name: options.as_json(value) for name, value in found.values.items()}
     rows = [f"{'No longer trusted' if revoke else 'Trusted'}: {found.path}"]
     rows += [f"  {name}: {configuring.shown(value)}" for name, value in values.items()]

@@ -16,8 +16,8 @@ from honcho_mcp.text.removals import Removal, as_rows, describe
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.importer import Outcome
+    from honcho_mcp.scope.caller import Caller
     from honcho_mcp.scope.resolve import Scope
-    from honcho_mcp.scope.runtime import Caller
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
 _PATIENCE_SECONDS = 10
@@ -42,8 +42,8 @@ def import_history(
     """
     from honcho_mcp.hosts.history.finding import files_of
     from honcho_mcp.hosts.history.reading import History
+    from honcho_mcp.memory.connect import locate
     from honcho_mcp.memory.importing import importer
-    from honcho_mcp.scope.resolve import locate
     from honcho_mcp.scope.session_names import SessionHints
 
     history = History([file for source in sources for file in files_of(source)])
@@ -116,7 +116,7 @@ def _own_scope(caller: "Caller") -> "Scope":
     """Asks Honcho only if it is not known which store the credential yields."""
     import anyio
 
-    from honcho_mcp.scope.resolve import connect, locate
+    from honcho_mcp.memory.connect import connect, locate
     from honcho_mcp.scope.session_names import SessionHints
 
     async def ask() -> "Scope":

@@ -17,7 +17,8 @@ from honcho_mcp.hosts.doctor_hosts import check_hosts
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
 from honcho_mcp.results import lines
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
 
 _STALE_BACKLOG_SECONDS = 600

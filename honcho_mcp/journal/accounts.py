@@ -37,6 +37,10 @@ class Account:
         return cls(owner, "held", store=mode, claim="\n".join(folders))
 
     @property
+    def is_for_honcho(self) -> bool:
+        return self.kind in ("honcho", "pending")
+
+    @property
     def folders(self) -> list[str]:
         """Of a held account: its project, then any other folder whose policy it waits for."""
         return self.claim.split("\n")

@@ -11,8 +11,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, notes
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.changes import ACTIONS, CLEAN_UPS
-from honcho_mcp.scope import served
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Asker, Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
 from honcho_mcp.text.hidden import refuse_hidden, revealed
 
@@ -32,7 +32,7 @@ class Change:
     # JSON: the action's keyword arguments.
     arguments: dict[str, Any] = field(default_factory=dict)
     # Set by `defer`, so that the change applies where it was asked for, wherever it is answered.
-    asker: served.Asker = None
+    asker: Asker = None
     # What cleaning took out of it, as sentences that end its result.
     removed: str = ""
 
@@ -97,7 +97,7 @@ def defer(caller: Caller, change: Change) -> None:
             raise UserError(
                 f"Nothing was changed: {_MOST_WAITING} changes already wait for the person's answer."
             )
-        notes.put(db, home.id, _NOTE + change.id, asdict(replace(change, asker=served.asker(caller.owner))))
+        notes.put(db, home.id, _NOTE + change.id, asdict(replace(change, asker=caller.owner.asker)))
 
 
 def waiting(caller: Caller) -> list[Waiting]:
@@ -121,7 +121,7 @@ async def decide(caller: Caller, change_id: str, *, approve: bool) -> str:
     found = [each.change for each in await in_thread(waiting, caller) if each.change.id == change_id]
     if not found:
         raise UserError("No such change is waiting. It may have been answered already, or have expired.")
-    caller = replace(caller, owner=await in_thread(served.as_asker, caller, found[0].asker))
+    caller = await in_thread(caller.as_asker, found[0].asker)
     if approve:
         return await apply(caller, found[0])
     await decline(caller, found[0])

@@ -9,15 +9,18 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.results import lines, switches
 from honcho_mcp.scope import agents
-from honcho_mcp.scope.identity import Identity, identify, usual_identity
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import Identity, IdentityQuery
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.scope.stores import DEFAULT_WORKSPACE
 from honcho_mcp.sync import queueing
+from honcho_mcp.sync.adopt import identify, usual_identity
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text import ids
 
@@ -82,7 +85,7 @@ async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -
 def _needs_approval(scope: Scope, values: dict[str, Any]) -> bool:
     # A change is saved for every project, so it is judged against the settings of none.
     settings = scope.caller.owner.settings()
-    identity = identify(scope.journal, scope.caller.owner, settings)
+    identity = identify(scope.journal, IdentityQuery(scope.caller.owner, settings))
     user, workspace = values.get("peerName"), values.get("workspace")
     if user and identity.user is None and identity.binding and user == identity.binding.user_peer:
         # The workspace and the shared file disagree, so no user is set, and this settles it.
@@ -151,7 +154,7 @@ def _share(caller: Caller, values: dict[str, Any]) -> bool:
         return False
     with caller.journal.write(caller.owner.name) as db:
         identity = usual_identity(caller)
-        if not queueing.is_bound_for_honcho(identity.account):
+        if not identity.account.is_for_honcho:
             return False
 
         def annotate(**payload: object) -> None:

@@ -6,14 +6,16 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.model import Entry, Role, Visibility
 from honcho_mcp.results import lines
 from honcho_mcp.scope import agents
-from honcho_mcp.scope.resolve import Scope, locate, reach, refreshed
-from honcho_mcp.scope.runtime import Caller, in_thread, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import lexical
-from honcho_mcp.sync import holding, queueing, remote, scrubbing
+from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_statement
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
@@ -72,7 +74,7 @@ def _remember(
         if outdated and outdated.content == text:
             outdated = None
         if outdated:
-            delete(db, replace(scope, identity=holding.lifted(scope.identity)), outdated)
+            delete(db, replace(scope, identity=scope.identity.unheld), outdated)
             scrubbing.want(db, scope.identity.home)
         fact, is_new = save(db, scope, role, peer, text)
         # A repeated call finds its old fact gone and its new one saved, which is no error.
@@ -115,7 +117,7 @@ def save(
     if fact.session:
         sessions.ensure(db, scope.place.session_row(account.id, fact.session))
     entries.add(db, [fact])
-    if queueing.is_bound_for_honcho(account):
+    if account.is_for_honcho:
         queueing.enqueue(db, [fact], scope.settings)
     return fact, True
 
@@ -139,7 +141,7 @@ def delete(db: Db, scope: Scope, fact: Entry, *, with_twins: bool = True) -> Non
     account = scope.identity.account
     # Honcho holds one copy for all twins, so it stays while one of them does.
     kept = {twin.agent for twin in twins if twin not in doomed and twin.account_id == account.id}
-    if queueing.is_bound_for_honcho(account):
+    if account.is_for_honcho:
         in_flight = any(job.state == "sent" for job in jobs)
         for tombstone in doomed:
             if tombstone.agent not in kept:
@@ -202,7 +204,7 @@ def _find_here(scope: Scope, identifier: str, text: str) -> tuple[bool, Entry | 
 def describe(remembered: Remembered) -> str:
     scope, fact = remembered.scope, remembered.fact
     outcome = f"{'Saved' if remembered.is_new else 'Already known'} as [{fact.public_id}]"
-    if remembered.is_new and queueing.is_bound_for_honcho(scope.identity.account):
+    if remembered.is_new and scope.identity.account.is_for_honcho:
         outcome += ", queued for Honcho"
     said = [with_removals(f"{outcome}.", remembered.removals)]
     if remembered.replaced:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from honcho_mcp.journal import accounts, entries, notes, places
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import recording
+from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry
-from honcho_mcp.scope.resolve import Scope, locate, refreshed
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints, set_apart
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import clean

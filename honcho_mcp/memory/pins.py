@@ -7,13 +7,15 @@ from honcho_mcp.journal import accounts, entries, erasure
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.results import context, lines
-from honcho_mcp.scope.identity import usual_identity
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
+from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text import removals
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.hidden import revealed

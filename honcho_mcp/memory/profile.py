@@ -7,11 +7,13 @@ import anyio
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries
 from honcho_mcp.memory import searching
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.searching import Found, Search
 from honcho_mcp.model import Entry
 from honcho_mcp.results import lines
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.text import fence

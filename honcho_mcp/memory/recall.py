@@ -13,19 +13,21 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.notes import Note
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import pins, remote_context, searching
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext
 from honcho_mcp.model import Entry
 from honcho_mcp.results import lines
 from honcho_mcp.results.context import Recalled, compose
 from honcho_mcp.scope import projects
-from honcho_mcp.scope.identity import usual_identity
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.sync import remote
+from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 

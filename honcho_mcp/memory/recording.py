@@ -9,10 +9,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import repeats
+from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry, Role
 from honcho_mcp.scope import agents
-from honcho_mcp.scope.resolve import Scope, locate, refreshed
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints, name_place
 from honcho_mcp.sync import queueing
 from honcho_mcp.text.clean import admit, kept_id
@@ -129,7 +130,7 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
     """Adds messages of the scope's session to the journal and, if they are for Honcho, to the outbox."""
     sessions.ensure(db, scope.place.session_row(scope.identity.account.id, scope.session))
     entries.add(db, new)
-    if queueing.is_bound_for_honcho(scope.identity.account):
+    if scope.identity.account.is_for_honcho:
         queueing.enqueue(db, new, scope.settings)
 
 
@@ -199,7 +200,7 @@ def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
         if said in receipt.stored and said.role == "user" and scope.settings.auto_conclusions:
             receipt.stored += _stated_preferences(db, scope, said)
 
-    if queueing.is_bound_for_honcho(scope.identity.account):
+    if scope.identity.account.is_for_honcho:
         receipt.queued = bool(
             receipt.stored or outbox.of_entries(db, [entry.id for entry in receipt.repeated])
         )

@@ -11,10 +11,12 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory.connect import connect, locate, reach
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.results import lines
-from honcho_mcp.scope.resolve import Scope, connect, locate, reach
-from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse

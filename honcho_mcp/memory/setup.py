@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import assigning, configuring
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.results import lines
 from honcho_mcp.scope import agents, groups
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, in_thread, result_or, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.sender import flush
@@ -69,7 +71,7 @@ async def _rename(scope: Scope, display_name: str) -> str:
             if (other := agents.renamed(db, identity).get(ids.name_id(display_name), peer)) != peer:
                 raise UserError(f"That name already stands for the agent `{other}`. Choose another.")
             agents.rename(db, identity, peer, display_name)
-            if queueing.is_bound_for_honcho(identity.account):
+            if identity.account.is_for_honcho:
                 payload = {"peer": peer, "key": "display_name", "value": display_name, "overwrite": True}
                 queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
 

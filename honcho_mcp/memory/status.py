@@ -6,10 +6,12 @@ from urllib.parse import quote
 from honcho_mcp.journal import accounts, entries, notes, outbox
 from honcho_mcp.journal.outbox import Tally
 from honcho_mcp.memory import approvals, uploading
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.results import lines
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, in_thread, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.delivery import DELIVERED_NOTE, ERROR_NOTE
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure

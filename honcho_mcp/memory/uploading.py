@@ -5,13 +5,15 @@ from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.results import lines
-from honcho_mcp.scope.identity import Identity, move, usual_identity
-from honcho_mcp.scope.resolve import connect
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import Identity
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
+from honcho_mcp.sync.adopt import move, usual_identity
 
 
 def _local(identity: Identity) -> list[Account]:

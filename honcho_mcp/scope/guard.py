@@ -16,7 +16,7 @@ from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Group
 from honcho_mcp.scope import agents, projects
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text import ids
 

@@ -1,19 +1,19 @@
-"""Works out the mode, workspace, user and account for some settings, without asking Honcho."""
+"""Works out the mode, workspace, user and account for some settings. This decides whose data goes where.
 
+`plan` is pure: it gives the identity, and the steps that the journal needs first. `sync/adopt.py` takes them.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, entries, erasure, lanes, merging, sessions
+from honcho_mcp.journal import accounts, lanes
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.model import Role, Visibility, Within
-from honcho_mcp.scope.owners import Owner
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.model import Role
+from honcho_mcp.scope.caller import Owner
 from honcho_mcp.scope.stores import DEFAULT_WORKSPACE, Binding, Bindings, asked_workspace
-from honcho_mcp.sync import scrubbing
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.links import ApiKey, Link
 
@@ -49,117 +49,238 @@ class Identity:
     def account_ids(self) -> list[int]:
         return [account.id for account in self.readable]
 
+    @property
+    def unheld(self) -> "Identity":
+        """For deletions, which do not wait for trust: Honcho may hold what came before the policy."""
+        return replace(self, account=self.readable[1]) if self.account.kind == "held" else self
+
     def role_of(self, peer: str) -> Role:
         if peer == self.user:
             return "user"
         return "guest" if peer.startswith("guest-") else "agent"
 
 
-def identify(
-    journal: Journal,
-    owner: Owner,
-    settings: Settings,
-    *,
-    is_default: bool | None = None,
-    needs_user: bool = True,
-) -> Identity:
-    """Also hands the account whatever has been waiting for it to become known.
+@dataclass(frozen=True)
+class IdentityQuery:
+    owner: Owner
+    settings: Settings
+    # Those whose policies apply, the project first.
+    folders: Sequence[str] = ()
+    # Whether these are the owner's usual server, key, workspace and user. None compares them.
+    is_default: bool | None = None
+    # A call that names its own peers does not need the user. Turns go on waiting for the name.
+    needs_user: bool = True
 
-    A call that names its own peers does not need the user. While none is known it gets the store's account,
-    or one without a user that the first to be named takes over. Turns go on waiting for the name.
+
+@dataclass(frozen=True)
+class Situation:
+    """All that an identity depends on."""
+
+    owner: str
+    settings: Settings
+    link: Link | None
+    accounts: Sequence[Account]
+    # None if Honcho has never been configured.
+    bindings: Bindings | None
+    is_default: bool = True
+    needs_user: bool = True
+    folders: Sequence[str] = ()
+    # Those of `folders` whose policy is not trusted yet.
+    untrusted: Collection[str] = ()
+    # Every URL that some setting names, and the pending accounts that have a backlog.
+    configured_urls: Collection[str | None] = ()
+    with_backlog: Collection[Account] = ()
+
+
+class Step(NamedTuple):
+    """create:    `account` is new
+    configure: Honcho is in use from now on, so that losing its key does not bring back local mode
+    name_user: `account` had no user, and becomes `target`
+    merge:     what waits in the pending `account` is for `target`
+    release:   the policy that the held `account` waited for is trusted, and its turns go to `target`
     """
-    if is_default is None:
-        is_default = _is_default(owner, settings)
-    with journal.read() as db:
-        identity = _identify(db, owner, settings, is_default, needs_user, may_write=False)
-    if identity is None:
-        with journal.write(owner.name) as db:
-            identity = _identify(db, owner, settings, is_default, needs_user, may_write=True)
-    assert identity is not None
-    return identity
+
+    action: Literal["create", "configure", "name_user", "merge", "release"]
+    account: Account
+    target: Account | None = None
 
 
-def usual_identity(caller: Caller) -> Identity:
-    """The identity outside any project."""
-    return identify(caller.journal, caller.owner, caller.owner.settings())
+class Plan(NamedTuple):
+    # As it will be once the steps are taken. Until then, a new account has no row id.
+    identity: Identity
+    steps: list[Step]
 
 
-def _identify(
-    db: Db, owner: Owner, settings: Settings, is_default: bool, needs_user: bool, *, may_write: bool
-) -> Identity | None:
-    """None when something must first be written and `may_write` is false."""
+def look_up(db: Db, query: IdentityQuery) -> Plan:
+    owner, settings = query.owner, query.settings
     stored = accounts.of_owner(db, owner.name)
-
-    def find(wanted: Account) -> Account | None:
-        found = next((account for account in stored if account == wanted), None)
-        return found or (accounts.ensure(db, wanted) if may_write else None)
-
-    if (home := find(Account(owner.name, "home"))) is None:
-        return None
-    bindings = Bindings.load(db, home.id)
-    link = owner.link(settings) if settings.mode != "local" else None
-    asked = asked_workspace(settings)
-
-    if settings.mode == "local" or not (settings.mode or bindings or link or settings.url):
-        user = user_of(settings, None)
-        account = find(
-            Account(owner.name, "local", workspace=asked or DEFAULT_WORKSPACE, user_peer=user or "")
+    home = next((account for account in stored if account.kind == "home"), None)
+    pending = [account for account in stored if account.kind == "pending"]
+    folders = query.folders if owner.has_files else ()
+    return plan(
+        Situation(
+            owner.name,
+            settings,
+            owner.link(settings) if settings.mode != "local" else None,
+            stored,
+            Bindings.load(db, home.id) if home else None,
+            _is_default(owner, settings) if query.is_default is None else query.is_default,
+            query.needs_user,
+            folders,
+            [
+                folder
+                for folder in folders
+                if settings.untrusted_policy and owner.settings(folder).untrusted_policy
+            ],
+            [each.url for each in owner.every_settings()] if pending else (),
+            [account for account in pending if lanes.any_open(db, account.id)],
         )
-        if account is None:
-            return None
-        earlier = _local_accounts(stored, {account.workspace}, user or UNNAMED_USER)
-        return Identity("local", account.workspace, user, home, account, _unique(account, *earlier))
-
-    if bindings is None:
-        bindings = Bindings()
-        if link or settings.url:
-            if not may_write:
-                return None
-            bindings.save(db, home.id)
-    binding = bindings.of(link.fingerprint, asked) if link else None
-    user = user_of(settings, binding)
-    wanted = usual = _wanted(owner, settings, link, bindings, user)
-    userless = _wanted(owner, settings, link, bindings, ANY_USER)
-    if user is None and not needs_user:
-        of_store = [each for each in stored if each.kind == userless.kind == "honcho"]
-        wanted = next((each for each in reversed(of_store) if each.store == userless.store), userless)
-    elif user and wanted.kind == "honcho" and wanted not in stored and userless in stored:
-        if not may_write:
-            return None
-        merging.give_to(db, stored.pop(stored.index(userless)), user)
-    if (account := find(wanted)) is None:
-        return None
-
-    if link and account.kind == "honcho":
-        for waiting in [each for each in stored if user or each.user_peer == ANY_USER]:
-            is_its_default = is_default or is_made_by(waiting, settings, link)
-            if may_adopt(waiting, account, link, bindings, is_default=is_its_default):
-                if not may_write:
-                    return None
-                move(db, waiting, account)
-                stored.remove(waiting)
-        user = account.user_peer or None
-
-    workspace = (
-        binding.workspace if binding else asked or (link and link.scoped_workspace) or DEFAULT_WORKSPACE
     )
-    local = _local_accounts(stored, {workspace, DEFAULT_WORKSPACE} if is_default else {workspace}, user)
-    erasing = binding is not None and binding.store in bindings.erased
-    # What this credential recorded before its store was known waits in a pending account of its own.
-    apart = [
-        each for each in stored if each in (usual, userless) or (link and is_made_by(each, settings, link))
-    ]
-    misdirected: list[Account] = []
-    if link:
-        # The account that this credential will have, once its store and user are known.
-        coming = Account(owner.name, "honcho", link.url, workspace, bindings.live_store(binding), user or "")
-        apart += [each for each in stored if may_adopt(each, coming, link, bindings, is_default=is_default)]
-        misdirected = [
-            each for each in stored if is_default and _is_misdirected(owner, each, coming, link, bindings)
+
+
+def plan(situation: Situation) -> Plan:
+    planner, settings = _Planner(situation), situation.settings
+    home = planner.account(Account(situation.owner, "home"))
+    is_configured = settings.mode or situation.bindings or situation.link or settings.url
+    identity = planner.in_honcho(home) if is_configured and settings.mode != "local" else planner.local(home)
+    return Plan(planner.under_policy(identity), planner.steps)
+
+
+class _Planner:
+    def __init__(self, situation: Situation) -> None:
+        self.steps: list[Step] = []
+        self._given, self._settings, self._link = situation, situation.settings, situation.link
+        self._bindings = situation.bindings or Bindings()
+        self._asked = asked_workspace(situation.settings)
+        self._binding = self._bindings.of(self._link.fingerprint, self._asked) if self._link else None
+        # As they will be after the steps so far.
+        self._accounts = list(situation.accounts)
+
+    def account(self, wanted: Account) -> Account:
+        if wanted not in self._accounts:
+            self._accounts.append(wanted)
+            self.steps.append(Step("create", wanted))
+        return self._accounts[self._accounts.index(wanted)]
+
+    def local(self, home: Account) -> Identity:
+        user, workspace = user_of(self._settings, None), self._asked or DEFAULT_WORKSPACE
+        account = self.account(Account(home.owner, "local", workspace=workspace, user_peer=user or ""))
+        earlier = _local_accounts(self._accounts, {workspace}, user or UNNAMED_USER)
+        return Identity("local", workspace, user, home, account, _unique(account, *earlier))
+
+    def in_honcho(self, home: Account) -> Identity:
+        link, binding = self._link, self._binding
+        if self._given.bindings is None and (link or self._settings.url):
+            self.steps.append(Step("configure", home))
+        user = user_of(self._settings, binding)
+        usual, userless = self._account_of(user), self._account_of(ANY_USER)
+        account = self._choose(user, usual, userless)
+        if link and account.kind == "honcho":
+            self._adopt_waiting(account, link, has_user=user is not None)
+            user = account.user_peer or None
+
+        guess = self._asked or (link and link.scoped_workspace) or DEFAULT_WORKSPACE
+        workspace = binding.workspace if binding else guess
+        waiting = [each for each in self._accounts if each in (usual, userless)]
+        misdirected: list[Account] = []
+        if link:
+            # The account that this credential will have, once its store and user are known.
+            store = self._bindings.live_store(binding)
+            coming = Account(home.owner, "honcho", link.url, workspace, store, user or "")
+            waiting += [
+                each
+                for each in self._accounts
+                if is_made_by(each, self._settings, link)
+                or may_adopt(each, coming, link, self._bindings, is_default=self._given.is_default)
+            ]
+            misdirected = [each for each in self._accounts if self._is_misdirected(each, coming, link)]
+        workspaces = {workspace, DEFAULT_WORKSPACE} if self._given.is_default else {workspace}
+        readable = _unique(
+            account, *waiting, *misdirected, *_local_accounts(self._accounts, workspaces, user)
+        )
+        is_erasing = binding is not None and binding.store in self._bindings.erased
+        unclaimed = tuple(each for each in misdirected if each in self._given.with_backlog)
+        return Identity(
+            "honcho", workspace, user, home, account, readable, link, binding, is_erasing, unclaimed
+        )
+
+    def under_policy(self, identity: Identity) -> Identity:
+        """Turns wait in a held account while a folder's policy is not trusted, and leave it once it is."""
+        folders = self._given.folders
+        # `store` keeps the mode, so that trusting a file never uploads what local mode recorded.
+        here = [
+            account
+            for account in self._accounts
+            if folders and (account.kind, account.store) == ("held", identity.mode)
+            if account.folders[0] == folders[0] and set(account.folders) <= set(folders)
         ]
-    readable = _unique(account, *apart, *misdirected, *local)
-    unclaimed = tuple(each for each in misdirected if lanes.any_open(db, each.id))
-    return Identity("honcho", workspace, user, home, account, readable, link, binding, erasing, unclaimed)
+        if self._given.untrusted:
+            awaited = dict.fromkeys([folders[0], *self._given.untrusted])
+            held = self.account(Account.held(identity.home.owner, identity.mode, list(awaited)))
+            return replace(identity, account=held, readable=_unique(held, *identity.readable, *here))
+        if self._settings.enabled:
+            self.steps += [Step("release", held, identity.account) for held in here]
+        return identity
+
+    def _account_of(self, user: str | None) -> Account:
+        """The store's account for this user, or else the pending one that waits for the store or the user."""
+        link, binding, owner = self._link, self._binding, self._given.owner
+        if binding and user and (store := self._bindings.live_store(binding)):
+            return Account(
+                owner, "honcho", binding.url, binding.workspace, store, "" if user == ANY_USER else user
+            )
+        url = link.url if link else self._settings.url or ""
+        # Turns recorded without a working credential are for the store that was last signed in to.
+        last = self._bindings.last_used(url, self._asked)
+        peer = ANY_USER if user == ANY_USER else _named_user(self._settings)
+        claim = link.fingerprint if link else ""
+        return Account(owner, "pending", url, self._asked, last.store if last else "", peer, claim)
+
+    def _choose(self, user: str | None, usual: Account, userless: Account) -> Account:
+        stored = self._accounts
+        if user is None and not self._given.needs_user:
+            # The store's account, or one without a user that the first to be named takes over.
+            of_store = [each for each in stored if each.kind == userless.kind == "honcho"]
+            return self.account(
+                next((each for each in of_store[::-1] if each.store == userless.store), userless)
+            )
+        if user and usual.kind == "honcho" and usual not in stored and userless in stored:
+            unnamed = stored.pop(stored.index(userless))
+            stored.append(replace(usual, id=unnamed.id))
+            self.steps.append(Step("name_user", unnamed, usual))
+        return self.account(usual)
+
+    def _adopt_waiting(self, account: Account, link: Link, *, has_user: bool) -> None:
+        for waiting in [each for each in self._accounts if has_user or each.user_peer == ANY_USER]:
+            is_default = self._given.is_default or is_made_by(waiting, self._settings, link)
+            if may_adopt(waiting, account, link, self._bindings, is_default=is_default):
+                self._accounts.remove(waiting)
+                self.steps.append(Step("merge", waiting, account))
+
+    def _is_misdirected(self, waiting: Account, target: Account, link: Link) -> bool:
+        """Recorded with this credential or none, for a URL that never worked and that no setting names."""
+        if not self._given.is_default or waiting.kind != "pending" or waiting.url in ("", link.url):
+            return False
+        corrected = replace(waiting, url=link.url, claim=link.fingerprint)
+        return (
+            (_had_no_key(waiting) or waiting.claim == replace(link, url=waiting.url).fingerprint)
+            and may_adopt(corrected, target, link, self._bindings, is_default=True)
+            and not any(
+                each.url == waiting.url and each.verified_at for each in self._bindings.known.values()
+            )
+            and waiting.url not in self._given.configured_urls
+        )
+
+
+def _is_default(owner: Owner, settings: Settings) -> bool:
+    """False for a project that names its own server, key, workspace or user."""
+    default, fields = owner.settings(), ("url", "api_key", "workspace", "user_peer")
+    is_same = all(getattr(settings, name) == getattr(default, name) for name in fields)
+    return is_same and not settings.workspace_is_one_off
+
+
+def _named_user(settings: Settings) -> str:
+    return ids.exact_id(settings.user_peer) if settings.user_peer else ""
 
 
 def user_of(settings: Settings, binding: Binding | None) -> str | None:
@@ -171,31 +292,14 @@ def user_of(settings: Settings, binding: Binding | None) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def _wanted(
-    owner: Owner, settings: Settings, link: Link | None, bindings: Bindings, user: str | None
-) -> Account:
-    asked = asked_workspace(settings)
-    binding = bindings.of(link.fingerprint, asked) if link else None
-    if binding and user and (store := bindings.live_store(binding)):
-        peer = "" if user == ANY_USER else user
-        return Account(owner.name, "honcho", binding.url, binding.workspace, store, peer)
-    url = link.url if link else settings.url or ""
-    # Turns recorded without a working credential are for the store that was last signed in to.
-    last = bindings.last_used(url, asked)
-    named = ids.exact_id(settings.user_peer) if settings.user_peer else ""
-    peer, claim = ANY_USER if user == ANY_USER else named, link.fingerprint if link else ""
-    return Account(owner.name, "pending", url, asked, last.store if last else "", peer, claim)
-
-
 def is_userless(account: Account) -> bool:
     return (account.kind, account.user_peer) in (("honcho", ""), ("pending", ANY_USER))
 
 
 def is_made_by(waiting: Account, settings: Settings, link: Link) -> bool:
     """A folder with its own key and no workspace has a default workspace of its own."""
-    named = ids.exact_id(settings.user_peer) if settings.user_peer else ""
-    asked = asked_workspace(settings)
-    return (waiting.claim, waiting.workspace, waiting.user_peer) == (link.fingerprint, asked, named)
+    made = (link.fingerprint, asked_workspace(settings), _named_user(settings))
+    return (waiting.claim, waiting.workspace, waiting.user_peer) == made
 
 
 def may_adopt(waiting: Account, target: Account, link: Link, bindings: Bindings, *, is_default: bool) -> bool:
@@ -222,59 +326,9 @@ def _had_no_key(waiting: Account) -> bool:
     return waiting.claim in ("", Link(waiting.url, ApiKey("")).fingerprint)
 
 
-def _is_misdirected(owner: Owner, waiting: Account, target: Account, link: Link, bindings: Bindings) -> bool:
-    """Recorded with this credential or none, for a URL where no Honcho ever took it and no setting points."""
-    if waiting.kind != "pending" or waiting.url in ("", link.url):
-        return False
-    corrected = replace(waiting, url=link.url, claim=link.fingerprint)
-    return (
-        (_had_no_key(waiting) or waiting.claim == replace(link, url=waiting.url).fingerprint)
-        and may_adopt(corrected, target, link, bindings, is_default=True)
-        and not any(known.url == waiting.url and known.verified_at for known in bindings.known.values())
-        and all(settings.url != waiting.url for settings in owner.every_settings())
-    )
-
-
-def move(db: Db, source: Account, target: Account) -> None:
-    """While they were apart, neither account knew which sessions the other had forgotten."""
-    from honcho_mcp.scope.session_names import revisions
-
-    here, there = sessions.every(db, [source.id]), sessions.every(db, [target.id])
-    gone = {session.name for session in here + there if session.forgotten_at}
-    bases = {session.name: session.base for session in here + there}
-
-    def renamed(session: Session) -> Session:
-        name, base = (
-            with_user(each, session.user_prefix, target.user_peer) for each in (session.name, session.base)
-        )
-        if name in gone and not session.forgotten_at:
-            name = next(
-                each for each in revisions(base) if each not in gone and bases.get(each, base) == base
-            )
-        return replace(session, name=name, base=base)
-
-    if purged := [renamed(session).name for session in here if session.purging]:
-        home = accounts.ensure_home(db, source.owner)
-        for page in entries.each(db, Within(Visibility.whole([target.id]), sessions=purged)):
-            erasure.erase(db, home, page)
-            scrubbing.want(db, home)
-    if is_userless(source):
-        merging.mark_user(db, source, target.user_peer)
-    merging.merge(db, source, target, renamed)
-
-
 def with_user(session: str, stand_in: str | None, user: str | None) -> str:
     """A project session's name, with the user in place of the stand-in that it was first named with."""
     return ids.join(user, session.removeprefix(f"{stand_in}-")) if stand_in and user else session
-
-
-def _is_default(owner: Owner, settings: Settings) -> bool:
-    """False for a project that names its own server, key, workspace or user."""
-    if settings.workspace_is_one_off:
-        return False
-    default = owner.settings()
-    fields = ("url", "api_key", "workspace", "user_peer")
-    return all(getattr(settings, name) == getattr(default, name) for name in fields)
 
 
 def _local_accounts(stored: list[Account], workspaces: set[str], user: str | None) -> list[Account]:

@@ -11,8 +11,8 @@ from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Group
 from honcho_mcp.scope import groups, projects
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
-from honcho_mcp.scope.runtime import Caller
 from honcho_mcp.scope.session_names import SessionHints, infer_place, revisions, set_apart
 from honcho_mcp.text import ids
 

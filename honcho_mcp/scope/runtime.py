@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar
 
 import anyio
 
@@ -18,7 +18,6 @@ from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.statements import Clock, Db
-from honcho_mcp.scope.owners import MachineOwner, Owner, settings_in
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import Link
 
@@ -157,10 +156,6 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
     return await anyio.to_thread.run_sync(partial(function, *args, **kwargs))
 
 
-def _this_machine(name: str) -> Owner | None:
-    return MachineOwner() if name == MachineOwner.name else None
-
-
 class Runtime:
     """Work that needs no request to Honcho can use a runtime as it is. All else needs `running`."""
 
@@ -175,7 +170,6 @@ class Runtime:
     def __init__(
         self,
         database_url: str | None = None,
-        find_owner: Callable[[str], Owner | None] = _this_machine,
         *,
         clock: Clock | None = None,
         timings: Timings | None = None,
@@ -186,7 +180,6 @@ class Runtime:
         self.journal = Journal(
             database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db", self.clock
         )
-        self.find_owner = find_owner
         self.locks = defaultdict(lambda: anyio.Lock())
         # When this process last asked Honcho which store a credential yields, on the event loop's clock.
         self.verified: dict[object, float] = {}
@@ -273,38 +266,3 @@ def _new_pool() -> "httpx.AsyncClient":
     from honcho_mcp.upstream.client import connection_pool
 
     return connection_pool()
-
-
-class Pages(Protocol):
-    """Our pages, where the person does what a model may not. Each returns what to tell the model."""
-
-    async def sign_in(self, caller: "Caller") -> str: ...
-
-    async def approvals(self, caller: "Caller") -> str: ...
-
-
-@dataclass(frozen=True)
-class Caller:
-    runtime: Runtime
-    owner: Owner
-    # The host's or OAuth client's name: the agent's name when nothing else gives one.
-    client: str | None = None
-    # The folders that the host has open. A call may concern any of them, so all their policies apply.
-    roots: tuple[str, ...] = ()
-    # The owner in person, at a terminal or on our page, rather than a model.
-    in_person: bool = False
-    pages: Pages | None = None
-
-    @property
-    def journal(self) -> Journal:
-        return self.runtime.journal
-
-    def folders(self, *named: str | None) -> tuple[str, ...]:
-        """Those that a call names, then the roots. A root with its own settings says where memory goes."""
-        roots = self.roots
-        if len(roots) > 1:
-            roots = tuple(sorted(roots, key=lambda root: self.owner.settings(root) == self.owner.settings()))
-        return tuple(dict.fromkeys(filter(None, (*named, *roots))))
-
-    def settings(self, *named: str | None) -> Settings:
-        return settings_in(self.owner, self.folders(*named))

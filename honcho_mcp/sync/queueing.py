@@ -6,7 +6,6 @@ from typing import Any
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import outbox
-from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry
@@ -19,10 +18,6 @@ SETUP_LANE = "~setup"
 _HONCHO_MESSAGE_CHARACTERS = 25_000
 _GIST_TOKENS = 200
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-
-
-def is_bound_for_honcho(account: Account) -> bool:
-    return account.kind in ("honcho", "pending")
 
 
 def enqueue(db: Db, new: Sequence[Entry], settings: Settings, *, urgent: bool = True) -> None:

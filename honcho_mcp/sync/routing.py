@@ -8,10 +8,11 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, lanes, notes
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.scope import stores
-from honcho_mcp.scope.identity import identify, is_made_by, is_userless, may_adopt, user_of
-from honcho_mcp.scope.owners import Owner
+from honcho_mcp.scope.caller import Owner
+from honcho_mcp.scope.identity import IdentityQuery, is_made_by, is_userless, may_adopt, user_of
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.scope.stores import Binding, Bindings, asked_workspace
+from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.delivery import ERROR_NOTE
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -77,7 +78,7 @@ class Router:
         if not binding.store and (user or binding.unreadable or not needs_user):
             await self._verified(owner, waiting, link, asked, settings, create=True)
         identity = await in_thread(
-            identify, self._runtime.journal, owner, settings, is_default=is_default, needs_user=needs_user
+            identify, self._runtime.journal, IdentityQuery(owner, settings, (), is_default, needs_user)
         )
         if identity.account.kind == "honcho":
             self._runtime.wake()

@@ -10,7 +10,8 @@ from honcho_mcp.journal import notes
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import Runtime, in_thread
 
 _NOTE = "scrub pending"
 _WHOLE_NOTE = "scrub whole"

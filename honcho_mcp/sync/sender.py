@@ -1,6 +1,6 @@
 """Drains the backlog in the background of any running process."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -12,10 +12,11 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, lanes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.scope import stores
-from honcho_mcp.scope.identity import identify
-from honcho_mcp.scope.owners import MachineOwner, Owner
+from honcho_mcp.scope.caller import MachineOwner, Owner
+from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.sync import holding, scrubbing
+from honcho_mcp.sync import adopt, scrubbing
+from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.delivery import LaneDelivery
 from honcho_mcp.sync.routing import Router
 from honcho_mcp.sync.writers import Route
@@ -26,11 +27,20 @@ _LANES_PER_ACCOUNT = 4
 _Lanes = dict[str, bool]
 
 
+def _this_machine(name: str) -> Owner | None:
+    return MachineOwner() if name == MachineOwner.name else None
+
+
 @asynccontextmanager
-async def sending(runtime: Runtime, *, parting_seconds: float | None = None) -> AsyncIterator[Runtime]:
+async def sending(
+    runtime: Runtime,
+    find_owner: Callable[[str], Owner | None] = _this_machine,
+    *,
+    parting_seconds: float | None = None,
+) -> AsyncIterator[Runtime]:
     """Runs with the sender. On the way out, what is being sent gets `parting_seconds` to arrive."""
     async with runtime.running():
-        sender = _Sender(runtime)
+        sender = _Sender(runtime, find_owner)
         runtime.behind("sender", sender.run)
         yield runtime
         seconds = runtime.timings.parting if parting_seconds is None else parting_seconds
@@ -58,8 +68,9 @@ async def flush(
 
 
 class _Sender:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, find_owner: Callable[[str], Owner | None]) -> None:
         self._runtime = runtime
+        self._find_owner = find_owner
         self._timings = runtime.timings
         self._router = Router(runtime)
         self._settling: dict[int, float] = {}
@@ -93,17 +104,17 @@ class _Sender:
 
     async def _warm_up(self) -> None:
         """Finishes what a killed process left, and opens a connection before the first call needs one."""
-        owner = await in_thread(self._runtime.find_owner, MachineOwner.name)
+        owner = await in_thread(self._find_owner, MachineOwner.name)
         if owner is None:
             return
         settings = await in_thread(owner.settings)
-        identity = await in_thread(identify, self._runtime.journal, owner, settings)
+        identity = await in_thread(identify, self._runtime.journal, IdentityQuery(owner, settings))
         await scrubbing.resume(self._runtime, identity.home)
         if identity.link and settings.enabled:
             await stores.verify(
                 self._runtime, owner.name, identity.link, stores.asked_workspace(settings), settings
             )
-        await in_thread(holding.release_trusted, self._runtime.journal, owner)
+        await in_thread(adopt.release_trusted, self._runtime.journal, owner)
 
     async def _dispatch(self) -> bool:
         """True if some backlog has a credential to try."""
@@ -124,7 +135,7 @@ class _Sender:
         with self._runtime.journal.read() as db:
             names = lanes.owners_with_jobs(db)
         found = []
-        for owner in filter(None, map(self._runtime.find_owner, names)):
+        for owner in filter(None, map(self._find_owner, names)):
             choices = owner.every_settings()
             if any(map(owner.link, choices)):
                 with self._runtime.journal.read() as db:

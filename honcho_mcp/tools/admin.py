@@ -4,8 +4,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import configuring
 from honcho_mcp.memory import setup as setting_up
 from honcho_mcp.memory import status as statuses
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.setup import SetupChoices
-from honcho_mcp.scope.resolve import locate
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.tools.calls import Call
 

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import ApprovalNeeded, Change
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.tools.specs import Tool
 

@@ -16,7 +16,7 @@ from honcho_mcp.tools.catalog import INSTRUCTIONS
 from honcho_mcp.tools.tool_filter import ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.scope.runtime import Caller
+    from honcho_mcp.scope.caller import Caller
 
 Context = ServerRequestContext[Any, Any]
 

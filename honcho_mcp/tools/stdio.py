@@ -17,7 +17,8 @@ from honcho_mcp.tools.server import Context, build_server
 from honcho_mcp.tools.tool_filter import ToolFilter
 
 if TYPE_CHECKING:
-    from honcho_mcp.scope.runtime import Caller, Pages, Runtime
+    from honcho_mcp.scope.caller import Caller, Pages
+    from honcho_mcp.scope.runtime import Runtime
 
 _HANDSHAKE_SECONDS = 0.5
 
@@ -85,8 +86,7 @@ class _StdioTransport:
         if isinstance(self._runtime, UserError):
             raise self._runtime
         assert self._runtime
-        from honcho_mcp.scope.owners import MachineOwner
-        from honcho_mcp.scope.runtime import Caller
+        from honcho_mcp.scope.caller import Caller, MachineOwner
 
         client = context.session.client_params
         name = client.client_info.name if client else None

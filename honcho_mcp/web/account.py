@@ -15,11 +15,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants, tickets
 from honcho_mcp.journal.auth.grants import Grant
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.scope.runtime import Caller, in_thread
-from honcho_mcp.scope.served import ServedMachine
+from honcho_mcp.scope.caller import Caller, Owner
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import bearers
 from honcho_mcp.web.access.browsers import Browsers, redirect
-from honcho_mcp.web.access.owners import Member
+from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.address import UI_PATH
 from honcho_mcp.web.oauth.consent import SIGN_IN_PATH, database_down, page_route
 from honcho_mcp.web.oauth.endpoints import Handler
@@ -32,7 +32,7 @@ _MOST_TOKENS = 100
 
 
 class _Person(NamedTuple):
-    owner: ServedMachine | Member
+    owner: Owner
     # The browser's own.
     grant: Grant
 
@@ -100,7 +100,7 @@ class SignedInPages:
                 for peer, name in (await in_thread(self._namesakes, person)).items()
             },
             current=person.grant.id,
-            member=owner.values if isinstance(owner, Member) else None,
+            member=owner.values if isinstance(owner, MemberOwner) else None,
             day=lambda seconds: datetime.fromtimestamp(seconds, here).date().isoformat(),
             token=token,
             problem=problem,
@@ -113,7 +113,7 @@ class SignedInPages:
     def _namesakes(self, person: _Person) -> dict[str, str]:
         """Whoever signed in here could sign in to these too, so showing them gives nothing away."""
         members = self._service.members
-        return members.namesakes(person.owner) if members and isinstance(person.owner, Member) else {}
+        return members.namesakes(person.owner) if members and isinstance(person.owner, MemberOwner) else {}
 
     async def _revoke(self, request: Request, person: _Person, form: FormData) -> Response:
         def write() -> None:

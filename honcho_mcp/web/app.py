@@ -58,7 +58,7 @@ class App:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         service = self.service
-        async with sending(service.runtime):
+        async with sending(service.runtime, service.owner_to_send_for):
             if service.members:
                 try:
                     await service.members.refuse_open_honcho()

@@ -13,14 +13,14 @@ from starlette.types import Message, Receive, Scope, Send
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.database import JournalError
+from honcho_mcp.scope.caller import WORKSPACE_HEADER, MachineOwner
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.scope.served import WORKSPACE_HEADER, ServedMachine
 from honcho_mcp.text import ids
 from honcho_mcp.tools.tool_filter import ToolFilter
 from honcho_mcp.tools.wire import without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
-from honcho_mcp.web.access.owners import Member
+from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
 from honcho_mcp.web.middleware import NOTES, Notes
 from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, oauth_error, unavailable
@@ -74,7 +74,7 @@ class Endpoint:
             asked = _peek(body)
             notes: Notes = scope[NOTES]
             notes.tool = asked.tool if asked.tool in self._tool_names else None
-            if (members := self._service.members) and isinstance(entrant.owner, Member):
+            if (members := self._service.members) and isinstance(entrant.owner, MemberOwner):
                 if asked.tool not in (None, _RECORDING_TOOL):
                     send = await self._while_signed_in(request, entrant.owner, send)
                 if asked.tool not in self._readers and not entrant.read_only:
@@ -93,7 +93,9 @@ class Endpoint:
             if any(name in request.headers for name in _FORWARDING):
                 raise _Refused(oauth_error(403, "access_denied", "--no-auth does not serve through a proxy."))
             values = await in_thread(service.machine_settings)
-            return Entrant(ServedMachine(service.journal, values, _workspace(request)), origin)
+            return Entrant(
+                MachineOwner(journal=service.journal, values=values, workspace=_workspace(request)), origin
+            )
 
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
@@ -113,7 +115,7 @@ class Endpoint:
         owner = service.owner_of(access, workspace)
         if owner is None:
             raise _Refused(self._challenge(request, _SIGNED_OUT))
-        if workspace and isinstance(owner, Member):
+        if workspace and isinstance(owner, MemberOwner):
             await self._check_workspace(request, owner, workspace)
         grant = access.grant
         request.scope[NOTES].grant = grant.id
@@ -132,7 +134,7 @@ class Endpoint:
         header = f'Bearer {fault}resource_metadata="{metadata}", scope="read write"'
         return oauth_error(401, error or "unauthorized", description, {"WWW-Authenticate": header})
 
-    async def _check_workspace(self, request: Request, member: Member, workspace: str) -> None:
+    async def _check_workspace(self, request: Request, member: MemberOwner, workspace: str) -> None:
         assert self._service.members
         try:
             await self._service.members.check_workspace(member, workspace)
@@ -144,7 +146,7 @@ class Endpoint:
                 oauth_error(status, code, f"{WORKSPACE_HEADER} cannot be used: {failure}.")
             ) from None
 
-    async def _while_signed_in(self, request: Request, member: Member, send: Send) -> Send:
+    async def _while_signed_in(self, request: Request, member: MemberOwner, send: Send) -> Send:
         """Only a real 401 makes a host show its connect card, so the call that finds out gets one too."""
         if await self._service.is_signed_out(member):
             raise _Refused(self._challenge(request, _SIGNED_OUT))

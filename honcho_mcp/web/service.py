@@ -9,12 +9,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
 from honcho_mcp.journal.auth import grants, owners, tickets
 from honcho_mcp.journal.auth.grants import Access, TokenKind
-from honcho_mcp.scope.owners import MachineOwner, Owner
+from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.scope.served import SendingMachine, ServedMachine
 from honcho_mcp.web.access.bearers import Lookups
 from honcho_mcp.web.access.members import Members
-from honcho_mcp.web.access.owners import Member
+from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.access.passcode import Passcode
 from honcho_mcp.web.address import Address
 
@@ -26,7 +25,7 @@ class Service:
 
     def __init__(self, address: Address, database_url: str | None, *, multi_user: bool) -> None:
         self.address = address
-        self.runtime = Runtime(database_url, self._owner_to_send_for)
+        self.runtime = Runtime(database_url)
         self.journal = self.runtime.journal
         self.members = Members(self.runtime) if multi_user else None
         self.passcode = None if multi_user else Passcode(self.journal)
@@ -43,15 +42,15 @@ class Service:
             return None
         return access if (access.grant.owner == MachineOwner.name) == (self.members is None) else None
 
-    def owner_of(self, access: Access, workspace: str | None = None) -> ServedMachine | Member | None:
+    def owner_of(self, access: Access, workspace: str | None = None) -> Owner | None:
         if self.members is None:
-            return ServedMachine(self.journal, access.settings, workspace)
+            return MachineOwner(journal=self.journal, values=access.settings, workspace=workspace)
         stored = [access.credential] if access.credential else []
         return self.members.member(access.grant.owner, access.settings, stored, workspace)
 
     async def is_signed_out(self, owner: Owner | None, *, ask: bool = False) -> bool:
         """Whether the person must connect again. A machine's credential is mended at its terminal."""
-        if self.members and isinstance(owner, Member):
+        if self.members and isinstance(owner, MemberOwner):
             return await self.members.is_signed_out(owner, ask=ask)
         return owner is None
 
@@ -80,7 +79,7 @@ class Service:
         if self.members:
             await self.members.tidy()
 
-    def _owner_to_send_for(self, name: str) -> Owner | None:
+    def owner_to_send_for(self, name: str) -> Owner | None:
         if self.members:
             return self.members.find(name)
-        return SendingMachine(self.machine_settings()) if name == MachineOwner.name else None
+        return MachineOwner(values=self.machine_settings()) if name == MachineOwner.name else None

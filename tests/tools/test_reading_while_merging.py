@@ -6,8 +6,8 @@ import pytest
 DELIVERS_FIRST = """
 import subprocess, sys
 from honcho_mcp.journal import entries
-from honcho_mcp.memory import routing
-from honcho_mcp.memory.search import ranking
+from honcho_mcp.search import lexical
+from honcho_mcp.sync import routing
 
 def after_a_sync(read):
     def delayed(*arguments, **options):
@@ -21,7 +21,7 @@ async def no_route(*_):
 
 done = []
 routing.Router.route = no_route
-entries.newest, ranking.find = after_a_sync(entries.newest), after_a_sync(ranking.find)
+entries.newest, lexical.find = after_a_sync(entries.newest), after_a_sync(lexical.find)
 """
 
 

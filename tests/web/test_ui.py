@@ -13,8 +13,8 @@ from starlette.routing import Mount
 
 from honcho_mcp.memory import approvals, facts, pins, recall
 from honcho_mcp.memory.recording import Turn, prepare, save
-from honcho_mcp.scope.owners import MachineOwner
-from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.sender import sending
 from honcho_mcp.web.local import serve_locally

@@ -15,8 +15,8 @@ import httpx
 import pytest
 from starlette.responses import RedirectResponse
 
-from honcho_mcp.scope.owners import MachineOwner
-from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.pages import notice

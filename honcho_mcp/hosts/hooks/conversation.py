@@ -3,21 +3,20 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.settings import Settings
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.journal.statements import current_time
 from honcho_mcp.memory import forking, open_turns, recording
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Visibility
 from honcho_mcp.scope import projects
-from honcho_mcp.scope.identity import identify
-from honcho_mcp.scope.owners import MachineOwner
-from honcho_mcp.scope.resolve import Scope, locate
-from honcho_mcp.scope.runtime import Caller, Runtime
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit
@@ -59,14 +58,6 @@ class _Turn:
         return self.state == "open" and turn_id not in self.earlier_ids
 
 
-class _Hurried(MachineOwner):
-    """Stops waiting for Honcho while there is still time to answer from the journal."""
-
-    def settings(self, project: str | None = None) -> Settings:
-        settings = super().settings(project)
-        return replace(settings, recall_seconds=min(settings.recall_seconds, time_limit() / 2))
-
-
 class HookConversation:
     def __init__(self, event: Event) -> None:
         self.event = event
@@ -74,8 +65,11 @@ class HookConversation:
         self.project = root if root and projects.is_project(root, has_files=True) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
         self.caller = Caller(
-            Runtime(), _Hurried(), client=event.host, roots=() if self.project else event.folders
+            Runtime(), MachineOwner(), client=event.host, roots=() if self.project else event.folders
         )
+        # Stops waiting for Honcho while there is still time to answer from the journal.
+        patience = min(self.caller.settings(*event.folders).recall_seconds, time_limit() / 2)
+        self.caller.owner.overrides = {"recall_seconds": patience}
         self.settings = self.caller.settings(*event.folders)
         self._key = f"{open_turns.NOTE}{event.host} {ids.short_hash(event.conversation)}"
 
@@ -200,7 +194,7 @@ class HookConversation:
         """The turn as stored, saved again afterwards. Where nothing may be recorded it is always dropped."""
         journal, owner = self.caller.journal, self.caller.owner
         with journal.write(owner.name) as db:
-            home = identify(journal, owner, self.settings).home.id
+            home = accounts.ensure_home(db, owner.name).id
             stored = notes.value(db, home, self._key)
             turn = _Turn(**stored) if stored and self.records else _Turn()
             yield turn

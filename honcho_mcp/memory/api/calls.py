@@ -13,11 +13,14 @@ from honcho_mcp.config.strictest import strictest
 from honcho_mcp.journal import erasure, notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake
+from honcho_mcp.memory.connect import locate, reach
 from honcho_mcp.scope import placing, stores
-from honcho_mcp.scope.identity import identify
-from honcho_mcp.scope.resolve import Scope, locate, reach
-from honcho_mcp.scope.runtime import Caller, first_failure, in_thread, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import IdentityQuery
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import first_failure, in_thread, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text.removals import Removals, with_removals
@@ -172,7 +175,7 @@ async def _elsewhere(scope: Scope, workspace: str) -> Scope:
 
 def with_account(scope: Scope) -> Scope:
     """The scope with its account as it is now. These calls name their own peers, so they need no user."""
-    identity = identify(scope.journal, scope.caller.owner, scope.settings, needs_user=False)
+    identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, needs_user=False))
     with scope.journal.read() as db:
         forgotten = tuple(sessions.forgotten(db, identity.account_ids))
     return replace(scope, identity=identity, forgotten=forgotten)

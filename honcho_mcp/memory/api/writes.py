@@ -10,9 +10,10 @@ from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall, as_json, by_name, written_note
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.results import lines
-from honcho_mcp.scope.identity import usual_identity
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import queueing, remote, scrubbing
+from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.text.ids import public_id
 from honcho_mcp.text.removals import as_rows, describe

@@ -10,18 +10,20 @@ from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import facts, open_turns
+from honcho_mcp.memory.connect import connect, refreshed
 from honcho_mcp.memory.forget import copies, targets, workspace_erasure
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.memory.forget.workspace_accounts import of_workspace
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.results import lines
 from honcho_mcp.scope import placing
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import is_userless
-from honcho_mcp.scope.resolve import Scope, connect, refreshed
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints, infer_place
 from honcho_mcp.scope.stores import Bindings
-from honcho_mcp.sync import holding, queueing, scrubbing
+from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.sender import flush
 
 _SECRET_NOTE = "confirmation secret"
@@ -63,7 +65,7 @@ async def erase(target: ForgetTarget) -> str:
             )
 
     said = await in_thread(write)
-    if target.session and queueing.is_bound_for_honcho(scope.identity.account):
+    if target.session and scope.identity.account.is_for_honcho:
         is_done = await _settled(scope, target.session)
         said += (
             " Honcho has deleted it."
@@ -78,7 +80,7 @@ async def erase(target: ForgetTarget) -> str:
 
 def _where_it_is(target: ForgetTarget) -> Scope:
     """What reached Honcho without a user's name must not wait for one to be forgotten there."""
-    scope = replace(target.scope, identity=holding.lifted(target.scope.identity))
+    scope = replace(target.scope, identity=target.scope.identity.unheld)
     for account in filter(is_userless, scope.identity.readable):
         with scope.journal.read() as db:
             has_session = target.session and sessions.named(db, [account.id], target.session)
@@ -95,7 +97,7 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> s
     if fact.kind != "fact":
         tool = "honcho_forget" if fact.kind == "message" else "honcho_pin"
         raise UserError(f"Nothing deleted: that id is a {fact.kind}'s, not a fact's. Call {tool} with it.")
-    scope = replace(scope, identity=holding.lifted(scope.identity))
+    scope = replace(scope, identity=scope.identity.unheld)
 
     def write() -> None:
         with scope.journal.write(scope.owner) as db:
@@ -104,7 +106,7 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> s
 
     await in_thread(write)
     said = f"Deleted [{fact.public_id}]"
-    if queueing.is_bound_for_honcho(scope.identity.account):
+    if scope.identity.account.is_for_honcho:
         is_done = await _settled(scope, queueing.FACTS_LANE)
         said += ", here and in Honcho" if is_done else " here; its deletion in Honcho is queued"
     return f"{said}. If a message says the same, that needs honcho_forget." + await scrubbing.finish(
@@ -141,7 +143,7 @@ def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
     """Whether its deletion in Honcho is queued, and whether an account of Honcho's was erased."""
     with scope.journal.write(scope.owner) as db:
         scope = refreshed(scope)
-        scope = replace(scope, identity=holding.lifted(scope.identity))
+        scope = replace(scope, identity=scope.identity.unheld)
         identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
         # An account of an erased store holds only the job that deletes it.
         found = of_workspace(db, scope)
@@ -183,7 +185,7 @@ def _erase_messages(db: Db, target: ForgetTarget) -> str:
             sessions.ensure(db, infer_place(session).session_row(account_id, session))
             sessions.change(db, account_id, session, hides_messages=True)
         said.append(_what_honcho_keeps(scope, remaining, is_sure=any(fate == "yes" for _, fate in fates)))
-    if saved and queueing.is_bound_for_honcho(scope.identity.account):
+    if saved and scope.identity.account.is_for_honcho:
         said.append("The deletion in Honcho of the facts taken from it is queued.")
     if any(copy.account_id not in ours for copy in others):
         said.append("Another workspace has a copy, which remains.")
@@ -212,7 +214,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> str:
     jobs = erasure.erase(db, identity.home, [entry for entry in doomed if entry.kind == "message"])
     open_turns.forget(db, identity.home, identity.workspace, name)
 
-    in_honcho = queueing.is_bound_for_honcho(identity.account)
+    in_honcho = identity.account.is_for_honcho
     known: list[Session] = sessions.named(db, identity.account_ids, name)
     row = replace(known[0], joined=None) if known else infer_place(name).session_row(0, name)
     sessions.ensure(db, replace(row, account_id=identity.account.id))

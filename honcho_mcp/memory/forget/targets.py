@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import entries, sessions
 from honcho_mcp.memory import forking
+from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.results import lines
-from honcho_mcp.scope.resolve import Scope, connect
-from honcho_mcp.scope.runtime import Caller, in_thread, result_or, side_by_side
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import timestamp

@@ -4,7 +4,6 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, places, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.scope.owners import settings_in
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.stores import DEFAULT_WORKSPACE, Bindings, asked_workspace
 
@@ -49,7 +48,7 @@ def _held_for(db: Db, scope: Scope, held: Account) -> set[str]:
     if found := {name for shown, name in named_in.items() if name and shown.rpartition("/")[2] in own}:
         return found
     try:
-        settings = settings_in(scope.caller.owner, held.folders)
+        settings = scope.caller.owner.settings_in(held.folders)
     except UserError:  # Its policy file cannot be read, so it names no other workspace.
         settings = scope.caller.owner.settings()
     return {asked_workspace(settings) or DEFAULT_WORKSPACE}

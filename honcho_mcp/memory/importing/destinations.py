@@ -1,27 +1,24 @@
 """Where an import's messages go: the rules for live turns, applied to another day and another folder."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts
 from honcho_mcp.journal.places import Place, PlaceKind
 from honcho_mcp.journal.statements import Db
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.importing.records import Conversation, Line
 from honcho_mcp.model import Group
 from honcho_mcp.scope import agents, groups, projects
-from honcho_mcp.scope.owners import Owner
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.placing import stored_place, unless_taken
-from honcho_mcp.scope.resolve import Scope, locate
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints, infer_place, name_place
 from honcho_mcp.text import ids
-from honcho_mcp.upstream.links import Link
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ class Destinations:
             caller = replace(self._caller, roots=roots or self._caller.roots)
             found = self._locate(caller, local=local or self._is_local)
             if workspace and (name := ids.exact_id(workspace)) != found.live.identity.workspace:
-                owner = _Overridden(caller.owner, workspace=name, workspace_is_one_off=True)
+                owner = replace(caller.owner, overrides={"workspace": name, "workspace_is_one_off": True})
                 # Its sessions are shown as to a server that is set to that workspace.
                 found = replace(self._locate(replace(caller, owner=owner), local=found.is_local), prefix="")
             self._destinations[key] = found
@@ -140,7 +137,7 @@ class Destinations:
     def _locate(self, caller: Caller, *, local: bool) -> Destination:
         scope = live = locate(caller, SessionHints(), touches_memory=False)
         if local and live.identity.mode != "local":
-            offline = _Overridden(caller.owner, mode="local")
+            offline = replace(caller.owner, overrides={**caller.owner.overrides, "mode": "local"})
             scope = locate(replace(caller, owner=offline), SessionHints(), touches_memory=False)
         prefix = f"{live.identity.workspace}/" if live.settings.workspace != self._usual.workspace else ""
         return Destination(scope, live, prefix, local)
@@ -159,23 +156,3 @@ def _folder(project: str | None) -> str | None:
     with suppress(UserError):
         return projects.directory(project) if project else None
     return None
-
-
-class _Overridden:
-    """An owner as they would be with some other settings."""
-
-    def __init__(self, owner: Owner, **settings: Any) -> None:
-        self._owner, self._settings = owner, settings
-        self.name, self.has_files, self.sign_in_advice = owner.name, owner.has_files, owner.sign_in_advice
-
-    def settings(self, project: str | None = None) -> Settings:
-        return replace(self._owner.settings(project), **self._settings)
-
-    def every_settings(self) -> list[Settings]:
-        return [self.settings()]
-
-    def link(self, settings: Settings) -> Link | None:
-        return self._owner.link(settings)
-
-    def save(self, changes: Mapping[str, object | None]) -> None:
-        self._owner.save(changes)

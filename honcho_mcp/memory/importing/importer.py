@@ -20,9 +20,9 @@ from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.memory.importing.renames import Renames
 from honcho_mcp.memory.importing.throttle import Throttle
 from honcho_mcp.model import Within
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import UNNAMED_USER, with_user
 from honcho_mcp.scope.placing import live_session
-from honcho_mcp.scope.runtime import Caller
 from honcho_mcp.sync import queueing
 from honcho_mcp.text import budget
 from honcho_mcp.text.removals import Removals
@@ -181,7 +181,7 @@ class _Import:
         """The drafts to add, each given its account, peer and session."""
         identity, outcome = destination.scope.identity, self.outcome
         user = destination.live.identity.user
-        is_for_honcho = queueing.is_bound_for_honcho(identity.account)
+        is_for_honcho = identity.account.is_for_honcho
         local_ids = {account.id for account in identity.readable if account.kind == "local" and is_for_honcho}
         gone_names = {session.name for session in gone}
         gone_until = {
@@ -238,7 +238,7 @@ class _Import:
         bulk.link_replies(db, {draft.entry.id: rows[draft.answers] for draft in new if draft.answers in rows})
         exported = [draft.entry for draft in new if draft.is_exported and draft.entry.kind == "message"]
         copies.note_exported(db, account.id, exported)
-        if queueing.is_bound_for_honcho(account):
+        if account.is_for_honcho:
             queueing.enqueue(db, added, scope.settings, urgent=False)
             # The journal that these came from may have delivered them. As `refused`, a look comes first.
             jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []

@@ -27,6 +27,6 @@ class Renames:
             ]
             for name in new:
                 agents.rename(db, identity, peer, name)
-            if new and queueing.is_bound_for_honcho(identity.account):
+            if new and identity.account.is_for_honcho:
                 payload = {"peer": peer, "key": "display_name", "value": new[-1], "overwrite": False}
                 queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)

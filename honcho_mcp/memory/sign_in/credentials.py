@@ -12,7 +12,8 @@ from honcho_mcp.config.settings import CLOUD_URL, Settings
 from honcho_mcp.config.shared_file import HOST
 from honcho_mcp.memory import uploading
 from honcho_mcp.scope import stores
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.stores import Binding
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure

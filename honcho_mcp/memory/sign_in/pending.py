@@ -12,9 +12,11 @@ from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.sign_in import credentials
 from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
-from honcho_mcp.scope.identity import identify
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import IdentityQuery
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.stores import Bindings
+from honcho_mcp.sync.adopt import identify
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 
 _ACTION = "sign_in"
@@ -37,7 +39,7 @@ async def offer(caller: Caller, verified: Verified, *, at_this_machine: bool) ->
 
 def _changes_nothing_set(caller: Caller, verified: Verified, at_this_machine: bool) -> bool:
     settings = caller.owner.settings()
-    identity = identify(caller.journal, caller.owner, settings)
+    identity = identify(caller.journal, IdentityQuery(caller.owner, settings))
     if identity.mode == "local":
         # Memory is about to start leaving the machine, and a device code can be handed to a stranger.
         return at_this_machine and not (settings.api_key or settings.oauth)

@@ -9,12 +9,13 @@ from honcho_mcp.config import limits, paths
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
 from honcho_mcp.config.skills import SKILL_NAMES
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.skills import skill_format
 from honcho_mcp.memory.skills.skill_format import Skill
 from honcho_mcp.results import lines
 from honcho_mcp.scope import projects
-from honcho_mcp.scope.resolve import Scope, locate
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import admit
 from honcho_mcp.text.hidden import refuse_hidden

@@ -28,7 +28,7 @@ from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.upstream.workspace import Workspace
 from honcho_mcp.web.access.bearers import digest
 from honcho_mcp.web.access.credentials import KeptCredential, Secret
-from honcho_mcp.web.access.owners import Member
+from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.access.vault import Vault
 
 PREFIX = "account-"
@@ -76,7 +76,7 @@ class Members:
 
     def member(
         self, name: str, values: dict[str, Any], stored: list[StoredCredential], workspace: str | None = None
-    ) -> Member | None:
+    ) -> MemberOwner | None:
         """None if none of the credentials is for this Honcho."""
         journal = self._runtime.journal
         usable = [
@@ -84,9 +84,20 @@ class Members:
             for each in stored
             if (secret := self.vault.open(each.sealed)) and secret["url"] == self.url
         ]
-        return Member(journal, name, values, self._base, usable, workspace) if usable else None
+        return (
+            MemberOwner(
+                name=name,
+                journal=journal,
+                values=values,
+                workspace=workspace,
+                base=self._base,
+                credentials=usable,
+            )
+            if usable
+            else None
+        )
 
-    def find(self, name: str) -> Member | None:
+    def find(self, name: str) -> MemberOwner | None:
         """For the sender, which turns to another credential only where the writer's own does not work."""
         with self._runtime.journal.read() as db:
             values, stored = owners.settings(db, name), owners.credentials_of(db, name)
@@ -94,7 +105,7 @@ class Members:
         stored.sort(key=lambda each: (each.refused, each.id != writer))
         return self.member(name, values, stored) if values else None
 
-    def note_writer(self, member: Member) -> None:
+    def note_writer(self, member: MemberOwner) -> None:
         """Before a call that may queue something, so that this grant's own credential delivers it."""
         ticket, credential = _writer_ticket(member.name), member.credentials[0]
         with self._runtime.journal.read() as db:
@@ -132,7 +143,7 @@ class Members:
             alike = other_spellings(user, [peer["id"] for peer in await honcho.peers()])
         return next(iter(alike), None)
 
-    def namesakes(self, member: Member) -> dict[str, str]:
+    def namesakes(self, member: MemberOwner) -> dict[str, str]:
         """The accounts, by peer, that have this one's store and another spelling of its peer."""
         user = member.values["peerName"]
         with self._runtime.journal.read() as db:
@@ -154,7 +165,7 @@ class Members:
         bindings.save(db, home.id)
         return credential_id
 
-    async def is_signed_out(self, member: Member, *, ask: bool) -> bool:
+    async def is_signed_out(self, member: MemberOwner, *, ask: bool) -> bool:
         """Even without `ask`, asks Honcho about a credential that it has refused: that may have passed."""
         credential = member.credentials[0]
         if ask or credential.refused:
@@ -165,7 +176,7 @@ class Members:
                 await credential.note(refused=False)
         return credential.refused
 
-    async def check_workspace(self, member: Member, workspace: str) -> None:
+    async def check_workspace(self, member: MemberOwner, workspace: str) -> None:
         """Raises HonchoFailure unless this grant's own credential has been seen to reach the workspace.
 
         Otherwise it could queue turns that another grant's wider credential would deliver.

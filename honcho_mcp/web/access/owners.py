@@ -1,34 +1,25 @@
 """The owner of a multi-user server's request."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal.database import Journal
-from honcho_mcp.scope.served import Served, layered
+from honcho_mcp.scope.caller import Owner
 from honcho_mcp.upstream.links import Link
 from honcho_mcp.web.access.credentials import KeptCredential
 
 
-class Member(Served):
+@dataclass(kw_only=True)
+class MemberOwner(Owner):
     """An account on a multi-user server. A request has its grant's credential only; the sender has all."""
 
-    sign_in_advice = "Never ask for a key: have the person reconnect this memory in their app's settings."
+    base: Settings
+    credentials: list[KeptCredential]
 
-    def __init__(
-        self,
-        journal: Journal,
-        name: str,
-        values: dict[str, Any],
-        base: Settings,
-        credentials: list[KeptCredential],
-        workspace: str | None = None,
-    ) -> None:
-        super().__init__(journal, name, values, workspace)
-        self.credentials = credentials
-        self._base = base
+    @property
+    def sign_in_advice(self) -> str:
+        return "Never ask for a key: have the person reconnect this memory in their app's settings."
 
     def settings(self, project: str | None = None) -> Settings:
         return self._with(self.credentials[0])
@@ -51,7 +42,7 @@ class Member(Served):
         super().save(changes)
 
     def _with(self, credential: KeptCredential) -> Settings:
-        settings = layered(self._base, self.values, self.workspace)
+        settings = self._over(self.base, is_served=True)
         if credential.grant:
             return replace(settings, oauth={"id": credential.identity})
         return replace(settings, api_key=credential.identity)

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.scope.owners import MachineOwner
+from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.browsers import Browsers, WrongBrowser

@@ -11,7 +11,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.approvals import ApprovalNeeded, waiting
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import SignInTarget
-from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.sign_in import oauth_flow

@@ -14,7 +14,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, SignInTarget, Verified
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.pages import render
 

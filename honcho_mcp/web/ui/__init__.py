@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
-from honcho_mcp.scope.runtime import Caller
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
 from honcho_mcp.web.ui import history, state, statements
 from honcho_mcp.web.ui.visit import NavLink, Visit

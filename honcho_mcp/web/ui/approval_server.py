@@ -7,7 +7,8 @@ import anyio
 from starlette.requests import Request
 
 from honcho_mcp.memory import approvals
-from honcho_mcp.scope.runtime import Caller, Runtime, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.ui import ui_app

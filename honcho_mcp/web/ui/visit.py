@@ -11,10 +11,12 @@ from starlette.responses import RedirectResponse, Response
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Entry
 from honcho_mcp.results import lines
-from honcho_mcp.scope.resolve import Scope, locate
-from honcho_mcp.scope.runtime import Caller, in_thread
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.pages import render
 

@@ -1,0 +1,129 @@
+"""Gives a call its scope, and makes the writes and the request that `scope/resolve.py` may not."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import anyio
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import places, sessions
+from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.guarded_calls import GuardedCall
+from honcho_mcp.journal.places import Place
+from honcho_mcp.scope import agents, guard, placing, projects, stores
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import IdentityQuery
+from honcho_mcp.scope.rate_limit import let_call_pass
+from honcho_mcp.scope.resolve import Scope, completed, resolve
+from honcho_mcp.scope.runtime import first_failure, in_thread, side_by_side
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.adopt import identify
+from honcho_mcp.text import ids
+
+
+async def connect(
+    caller: Caller, where: SessionHints, *, in_loop: bool = False, touches_memory: bool = True
+) -> Scope:
+    """A scope that can read Honcho. Starts the call's deadline, and creates nothing there."""
+    scope = await in_thread(locate, caller, where, in_loop=in_loop, touches_memory=touches_memory)
+    return await reach(scope, where)
+
+
+def locate(
+    caller: Caller, where: SessionHints, *, in_loop: bool = False, touches_memory: bool = True
+) -> Scope:
+    """Reads files and may run git, so no transaction should be open. Makes no request to Honcho.
+
+    `in_loop` is for the two calls of a turn, which name sessions, and go on where memory is off.
+    """
+    if where.project:
+        checked = projects.directory if caller.owner.has_files else ids.without_secret
+        where = replace(where, project=checked(where.project))
+    while isinstance(resolved := resolve(caller, where), IdentityQuery):
+        identify(caller.journal, resolved)
+    scope, holder = resolved
+    settings = scope.settings
+    if scope.objection and settings.enabled and (in_loop or touches_memory):
+        raise UserError(f"Nothing was read or stored. {scope.objection}")
+    if in_loop:
+        agents.refuse_collision(scope.identity.user_peer, scope.agent)
+    # A read with a made-up session does not make it known, or it would later pass the guard.
+    is_made_up = where.session and not (holder or scope.is_guarded)
+    if not scope.objection and (in_loop or (scope.is_placed and not is_made_up)):
+        # A full disk should not stop a read. A write goes on to fail by itself.
+        with suppress(JournalError):
+            if not _remember(scope, where, holder):
+                return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
+    if not (settings.enabled or in_loop) and touches_memory:
+        raise UserError(f"{scope.off_notice} Nothing was done.")
+    return scope
+
+
+async def reach(scope: Scope, where: SessionHints) -> Scope:
+    caller, settings, link = scope.caller, scope.settings, scope.identity.link
+    runtime, asked = caller.runtime, stores.asked_workspace(settings)
+    if link is None or not settings.enabled:
+        return scope
+    # The first use loads the HTTP client, which is not Honcho being slow.
+    await runtime.workspace(link, scope.identity.workspace, settings)
+    deadline = anyio.current_time() + settings.recall_seconds
+
+    age = stores.verified_age(runtime, scope.owner, link, asked)
+    if age is None or scope.identity.account.kind == "pending":
+        verifying = stores.verify(runtime, scope.owner, link, asked, settings)
+        if failure := first_failure(await side_by_side(verifying, deadline=deadline)):
+            return replace(scope, failure=failure)
+        scope = await in_thread(locate, caller, where, touches_memory=False)
+        runtime.wake()
+    elif stores.is_stale(age):
+        runtime.behind(
+            (link.fingerprint, asked), lambda: stores.verify(runtime, scope.owner, link, asked, settings)
+        )
+
+    identity = scope.identity
+    if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
+        return replace(scope, deadline=deadline)
+    runtime.behind(("call", link.fingerprint), lambda: in_thread(let_call_pass, runtime.journal, link))
+    return replace(
+        scope, honcho=await runtime.workspace(link, identity.workspace, settings), deadline=deadline
+    )
+
+
+def refreshed(scope: Scope) -> Scope:
+    """For a write transaction: since it was located, its account may have merged or its session be gone."""
+    identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, scope.folders))
+    fresh = completed(replace(scope, identity=identity))
+    if fresh.session != scope.session and scope.is_placed:
+        with scope.journal.write(scope.owner) as db:
+            places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
+    return fresh
+
+
+def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
+    """False if another call has taken the session's id meanwhile."""
+    identity, place, home = scope.identity, scope.place, scope.identity.home.id
+    conversation = place.group and where.conversation_id and ids.conversation_id(where.conversation_id)
+    calls = []
+    with scope.journal.read() as db:
+        is_new = places.get(db, home, scope.shown) != place or (
+            conversation and scope.shown not in places.of_conversation(db, home, conversation)
+        )
+        if scope.is_guarded:
+            agent = scope.agent if where.agent or place.agent else ""
+            call = GuardedCall(
+                scope.shown, guard.client_of(scope.caller), agent, scope.caller.runtime.clock(), place
+            )
+            calls = guard.to_note(guard.recent(db, home), call, passes_session=bool(where.session))
+    if not (is_new or calls):
+        return True
+    with scope.journal.write(scope.owner) as db:
+        if placing.stored_place(db, identity, scope.shown) not in (holder, place):
+            return False
+        places.save(db, home, scope.shown, identity.workspace, place)
+        if conversation:
+            places.add_conversation(db, home, scope.shown, conversation)
+        if place.group and holder and holder.group != place.group:
+            sessions.assign(db, identity.account_ids, scope.session, place.group)
+        for call in calls:
+            guard.note(db, home, call)
+    return True
