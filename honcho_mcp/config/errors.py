@@ -1,5 +1,7 @@
 """Errors whose text is meant for the person, or the model, that made the call."""
 
+from enum import Enum, auto
+
 
 class UserError(Exception):
     """Says what went wrong and what to do next. Never holds a credential or remembered text."""
@@ -7,3 +9,21 @@ class UserError(Exception):
 
 class ConfigError(UserError):
     """A setting or a settings file cannot be used. Names the file and line, or the variable."""
+
+
+class Reason(Enum):
+    """Why a use case declined, where the advice depends on who asked. results/refusals.py has the words."""
+
+    # Where a call is from
+    NOT_PRIVATE = auto()
+
+    # Turns, search, facts and pins
+
+    # Forgetting, settings, sign-in and the api toolset
+
+
+class Refusal(UserError):
+    def __init__(self, reason: Reason, **details: object) -> None:
+        super().__init__(reason.name)
+        self.reason = reason
+        self.details = details

@@ -1,0 +1,35 @@
+"""Says why something was declined, with a next step that this reader can take."""
+
+from typing import Literal, NamedTuple
+
+from honcho_mcp.config.errors import Reason, Refusal, UserError
+
+# A person at a terminal can run a command, and one on a page cannot. Neither can call a tool.
+Reader = Literal["model", "terminal", "page"]
+
+
+class Wording(NamedTuple):
+    """Templates for a refusal's details. Where one is missing, the one before it serves."""
+
+    model: str
+    terminal: str = ""
+    page: str = ""
+
+
+_WORDINGS = {
+    # Where a call is from
+    Reason.NOT_PRIVATE: Wording(
+        "{things} are private to the owner, so they are not shown or changed from a group. "
+        "The owner can ask in a private chat."
+    ),
+    # Turns, search, facts and pins
+    # Forgetting, settings, sign-in and the api toolset
+}
+
+
+def explain(error: UserError, reader: Reader) -> str:
+    if not isinstance(error, Refusal):
+        return str(error)
+    model, terminal, page = _WORDINGS[error.reason]
+    template = {"model": model, "terminal": terminal or model, "page": page or terminal or model}[reader]
+    return template.format(**error.details)
