@@ -44,7 +44,7 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
     """Send what waits to Honcho. Exits with 0 once nothing waits, and with 1 otherwise."""
 
     async def work(caller: Caller) -> Status:
-        await in_thread(adopt.release_trusted, caller.journal, caller.owner)
+        await adopt.release_trusted(caller.runtime, caller.owner)
         if include_local:
             click.echo(await uploading.upload_local(caller), err=True)
         if include_unclaimed:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
+from honcho_mcp.cli.common import connected, json_option, printable, project_option, report, run
 from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
@@ -72,8 +72,7 @@ def trust(directory: Path, revoke: bool, as_json: bool) -> None:
             f"There is no .honcho-memory.json, or other policy file, in or above {directory.resolve()}."
         )
     (policy.distrust if revoke else policy.trust)(found)
-    caller = person()
-    adopt.release_trusted(caller.journal, caller.owner)
+    run(lambda caller: adopt.release_trusted(caller.runtime, caller.owner), send=False)
     values = {name: options.as_json(value) for name, value in found.values.items()}
     rows = [f"{'No longer trusted' if revoke else 'Trusted'}: {found.path}"]
     rows += [f"  {name}: {configuring.shown(value)}" for name, value in values.items()]

@@ -11,6 +11,7 @@ from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.identity import Identity, IdentityQuery, Step, is_userless, look_up, with_user
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.scope.session_names import revisions
 from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing, scrubbing
@@ -36,7 +37,14 @@ def usual_identity(caller: Caller) -> Identity:
     return identify(caller.journal, IdentityQuery(caller.owner, caller.owner.settings()))
 
 
-def release_trusted(journal: Journal, owner: Owner) -> None:
+async def release_trusted(runtime: Runtime, owner: Owner) -> None:
+    """Lets go of the turns whose policy is now trusted, and of the traces of what it removes from them."""
+    await in_thread(_release_trusted, runtime.journal, owner)
+    if home := await runtime.read(lambda db: accounts.home(db, owner.name)):
+        await scrubbing.resume(runtime, home)
+
+
+def _release_trusted(journal: Journal, owner: Owner) -> None:
     with journal.read() as db:
         held = [account for account in accounts.of_owner(db, owner.name) if account.kind == "held"]
     for account in held:
@@ -64,11 +72,17 @@ def _release(db: Db, held: Account, target: Account, settings: Settings) -> None
     for page in entries.each(db, Within(Visibility.whole([held.id]))):
         unwanted = [] if settings.save_messages else [entry for entry in page if entry.kind == "message"]
         entries.erase(db, [entry.id for entry in unwanted])
+        has_removed = bool(unwanted)
         kept = [entry for entry in page if entry not in unwanted]
         for entry in kept:
             if (text := clean(entry.content, settings.redact_patterns).text) != entry.content:
                 entry.content, entry.digest = text, digest_of(entry.kind, text)
                 entries.rewrite(db, entry)
+                has_removed = True
+        if has_removed:
+            # A context may have shown the text, and the files hold its traces.
+            erasure.erase(db, home := accounts.ensure_home(db, held.owner), [])
+            scrubbing.want(db, home)
         if target.is_for_honcho:
             queueing.enqueue(db, kept, settings)
     move(db, held, target)

@@ -114,7 +114,7 @@ class _Sender:
             await stores.verify(
                 self._runtime, owner.name, identity.link, stores.asked_workspace(settings), settings
             )
-        await in_thread(adopt.release_trusted, self._runtime.journal, owner)
+        await adopt.release_trusted(self._runtime, owner)
 
     async def _dispatch(self) -> bool:
         """True if some backlog has a credential to try."""

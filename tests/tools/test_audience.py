@@ -289,6 +289,15 @@ def test_an_imported_or_exported_group_is_the_live_one(machine, host, tmp_path):
                 assert [line for line in lines if hears(each, line["content"], **where)] == [own]
 
 
+def test_an_imported_name_means_the_one_group_that_has_it(machine, host, tmp_path):
+    say(host, "hi", group="Family", conversation_id="77")
+    line = {"role": "user", "content": "picnic", "group": "Family", "created_at": "2026-01-01T00:00Z"}
+    (tmp_path / "lines.jsonl").write_text(json.dumps(line))
+    machine.run("import", tmp_path / "lines.jsonl", "--yes")
+    assert hears(host, "picnic", group="Family", conversation_id="77")
+    assert not hears(host, "picnic", group="Family", conversation_id="78")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in for git is a shell script")
 @pytest.mark.parametrize("tool", ["honcho_record_turn", "honcho_remember", "hook"])
 def test_another_process_writes_while_git_is_slow(machine, tmp_path, tool):

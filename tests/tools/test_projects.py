@@ -104,6 +104,7 @@ def test_turns_wait_until_that_exact_policy_is_trusted(machine, double, shop):
         assert "ships" not in double.dump()
 
         assert "baseUrl is ignored" in machine.run("trust", cwd=shop / "api").stdout
+        assert not any(b"falcon" in path.read_bytes().lower() for path in machine.data.glob("journal.db*"))
         machine.run("sync")
         assert HonchoView(double.url, workspace="team").messages("dana-shop") == [
             ("dana", "[redacted] ships")

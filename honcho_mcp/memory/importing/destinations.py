@@ -7,7 +7,7 @@ from functools import partial
 from typing import cast, get_args
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts
+from honcho_mcp.journal import accounts, places
 from honcho_mcp.journal.places import Place, PlaceKind
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate
@@ -109,6 +109,13 @@ class Destinations:
 
     def _as_given(self, line: Line, destination: Destination, day: date) -> Place:
         scope, project, group = destination.live, _folder(line.project), _group_of(line)
+        if group and group.name and not (line.group_name or line.conversation_id):
+            # A person who writes a name means the group that goes by it, whatever id its host gives it.
+            with scope.journal.read() as db:
+                namesakes = [
+                    each for each in places.groups(db, scope.identity.home.id) if each.name == group.name
+                ]
+            group = namesakes[0] if len(namesakes) == 1 else group
         if line.session is None:
             where, user = SessionHints(project=project), scope.identity.user
             return name_place(where, scope.agent, user, scope.settings, day, group=group, has_files=True)
