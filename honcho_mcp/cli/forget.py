@@ -14,7 +14,7 @@ from honcho_mcp.cli.common import (
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.forget import forgetting
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 
@@ -68,5 +68,5 @@ async def _preview(caller: Caller, where: SessionHints, identifier: str) -> tupl
         scope, fact = await facts.find(caller, where, identifier)
         if fact is None or fact.kind != "fact":
             raise
-        return f"This fact would be deleted:\n{lines.line(scope, fact)}", None
+        return f"This fact would be deleted:\n{entry_lines.line(scope, fact)}", None
     return preview.text, preview.token

@@ -8,6 +8,7 @@ import click
 from honcho_mcp import __version__
 from honcho_mcp.cli import COMMANDS
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.results.refusals import explain
 
 _BY_NAME = {name: target for area in COMMANDS.values() for name, (target, _) in area.items()}
 
@@ -36,7 +37,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(explain(error, "terminal")) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -16,6 +16,7 @@ from honcho_mcp.hosts.install.ledger import Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
 from honcho_mcp.hosts.install.table import HOSTS
+from honcho_mcp.results.refusals import explain
 
 _HOST_LIST = f"\b\nHOST is one of: {', '.join(HOSTS)}."
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
@@ -132,7 +133,7 @@ def _each(
         try:
             plans.append(work(target))
         except UserError as error:
-            errors.append(f"{target.title}: {error}")
+            errors.append(f"{target.title}: {explain(error, 'terminal')}")
     if plans or as_json:
         data = {"dry_run": dry_run, "hosts": [_as_json(plan) for plan in plans], "errors": errors}
         report(data, "\n\n".join(_as_text(plan, dry_run) for plan in plans), as_json)

@@ -18,7 +18,7 @@ from honcho_mcp.cli.common import (
 from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.removals import as_rows
 
@@ -38,9 +38,9 @@ def search(
     """Search messages and facts, by keywords or with a whole question."""
     question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
     found = run(lambda caller: searching.search(caller, SessionHints(session), question), project, send=False)
-    for caution in lines.cautions(found.scope, found.failure):
+    for caution in lines.cautions(found.scope, "terminal", found.failure):
         click.echo(printable(caution), err=True)
-    text = "\n".join(lines.line(found.scope, hit, found.query) for hit in found.hits)
+    text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)
     report(list(map(entry_json, found.hits)), text or "Nothing found.", as_json)
 
 

@@ -1,6 +1,7 @@
 """Errors whose text is meant for the person, or the model, that made the call."""
 
 from enum import Enum, auto
+from typing import Any
 
 
 class UserError(Exception):
@@ -23,7 +24,9 @@ class Reason(Enum):
 
 
 class Refusal(UserError):
-    def __init__(self, reason: Reason, **details: object) -> None:
+    """`details` fill its wording. With a `scope` among them, the cautions of that scope follow it."""
+
+    def __init__(self, reason: Reason, **details: Any) -> None:
         super().__init__(reason.name)
         self.reason = reason
         self.details = details

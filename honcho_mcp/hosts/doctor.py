@@ -17,6 +17,7 @@ from honcho_mcp.hosts.doctor_hosts import check_hosts
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
 from honcho_mcp.results import lines
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
@@ -41,7 +42,11 @@ async def examine(caller: Caller) -> list[Check]:
     try:
         settings = caller.settings()
     except UserError as error:
-        checks.append(fail("config", str(error), "Correct that. Nothing is recalled or sent until then."))
+        checks.append(
+            fail(
+                "config", explain(error, "terminal"), "Correct that. Nothing is recalled or sent until then."
+            )
+        )
     else:
         checks += _config(settings)
     checks.append(journal := await in_thread(_journal, caller))
@@ -50,7 +55,11 @@ async def examine(caller: Caller) -> list[Check]:
         try:
             state = await status(caller)
         except UserError as error:
-            checks.append(fail("memory", str(error), "Correct that, then run `honcho-mcp doctor` again."))
+            checks.append(
+                fail(
+                    "memory", explain(error, "terminal"), "Correct that, then run `honcho-mcp doctor` again."
+                )
+            )
         else:
             checks += [*_connection(state), *_backlog(state), *_peer(state)]
     return checks + await check_hosts(state)
@@ -102,7 +111,7 @@ def _journal(caller: Caller) -> Check:
     try:
         faults = caller.journal.faults()
     except UserError as error:
-        problem, _, advice = str(error).partition(". ")
+        problem, _, advice = explain(error, "terminal").partition(". ")
         return fail("journal", f"{problem}.", advice or REPAIR)
     if faults:
         return fail("journal", f"{caller.journal.backend.name} is damaged: {faults[0]}", REPAIR)

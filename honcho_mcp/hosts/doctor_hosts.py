@@ -23,6 +23,7 @@ from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
 from honcho_mcp.hosts.install.server_entry import Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
 from honcho_mcp.memory.status import Status
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.text.secrets.redaction import redact
 
 START_SECONDS = 60.0
@@ -37,7 +38,7 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
         ledger = Ledger.load()
     except UserError as error:
         ledger = Ledger()
-        checks.append(warn("hosts", str(error), "Then run `honcho-mcp install` again."))
+        checks.append(warn("hosts", explain(error, "terminal"), "Then run `honcho-mcp install` again."))
     # Only projects that the person installed in: any other's file is a stranger's command.
     projects = [target for target in ledger.targets() if target.project and target.project.is_dir()]
     found: dict[InstallTarget, list[Check]] = {}
@@ -49,7 +50,9 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
                 found[target] = await _check_host(target, ledger, terminal)
         except UserError as error:
             report = fail if ledger.find(target) else warn
-            found[target] = [report(target.title, str(error), f"Then run `{install_command(target)}`.")]
+            found[target] = [
+                report(target.title, explain(error, "terminal"), f"Then run `{install_command(target)}`.")
+            ]
 
     targets = [*map(InstallTarget, HOSTS.values()), *projects]
     async with anyio.create_task_group() as tasks:

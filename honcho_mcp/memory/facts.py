@@ -8,7 +8,7 @@ from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.model import Entry, Role, Visibility
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -209,7 +209,10 @@ def describe(remembered: Remembered) -> str:
     said = [with_removals(f"{outcome}.", remembered.removals)]
     if remembered.replaced:
         said.append(f"It replaces [{remembered.replaced.public_id}], which is deleted.")
-    rows = [" ".join(said), *lines.as_notes(lines.cautions(scope))]
+    rows = [" ".join(said), *lines.as_notes(lines.cautions(scope, lines.reader_of(scope.caller)))]
     if remembered.similar:
-        rows += ["Similar facts; delete any that this outdates:", lines.fenced(scope, remembered.similar)]
+        rows += [
+            "Similar facts; delete any that this outdates:",
+            entry_lines.fenced(scope, remembered.similar),
+        ]
     return "\n".join(rows)

@@ -9,7 +9,7 @@ from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.results import context, lines
+from honcho_mcp.results import context, entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -135,5 +135,5 @@ async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
 
 
 def describe(scope: Scope, pins: list[Entry]) -> str:
-    listing = "\n".join(lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins)
+    listing = "\n".join(entry_lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins)
     return revealed(listing) or "There are no pins."

@@ -10,7 +10,7 @@ from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.searching import Found, Search
 from honcho_mcp.model import Entry
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
@@ -49,8 +49,10 @@ async def representation(caller: Caller, where: SessionHints, about: str = "user
             return remote.reconcile(db, scope, card), facts
 
     card, facts = await in_thread(merged)
-    said = lines.cautions(scope, first_failure(results))
-    body = [f"- {lines.flat(line.content)}" for line in card] + [lines.line(scope, fact) for fact in facts]
+    said = lines.cautions(scope, lines.reader_of(scope.caller), first_failure(results))
+    body = [f"- {lines.flat(line.content)}" for line in card] + [
+        entry_lines.line(scope, fact) for fact in facts
+    ]
     if not body and not said:
         sentences = [f"Nothing known about {peer} yet."]
         if about == "agent" and not scope.settings.agent_observe_me:
@@ -70,7 +72,10 @@ async def chat(caller: Caller, where: SessionHints, query: str, level: str | Non
     looking = searching.search(caller, where, Search(question, limit=_EVIDENCE))
     reason = _why_no_reasoning(scope)
     if reason or scope.honcho is None or not question:
-        return _evidence(await looking, reason or ("" if lines.cautions(scope) else _NOTHING_YET))
+        return _evidence(
+            await looking,
+            reason or ("" if lines.cautions(scope, lines.reader_of(scope.caller)) else _NOTHING_YET),
+        )
 
     deadline = anyio.current_time() + scope.settings.chat_seconds
     found, (answer,) = await side_by_side(
@@ -86,7 +91,7 @@ async def chat(caller: Caller, where: SessionHints, query: str, level: str | Non
     if not answer:
         return _evidence(found, _NOTHING_YET)
     # Honcho reasons over new turns only after a delay, so the closest of them go with its answer.
-    closest = [lines.line(scope, hit, question) for hit in found.hits[:_EVIDENCE_BESIDE_ANSWER]]
+    closest = [entry_lines.line(scope, hit, question) for hit in found.hits[:_EVIDENCE_BESIDE_ANSWER]]
     evidence = ["Closest records:", *closest] if closest else []
     return fence.fence("\n".join(["Honcho's answer:", answer, *evidence]))
 
@@ -112,11 +117,11 @@ def _why_no_reasoning(scope: Scope, *, purging_matters: bool = True) -> str:
 
 
 def _evidence(found: Found, reason: str) -> str:
-    said = lines.cautions(found.scope, found.failure)
+    said = lines.cautions(found.scope, lines.reader_of(found.scope.caller), found.failure)
     label = f"{reason}, so there is no reasoned answer." if reason else "There is no reasoned answer."
     if not found.hits:
         return "\n".join(
             [*lines.as_notes(said), f"{label} " + ("No evidence here." if said else "Nothing known.")]
         )
-    hits = lines.fenced(found.scope, found.hits, found.query)
+    hits = entry_lines.fenced(found.scope, found.hits, found.query)
     return "\n".join([*lines.as_notes(said), f"{label} The best evidence:", hits])

@@ -127,7 +127,7 @@ class _Recall:
         with scope.journal.read() as db:
             self._epoch = erasure.epoch(db, scope.identity.home)
             if scope.is_confined or scope.off_notice:
-                self._limits = lines.limits_of(db, scope)
+                self._limits = lines.limits_of(scope, scope.unclear_sessions(db))
             material.pins = pins.stored(db, scope)
             if not self._wants_memory:
                 return
@@ -173,7 +173,7 @@ class _Recall:
                 hits, closest = (remote.reconcile(db, scope, found or []) for found in (hits, closest))
         self._fresh = picture if fetched else None
 
-        material.notes = lines.cautions(scope, first_failure(results))
+        material.notes = lines.cautions(scope, lines.reader_of(scope.caller), first_failure(results))
         if (
             not fetched
             and (picture.card or picture.facts or picture.summary or picture.turns)

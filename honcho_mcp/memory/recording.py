@@ -155,7 +155,11 @@ def describe(receipt: Receipt) -> str:
         [
             *lines.header(scope),
             *said,
-            *lines.as_notes([scope.off_notice] if scope.off_notice else lines.cautions(scope)),
+            *lines.as_notes(
+                [scope.off_notice]
+                if scope.off_notice
+                else lines.cautions(scope, lines.reader_of(scope.caller))
+            ),
         ]
     )
 

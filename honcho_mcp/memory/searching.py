@@ -13,7 +13,7 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import connect, locate, reach
 from honcho_mcp.model import Entry, Within
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
@@ -211,9 +211,11 @@ def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
 
 
 def describe(found: Found) -> str:
-    cautions = lines.cautions(found.scope, found.failure)
+    cautions = lines.cautions(found.scope, lines.reader_of(found.scope.caller), found.failure)
     if found.hits:
-        return "\n".join([*lines.as_notes(cautions), lines.fenced(found.scope, found.hits, found.query)])
+        return "\n".join(
+            [*lines.as_notes(cautions), entry_lines.fenced(found.scope, found.hits, found.query)]
+        )
     return "\n".join(
         [
             *lines.as_notes(cautions),

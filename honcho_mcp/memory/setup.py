@@ -92,16 +92,17 @@ async def _survey(scope: Scope) -> str:
     if scope.objection:
         return "\n".join([rows[0], *lines.as_notes([scope.objection])])
     if identity.mode == "local":
-        step = "run `honcho-mcp login`" if lines.is_at_terminal(scope) else "pass `sign_in`"
+        step = "run `honcho-mcp login`" if lines.reader_of(scope.caller) == "terminal" else "pass `sign_in`"
         return "\n".join([*rows, f"Nothing is missing: memory works locally. To use Honcho, {step}."])
     if identity.link is None or scope.failure or identity.erasing:
-        return "\n".join([*rows, *lines.as_notes(lines.cautions(scope))])
+        return "\n".join([*rows, *lines.as_notes(lines.cautions(scope, lines.reader_of(scope.caller)))])
 
     if identity.user:
         rows.append("Nothing is missing.")
     else:
         advice = "Ask the person which name is theirs, then pass it. Turns wait until then."
-        rows.append(f"Missing: `user_peer`. {lines.RUN_SETUP if lines.is_at_terminal(scope) else advice}")
+        advice = lines.RUN_SETUP if scope.caller.in_person else advice
+        rows.append(f"Missing: `user_peer`. {advice}")
         named = {"This workspace": identity.binding and identity.binding.user_peer}
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
@@ -112,5 +113,12 @@ async def _survey(scope: Scope) -> str:
             if names := [item["id"] for item in result_or(listing, [])][:_CHOICES_SHOWN]:
                 rows.append(f"{label}: {', '.join(names)}")
     return "\n".join(
-        [*rows, *lines.as_notes(lines.cautions(scope)[:1] if scope.settings.untrusted_policy else [])]
+        [
+            *rows,
+            *lines.as_notes(
+                lines.cautions(scope, lines.reader_of(scope.caller))[:1]
+                if scope.settings.untrusted_policy
+                else []
+            ),
+        ]
     )

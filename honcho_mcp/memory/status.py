@@ -77,9 +77,11 @@ async def status(caller: Caller, where: SessionHints | None = None) -> Status:
             state.connection = "ok" if scope.identity.link else "not_signed_in"
     is_outage = failure and failure.kind != "not_signed_in"
     state.notes = (
-        [f"{failure}. Turns are kept here until it works."] if is_outage else lines.cautions(scope, failure)
+        [f"{failure}. Turns are kept here until it works."]
+        if is_outage
+        else lines.cautions(scope, lines.reader_of(scope.caller), failure)
     )
-    state.notes += await scope.read(lambda db: lines.limits_of(db, scope))
+    state.notes += await scope.read(lambda db: lines.limits_of(scope, scope.unclear_sessions(db)))
     state.damaged = await in_thread(caller.journal.is_damaged)
     return state
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from honcho_mcp.model import Entry
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
 from honcho_mcp.text import budget, fence
@@ -89,11 +89,13 @@ def _sections(scope: Scope, material: Recalled, query: str) -> tuple[list[Sectio
 
     def listed(found: list[Entry], width: int) -> list[str]:
         return [
-            lines.line(scope, entry, width=width) for entry in found if remote.sameness(entry) not in matched
+            entry_lines.line(scope, entry, width=width)
+            for entry in found
+            if remote.sameness(entry) not in matched
         ]
 
     matches = [
-        lines.line(scope, entry, query, _FACT_WIDTH if entry.kind == "fact" else _MATCH_WIDTH)
+        entry_lines.line(scope, entry, query, _FACT_WIDTH if entry.kind == "fact" else _MATCH_WIDTH)
         for key, entry in matched.items()
         if key not in on_card
     ]

@@ -1,11 +1,9 @@
 """Says why something was declined, with a next step that this reader can take."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
-
-# A person at a terminal can run a command, and one on a page cannot. Neither can call a tool.
-Reader = Literal["model", "terminal", "page"]
+from honcho_mcp.results.lines import Reader, with_cautions
 
 
 class Wording(NamedTuple):
@@ -32,4 +30,5 @@ def explain(error: UserError, reader: Reader) -> str:
         return str(error)
     model, terminal, page = _WORDINGS[error.reason]
     template = {"model": model, "terminal": terminal or model, "page": page or terminal or model}[reader]
-    return template.format(**error.details)
+    text = template.format(**error.details)
+    return with_cautions(scope, text, reader) if (scope := error.details.get("scope")) else text

@@ -104,6 +104,10 @@ class Scope:
     async def read(self, query: Callable[[Db], T]) -> T:
         return await self.caller.runtime.read(query)
 
+    def unclear_sessions(self, db: Db) -> int:
+        """How many no group reads, since several may have written them."""
+        return len(groups.unclear_sessions(db, self.identity, self.place.group if self.is_confined else None))
+
     def observer_of(self, peer: str) -> str:
         return self.agent if self.settings.observation_mode == "directional" else peer
 

@@ -11,6 +11,7 @@ from mcp.server.context import ServerRequestContext
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log, log_crash
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.tools import arguments, prompts
 from honcho_mcp.tools.catalog import INSTRUCTIONS
 from honcho_mcp.tools.tool_filter import ToolFilter
@@ -55,7 +56,7 @@ def build_server(door: Transport) -> Server[Any]:
         except InputNeeded as needed:
             return needed.result
         except UserError as error:
-            return _result(str(error), is_error=True)
+            return _result(explain(error, "model"), is_error=True)
         except Exception as error:
             log_crash("tool crashed", error)
             return _result(f"honcho-mcp hit a bug ({type(error).__name__}). Go on without it.", is_error=True)

@@ -12,6 +12,7 @@ from typing import NoReturn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.events import Answer, Json, time_limit
 from honcho_mcp.hosts.hooks.handling import handle
+from honcho_mcp.results.refusals import explain
 
 # Each host's format, as a module of this package with `read` and `write`.
 FORMATS = {
@@ -40,7 +41,7 @@ def run(host: str) -> NoReturn:
     try:
         exchange.handle()
     except UserError as error:
-        problem = str(error)
+        problem = explain(error, "terminal")
     except Exception as error:
         from honcho_mcp.config.logs import log_crash
 

@@ -9,7 +9,7 @@ from honcho_mcp.journal import bulk, entries, places, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.exporting.selection import Section, Selection
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope import agents, groups
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import infer_place
@@ -88,7 +88,7 @@ def _section(db: Db, scope: Scope, heading: str, within: Within) -> Iterator[str
         for entry in page:
             when = datetime.fromtimestamp(entry.created_at, zone)
             quoted = "\n".join(f"> {line}".rstrip() for line in _LINE_BREAK.split(entry.content))
-            yield f"\n**{lines.speaker(scope, entry)}**, {when:%Y-%m-%d %H:%M} `{entry.public_id}`\n"
+            yield f"\n**{entry_lines.speaker(scope, entry)}**, {when:%Y-%m-%d %H:%M} `{entry.public_id}`\n"
             yield f"\n{quoted}\n"
 
 

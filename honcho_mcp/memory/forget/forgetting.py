@@ -93,7 +93,7 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> s
     scope, fact = await facts.find(caller, where, identifier)
     if fact is None:
         unknown = "Nothing deleted: no fact here has that id. honcho_list_conclusions gives the ids."
-        raise UserError(lines.with_cautions(scope, unknown))
+        raise UserError(lines.with_cautions(scope, unknown, lines.reader_of(scope.caller)))
     if fact.kind != "fact":
         tool = "honcho_forget" if fact.kind == "message" else "honcho_pin"
         raise UserError(f"Nothing deleted: that id is a {fact.kind}'s, not a fact's. Call {tool} with it.")
@@ -150,7 +150,9 @@ def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
         doomed = [each for each in found if each.kind != "honcho" or each.store not in erased]
         is_in_honcho = any(account.kind == "honcho" for account in doomed)
         if identity.mode == "honcho" and identity.binding is None and is_in_honcho:
-            why = lines.cautions(scope) or ["Honcho has not said which workspace this is."]
+            why = lines.cautions(scope, lines.reader_of(scope.caller)) or [
+                "Honcho has not said which workspace this is."
+            ]
             raise UserError(f"Nothing was forgotten. {why[-1]}")
 
         in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))

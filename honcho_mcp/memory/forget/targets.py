@@ -7,7 +7,7 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.memory import forking
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Within
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
@@ -48,7 +48,7 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
     if not scope.visibility.includes(identifier):
         raise UserError(_UNKNOWN)
     if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
-        raise UserError(lines.with_cautions(scope, _UNKNOWN))
+        raise UserError(lines.with_cautions(scope, _UNKNOWN, lines.reader_of(scope.caller)))
 
     page: object = scope.failure
     if scope.honcho:
@@ -61,7 +61,7 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
         return target
     if isinstance(page, HonchoFailure):
         raise UserError(f"Nothing was forgotten: the journal has no such id, and {page}. Try again later.")
-    raise UserError(lines.with_cautions(scope, _UNKNOWN))
+    raise UserError(lines.with_cautions(scope, _UNKNOWN, lines.reader_of(scope.caller)))
 
 
 def _find_here(scope: Scope, identifier: str) -> ForgetTarget | None:
@@ -112,7 +112,7 @@ async def _as_entries(scope: Scope, items: list[remote.Json]) -> list[Entry]:
 
 
 def describe(target: ForgetTarget) -> str:
-    samples = lines.fenced(target.scope, target.entries, width=_SAMPLE_WIDTH) if target.entries else ""
+    samples = entry_lines.fenced(target.scope, target.entries, width=_SAMPLE_WIDTH) if target.entries else ""
     if target.session is None:
         return f"This would be forgotten:\n{samples}"
     counts = f"{lines.counted(target.messages, 'message')} and {lines.counted(target.facts, 'fact')}"

@@ -10,6 +10,7 @@ from starlette.routing import Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import JournalError
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
@@ -37,14 +38,16 @@ def page_route(path: str, method: str, handler: Handler) -> Route:
         except SendBack as refusal:
             return refusal.response
         except attempts.TooManyAttempts as error:
-            response = notice("Too many attempts", str(error), status=429)
+            response = notice("Too many attempts", explain(error, "page"), status=429)
             response.headers["Retry-After"] = str(attempts.WINDOW_SECONDS)
             return response
         except JournalError:
             return database_down()
         except UserError as error:
             return notice(
-                "That did not work", str(error), status=403 if isinstance(error, WrongBrowser) else 400
+                "That did not work",
+                explain(error, "page"),
+                status=403 if isinstance(error, WrongBrowser) else 400,
             )
 
     return Route(path, answer, methods=[method])

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
 from honcho_mcp.journal.auth import tickets
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope import agents, stores
 from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
 from honcho_mcp.text import ids
@@ -244,7 +245,7 @@ class _Unrenewed:
 
 def _explained(error: UserError) -> tuple[str, int]:
     if not isinstance(error, HonchoFailure):
-        return str(error), 400
+        return explain(error, "page"), 400
     if not error.is_refusal:
         return f"{error}. Try again in a moment.", 502
     if error.kind == "forbidden":

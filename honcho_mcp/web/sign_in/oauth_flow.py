@@ -13,6 +13,7 @@ from starlette.routing import Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
 from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth import flows
@@ -94,7 +95,7 @@ async def _either_flow(
                 try:
                     callback.page = await accept(await flows.exchange(metadata, client, begun, query), True)
                 except UserError as error:
-                    callback.page = notice("Not signed in", str(error), status=400)
+                    callback.page = notice("Not signed in", explain(error, "page"), status=400)
                     raise
                 finally:
                     callback.answered.set()

@@ -14,6 +14,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, SignInTarget, Verified
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
@@ -67,7 +68,7 @@ class LocalRequest:
                 key = credentials.typed_key((await _form(request)).get("key", ""))
                 await self.offer(await credentials.verify(self._caller, target, key), at_this_machine=True)
             except UserError as error:
-                return _key_page(target, str(error))
+                return _key_page(target, explain(error, "page"))
             self._key_for = None
             self._closing.deadline = anyio.current_time() + OPEN_SECONDS
             return await self.outcome()
@@ -78,7 +79,7 @@ class LocalRequest:
                 try:
                     await self._decide(await _form(request))
                 except UserError as error:
-                    return await self.outcome(str(error))
+                    return await self.outcome(explain(error, "page"))
             return await self.outcome()
 
     async def _decide(self, form: dict[str, str]) -> None:

@@ -10,6 +10,7 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
 from honcho_mcp.web.ui import history, state, statements
@@ -64,7 +65,7 @@ def ui_app(
                 await visit.begin()
                 return await view(visit)
             except UserError as error:
-                return visit.problem(str(error))
+                return visit.problem(explain(error, "page"))
             except Exception as error:
                 # Left to the server, the error's text would be logged, and it may quote a message.
                 log_crash("page crashed", error)

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import browsing, searching
 from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.ui.marks import marked_excerpt
@@ -46,7 +47,7 @@ async def search(visit: Visit) -> Response:
     try:
         found = await searching.search(visit.caller, SessionHints(), asked)
     except UserError as error:
-        return visit.show("search", error=str(error), found=None)
+        return visit.show("search", error=explain(error, "page"), found=None)
     # In a thread, because finding the matches in long hits takes a while.
     return await in_thread(visit.show, "search", found=found, marked=partial(marked_excerpt, found.query))
 

@@ -7,6 +7,7 @@ from honcho_mcp.memory import pins as memory_pins
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.removals import with_removals
 from honcho_mcp.web.ui.visit import Visit
@@ -21,7 +22,7 @@ async def add_fact(visit: Visit) -> Response:
     try:
         saved = await remember(visit.caller, SessionHints(), _text(visit))
     except UserError as error:
-        return await facts(visit, str(error))
+        return await facts(visit, explain(error, "page"))
     outcome = "Saved." if saved.is_new else "That fact is known already."
     return visit.done(with_removals(outcome, saved.removals), visit.url("/facts"))
 
@@ -40,7 +41,7 @@ async def add_pin(visit: Visit) -> Response:
     try:
         outcome = await memory_pins.add(visit.caller, SessionHints(), _text(visit))
     except UserError as error:
-        return await pins(visit, str(error))
+        return await pins(visit, explain(error, "page"))
     return visit.done(outcome, visit.url("/pins"))
 
 

@@ -13,7 +13,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Entry
-from honcho_mcp.results import lines
+from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -85,7 +85,7 @@ class Visit:
         return f"{moment.day} {moment:%b %Y, %H:%M}"
 
     def speaker(self, entry: Entry) -> str:
-        return lines.speaker(self.scope, entry)
+        return entry_lines.speaker(self.scope, entry)
 
     def show(self, template: str, *, error: str = "", status: int = 0, **context: object) -> Response:
         status = status or (400 if error else 200)

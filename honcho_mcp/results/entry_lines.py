@@ -1,0 +1,27 @@
+"""How an entry reads in a result."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from honcho_mcp.model import Entry
+from honcho_mcp.results.lines import flat
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.search.excerpts import excerpt
+from honcho_mcp.text import fence
+
+HIT_WIDTH = 600
+
+
+def speaker(scope: Scope, entry: Entry) -> str:
+    return (scope.identity.user or entry.peer) if entry.role == "user" else entry.peer
+
+
+def line(scope: Scope, entry: Entry, query: str = "", width: int = HIT_WIDTH) -> str:
+    day = datetime.fromtimestamp(entry.created_at, scope.zone).date() if entry.created_at else "undated"
+    place = entry.session or entry.kind
+    text = flat(excerpt(entry.content, query, width))
+    return f"[{entry.public_id}] {day} {speaker(scope, entry)} {place}: {text}"
+
+
+def fenced(scope: Scope, found: Iterable[Entry], query: str = "", width: int = HIT_WIDTH) -> str:
+    return fence.fence("\n".join(line(scope, entry, query, width) for entry in found))
