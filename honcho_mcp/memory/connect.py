@@ -15,7 +15,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.rate_limit import let_call_pass
 from honcho_mcp.scope.resolve import Scope, completed, resolve
-from honcho_mcp.scope.runtime import first_failure, in_thread, side_by_side
+from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.text import ids
@@ -71,7 +71,7 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
     age = stores.verified_age(runtime, scope.owner, link, asked)
     if age is None or scope.identity.account.kind == "pending":
         verifying = stores.verify(runtime, scope.owner, link, asked, settings)
-        if failure := first_failure(await side_by_side(verifying, deadline=deadline)):
+        if failure := await attempt(verifying, deadline):
             return replace(scope, failure=failure)
         scope = await in_thread(locate, caller, where, touches_memory=False)
         runtime.wake()

@@ -12,7 +12,7 @@ from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread, side_by_side
+from honcho_mcp.scope.runtime import attempt, gather, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import lexical
 from honcho_mcp.sync import queueing, remote, scrubbing
@@ -175,7 +175,9 @@ async def find(
     if scope.honcho is None or not filters:
         return scope, None
     listed = []
-    for result in await side_by_side(*map(scope.honcho.conclusions, filters), deadline=scope.deadline):
+    for result in await gather(
+        *(attempt(scope.honcho.conclusions(each), scope.deadline) for each in filters)
+    ):
         if isinstance(result, HonchoFailure):
             raise result
         listed += [remote.conclusion(scope, item) for item in result]

@@ -13,7 +13,7 @@ from honcho_mcp.model import Entry
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.text import fence
@@ -29,16 +29,20 @@ _EVIDENCE_BESIDE_ANSWER = 3
 async def representation(caller: Caller, where: SessionHints, about: str = "user") -> str:
     scope = await connect(caller, where)
     peer = scope.agent if about == "agent" else scope.identity.user_peer
-    results = []
+    observer = scope.observer_of(peer)
+    context, listed = None, None
     if scope.honcho and not scope.is_confined:
-        listing = [searching.newest_facts(scope, _MOST_FACTS, peer)] if scope.is_purging else []
-        asking = scope.honcho.peer_context(scope.observer_of(peer), peer)
-        results = await side_by_side(asking, *listing, deadline=scope.deadline)
-    picture = result_or(results[0], {}) if results else {}
+        asking = attempt(scope.honcho.peer_context(observer, peer), scope.deadline)
+        if scope.is_purging:
+            listing = attempt(searching.newest_facts(scope, _MOST_FACTS, peer), scope.deadline)
+            context, listed = await gather(asking, listing)
+        else:
+            context = await asking
+    picture = result_or(context, None) or {}
     card = [remote.statement(scope, peer, line) for line in picture.get("peer_card") or []]
-    theirs = remote.representation(scope, picture.get("representation"), scope.observer_of(peer), peer)
-    if results and scope.is_purging:
-        theirs = result_or(results[1], [])
+    theirs = remote.representation(scope, picture.get("representation"), observer, peer)
+    if listed is not None:
+        theirs = result_or(listed, [])
 
     def merged() -> tuple[list[Entry], list[Entry]]:
         with scope.journal.write(scope.owner, durable=False) if theirs else scope.journal.read() as db:
@@ -49,7 +53,7 @@ async def representation(caller: Caller, where: SessionHints, about: str = "user
             return remote.reconcile(db, scope, card), facts
 
     card, facts = await in_thread(merged)
-    said = lines.cautions(scope, lines.reader_of(scope.caller), first_failure(results))
+    said = lines.cautions(scope, lines.reader_of(scope.caller), first_failure(context, listed))
     body = [f"- {lines.flat(line.content)}" for line in card] + [
         entry_lines.line(scope, fact) for fact in facts
     ]
@@ -78,9 +82,7 @@ async def chat(caller: Caller, where: SessionHints, query: str, level: str | Non
         )
 
     deadline = anyio.current_time() + scope.settings.chat_seconds
-    found, (answer,) = await side_by_side(
-        looking, side_by_side(_ask(scope, question, level), deadline=deadline)
-    )
+    found, answer = await gather(looking, attempt(_ask(scope, question, level), deadline))
     if isinstance(answer, HonchoFailure):
         if answer.kind == "too_slow":
             raise UserError(

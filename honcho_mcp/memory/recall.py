@@ -21,7 +21,7 @@ from honcho_mcp.results.context import Recalled, compose
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.search import lexical
@@ -88,25 +88,25 @@ class _Recall:
 
     async def run(self) -> str:
         scope = self._scope
-        results: list[object] = []
+        failure = None
         if not (scope.honcho and self._wants_memory):
             text = await in_thread(self._from_journal)
         elif self._query:
-            requests = [
-                remote_context.fetch(scope, self._newest),
-                searching.matching_messages(scope, self._query, scope.within, self._matches),
-            ]
+            searches = [searching.matching_messages(scope, self._query, scope.within, self._matches)]
             if not scope.is_confined:
-                requests.append(searching.matching_facts(scope, self._query, scope.within, _CLOSEST_FACTS))
-            asking = side_by_side(*requests, deadline=scope.deadline)
-            results, _ = await side_by_side(asking, self._read_meanwhile())
-            text = await in_thread(self._merge, results)
+                searches.append(searching.matching_facts(scope, self._query, scope.within, _CLOSEST_FACTS))
+            context, found, _ = await gather(
+                attempt(remote_context.fetch(scope, self._newest), scope.deadline),
+                gather(*(attempt(search, scope.deadline) for search in searches)),
+                self._read_meanwhile(),
+            )
+            text, failure = await in_thread(self._merge, context, *found), first_failure(context, *found)
         elif not (text := await in_thread(self._from_journal_if_warm)):
-            results = await side_by_side(remote_context.fetch(scope, self._newest), deadline=scope.deadline)
-            text = await in_thread(self._merge, results)
+            context = await attempt(remote_context.fetch(scope, self._newest), scope.deadline)
+            text, failure = await in_thread(self._merge, context), first_failure(context)
         elif self._age() > _REFRESH_SECONDS:
             scope.caller.runtime.behind(("refresh", scope.identity.account.id, scope.session), self._refresh)
-        has_failed = first_failure(results) is not None
+        has_failed = failure is not None
         scope.caller.runtime.behind(
             object(), lambda: self._write(lambda db: self._save(db, text, has_failed))
         )
@@ -156,24 +156,29 @@ class _Recall:
 
     def _from_journal(self) -> str:
         self._read_here()
-        return self._merge([])
+        return self._merge()
 
     def _from_journal_if_warm(self) -> str:
         self._read_here()
         is_warm = self._cached and self._cached.is_reusable and self._age() < _REUSE_SECONDS
-        return self._merge([]) if is_warm else ""
+        return self._merge() if is_warm else ""
 
-    def _merge(self, results: list[object]) -> str:
+    def _merge(
+        self, context: RemoteContext | HonchoFailure | None = None, *searched: list[Entry] | HonchoFailure
+    ) -> str:
         scope, material = self._scope, self._material
-        fetched, hits, closest, *_ = [result_or(result, None) for result in results] + [None] * 3
+        fetched = result_or(context, None)
+        hits, closest, *_ = [result_or(result, []) for result in searched] + [[], []]
         picture = RemoteContext()
         if source := fetched or self._cached or ((hits or closest) and picture):
             with scope.journal.read() as db:
                 picture = remote_context.without_forgotten(db, scope, source)
-                hits, closest = (remote.reconcile(db, scope, found or []) for found in (hits, closest))
+                hits, closest = (remote.reconcile(db, scope, found) for found in (hits, closest))
         self._fresh = picture if fetched else None
 
-        material.notes = lines.cautions(scope, lines.reader_of(scope.caller), first_failure(results))
+        material.notes = lines.cautions(
+            scope, lines.reader_of(scope.caller), first_failure(context, *searched)
+        )
         if (
             not fetched
             and (picture.card or picture.facts or picture.summary or picture.turns)

@@ -8,9 +8,8 @@ from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import searching
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import side_by_side
+from honcho_mcp.scope.runtime import gather
 from honcho_mcp.sync import remote
-from honcho_mcp.upstream.errors import HonchoFailure
 
 RECENT_TURNS = 12
 # Honcho takes the facts out of this before it chooses a summary and messages.
@@ -45,12 +44,9 @@ async def fetch(scope: Scope, newest: int) -> RemoteContext:
     taken_at = scope.caller.runtime.clock()
     if scope.is_purging and not scope.is_confined:
         # A representation does not say which session a fact is from. A list does.
-        context, facts = await side_by_side(
+        context, facts = await gather(
             scope.honcho.context(scope.session, asked), searching.newest_facts(scope, newest)
         )
-        for failure in (context, facts):
-            if isinstance(failure, HonchoFailure):
-                raise failure
     else:
         context = await scope.honcho.context(scope.session, asked)
         facts = remote.representation(scope, context.get("peer_representation"), observer, user)

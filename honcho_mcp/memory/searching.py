@@ -16,7 +16,7 @@ from honcho_mcp.model import Entry, Within
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import first_failure, in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
@@ -180,10 +180,10 @@ async def _from_both(
 
     if not requests:
         return await in_thread(read_here), [], scope.failure
-    results, local = await side_by_side(
-        side_by_side(*requests, deadline=scope.deadline), in_thread(read_here)
+    results, local = await gather(
+        gather(*(attempt(request, scope.deadline) for request in requests)), in_thread(read_here)
     )
-    return local, await in_thread(reconciled), first_failure(results)
+    return local, await in_thread(reconciled), first_failure(*results)
 
 
 async def _shown(scope: Scope, hits: list[Entry]) -> list[Entry]:

@@ -10,7 +10,7 @@ from honcho_mcp.results import lines
 from honcho_mcp.scope import agents, groups
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.sender import flush
@@ -108,7 +108,9 @@ async def _survey(scope: Scope) -> str:
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
     if not scope.is_confined and scope.settings.enabled:
         honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
-        listings = await side_by_side(honcho.peers(), honcho.listed(only_this=False), deadline=scope.deadline)
+        listings = await gather(
+            attempt(honcho.peers(), scope.deadline), attempt(honcho.listed(only_this=False), scope.deadline)
+        )
         for label, listing in zip(("Peers in this workspace", "Workspaces"), listings, strict=True):
             if names := [item["id"] for item in result_or(listing, [])][:_CHOICES_SHOWN]:
                 rows.append(f"{label}: {', '.join(names)}")

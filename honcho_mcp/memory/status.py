@@ -11,7 +11,7 @@ from honcho_mcp.model import Visibility, Within
 from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread, side_by_side
+from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.delivery import DELIVERED_NOTE, ERROR_NOTE
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
@@ -65,7 +65,7 @@ async def status(caller: Caller, where: SessionHints | None = None) -> Status:
     scope = await connect(caller, where or SessionHints(), touches_memory=False)
     queue = None
     if scope.honcho:
-        (queue,) = await side_by_side(scope.honcho.queue(), deadline=scope.deadline)
+        queue = await attempt(scope.honcho.queue(), scope.deadline)
     failure = queue if isinstance(queue, HonchoFailure) else scope.failure
     state = await in_thread(from_journal, scope)
     if isinstance(queue, dict):

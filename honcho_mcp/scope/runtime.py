@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, overload
 
 import anyio
 
@@ -68,37 +69,54 @@ class Timings:
         return max(min(retry_after or 0.0, self.longest_retry_after), min(doubled, self.longest_backoff))
 
 
-async def side_by_side(*requests: Coroutine[Any, Any, Any], deadline: float = float("inf")) -> list[Any]:
-    """Each one's result, or its HonchoFailure, in order. `deadline` is on the event loop's clock."""
-    results: list[Any] = [HonchoFailure("too_slow")] * len(requests)
-    errors: list[Exception] = []
+T = TypeVar("T")
+U = TypeVar("U")
+V = TypeVar("V")
 
-    async def run(index: int) -> None:
-        try:
-            results[index] = await requests[index]
-        except HonchoFailure as failure:
-            results[index] = failure
-        except Exception as error:
-            errors.append(error)
 
+async def attempt(request: Awaitable[T], deadline: float = math.inf) -> T | HonchoFailure:
+    """The result, or how Honcho failed. `deadline` is on the event loop's clock."""
     with anyio.CancelScope(deadline=deadline):
-        async with anyio.create_task_group() as tasks:
-            for index in range(len(requests)):
-                tasks.start_soon(run, index)
-    if errors:
-        raise errors[0]
-    return results
+        try:
+            return await request
+        except HonchoFailure as failure:
+            return failure
+    return HonchoFailure("too_slow")
 
 
-def first_failure(results: list[Any]) -> HonchoFailure | None:
+def first_failure(*results: object) -> HonchoFailure | None:
     return next((result for result in results if isinstance(result, HonchoFailure)), None)
 
 
-def result_or(result: Any, default: Any) -> Any:
+def result_or(result: T | HonchoFailure, default: U) -> T | U:
     return default if isinstance(result, HonchoFailure) else result
 
 
-T = TypeVar("T")
+@overload
+async def gather(a: Awaitable[T], b: Awaitable[U], /) -> tuple[T, U]: ...
+@overload
+async def gather(a: Awaitable[T], b: Awaitable[U], c: Awaitable[V], /) -> tuple[T, U, V]: ...
+@overload
+async def gather(*work: Awaitable[T]) -> tuple[T, ...]: ...
+async def gather(*work: Awaitable[object]) -> tuple[object, ...]:
+    """Runs all at once, each to its end. Returns the results in order, or raises the first one's error."""
+    results: list[object] = [None] * len(work)
+    errors: dict[int, Exception] = {}
+
+    async def run(index: int) -> None:
+        try:
+            results[index] = await work[index]
+        except Exception as error:
+            errors[index] = error
+
+    async with anyio.create_task_group() as tasks:
+        for index in range(len(work)):
+            tasks.start_soon(run, index)
+    if errors:
+        raise errors[min(errors)]
+    return tuple(results)
+
+
 _Waiting = tuple[Callable[[], Any], asyncio.Future[Any]]
 # Keeps other processes' wait for the lock short.
 _MOST_IN_A_COMMIT = 100

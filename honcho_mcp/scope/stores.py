@@ -9,7 +9,7 @@ import anyio
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, notes
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.scope.runtime import Runtime, in_thread, side_by_side
+from honcho_mcp.scope.runtime import Runtime, attempt, gather, in_thread, result_or
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import Link
@@ -124,16 +124,15 @@ async def verify(
 async def look_up(workspace: "Workspace", *, hop: bool, create: bool) -> Binding:
     """With `hop`, follows the `default_workspace` of the workspace `cursor`, once."""
     link = workspace.client.link
-    may_list = link.scoped_workspace is None
-    peers, *listing = await side_by_side(workspace.peers(), *([workspace.listed()] if may_list else []))
-    if isinstance(peers, HonchoFailure):
-        raise peers
-    if listing and isinstance(listing[0], HonchoFailure):
-        # The key has just listed peers, so a refusal here only means that it is scoped.
-        if not listing[0].is_refusal:
-            raise listing[0]
-        may_list = False
-    record = next(iter(listing[0]), None) if may_list else None
+    if link.scoped_workspace is None:
+        peers, listing = await gather(workspace.peers(), attempt(workspace.listed()))
+    else:
+        peers, listing = await workspace.peers(), HonchoFailure("forbidden")
+    # The key has just listed peers, so a refusal here only means that it is scoped.
+    if isinstance(listing, HonchoFailure) and not listing.is_refusal:
+        raise listing
+    may_list = not isinstance(listing, HonchoFailure)
+    record = next(iter(result_or(listing, [])), None)
     # A workspace with peers exists, so get-or-create only gets.
     if record is None and (create or (peers and not may_list)):
         record = await workspace.get_or_create()

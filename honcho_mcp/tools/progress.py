@@ -6,7 +6,7 @@ from typing import Any
 
 import anyio
 
-from honcho_mcp.scope.runtime import side_by_side
+from honcho_mcp.scope.runtime import gather
 from honcho_mcp.tools.calls import Call
 
 
@@ -27,7 +27,5 @@ async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:
         finally:
             reporting.cancel()
 
-    _, result = await side_by_side(report(), finish())
-    if isinstance(result, Exception):
-        raise result
-    return str(result)
+    _, result = await gather(report(), finish())
+    return result

@@ -18,7 +18,7 @@ from honcho_mcp.scope import placing, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import first_failure, in_thread, side_by_side
+from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.remote import Json
@@ -166,7 +166,7 @@ async def _elsewhere(scope: Scope, workspace: str) -> Scope:
     is_known = scope.identity.binding is not None and not scope.identity.binding.refused
     deadline = anyio.current_time() + settings.recall_seconds if is_known else math.inf
     verifying = stores.verify(caller.runtime, scope.owner, link, workspace, settings)
-    failure = first_failure(await side_by_side(verifying, deadline=deadline))
+    failure = await attempt(verifying, deadline)
     # Nothing may wait for a workspace that the key might never be let into.
     if failure and not (is_known and failure.kind in _TRANSIENT):
         raise failure
@@ -211,13 +211,6 @@ async def _follow_session(direct: ApiCall, given: Json) -> None:
         await scope.read(follow)
     if "session_id" in given and "messages" not in given:
         await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
-
-
-async def all_of(*requests: Any) -> list[Any]:
-    results = await side_by_side(*requests)
-    if failure := first_failure(results):
-        raise failure
-    return results
 
 
 def _explained(failure: HonchoFailure, caller: Caller, *, writes: bool) -> str:

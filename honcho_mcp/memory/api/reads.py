@@ -5,7 +5,8 @@ from typing import Any
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, all_of, by_name
+from honcho_mcp.memory.api.calls import ApiCall, by_name
+from honcho_mcp.scope.runtime import gather
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.upstream.api import TooOld
@@ -16,7 +17,7 @@ _NO_ANSWER = "None"
 
 async def inspect_workspace(direct: ApiCall) -> Json:
     name = direct.api.workspace.name
-    record, peers, sessions = await all_of(
+    record, peers, sessions = await gather(
         direct.workspace_record(), list_peers(direct), list_sessions(direct)
     )
     return {
@@ -77,7 +78,7 @@ async def search(
         requests = [direct.api.send("search_workspace", body=body)]
     if peer_id:
         requests.append(query_conclusions(direct, peer_id, query, None, conclusion_top_k, conclusion_filters))
-    messages, *facts = await all_of(*requests)
+    messages, *facts = await gather(*requests)
     return {
         "messages": await views.messages(direct.scope, messages),
         "conclusions": [
@@ -129,7 +130,7 @@ async def chat(direct: ApiCall, peer_id: str, **asked: Any) -> Json | str:
     body = _recall_body(**asked)
     # Honcho would create an observer that it does not know, and refuse a target or a session.
     named = [("peers", peer_id), ("peers", body["target"]), ("sessions", body.get("session_id"))]
-    are_known = all(await all_of(*(direct.api.record(listing, name) for listing, name in named if name)))
+    are_known = all(await gather(*(direct.api.record(listing, name) for listing, name in named if name)))
     return await _answer(direct, "ask_peer", peer_id, body=body, can_ask=are_known)
 
 
@@ -178,7 +179,7 @@ async def get_session_peers(direct: ApiCall, session_id: str) -> list[str]:
 
 
 async def inspect_session(direct: ApiCall, session_id: str) -> Json:
-    peers, messages, found = await all_of(
+    peers, messages, found = await gather(
         get_session_peers(direct, session_id),
         get_session_messages(direct, session_id),
         direct.api.send("summaries", session_id),

@@ -10,7 +10,7 @@ from honcho_mcp.model import Entry, Within
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import timestamp
@@ -53,7 +53,7 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
     page: object = scope.failure
     if scope.honcho:
         listing = scope.honcho.messages(identifier, size=_SAMPLES, reverse=True)
-        (page,) = await side_by_side(listing, deadline=scope.deadline)
+        page = await attempt(listing, scope.deadline)
     if isinstance(page, dict) and page["items"]:
         samples = await _as_entries(scope, page["items"][::-1])
         return ForgetTarget(scope, samples, identifier, page["total"], target.facts if target else 0)
@@ -97,7 +97,7 @@ async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
     if scope.honcho is None:
         return target
     since = {"created_at": {"gte": timestamp(message.created_at - 0.001)}}
-    (page,) = await side_by_side(scope.honcho.messages(message.session or "", since), deadline=scope.deadline)
+    page = await attempt(scope.honcho.messages(message.session or "", since), scope.deadline)
     found = await _as_entries(scope, result_or(page, {}).get("items", []))
     for index, entry in enumerate(found):
         if entry.public_id == message.public_id:

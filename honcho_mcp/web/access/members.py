@@ -19,7 +19,7 @@ from honcho_mcp.journal.auth import owners, tickets
 from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.scope import stores
-from honcho_mcp.scope.runtime import Runtime, in_thread, side_by_side
+from honcho_mcp.scope.runtime import Runtime, attempt, in_thread
 from honcho_mcp.scope.stores import Binding, Bindings
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link, is_cloud
@@ -171,7 +171,7 @@ class Members:
         if ask or credential.refused:
             honcho = await self.workspace(Link(self.url, credential), member.values["workspace"])
             asking = honcho.peers(only=member.values["peerName"])
-            (answer,) = await side_by_side(asking, deadline=anyio.current_time() + _CHECK_SECONDS)
+            answer = await attempt(asking, anyio.current_time() + _CHECK_SECONDS)
             if not isinstance(answer, HonchoFailure):
                 await credential.note(refused=False)
         return credential.refused

@@ -17,7 +17,7 @@ from honcho_mcp.config.paths import variable
 from honcho_mcp.journal.auth import tickets
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope import agents, stores
-from honcho_mcp.scope.runtime import in_thread, result_or, side_by_side
+from honcho_mcp.scope.runtime import attempt, gather, in_thread, result_or
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link
@@ -130,7 +130,7 @@ class MemberConsent(Consent):
             if failure.kind != "forbidden":
                 raise
         honcho = await self._members.workspace(link, workspace or honcho.name)
-        listings = await side_by_side(honcho.listed(only_this=False), honcho.peers())
+        listings = await gather(attempt(honcho.listed(only_this=False)), attempt(honcho.peers()))
         workspaces, peers = ([item["id"] for item in result_or(each, [])] for each in listings)
         ticket = secrets.token_urlsafe(32)
         step = {**step, "secret": secret, "workspaces": workspaces, "peers": peers}
