@@ -1,6 +1,5 @@
 """`honcho-mcp serve --http`."""
 
-import logging
 import os
 import signal
 import socket
@@ -15,7 +14,6 @@ from prometheus_client import start_http_server
 
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.logs import log, log_crash
 from honcho_mcp.tools.tool_filter import ToolFilter
 from honcho_mcp.upstream.oauth.discovery import is_loopback
 from honcho_mcp.web.access.passcode import VARIABLE as PASSCODE_VARIABLE
@@ -42,7 +40,6 @@ def serve_http(
     if no_auth and (public_url or multi_user or not is_loopback(host)):
         raise click.UsageError("--no-auth is only for loopback, without --public-url or --multi-user.")
     address = Address(public_origin(public_url) if public_url else None)
-    logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()])
     with _explaining(host, port):
         listener = _listen(host, port)
     with listener:
@@ -118,13 +115,3 @@ def _banner(service: Service, local: str, *, no_auth: bool) -> list[str]:
     elif service.passcode:
         lines.append(f"Passcode:  {service.passcode.generated or f'as set in {PASSCODE_VARIABLE}'}")
     return lines
-
-
-class _LibraryLogs(logging.Handler):
-    """Libraries quote requests in their messages, so only the place is kept."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.exc_info and record.exc_info[1]:
-            log_crash(f"error in {record.name}", record.exc_info[1])
-        else:
-            log(record.levelno, f"message from {record.name}", at=f"{record.filename}:{record.lineno}")

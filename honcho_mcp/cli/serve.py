@@ -1,5 +1,6 @@
 """`honcho-mcp serve`."""
 
+import logging
 import signal
 import sys
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from honcho_mcp import __version__
+from honcho_mcp.config.logs import LibraryLogs
 from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
 
 if TYPE_CHECKING:
@@ -68,6 +70,7 @@ def serve(
     **web: Any,
 ) -> None:
     """Serve memory to an MCP host, over stdio or HTTP."""
+    logging.basicConfig(level=logging.WARNING, handlers=[LibraryLogs()])
     offer = ToolFilter(toolsets, read_only, hooks_record=capture == "hooks")
     if http:
         if "skills" in toolsets:

@@ -1,25 +1,32 @@
 """Works out the settings in force. Runs on every tool call, so a result is kept until a source changes."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from honcho_mcp.config.documents import Location, read_document
 from honcho_mcp.config.errors import ConfigError
-from honcho_mcp.config.layers import RESTRICTIONS, Layer, combine, read_values
-from honcho_mcp.config.options import OPTIONS
-from honcho_mcp.config.paths import LOCATION_VARIABLES, comparable, config_file, dedicated_file
+from honcho_mcp.config.layers import RESTRICTIONS, SWITCHES, Layer, combine, read_values
+from honcho_mcp.config.options import BY_KEY, OPTIONS
+from honcho_mcp.config.paths import LOCATION_VARIABLES, comparable, config_file, dedicated_file, variable
 from honcho_mcp.config.policy import policy_layers
 from honcho_mcp.config.settings import CLOUD_URL, Settings
 from honcho_mcp.config.shared_file import Directory, read_layers
-from honcho_mcp.config.watch import Watch
 
 _CACHE_ENTRIES = 256
 _DEFAULTS = Settings()
+_SECOND = 10**9
+_OFF_WINS = ("enabled", "save_messages", "save_tool_use", "agent_observe_me", "auto_conclusions")
+_LOWEST_WINS = ("max_user_tokens", "max_assistant_tokens", "max_message_length")
+
+_Stamp = tuple[int, int, int, int]
 
 # Needs no lock: entries are never changed, and two threads that both miss store equal results.
-_cache: dict[object, tuple[Watch, Settings]] = {}
+_cache: dict[object, tuple["_Watch", Settings]] = {}
 
 
 def load_settings(project: Path | None = None, *, overrides: Mapping[str, object] | None = None) -> Settings:
@@ -28,12 +35,82 @@ def load_settings(project: Path | None = None, *, overrides: Mapping[str, object
     cached = _cache.get(key)
     if cached and cached[0].unchanged():
         return cached[1]
-    watch = Watch()
+    watch = _Watch()
     settings = _load(project, overrides or {}, watch)
     if len(_cache) >= _CACHE_ENTRIES:
         _cache.clear()
     _cache[key] = watch, settings
     return settings
+
+
+def strictest(first: Settings, *others: Settings) -> Settings:
+    """For a call in several folders. The first says where memory goes; what any holds back is held back."""
+    if all(other == first for other in others):
+        return first
+    every = (first, *others)
+
+    def values(name: str) -> list[Any]:
+        return [getattr(each, name) for each in every]
+
+    limits: dict[str, Any] = {name: all(values(name)) for name in _OFF_WINS}
+    limits |= {name: min(filter(None, values(name)), default=None) for name in _LOWEST_WINS}
+    sources = dict(first.sources)
+    for key in SWITCHES:
+        off = next((each for each in every if not getattr(each, BY_KEY[key].field)), first)
+        if key in off.sources:
+            sources[key] = off.sources[key]
+    return replace(
+        first,
+        mode="local" if "local" in values("mode") else first.mode,
+        redact_patterns=tuple(dict.fromkeys(chain(*values("redact_patterns")))),
+        summarize_assistant=any(values("summarize_assistant")),
+        untrusted_policy=next(filter(None, values("untrusted_policy")), None),
+        sources=sources,
+        **limits,
+    )
+
+
+def _stamp(path: str) -> _Stamp | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (runs on every tool call)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+class _Watch:
+    """Remembers which files and variables a result came from, to tell cheaply whether it still holds."""
+
+    def __init__(self) -> None:
+        self._variables: dict[str, str | None] = {}
+        self._stamps: dict[str, _Stamp] = {}
+        self._missing: list[str] = []
+        self._settled = True
+
+    def variable(self, name: str) -> str | None:
+        self._variables[name] = os.environ.get(name)
+        return variable(name)
+
+    def file(self, path: Path) -> bool:
+        """Whether the file exists. Call this before reading it, so that a change in between is noticed."""
+        stamp = _stamp(str(path))
+        if stamp is None:
+            self._missing.append(str(path))
+            return False
+        self._stamps[str(path)] = stamp
+        # File clocks are coarse: a second write within one tick could leave the same stamp.
+        tick = _SECOND // 20 if stamp[0] % _SECOND else 2 * _SECOND
+        if abs(time.time_ns() - stamp[0]) < tick:
+            self._settled = False
+        return True
+
+    def unchanged(self) -> bool:
+        return (
+            self._settled
+            and list(map(os.environ.get, self._variables)) == list(self._variables.values())
+            and list(map(_stamp, self._stamps)) == list(self._stamps.values())
+            and not any(os.access(path, os.F_OK) for path in self._missing)
+        )
 
 
 def _identity(project: Path) -> object:
@@ -47,12 +124,12 @@ def _identity(project: Path) -> object:
     return str(project), status.st_dev, status.st_ino, status.st_ctime_ns
 
 
-def _load(project: Path | None, overrides: Mapping[str, object], watch: Watch) -> Settings:
+def _load(project: Path | None, overrides: Mapping[str, object], watch: _Watch) -> Settings:
     top = [_account(overrides), *_environment(watch)]
     files, directories = _files(watch)
     if project is None:
         return combine([*top, *files])
-    policies, untrusted = policy_layers(project, watch)
+    policies, untrusted = policy_layers(project, watch.file)
     folder = comparable(project)
     settings = combine([*top, *policies, *_matching(directories, folder), *files], folder)
     return replace(settings, untrusted_policy=untrusted)
@@ -60,7 +137,7 @@ def _load(project: Path | None, overrides: Mapping[str, object], watch: Watch) -
 
 def directory_settings() -> list[Settings]:
     """The settings under each `directories` entry, before any policy file."""
-    watch = Watch()
+    watch = _Watch()
     top = _environment(watch)
     files, directories = _files(watch)
     folders = dict.fromkeys(entry.folder for entry in directories)
@@ -91,7 +168,7 @@ def _account(values: Mapping[str, object]) -> Layer:
     return Layer("account", read_values(values, error))
 
 
-def _environment(watch: Watch) -> list[Layer]:
+def _environment(watch: _Watch) -> list[Layer]:
     """A layer for each variable, so that each is named as a source."""
     layers = []
     for option in OPTIONS:
@@ -106,7 +183,7 @@ def _environment(watch: Watch) -> list[Layer]:
     return sorted(layers, key=lambda layer: "apiKey" not in layer.values)
 
 
-def _files(watch: Watch) -> tuple[list[Layer], list[Directory]]:
+def _files(watch: _Watch) -> tuple[list[Layer], list[Directory]]:
     for name in LOCATION_VARIABLES:
         watch.variable(name)
     path = config_file()

@@ -6,30 +6,47 @@ import sys
 import traceback
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
-_LEVELS = logging.getLevelNamesMapping()
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger
 
 
-def log(level: int, event: str, **fields: object) -> None:
-    wanted = _LEVELS.get(os.environ.get("HONCHO_MCP_LOG_LEVEL", "").upper(), logging.INFO)
-    if level >= wanted:
-        _logger().msg(event, level=logging.getLevelName(level).lower(), **fields)
+@cache
+def logger() -> "FilteringBoundLogger":
+    """Each line also has what `structlog.contextvars` holds: the ids of the request and the call."""
+    # Imported on first use: a hook and the tool list seldom log, and have no time to spare.
+    import structlog
+
+    wanted = os.environ.get("HONCHO_MCP_LOG_LEVEL", "").upper()
+    level = logging.getLevelNamesMapping().get(wanted, logging.INFO)
+    processors: list[structlog.typing.Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.JSONRenderer(),
+    ]
+    filtering = structlog.make_filtering_bound_logger(level)
+    return cast(
+        "FilteringBoundLogger",
+        structlog.wrap_logger(structlog.PrintLogger(sys.stderr), processors, filtering).bind(),
+    )
 
 
 def log_crash(event: str, error: BaseException) -> None:
     """Logs where an error arose but not its text, which may quote what a user wrote."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-8:]]
-    log(logging.ERROR, event, error=type(error).__name__, at=places)
+    logger().error(event, error=type(error).__name__, at=places)
 
 
-@cache
-def _logger() -> Any:
-    # Imported on first use: most runs log nothing, and a hook has no time to spare.
-    import structlog
+class LibraryLogs(logging.Handler):
+    """Libraries quote requests in their messages, so only the place is kept."""
 
-    return structlog.wrap_logger(
-        structlog.PrintLogger(sys.stderr),
-        processors=[structlog.processors.TimeStamper(fmt="iso"), structlog.processors.JSONRenderer()],
-    )
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info and record.exc_info[1]:
+            log_crash(f"error in {record.name}", record.exc_info[1])
+        else:
+            logger().log(
+                record.levelno, f"message from {record.name}", at=f"{record.filename}:{record.lineno}"
+            )

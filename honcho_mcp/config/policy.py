@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from honcho_mcp.config.layers import SWITCHES, Layer, find_spellings
 from honcho_mcp.config.options import BY_KEY, OPTIONS
 from honcho_mcp.config.paths import absolute, data_dir, dedicated_file
 from honcho_mcp.config.shared_file import read_root
-from honcho_mcp.config.watch import Watch
 
 POLICY_BYTES = 64 * 1024
 POLICY_NAMES = (
@@ -64,9 +63,8 @@ def _read(path: Path, folder: Path) -> Policy:
     return Policy(path, hashlib.sha256(document.text.encode()).hexdigest(), parsed, ignored)
 
 
-def find_policies(directory: Path, watch: Watch | None = None) -> list[Policy]:
+def find_policies(directory: Path, exists: Callable[[Path], bool] = os.path.exists) -> list[Policy]:
     """Every policy file in `directory` and above it, nearest first."""
-    watch = watch or Watch()
     given = absolute(directory)
     # A project reached through a link is under both its real parents and the link's.
     real = Path(os.path.realpath(given))
@@ -74,7 +72,7 @@ def find_policies(directory: Path, watch: Watch | None = None) -> list[Policy]:
     own = dedicated_file()
     names = (str(own), *POLICY_NAMES) if own and not own.is_absolute() else POLICY_NAMES
     places = {folder / name: folder for folder in folders for name in names}
-    return [_read(path, folder) for path, folder in places.items() if path != own and watch.file(path)]
+    return [_read(path, folder) for path, folder in places.items() if path != own and exists(path)]
 
 
 def find_policy(directory: Path) -> Policy | None:
@@ -84,12 +82,15 @@ def find_policy(directory: Path) -> Policy | None:
     return next(iter(waiting or policies), None)
 
 
-def policy_layers(directory: Path, watch: Watch) -> tuple[list[Layer], Path | None]:
-    """What the policies over `directory` may set, nearest first, and the nearest that waits for trust."""
+def policy_layers(directory: Path, watch: Callable[[Path], bool]) -> tuple[list[Layer], Path | None]:
+    """What the policies over `directory` may set, nearest first, and the nearest that waits for trust.
+
+    `watch` is told of each file that the answer depends on, and says whether it exists.
+    """
     layers = []
     waiting = None
     for policy in find_policies(directory, watch):
-        watch.file(_trust_file())
+        watch(_trust_file())
         allowed = policy.values
         if not (policy.needs_trust and is_trusted(policy)):
             allowed = {key: False for key in SWITCHES if policy.values.get(key) is False}

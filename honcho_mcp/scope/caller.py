@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from honcho_mcp.config.loading import directory_settings, load_settings, settings_from
+from honcho_mcp.config.loading import directory_settings, load_settings, settings_from, strictest
 from honcho_mcp.config.saving import save_settings
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.config.strictest import strictest
 from honcho_mcp.journal.auth import owners
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.scope.runtime import Runtime

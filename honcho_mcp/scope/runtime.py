@@ -1,7 +1,6 @@
 """What the calls of one process share: the journal, the connections to Honcho and background work."""
 
 import asyncio
-import logging
 import math
 import time
 from collections import defaultdict
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, overload
 import anyio
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.logs import log, log_crash
+from honcho_mcp.config.logs import log_crash, logger
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.database import Journal, JournalError
@@ -260,7 +259,7 @@ class Runtime:
             try:
                 await work()
             except UserError as error:
-                log(logging.DEBUG, "background work failed", error=type(error).__name__)
+                logger().debug("background work failed", error=type(error).__name__)
             except Exception as error:
                 log_crash("background work crashed", error)
             finally:

@@ -4,7 +4,6 @@ Honcho has no idempotency key. So each attempt is saved before it is sent, and a
 attempted is sent again only after a look has shown that it is not there.
 """
 
-import logging
 import time
 import uuid
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from itertools import takewhile
 
 import anyio
 
-from honcho_mcp.config.logs import log
+from honcho_mcp.config.logs import logger
 from honcho_mcp.journal import entries, lanes, notes, outbox
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
@@ -224,7 +223,7 @@ class LaneDelivery:
             is_poison = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
             if alone and (failure.kind == "rejected" or is_poison):
                 self._change(jobs, state="set_aside", error=str(failure))
-                log(logging.WARNING, "set aside", lane=self._lane, error=str(failure))
+                logger().warning("set aside", lane=self._lane, error=str(failure))
                 return True
             if failure.kind == "rejected":
                 self._change(jobs, state="waiting", failures=_ALONE)

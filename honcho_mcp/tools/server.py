@@ -1,6 +1,6 @@
 """The MCP server, whatever its transport."""
 
-import logging
+import secrets
 import time
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -10,7 +10,7 @@ from mcp.server.context import ServerRequestContext
 
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.logs import log, log_crash
+from honcho_mcp.config.logs import log_crash, logger
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.tools import arguments, prompts
 from honcho_mcp.tools.catalog import INSTRUCTIONS
@@ -45,6 +45,9 @@ def build_server(door: Transport) -> Server[Any]:
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        from structlog.contextvars import bind_contextvars
+
+        bind_contextvars(call=secrets.token_hex(4))
         began = time.perf_counter()
         try:
             tool = (await door.offer(context)).find(params.name)
@@ -60,7 +63,7 @@ def build_server(door: Transport) -> Server[Any]:
         except Exception as error:
             log_crash("tool crashed", error)
             return _result(f"honcho-mcp hit a bug ({type(error).__name__}). Go on without it.", is_error=True)
-        log(logging.DEBUG, "tool call", tool=tool.name, ms=round((time.perf_counter() - began) * 1000, 1))
+        logger().debug("tool call", tool=tool.name, ms=round((time.perf_counter() - began) * 1000, 1))
         return _result(result) if isinstance(result, str) else result
 
     server: Server[Any] = Server(

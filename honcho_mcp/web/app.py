@@ -1,6 +1,5 @@
 """Puts the HTTP server together."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -10,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
-from honcho_mcp.config.logs import log
+from honcho_mcp.config.logs import logger
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync.sender import sending
@@ -64,7 +63,7 @@ class App:
                     await service.members.refuse_open_honcho()
                 except HonchoFailure as failure:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
-                    log(logging.WARNING, "could not check that Honcho demands a key", cause=str(failure))
+                    logger().warning("could not check that Honcho demands a key", cause=str(failure))
             service.runtime.behind("upkeep", service.keep_up)
             async with self._endpoint.running():
                 yield

@@ -1,6 +1,7 @@
 """What every request passes: the Host and Origin checks, the size limit, the log and the metrics."""
 
 import logging
+import secrets
 import time
 from dataclasses import dataclass
 
@@ -8,9 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from structlog.contextvars import bind_contextvars
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.logs import log, log_crash
+from honcho_mcp.config.logs import log_crash, logger
 from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address
 from honcho_mcp.web.metrics import Metrics
 
@@ -59,6 +61,7 @@ class Edge:
             return
         began, route = time.perf_counter(), self._route(scope["path"])
         notes = scope[NOTES] = Notes()
+        bind_contextvars(request=secrets.token_hex(4))
 
         async def noting(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -70,7 +73,7 @@ class Edge:
             await refusal(scope, receive, noting)
         seconds = time.perf_counter() - began
         self._metrics.observe(route, notes.tool, notes.status, seconds)
-        log(
+        logger().log(
             logging.DEBUG if route == HEALTH_PATH and notes.status == 200 else logging.INFO,
             "request",
             method=scope["method"] if scope["method"] in _METHODS else "other",

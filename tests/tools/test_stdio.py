@@ -45,6 +45,23 @@ def test_stdout_carries_only_json_rpc_and_logs_hold_no_text(machine):
     assert b"bees" not in call.errors
 
 
+def test_each_call_has_its_id_in_the_log_and_a_library_s_words_stay_out(machine):
+    noisy = (
+        "import logging; from honcho_mcp import cli; from honcho_mcp.scope.caller import Caller\n"
+        "made = Caller.__init__\n"
+        "Caller.__init__ = lambda *a, **k: logging.getLogger('lib').warning('bees') or made(*a, **k)\n"
+        "cli.main()"
+    )
+    with raw_server(machine, [sys.executable, "-c", noisy], HONCHO_MCP_LOG_LEVEL="debug") as call:
+        call("honcho_search", query="wasps")
+        call("honcho_search", query="hornets")
+    lines = [json.loads(line) for line in call.errors.splitlines()]
+    calls = [line["call"] for line in lines if line["event"] == "tool call"]
+    assert len(set(calls)) == 2
+    assert {line.get("call") for line in lines if line["event"] == "message from lib"} >= set(calls)
+    assert b"bees" not in call.errors
+
+
 def test_text_round_trips_whatever_the_locale(machine):
     machine.config.parent.mkdir()
     machine.config.write_bytes(b'\xef\xbb\xbf{\r\n "peerName": "dana",\r\n}\r\n')

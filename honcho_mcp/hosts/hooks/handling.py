@@ -79,8 +79,7 @@ def _conversation(event: Event) -> "HookConversation":
 
 
 def _saves_tool_use(event: Event) -> bool:
-    from honcho_mcp.config.loading import load_settings
-    from honcho_mcp.config.strictest import strictest
+    from honcho_mcp.config.loading import load_settings, strictest
 
     folders: list[Path | None] = [Path(folder) for folder in event.folders]
     return strictest(*map(load_settings, folders or [None])).save_tool_use

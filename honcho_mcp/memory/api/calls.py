@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.strictest import strictest
+from honcho_mcp.config.loading import strictest
 from honcho_mcp.journal import erasure, notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake

@@ -1,6 +1,5 @@
 """The accounts of a multi-user server: one for each store and user, however many hosts reach it."""
 
-import logging
 import re
 import secrets
 from collections.abc import Collection
@@ -12,7 +11,7 @@ import anyio
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
-from honcho_mcp.config.logs import log
+from honcho_mcp.config.logs import logger
 from honcho_mcp.config.settings import CLOUD_URL
 from honcho_mcp.journal import accounts
 from honcho_mcp.journal.auth import owners, tickets
@@ -215,7 +214,7 @@ class Members:
             owners.delete(db, name)
             tickets.take(db, _writer_ticket(name))
         if not self._runtime.journal.scrub():
-            log(logging.WARNING, "a deleted account may leave traces in the journal's log until it is reused")
+            logger().warning("a deleted account may leave traces in the journal's log until it is reused")
         return stored
 
     async def give_back(self, secret: Secret | None) -> None:
