@@ -7,7 +7,6 @@ from typing import Literal
 from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal import text_index
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import accounts, entries
 from honcho_mcp.journal.statements import Db
 
@@ -47,11 +46,11 @@ class Account:
 
 
 _ALL = select(*(accounts.c[name] for name in Account.__dataclass_fields__)).order_by(accounts.c.id)
-_OF_OWNER = Prepared(_ALL.where(accounts.c.owner == bindparam("owner")))
+_OF_OWNER = _ALL.where(accounts.c.owner == bindparam("owner"))
 
 
 def of_owner(db: Db, owner: str) -> list[Account]:
-    return [Account(*row) for row in _OF_OWNER.rows(db, {"owner": owner})]
+    return [Account(*row) for row in db.execute(_OF_OWNER, {"owner": owner})]
 
 
 def ensure(db: Db, wanted: Account) -> Account:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import accounts, entries, sessions
 from honcho_mcp.journal.statements import Db, many
 from honcho_mcp.model import Entry
@@ -44,7 +43,7 @@ _SAID_AT = select(entries).where(
     _c.created_at.in_(many("times")),
     _c.id + 0 <= bindparam("last"),
 )
-_LINK = Prepared(entries.update().where(_c.id == bindparam("entry")).values(reply_to=bindparam("question")))
+_LINK = entries.update().where(_c.id == bindparam("entry")).values(reply_to=bindparam("question"))
 _question = entries.alias()
 _AFTER = (
     select(entries, _question.c.public_id)
@@ -93,7 +92,7 @@ def said_at(db: Db, account_ids: Sequence[int], times: Sequence[float], last: in
 
 def link_replies(db: Db, questions: Mapping[int, int]) -> None:
     if questions:
-        _LINK.run(db, *({"entry": entry, "question": question} for entry, question in questions.items()))
+        db.execute(_LINK, [{"entry": entry, "question": question} for entry, question in questions.items()])
 
 
 def unlisted_sessions(db: Db) -> list[tuple[int, str]]:

@@ -4,51 +4,42 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, bindparam, func, or_, select
+from sqlalchemy import Executable, Integer, bindparam, func, or_, select
 
 from honcho_mcp.journal import text_index
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.journal.statements import Db, current_time, many
 from honcho_mcp.model import Entry, Kind, Visibility, Within
 from honcho_mcp.text import passages
 
 _c = entries.c
-_INSERT = Prepared(entries.insert())
-_INSERT_RETURNING = Prepared(entries.insert().returning(_c.public_id, _c.id))
-_LAST_INSERTED = Prepared(select(func.last_insert_rowid()))
+_INSERT = entries.insert().returning(_c.public_id, _c.id)
 # `+ 0` keeps the planner off the account's indexes, which would scan all that the account holds.
 _OF_ACCOUNTS = (_c.account_id + 0).in_(many("accounts"))
 _VISIBLE = select(entries).where(_OF_ACCOUNTS)
 # A read that is not `whole` gives only enough of a text to tell that it is long.
 _OPENING = func.substr(_c.content, 1, passages.LONGEST_WHOLE + 1)
 _SELECT = {True: select(entries), False: select(*(_OPENING if each is _c.content else each for each in _c))}
-_PASSAGE = Prepared(
-    select(func.substr(_c.content, bindparam("first", type_=Integer), passages.WIDTH + 1)).where(
-        _OF_ACCOUNTS, _c.id == bindparam("entry")
-    )
+_PASSAGE = select(func.substr(_c.content, bindparam("first", type_=Integer), passages.WIDTH + 1)).where(
+    _OF_ACCOUNTS, _c.id == bindparam("entry")
 )
-_BY_DIGEST = Prepared(
-    _VISIBLE.where(_c.digest.in_(many("digests")), _c.kind == bindparam("kind")).order_by(_c.id)
-)
-_SAID_AGAIN = Prepared(
-    _VISIBLE.where(
-        _c.digest == bindparam("digest"),
-        _c.kind == "message",
-        _c.thread == bindparam("thread"),
-        or_(_c.created_at >= bindparam("since"), _c.source_id == bindparam("source_id")),
-    ).order_by(_c.id)
-)
-_REPLIES = Prepared(_VISIBLE.where(_c.reply_to.in_(many("ids"))).order_by(_c.id))
+_BY_DIGEST = _VISIBLE.where(_c.digest.in_(many("digests")), _c.kind == bindparam("kind")).order_by(_c.id)
+_SAID_AGAIN = _VISIBLE.where(
+    _c.digest == bindparam("digest"),
+    _c.kind == "message",
+    _c.thread == bindparam("thread"),
+    or_(_c.created_at >= bindparam("since"), _c.source_id == bindparam("source_id")),
+).order_by(_c.id)
+_REPLIES = _VISIBLE.where(_c.reply_to.in_(many("ids"))).order_by(_c.id)
 
 
 @cache
-def _by(column: str, *, whole: bool) -> Prepared:
-    return Prepared(_SELECT[whole].where(_OF_ACCOUNTS, _c[column].in_(many("ids"))).order_by(_c.id))
+def _by(column: str, *, whole: bool) -> Executable:
+    return _SELECT[whole].where(_OF_ACCOUNTS, _c[column].in_(many("ids"))).order_by(_c.id)
 
 
-def _load(db: Db, query: Prepared, parameters: Mapping[str, Any]) -> list[Entry]:
-    return [Entry(*row) for row in query.rows(db, parameters)]
+def _load(db: Db, query: Executable, parameters: Mapping[str, Any]) -> list[Entry]:
+    return [Entry(*row) for row in db.execute(query, parameters)]
 
 
 def add(db: Db, new: Sequence[Entry]) -> None:
@@ -58,13 +49,7 @@ def add(db: Db, new: Sequence[Entry]) -> None:
     rows = [vars(entry).copy() for entry in new]
     for row in rows:
         del row["id"]
-    if db.dialect.name == "sqlite":
-        # RETURNING would triple the cost of a row. There is one writer, so the ids are consecutive.
-        _INSERT.run(db, *rows)
-        first = _LAST_INSERTED.rows(db, {})[0][0] - len(new) + 1
-        ids = {entry.public_id: entry_id for entry_id, entry in enumerate(new, first)}
-    else:
-        ids = {row[0]: row[1] for row in _INSERT_RETURNING.rows(db, *rows)}
+    ids = {row.public_id: row.id for row in db.execute(_INSERT, rows)}
     for entry in new:
         entry.id = ids[entry.public_id]
     text_index.add(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
@@ -93,7 +78,7 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         )
 
 
-def _look_up(db: Db, visibility: Visibility, query: Prepared, **parameters: object) -> list[Entry]:
+def _look_up(db: Db, visibility: Visibility, query: Executable, **parameters: object) -> list[Entry]:
     """Includes every tombstone of the accounts: it holds no text, and must win wherever a copy turns up."""
     found = _load(db, query, {"accounts": visibility.account_ids, **parameters})
     return [entry for entry in found if entry.forgotten_at is not None or visibility.admits(entry)]
@@ -115,8 +100,7 @@ def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:
     """One passage of a long message, with … where it is cut. Empty if it has been forgotten meanwhile."""
     start = passages.start_of(number)
     wanted = {"accounts": visibility.account_ids, "entry": message.id, "first": start + 1}
-    rows = _PASSAGE.rows(db, wanted) if visibility.admits(message) else []
-    text: str = rows[0][0] if rows else ""
+    text: str = (visibility.admits(message) and db.scalar(_PASSAGE, wanted)) or ""
     return text and "…" * (start > 0) + text[: passages.WIDTH] + "…" * (len(text) > passages.WIDTH)
 
 
@@ -136,9 +120,9 @@ def replies_to(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> list
 
 
 class _Queries(NamedTuple):
-    newest: Prepared
-    total: Prepared
-    ids: Prepared
+    newest: Executable
+    total: Executable
+    ids: Executable
 
 
 def _within(within: Within, *, whole: bool = True) -> tuple[_Queries, dict[str, Any]]:
@@ -163,9 +147,9 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
     admitted = [_c.forgotten_at.is_(None), *(test for name, test in tests.items() if name in given)]
     latest = _SELECT[whole].where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())
     return _Queries(
-        Prepared(latest.limit(bindparam("limit")).offset(bindparam("skip"))),
-        Prepared(select(func.count()).where(*admitted)),
-        Prepared(select(_c.id).where(*admitted).order_by(_c.id)),
+        (latest.limit(bindparam("limit")).offset(bindparam("skip"))),
+        (select(func.count()).where(*admitted)),
+        (select(_c.id).where(*admitted).order_by(_c.id)),
     )
 
 
@@ -176,13 +160,13 @@ def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = T
 
 def count(db: Db, within: Within) -> int:
     queries, values = _within(within)
-    return int(queries.total.rows(db, values)[0][0])
+    return int(db.execute(queries.total, values).scalar_one())
 
 
 def each(db: Db, within: Within) -> Iterator[list[Entry]]:
     """All of them in the order stored, a page at a time. The caller may change a page before the next."""
     queries, values = _within(within)
-    ids = [row[0] for row in queries.ids.rows(db, values)]
+    ids = db.scalars(queries.ids, values).all()
     for start in range(0, len(ids), 500):
         yield _load(
             db, _by("id", whole=True), {"accounts": within.account_ids, "ids": ids[start : start + 500]}

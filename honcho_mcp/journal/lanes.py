@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import bindparam, exists, or_, select
 
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import accounts, lanes, outbox
 from honcho_mcp.journal.statements import Db, current_time, upsert
 
@@ -12,21 +11,19 @@ _c = lanes.c
 _THIS = _c.account_id == bindparam("account"), _c.name == bindparam("lane")
 # A wait that starts in the future was set before the clock jumped back, and is void.
 _FREE = or_(_c.busy_until <= bindparam("now"), _c.busy_since - 60 > bindparam("now"))
-_DUE = Prepared(
+_DUE = (
     select(_c.name, _c.urgency)
     .where(_c.account_id == bindparam("account"), _FREE)
     .order_by(_c.urgency.desc())
     .limit(bindparam("limit"))
 )
-_TAKE = Prepared(
-    lanes.update().where(*_THIS, or_(_FREE, _c.holder == bindparam("sender"))).returning(_c.stalls)
-)
-_HELD = Prepared(lanes.update().where(*_THIS, _c.holder == bindparam("sender")))
+_TAKE = lanes.update().where(*_THIS, or_(_FREE, _c.holder == bindparam("sender"))).returning(_c.stalls)
+_HELD = lanes.update().where(*_THIS, _c.holder == bindparam("sender"))
 _HAS_JOBS = exists().where(
     outbox.c.account_id == _c.account_id, outbox.c.lane == _c.name, outbox.c.state != "set_aside"
 )
-_CLOSE = Prepared(lanes.delete().where(*_THIS, _c.holder == bindparam("sender"), ~_HAS_JOBS))
-_OWNERS = Prepared(select(accounts.c.owner).where(exists().where(_c.account_id == accounts.c.id)).distinct())
+_CLOSE = lanes.delete().where(*_THIS, _c.holder == bindparam("sender"), ~_HAS_JOBS)
+_OWNERS = select(accounts.c.owner).where(exists().where(_c.account_id == accounts.c.id)).distinct()
 
 
 def open_for(db: Db, keys: Collection[tuple[int, str]], *, urgent: bool) -> None:
@@ -36,7 +33,7 @@ def open_for(db: Db, keys: Collection[tuple[int, str]], *, urgent: bool) -> None
 
 
 def owners_with_jobs(db: Db) -> list[str]:
-    return [row[0] for row in _OWNERS.rows(db, {})]
+    return list(db.scalars(_OWNERS))
 
 
 def any_open(db: Db, account_id: int) -> bool:
@@ -53,7 +50,7 @@ def not_urgent(db: Db, account_id: int) -> set[str]:
 
 def due(db: Db, account_id: int, limit: int) -> dict[str, bool]:
     """Whether each is urgent. Those come first."""
-    found = _DUE.rows(db, {"account": account_id, "now": current_time(db), "limit": limit})
+    found = db.execute(_DUE, {"account": account_id, "now": current_time(db), "limit": limit})
     return {name: urgency > 0 for name, urgency in found}
 
 
@@ -61,22 +58,25 @@ def take(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> int
     """Takes the lane's lease. Returns how often it has stalled in a row, or None if it is not free."""
     now = current_time(db)
     lease = {"holder": sender, "busy_since": now, "busy_until": now + seconds}
-    taken = _TAKE.rows(db, {"account": account_id, "lane": lane, "sender": sender, "now": now, **lease})
-    return int(taken[0][0]) if taken else None
+    return db.execute(
+        _TAKE, {"account": account_id, "lane": lane, "sender": sender, "now": now, **lease}
+    ).scalar()
 
 
 def renew(db: Db, account_id: int, lane: str, sender: str, seconds: float) -> bool:
     """False if the lease has passed to another sender."""
     now = current_time(db)
     lease = {"busy_since": now, "busy_until": now + seconds}
-    return _HELD.run(db, {"account": account_id, "lane": lane, "sender": sender, **lease}) > 0
+    return db.execute(_HELD, {"account": account_id, "lane": lane, "sender": sender, **lease}).rowcount > 0
 
 
 def release(db: Db, account_id: int, lane: str, sender: str, *, rest: float, stalls: int) -> None:
     held = {"account": account_id, "lane": lane, "sender": sender}
-    if not _CLOSE.run(db, held):
+    if not db.execute(_CLOSE, held).rowcount:
         now = current_time(db)
-        _HELD.run(db, {**held, "holder": None, "busy_since": now, "busy_until": now + rest, "stalls": stalls})
+        db.execute(
+            _HELD, {**held, "holder": None, "busy_since": now, "busy_until": now + rest, "stalls": stalls}
+        )
 
 
 def end_rests(db: Db, account_ids: Sequence[int]) -> None:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import notes
 from honcho_mcp.journal.statements import Db, current_time, many, upsert
 
@@ -21,10 +20,8 @@ _ANY = (
     .where(notes.c.account_id.in_(many("accounts")))
     .order_by(notes.c.updated_at)
 )
-_ONE = Prepared(
-    select(notes.c.key, notes.c.value, notes.c.updated_at).where(
-        notes.c.account_id == bindparam("account"), notes.c.key == bindparam("key")
-    )
+_ONE = select(notes.c.key, notes.c.value, notes.c.updated_at).where(
+    notes.c.account_id == bindparam("account"), notes.c.key == bindparam("key")
 )
 
 
@@ -34,7 +31,7 @@ def _key_starts(prefix: str) -> ColumnElement[bool]:
 
 
 def get(db: Db, account_id: int, key: str) -> Note | None:
-    rows = _ONE.rows(db, {"account": account_id, "key": key})
+    rows = db.execute(_ONE, {"account": account_id, "key": key}).all()
     return Note(*rows[0]) if rows else None
 
 

@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from honcho_mcp.journal import lanes
-from honcho_mcp.journal.prepared import Prepared
 from honcho_mcp.journal.schema import accounts, outbox
 from honcho_mcp.journal.statements import Db, many
 
@@ -44,37 +43,39 @@ class Tally(NamedTuple):
 
 
 _c = outbox.c
-_INSERT = Prepared(outbox.insert())
+_INSERT = outbox.insert()
 _OF_LANE = select(outbox).where(_c.account_id == bindparam("account"), _c.lane == bindparam("lane"))
-_HEAD = Prepared(_OF_LANE.where(_c.state != "set_aside").order_by(_c.id).limit(bindparam("limit")))
-_OF_ENTRIES = Prepared(select(outbox).where(_c.entry_id.in_(many("entries"))))
-_CHANGE = Prepared(outbox.update().where(_c.id.in_(many("jobs"))))
-_FINISH = Prepared(outbox.delete().where(_c.id.in_(many("jobs"))))
+_HEAD = _OF_LANE.where(_c.state != "set_aside").order_by(_c.id).limit(bindparam("limit"))
+_OF_ENTRIES = select(outbox).where(_c.entry_id.in_(many("entries")))
+_CHANGE = outbox.update().where(_c.id.in_(many("jobs")))
+_FINISH = outbox.delete().where(_c.id.in_(many("jobs")))
 
 
 def add(db: Db, jobs: Sequence[Job], *, urgent: bool = True) -> None:
     """Lanes with urgent jobs are served first, so that an import does not delay a live turn."""
     if jobs:
-        _INSERT.run(db, *[{name: value for name, value in vars(job).items() if name != "id"} for job in jobs])
+        db.execute(
+            _INSERT, [{name: value for name, value in vars(job).items() if name != "id"} for job in jobs]
+        )
         lanes.open_for(db, {(job.account_id, job.lane) for job in jobs}, urgent=urgent)
 
 
 def head(db: Db, account_id: int, lane: str, limit: int) -> list[Job]:
-    return [Job(*row) for row in _HEAD.rows(db, {"account": account_id, "lane": lane, "limit": limit})]
+    return [Job(*row) for row in db.execute(_HEAD, {"account": account_id, "lane": lane, "limit": limit})]
 
 
 def of_entries(db: Db, entry_ids: Sequence[int]) -> list[Job]:
-    return [Job(*row) for row in _OF_ENTRIES.rows(db, {"entries": entry_ids})]
+    return [Job(*row) for row in db.execute(_OF_ENTRIES, {"entries": entry_ids})]
 
 
 def change(db: Db, jobs: Sequence[Job], **values: object) -> int:
     """Returns how many of the jobs still exist."""
-    return _CHANGE.run(db, {"jobs": [job.id for job in jobs], **values}) if jobs else 0
+    return db.execute(_CHANGE, {"jobs": [job.id for job in jobs], **values}).rowcount if jobs else 0
 
 
 def finish(db: Db, jobs: Sequence[Job]) -> None:
     if jobs:
-        _FINISH.run(db, {"jobs": [job.id for job in jobs]})
+        db.execute(_FINISH, {"jobs": [job.id for job in jobs]})
 
 
 def set_aside(db: Db, account_ids: Sequence[int], limit: int | None = None) -> list[Job]:

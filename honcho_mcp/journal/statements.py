@@ -6,8 +6,6 @@ from typing import Any
 
 from sqlalchemy import BindParameter, Connection, Table, bindparam
 
-from honcho_mcp.journal.prepared import Prepared
-
 Db = Connection
 # Seconds since 1970.
 Clock = Callable[[], float]
@@ -27,11 +25,11 @@ def many(name: str) -> BindParameter[Any]:
 def upsert(db: Db, table: Table, rows: Sequence[dict[str, Any]], *, replacing: tuple[str, ...] = ()) -> None:
     """Inserts rows. Where the primary key is taken, changes only the columns in `replacing`."""
     if rows:
-        _upsert(db.dialect.name, table, replacing).run(db, *rows)
+        db.execute(_upsert(db.dialect.name, table, replacing), rows)
 
 
 @cache
-def _upsert(dialect: str, table: Table, replacing: tuple[str, ...]) -> Prepared:
+def _upsert(dialect: str, table: Table, replacing: tuple[str, ...]) -> Any:
     statement: Any
     if dialect == "sqlite":
         from sqlalchemy.dialects import sqlite
@@ -42,7 +40,7 @@ def _upsert(dialect: str, table: Table, replacing: tuple[str, ...]) -> Prepared:
 
         statement = postgresql.insert(table)
     changes = {name: statement.excluded[name] for name in replacing}
-    return Prepared(
+    return (
         statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
         if changes
         else statement.on_conflict_do_nothing()
