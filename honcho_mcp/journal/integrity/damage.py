@@ -6,12 +6,16 @@ from pathlib import Path
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from honcho_mcp.journal import schema
 from honcho_mcp.journal.statements import Db
 
 REPAIR = (
     "Close your hosts, and restore it from a backup. Or save what can be read with "
     "`honcho-mcp export -o FILE`, move the journal away, and import that file."
+)
+# Asked of the file, whose format may be an older one. Leaves out SQLite's own and the full-text index.
+OUR_TABLES = (
+    "SELECT name FROM sqlite_master WHERE type = 'table' "
+    "AND name NOT GLOB 'sqlite*' AND name NOT GLOB 'entry_terms*'"
 )
 # In SQLite's errors. The last is all it says when the full-text index cannot be opened.
 _SIGNS = ("malformed", "not a database", "corrupt", "vtable constructor failed")
@@ -73,7 +77,7 @@ def _broken_pages(db: Db) -> list[str]:
 def _blanked_rows(db: Db) -> list[str]:
     """SQLite cannot tell that the last page of a long row was zeroed. But no text of ours ends in NUL."""
     found = []
-    for table in (*schema.metadata.tables, "entry_terms_content"):
+    for table in (*db.exec_driver_sql(OUR_TABLES).scalars(), "entry_terms_content"):
         texts = "SELECT name FROM pragma_table_info(?) WHERE type IN ('TEXT', 'JSON', '')"
         columns = db.exec_driver_sql(texts, (table,)).scalars().all()
         tests = " OR ".join(f"substr(CAST(\"{name}\" AS BLOB), -1) = x'00'" for name in columns)

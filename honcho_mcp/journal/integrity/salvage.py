@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from honcho_mcp.journal import schema
-from honcho_mcp.journal.database import Journal
+from sqlalchemy import URL, NullPool, create_engine
+
+from honcho_mcp.journal import schema, text_index
+from honcho_mcp.journal.integrity.damage import OUR_TABLES
 from honcho_mcp.journal.integrity.pages import Pages
 
 _TYPES: dict[str, tuple[type, ...]] = {"TEXT": (str,), "DOUBLE": (int, float), "JSON": (str, int, float)}
@@ -52,7 +54,7 @@ def salvage(damaged: Path, target: Path) -> Loss:
         old.execute("PRAGMA writable_schema=ON")
         _create(old, target)
         with closing(sqlite3.connect(target)) as new, new:
-            names = [name for name in schema.metadata.tables if _columns(new, name) and _is_empty(new, name)]
+            names = [name for (name,) in new.execute(OUR_TABLES).fetchall()]
             incomplete = {name for name in names if not _copy_table(old, new, name)}
             _copy_from_pages(image, new, incomplete - {schema.revision.name})
             if _is_empty(new, schema.revision.name):
@@ -80,8 +82,9 @@ def _create(old: sqlite3.Connection, target: Path) -> None:
             for (definition,) in definitions:
                 new.execute(definition)
     else:
-        with closing(Journal(target)) as journal, journal.read():
-            pass
+        with create_engine(URL.create("sqlite", database=str(target)), poolclass=NullPool).begin() as db:
+            schema.metadata.create_all(db)
+            text_index.create(db)
 
 
 def _columns(db: sqlite3.Connection, table: str) -> list[_Column]:
