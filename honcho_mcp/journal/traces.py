@@ -3,15 +3,16 @@
 `secure_delete` zeroes a deleted row and a freed page. That leaves three kinds of trace:
 
 - The full-text index keeps deleted terms. It is built anew beside the old one, whose pages are then freed.
-- A row that moves to the next page can leave a copy in the first one's unused space. Deleting and inserting
-  the rows around it frees that page.
+- A row that moves to the next page can leave a copy in the first one's unused space. So the pages around
+  an erased entry are overwritten, and so are all those of the other tables that may hold text.
 - The write-ahead log keeps old pages until it is truncated, which the backend does last.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
-from sqlalchemy import Table
+from sqlalchemy import Column, Table
 from sqlalchemy.exc import OperationalError
 
 from honcho_mcp.journal import schema, text_index
@@ -25,9 +26,9 @@ Step = list[str]
 _BYTES_INDEXED = 60_000
 _PAGES_MERGED = 48
 _BYTES_FREED = 1_000_000
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 5_000
 _USUAL_AUTOMERGE = 4
-# How far from an erased entry rows are rewritten. At least three pages, even of tombstones.
+# How far from an erased entry pages are overwritten. At least three pages, even of tombstones.
 _REACH = 128
 
 
@@ -37,11 +38,14 @@ def steps(db: Db) -> Iterator[Step]:
     yield from _drop_index(db, RETIRED)
     yield from _renew_index(db)
     yield from _drop_index(db, RETIRED)
-    for table in schema.metadata.sorted_tables:
-        spans = _around_erased(db) if table is schema.entries else _all_rows(db, table)
-        # Of the pages in a span, SQLite keeps the first. Going backwards, the next span frees that one too.
-        for first, last in reversed(spans):
-            yield _rewrite(table, first, last)
+    yield from _overwrite(db, schema.entries.c.content, _around_erased(db))
+    for column in (schema.notes.c.value, schema.outbox.c.payload):
+        ids = db.exec_driver_sql(f"SELECT rowid FROM {column.table.name} ORDER BY rowid").scalars().all()
+        if len(ids) <= _ROWS_AT_ONCE:
+            yield _refill(column.table)
+        else:
+            edges = [*ids[:: _REACH // 2], *[ids[-1]] * 3]
+            yield from _overwrite(db, column, list(zip(edges[::2], edges[3::2], strict=False)))
     # The header's spare number says up to which minute tombstones have been dealt with.
     yield [f"PRAGMA user_version={int(began // 60) - 1}"]
 
@@ -108,20 +112,38 @@ def _around_erased(db: Db) -> list[tuple[int, int]]:
     return [(block * _REACH - _REACH // 2, (block + 1) * _REACH) for block in sorted(blocks)]
 
 
-def _all_rows(db: Db, table: Table) -> list[tuple[int, int]]:
-    """Overlapping spans of row ids. A small table is one span, and so has all its pages freed."""
-    ids = db.exec_driver_sql(f"SELECT rowid FROM {table.name} ORDER BY rowid").scalars().all()
-    starts = range(0, len(ids), _ROWS_AT_ONCE)
-    return [(ids[max(start - _REACH, 0)], ids[min(start + _ROWS_AT_ONCE, len(ids)) - 1]) for start in starts]
-
-
-def _rewrite(table: Table, first: int, last: int) -> Step:
-    """Needs foreign keys off, or the deletion would cascade."""
+def _refill(table: Table) -> Step:
+    """Frees all of a table's pages. Needs foreign keys off, or the deletion would cascade."""
     columns = ", ".join(f'"{column.name}"' for column in table.c)
-    span = f"{table.name} WHERE rowid BETWEEN {first} AND {last}"
     return [
-        f"CREATE TEMP TABLE moved AS SELECT rowid AS row_id, {columns} FROM {span}",
-        f"DELETE FROM {span}",
-        f"INSERT INTO {table.name} (rowid, {columns}) SELECT * FROM temp.moved",
-        "DROP TABLE temp.moved",
+        f"CREATE TEMP TABLE saved AS SELECT rowid AS row_id, {columns} FROM {table.name}",
+        f"DELETE FROM {table.name}",
+        f"INSERT INTO {table.name} (rowid, {columns}) SELECT * FROM temp.saved",
+        "DROP TABLE temp.saved",
     ]
+
+
+def _overwrite(db: Db, column: Column[Any], spans: list[tuple[int, int]]) -> Iterator[Step]:
+    """Pads each row with zeros until it fills a page by itself, and then puts its text back."""
+    table, page = column.table.name, db.exec_driver_sql("PRAGMA page_size").scalar_one()
+    others = " + ".join(_stored_size(other.name) for other in column.table.c if other is not column)
+    # A page holds up to `page - 35` bytes of a row, and each overflow page `page - 4`. The rest is leeway.
+    padding = f"(({page - 48} - ({others})) % {page - 4} + {page - 4}) % {page - 4}"
+    kept = f"(SELECT kept FROM temp.saved WHERE row_id = {table}.rowid)"
+    for first, last in spans:
+        span = f"WHERE rowid BETWEEN {first} AND {last}"
+        yield [
+            "CREATE TEMP TABLE saved (row_id INTEGER PRIMARY KEY, kept)",
+            f"INSERT INTO temp.saved SELECT rowid, {column.name} FROM {table} {span}",
+            f"UPDATE {table} SET {column.name} = zeroblob({padding}) {span}",
+            f"UPDATE {table} SET {column.name} = {kept} {span}",
+            "DROP TABLE temp.saved",
+        ]
+
+
+def _stored_size(name: str) -> str:
+    """To within two bytes, with the byte that gives its type. A whole number is stored as an integer."""
+    return (
+        f"CASE WHEN {name} IS NULL THEN 1 WHEN typeof({name}) = 'text' THEN 1 + length(CAST({name} AS BLOB)) "
+        f"WHEN {name} != round({name}) THEN 9 WHEN {name} > 32767 THEN 4 ELSE 2 END"
+    )

@@ -9,7 +9,7 @@ from itertools import islice
 
 import pytest
 
-from honcho_mcp.journal import accounts, entries, notes, outbox
+from honcho_mcp.journal import accounts, entries, notes, outbox, schema, traces
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.outbox import Job
 from tests.support.machine import eventually, ids_in
@@ -57,9 +57,9 @@ def test_random_erasures_leave_nothing_even_of_rows_that_have_moved(path, shelf,
     copied = 0
     for _ in range(4):
         with shelf.journal.write("", durable=False) as db:
-            for entry in chance.sample(list(live.values()), 300):
+            for entry in chance.sample(list(live.values()), 600):
                 entries.change(db, entry.id, remote_id="r" * chance.randrange(200))
-        scrub(shelf)
+        shelf.journal.close()
         copies = Counter(re.findall(r"Q\d{18}z", stored(path).decode("latin-1")))
         moved = [word for word in live if copies[word] > 1][:5]
         copied += len(moved)
@@ -69,7 +69,7 @@ def test_random_erasures_leave_nothing_even_of_rows_that_have_moved(path, shelf,
             *chance.sample(list(live), 3),
             *islice(live, start, start + chance.choice([1, 150])),
         }
-        erase(shelf, [live.pop(word) for word in doomed])
+        erase(shelf, [live.pop(word) for word in sorted(doomed)])
         scrub(shelf)
         left = stored(path)
         assert [word for word in doomed if word[-10:].encode() in left] == []
@@ -77,13 +77,29 @@ def test_random_erasures_leave_nothing_even_of_rows_that_have_moved(path, shelf,
     assert all(shelf.find(word) == [live[word].content] for word in chance.sample(list(live), 20))
 
 
-def test_notes_jobs_and_long_texts_leave_nothing(path, shelf):
+def test_each_row_near_an_erased_one_fills_a_page_for_a_moment(path, shelf):
+    shelf.add("", "short", "é" * 3_000, "long " * 9_000)
+    shelf.add("timed", created_at=1.5, reply_to=70_000, remote_id="r" * 21, thread="t" * 60, agent="a" * 99)
+    erase(shelf, shelf.add("erased", metadata={"big": "m" * 9_000}, source_id="s" * 4_000))
+    shelf.add("described", metadata={"big": "m" * 9_000}, kind="fact", session=None)
+    with shelf.journal.write("") as db:
+        *padding, _, _ = next(traces._overwrite(db, schema.entries.c.content, [(0, 99)]))
+        for statement in padding:
+            db.exec_driver_sql(statement)
+        leaves = "SELECT ncell, unused FROM dbstat WHERE name = 'entries' AND pagetype = 'leaf'"
+        # Fewer bytes than come before a row's text.
+        assert [(cells, unused < 44) for cells, unused in db.exec_driver_sql(leaves)] == [(1, True)] * 7
+
+
+@pytest.mark.parametrize("rows_at_once", [100, 100_000])
+def test_notes_jobs_and_long_texts_leave_nothing(path, shelf, monkeypatch, rows_at_once):
+    monkeypatch.setattr("honcho_mcp.journal.traces._ROWS_AT_ONCE", rows_at_once)
     chance = random.Random(0)
     secrets = shelf.add("a long xylograph " * 2_000, metadata={"note": "xylograph"})
     with shelf.journal.write("") as db:
-        for _ in range(6_000):
-            notes.put(db, shelf.id, f"note {chance.randrange(2_500)}", "plain " * chance.randrange(40))
-            notes.put(db, shelf.id, f"cache {chance.randrange(99)}", "xylograph " * chance.randrange(99))
+        for _ in range(2_000):
+            notes.put(db, shelf.id, f"note {chance.randrange(900)}", "plain " * chance.randrange(40))
+            notes.put(db, shelf.id, f"cache {chance.randrange(300)}", "xylograph " * chance.randrange(20))
         outbox.add(db, [Job(shelf.id, "lane", "message", {"text": "xylograph"}, 0)])
     erase(shelf, secrets)
     with shelf.journal.write("") as db:
