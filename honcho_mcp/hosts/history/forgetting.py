@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from honcho_mcp.hosts.forget_calls import is_forgetting
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Unreadable
-from honcho_mcp.hosts.hooks.events import Event
-from honcho_mcp.hosts.hooks.tool_use import is_forgetting
 from honcho_mcp.memory.importing.records import Said
 
 
@@ -22,7 +21,7 @@ def is_call(tool: object, arguments: object) -> bool:
     usual = fields | {"command": words}
     if isinstance(tool, str) and tool.endswith("call_tool"):
         tool = fields.get("path") or fields.get("name") or tool
-    return is_forgetting(Event("before_tool", "", "", tool=str(tool), arguments=usual))
+    return is_forgetting(str(tool), usual)
 
 
 def has_call(content: object) -> bool:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import data_dir
+from honcho_mcp.hosts.forget_calls import is_forgetting
 from honcho_mcp.hosts.hooks import tool_use
 from honcho_mcp.hosts.hooks.events import Answer, Event
-from honcho_mcp.hosts.hooks.imports import putting_off_unused
 
 if TYPE_CHECKING:
     from honcho_mcp.hosts.hooks.conversation import HookConversation
@@ -22,7 +22,7 @@ def handle(event: Event, respond: Respond) -> None:
         from honcho_mcp.hosts.hooks import guard
 
         respond(Answer(refusal=guard.refusal(event)))
-    if event.kind in ("before_tool", "after_tool") and tool_use.is_forgetting(event):
+    if event.kind in ("before_tool", "after_tool") and is_forgetting(event.tool, event.arguments):
         # Also when a subagent does it: the turn's words name what the person wants gone.
         _conversation(event).bar_turn()
     elif event.is_subagent or event.kind == "before_tool":
@@ -73,8 +73,8 @@ def _converse(event: Event, respond: Respond) -> None:
 
 
 def _conversation(event: Event) -> "HookConversation":
-    with putting_off_unused():
-        from honcho_mcp.hosts.hooks.conversation import HookConversation
+    from honcho_mcp.hosts.hooks.conversation import HookConversation
+
     return HookConversation(event)
 
 

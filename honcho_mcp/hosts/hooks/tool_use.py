@@ -5,7 +5,6 @@ import re
 
 from honcho_mcp.hosts.hooks.events import Event, text_of
 
-_FORGETTING = ("honcho_forget", "honcho_delete_conclusion")
 _SHELLS = ("bash", "shell", "powershell")
 _CHANGES = {
     **dict.fromkeys(("edit", "multiedit", "notebookedit", "strreplace", "editnotebook"), "Edited"),
@@ -19,15 +18,6 @@ _ONLY_LOOKS = (
     r"\s*(?:$|(?:cd|ls|dir|pwd|cat|head|tail|less|echo|printf|wc|which|type|file|stat|tree|find|fd|grep|rg|sort"
     r"|uniq|diff|env|date|sleep|true|sed -n|git (?:status|diff|log|show|blame|grep|rev-parse))(?:\s|$))"
 )
-
-
-def is_forgetting(event: Event) -> bool:
-    """Hosts put the server's name before a tool's, or pass the tool's name to a tool of their own."""
-    arguments = event.arguments if isinstance(event.arguments, dict) else {}
-    names = (event.tool, text_of(arguments, "tool"), text_of(arguments, "toolName"))
-    return any(name.endswith(_FORGETTING) for name in names) or bool(
-        re.search(r"honcho[-_]mcp forget\b", text_of(arguments, "command"))
-    )
 
 
 def describe(event: Event) -> str:
