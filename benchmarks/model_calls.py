@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
-from honcho_mcp.tools.catalog import TOOLS
+from honcho_mcp.tools.server import ToolFilter
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import Machine
 
@@ -40,7 +40,10 @@ class Run:
         self._position = sum(event["tool"] == "next" for event in self.events)
 
     def brief(self, *flags):
-        shown = [{key: tool.listing[key] for key in ("name", "description", "inputSchema")} for tool in TOOLS]
+        shown = [
+            {key: tool.listing[key] for key in ("name", "description", "inputSchema")}
+            for tool in ToolFilter().tools
+        ]
         skills = [(skills_dir() / name / "SKILL.md").read_text(encoding="utf-8") for name in SKILL_NAMES]
         command = f"{sys.executable} -m benchmarks.model_calls {self.folder}"
         return "\n".join(

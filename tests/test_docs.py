@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from honcho_mcp.cli import COMMANDS
-from honcho_mcp.tools.catalog import INSTRUCTIONS, TOOLS
+from honcho_mcp.tools.arguments import schemas
+from honcho_mcp.tools.toolsets import INSTRUCTIONS, TOOLSETS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -34,13 +35,14 @@ that say where a call is from.
 
 def tools_page():
     parts = [INTRODUCTION]
-    for tool in TOOLS:
+    for tool in TOOLSETS["memory"]():
         aliases = f" Also answers to {' and '.join(f'`{name}`' for name in tool.aliases)}." * bool(
             tool.aliases
         )
         parts += [f"## {tool.name}\n", f"{tool.description} {EFFECTS[tool.effect]}{aliases}\n"]
-        for name, argument in tool.arguments.items():
-            kind = " | ".join(argument.extra.get("enum", [argument.type])) + ", required" * argument.required
+        for name, schema in schemas(tool.arguments).items():
+            argument = tool.arguments.model_fields[name]
+            kind = " | ".join(schema.get("enum", [schema["type"]])) + ", required" * argument.is_required()
             parts.append(f"- `{name}` ({kind})" + f": {argument.description}" * bool(argument.description))
         parts.append("")
     parts += [

@@ -14,7 +14,7 @@ from prometheus_client import start_http_server
 
 from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.upstream.oauth.discovery import is_loopback
 from honcho_mcp.web.access.passcode import VARIABLE as PASSCODE_VARIABLE
 from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address, public_origin

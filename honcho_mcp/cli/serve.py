@@ -9,7 +9,7 @@ import click
 
 from honcho_mcp import __version__
 from honcho_mcp.config.logs import LibraryLogs
-from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
+from honcho_mcp.tools.toolsets import TOOLSETS
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller
@@ -71,6 +71,8 @@ def serve(
 ) -> None:
     """Serve memory to an MCP host, over stdio or HTTP."""
     logging.basicConfig(level=logging.WARNING, handlers=[LibraryLogs()])
+    from honcho_mcp.tools.server import ToolFilter
+
     offer = ToolFilter(toolsets, read_only, hooks_record=capture == "hooks")
     if http:
         if "skills" in toolsets:

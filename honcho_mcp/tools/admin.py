@@ -1,35 +1,73 @@
 """The tools for set-up, status and settings."""
 
+from pydantic import Field
+
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import configuring
-from honcho_mcp.memory import setup as setting_up
-from honcho_mcp.memory import status as statuses
-from honcho_mcp.memory.connect import locate
-from honcho_mcp.memory.setup import SetupChoices
-from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.tools.calls import Call
+from honcho_mcp.tools.arguments import Name, PlaceArguments
+from honcho_mcp.tools.tool import Call, tool
 
 
-async def setup(call: Call, sign_in: bool = False, **choices: str) -> str:
-    caller = call.caller
-    if not sign_in:
-        return await setting_up.set_up(caller, call.where, SetupChoices(**choices))
+class SetupArguments(PlaceArguments):
+    user_peer: Name | None = Field(None, description="The person's name")
+    workspace: Name | None = None
+    timezone: Name | None = Field(None, description="IANA name")
+    display_name: Name | None = Field(None, description="A renamed agent's new name; `agent` is the old")
+    open_group: Name | None = Field(None, description="A group that may read all memory: its name or session")
+    sign_in: bool = Field(False, description="Starts signing in to Honcho. Never ask for a key")
+    agent: Name | None = None
+
+
+@tool(
+    "honcho_setup",
+    "Set up memory",
+    "Without arguments, says what is missing and lists the choices. Pass only what the person chose.",
+    "changes",
+)
+async def setup(call: Call, arguments: SetupArguments) -> str:
+    from honcho_mcp.memory.connect import locate
+    from honcho_mcp.memory.setup import SetupChoices, set_up
+    from honcho_mcp.scope.runtime import in_thread
+
+    caller, choices = call.caller, arguments.given()
+    if not choices.pop("sign_in", False):
+        return await set_up(caller, call.where, SetupChoices(**choices))
     # Whoever opens the link decides where memory goes.
     (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
     if caller.pages is None:
         raise UserError("Signing in is not possible from here. Have the person run `honcho-mcp login`.")
-    said = [await setting_up.set_up(caller, call.where, SetupChoices(**choices))] if choices else []
+    said = [await set_up(caller, call.where, SetupChoices(**choices))] if choices else []
     return "\n".join([*said, await caller.pages.sign_in(caller)])
 
 
-async def status(call: Call) -> str:
+@tool("honcho_status", "Memory status", "Mode, sign-in, workspace, peers, backlog and last error.", "reads")
+async def status(call: Call, arguments: PlaceArguments) -> str:
+    from honcho_mcp.memory import status as statuses
+
     return statuses.describe(await statuses.status(call.caller, call.where))
 
 
-async def get_config(call: Call) -> str:
+@tool("honcho_get_config", "Show settings", "Lists the settings and where each comes from.", "reads")
+async def get_config(call: Call, arguments: PlaceArguments) -> str:
+    from honcho_mcp.memory import configuring
+    from honcho_mcp.memory.connect import locate
+    from honcho_mcp.scope.runtime import in_thread
+
     scope = await in_thread(locate, call.caller, call.where, touches_memory=False)
     return configuring.describe(configuring.visible(scope))
 
 
-async def set_config(call: Call, key: str, value: str) -> str:
-    return await configuring.set_value(call.caller, call.where, key, value)
+class SetConfigArguments(PlaceArguments):
+    key: Name
+    value: Name = Field(min_length=0)
+
+
+@tool(
+    "honcho_set_config",
+    "Change a setting",
+    "Changes a setting that honcho_get_config lists; an empty `value` unsets it. Never a key or URL.",
+    "changes",
+)
+async def set_config(call: Call, arguments: SetConfigArguments) -> str:
+    from honcho_mcp.memory import configuring
+
+    return await configuring.set_value(call.caller, call.where, arguments.key, arguments.value)

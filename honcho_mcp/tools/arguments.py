@@ -1,26 +1,38 @@
-"""Checks a call's arguments, and reads them as hosts really send them."""
+"""The base of every tool's pydantic model. It reads arguments as hosts really send them."""
 
 import json
-import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
+from functools import cache
+from itertools import product
+from typing import Annotated, Any, Literal, NewType, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools import markup
-from honcho_mcp.tools.specs import Argument, Tool
 
-_PYTHON_TYPES = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
+Json = dict[str, Any]
+Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
+# A person's words, in which "null" is a word.
+Text = NewType("Text", str)
+# One that few calls need is accepted, but left out of the list that every conversation pays for.
+Unlisted = Annotated[Name | None, "unlisted"]
+Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or the guest's name")]
+ReasoningLevel = Literal["minimal", "low", "medium", "high", "max"]
+LARGEST_COUNT = 2**31 - 1
+
+_JSON_TYPES = {str: "string", Text: "string", int: "integer", bool: "boolean", dict: "object"}
+# The constraints that a schema shows, by pydantic's names.
+_KEYWORDS = {
+    "string": {"min_length": "minLength"},
+    "integer": {"ge": "minimum", "le": "maximum"},
+    "array": {"min_length": "minItems", "max_length": "maxItems"},
 }
-_TYPE_WORDS = {"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list"}
+_TYPE_WORDS = {"string": "text", "int": "a whole number", "bool": "true or false", "list": "a list"}
 # What models tend to call an argument whose real name looks nothing like it.
 _LIKELY_MEANT = {
     "user_message": ("message", "user", "prompt", "text", "content", "question", "input"),
@@ -36,101 +48,168 @@ _PLACEHOLDER = re.compile(
     r"""[\s"'<(\[]*+(?:none|null|undefined|n/a|not applicable|unknown|false|0|-+|\$?\{.*\})?[\s"'>)\].]*+""",
     re.IGNORECASE,
 )
+PLACE_ARGUMENTS = (*_PLACES, "direct")
 
 
-def read(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Leaves out what is absent. Errors never quote a value, which may be a secret."""
-    values = {}
-    missing = [name for name in tool.arguments if given.get(name) in (None, "", "null")]
-    for name, value in given.items():
-        if name not in tool.arguments:
-            raise UserError(_unknown(tool, name))
-        _refuse_swallowed(tool, name, value, missing)
-        if (value := _converted(name, tool.arguments[name], value)) is not None:
-            values[name] = value
-    _drop_placeholders(values)
-    for name, argument in tool.arguments.items():
-        if argument.required and name not in values:
-            raise UserError(f"`{name}` is required. Nothing was done.")
-    return values
+class Arguments(BaseModel):
+    # The tool list is made from the fields alone, so a model is built only when its tool is called.
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known, values = schemas(cls), {}
+        missing = [name for name in known if given.get(name) in (None, "", "null")]
+        for name, value in given.items():
+            if name not in known:
+                raise ValueError(_unknown(name, known, str(info.context) if "session" in known else "It"))
+            _refuse_swallowed(name, value, known, missing)
+            if (value := _converted(cls, name, value)) is not None:
+                values[name] = value
+        _drop_placeholders(values)
+        return values
+
+    def given(self, *, places: bool = False) -> Json:
+        """What the call gave, as plain data: the tool's own arguments, or those that say where it is."""
+        names = [name for name in schemas(type(self)) if (name in PLACE_ARGUMENTS) == places]
+        return {name: _plain(getattr(self, name)) for name in names if name in self.model_fields_set}
 
 
-def _unknown(tool: Tool, name: str) -> str:
-    meant = [
-        real for real, spellings in _LIKELY_MEANT.items() if name in spellings and real in tool.arguments
-    ]
-    meant += get_close_matches(name[:100], tool.arguments, n=1)
+class PlaceArguments(Arguments):
+    """Every tool takes these, so that any call can say where it is."""
+
+    agent: Unlisted = None
+    conversation_id: Unlisted = None
+    group: Unlisted = None
+    routine: Unlisted = None
+    project: Unlisted = None
+    session: Name | None = None
+    direct: bool = False
+
+
+def read(tool: str, model: type[Arguments], given: Json) -> Arguments:
+    """Errors never quote a value, which may be a secret."""
+    try:
+        return model.model_validate(given, context=tool)
+    except ValidationError as invalid:
+        error = min(invalid.errors(include_input=False), key=lambda error: error["type"] == "missing")
+        raise UserError(_explained(model, error["type"], error["loc"], error.get("ctx", {}))) from None
+
+
+def object_schema(model: type[Arguments]) -> Json:
+    """Flat, as some hosts demand: pydantic's own has `$ref`, `anyOf` and titles."""
+    fields = model.model_fields
+    listed = {name: each for name, each in schemas(model).items() if "unlisted" not in fields[name].metadata}
+    required = [name for name in listed if fields[name].is_required()]
+    return {"type": "object", "properties": listed, **({"required": required} if required else {})}
+
+
+@cache
+def schemas(model: type[Arguments]) -> dict[str, Json]:
+    """The schema of each argument, the tool's own first."""
+    found = {}
+    for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] in PLACE_ARGUMENTS):
+        schema = _schema(field.annotation)
+        for (constraint, keyword), rule in product(_KEYWORDS.get(schema["type"], {}).items(), field.metadata):
+            if hasattr(rule, constraint):
+                schema[keyword] = getattr(rule, constraint)
+        description = {"description": field.description} if field.description else {}
+        found[name] = {"type": schema["type"], **description, **schema}
+    return found
+
+
+def _schema(annotation: Any) -> Json:
+    origin, inner = get_origin(annotation) or annotation, get_args(annotation)
+    if origin in _JSON_TYPES:
+        return {"type": _JSON_TYPES[origin]}
+    if origin is Literal:
+        return {"type": "string", "enum": list(inner)}
+    if origin is list:
+        return {"type": "array", "items": _schema(inner[0])}
+    # What is left is a model, or `X | None` or `Annotated[X, ...]`.
+    return _schema(inner[0]) if inner else object_schema(annotation)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value.given() if isinstance(value, Arguments) else value
+
+
+def _converted(model: type[Arguments], name: str, value: Any) -> Any:
+    """None for what is absent."""
+    schema, annotation = schemas(model)[name], model.model_fields[name].annotation
+    may_be_empty, is_text = schema.get("minLength") == 0, Text in (annotation, *get_args(annotation))
+    if name in _PLACES and (value is True or (isinstance(value, str) and markup.ends_in_markup(value))):
+        raise ValueError(f"`{name}` must be a name or id, with nothing around it. Nothing was done.")
+    if name in _PLACES and value is False:
+        return None
+    if value is None or (isinstance(value, str) and not value.strip()) or (value == "null" and not is_text):
+        return "" if may_be_empty else None
+    if schema["type"] == "string":
+        # Some hosts parse what looks like JSON, such as a numeric id. A setting's value may be any JSON.
+        if isinstance(value, int | float) or (may_be_empty and not isinstance(value, str)):
+            value = json.dumps(value)
+        return value.strip().lower() if "enum" in schema and isinstance(value, str) else value
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.lower() if schema["type"] == "boolean" else value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _unknown(name: str, known: Collection[str], tool: str) -> str:
+    meant = [real for real, spellings in _LIKELY_MEANT.items() if name in spellings and real in known]
+    meant += get_close_matches(name[:100], known, n=1)
     advice = f"Did you mean `{meant[0]}`? " if meant else ""
     shown = name[:40].encode(errors="replace").decode()
-    known = ", ".join(tool.arguments)
-    return f"Unknown argument `{shown}`, so nothing was done. {advice}{tool.name} takes: {known}."
+    return f"Unknown argument `{shown}`, so nothing was done. {advice}{tool} takes: {', '.join(known)}."
 
 
-def _refuse_swallowed(tool: Tool, name: str, value: Any, missing: list[str]) -> None:
+def _refuse_swallowed(name: str, value: Any, known: Collection[str], missing: list[str]) -> None:
     if inside := markup.swallowed(name, value, missing):
-        known = ", ".join(f"`{each}`" for each in inside if each in tool.arguments) or "another argument"
-        raise UserError(
-            f"`{name}` has swallowed {known}: it holds tool-call markup. Nothing was done. "
+        named = ", ".join(f"`{each}`" for each in inside if each in known) or "another argument"
+        raise ValueError(
+            f"`{name}` has swallowed {named}: it holds tool-call markup. Nothing was done. "
             "Call again with each argument on its own. "
             "If the markup is really part of the text, put it in a ``` code block."
         )
 
 
-def _drop_placeholders(values: dict[str, Any]) -> None:
-    dropped = [name for name in _PLACES if name in values and _PLACEHOLDER.fullmatch(values[name])]
+def _drop_placeholders(values: Json) -> None:
+    named = [name for name in _PLACES if isinstance(values.get(name), str)]
+    dropped = [name for name in named if _PLACEHOLDER.fullmatch(values[name])]
     for name in dropped:
         del values[name]
     # Whoever is in a group can rename it, and a call without `group` may read the owner's memory.
     if "group" in dropped and not (values.get("session") or values.get("direct")):
-        raise UserError(
+        raise ValueError(
             "`group` looks like a placeholder. Nothing was done. Outside a group, leave it out. "
             'If that is really the group\'s name, add " chat" to it.'
         )
 
 
-def _converted(name: str, argument: Argument, value: Any) -> Any:
-    if name in _PLACES and (value is True or (isinstance(value, str) and markup.ends_in_markup(value))):
-        raise UserError(f"`{name}` must be a name or id, with nothing around it. Nothing was done.")
-    if name in _PLACES and value is False:
-        return None
-    if value is None or (isinstance(value, str) and _is_absent(argument, value)):
-        return "" if argument.may_be_empty else None
-    if argument.may_be_list and isinstance(value, list):
-        return value
-    if argument.type == "string":
-        value = _as_string(name, argument, value)
-    elif isinstance(value, str):
-        value = _parsed(value.lower() if argument.type == "boolean" else value)
-    if argument.type == "integer" and isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if type(value) not in _PYTHON_TYPES[argument.type] or (
-        isinstance(value, float) and not math.isfinite(value)
-    ):
-        raise UserError(
-            f"`{name}` must be {_TYPE_WORDS.get(argument.type, f'a JSON {argument.type}')}. Nothing was done."
-        )
-    if (choices := argument.extra.get("enum")) and (value := str(value).strip().lower()) not in choices:
-        raise UserError(f"`{name}` must be one of: {', '.join(choices)}. Nothing was done.")
-    return value
-
-
-def _is_absent(argument: Argument, value: str) -> bool:
-    return not value.strip() or (value == "null" and not argument.is_text)
-
-
-def _as_string(name: str, argument: Argument, value: Any) -> Any:
-    # Some hosts parse what looks like JSON, such as a numeric id. A setting's value may be any JSON.
-    if isinstance(value, int | float) or (not isinstance(value, str) and argument.may_be_empty):
-        value = json.dumps(value)
-    if isinstance(value, str) and not argument.is_text and len(value) > limits.NAME_CHARACTERS:
-        raise UserError(
-            f"`{name}` is over the limit of {limits.NAME_CHARACTERS:,} characters. Nothing was done."
-        )
-    return value
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+def _explained(model: type[Arguments], kind: str, path: tuple[int | str, ...], details: Json) -> str:
+    """One of pydantic's errors, in words that tell a model what to change."""
+    if kind == "value_error":
+        return f"In `{path[0]}`: {details['error']}" if path else str(details["error"])
+    subject, schema = f"`{path[0]}`", schemas(model)[str(path[0])]
+    if len(path) > 1:
+        subject = f"Each of {subject}" if isinstance(path[-1], int) else f"In {subject}: `{path[-1]}`"
+    match kind:
+        case "missing":
+            fault = "is required"
+        case "string_too_long":
+            fault = f"is over the limit of {details['max_length']:,} characters"
+        case "literal_error":
+            fault = f"must be one of: {', '.join(schema['enum'])}"
+        case "greater_than_equal" | "less_than_equal" | "less_than":
+            fault = f"must be from {schema['minimum']} to {schema.get('maximum', LARGEST_COUNT):,}"
+        case "too_short" | "too_long":
+            subject, fault = f"The length of {subject}", f"must be from {schema.get('minItems', 1)} to 100"
+        case "model_type" if "items" in schema:
+            fault = f"must be an object with: {', '.join(schema['items']['properties'])}"
+        case _:
+            fault = f"must be {_TYPE_WORDS.get(kind.partition('_')[0], 'a JSON object')}"
+    return f"{subject} {fault}. Nothing was done."

@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 from honcho_mcp.scope.runtime import gather
-from honcho_mcp.tools.calls import Call
+from honcho_mcp.tools.tool import Call
 
 
 async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:

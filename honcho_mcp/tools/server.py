@@ -2,6 +2,8 @@
 
 import secrets
 import time
+from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Protocol
 
 import mcp_types as types
@@ -13,13 +15,48 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash, logger
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.tools import arguments, prompts
-from honcho_mcp.tools.catalog import INSTRUCTIONS
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.arguments import Arguments
+from honcho_mcp.tools.tool import Call, Tool
+from honcho_mcp.tools.toolsets import INSTRUCTIONS, TOOLSETS
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller
 
 Context = ServerRequestContext[Any, Any]
+_ASKING_TOOLS = ("honcho_search", "honcho_chat")
+
+
+@dataclass(frozen=True)
+class ToolFilter:
+    """Which tools a connection is offered."""
+
+    toolsets: tuple[str, ...] = ("memory",)
+    read_only: bool = False
+    # The host's hooks record turns, and a host has one recorder.
+    hooks_record: bool = False
+    recall_mode: str = "hybrid"
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for name in self.toolsets for tool in TOOLSETS[name]() if not self._why_hidden(tool)]
+
+    def find(self, name: str) -> Tool:
+        for tool in (tool for toolset in self.toolsets for tool in TOOLSETS[toolset]()):
+            if name == tool.name or name in tool.aliases:
+                if reason := self._why_hidden(tool):
+                    raise UserError(f"{name} is not available: {reason}. Nothing was done.")
+                return tool
+        nearest = get_close_matches(name[:100], [tool.name for tool in self.tools], n=1)
+        raise UserError("There is no such tool." + "".join(f" Did you mean {each}?" for each in nearest))
+
+    def _why_hidden(self, tool: Tool) -> str | None:
+        if self.read_only and tool.effect != "reads":
+            return "this connection is read-only"
+        if self.hooks_record and tool.name == "honcho_record_turn":
+            return "this host's hooks record turns"
+        if self.recall_mode == "context" and tool.name in _ASKING_TOOLS:
+            return "recallMode is context, so use honcho_get_context"
+        return None
 
 
 class InputNeeded(Exception):
@@ -37,9 +74,9 @@ class Transport(Protocol):
     async def caller(self, context: Context, /) -> "Caller": ...
 
 
-def build_server(door: Transport) -> Server[Any]:
+def build_server(transport: Transport) -> Server[Any]:
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
-        offer = await door.offer(context)
+        offer = await transport.offer(context)
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing) for tool in offer.tools])
 
     async def call_tool(
@@ -50,12 +87,9 @@ def build_server(door: Transport) -> Server[Any]:
         bind_contextvars(call=secrets.token_hex(4))
         began = time.perf_counter()
         try:
-            tool = (await door.offer(context)).find(params.name)
-            given = arguments.read(tool, params.arguments or {})
-            caller = await door.caller(context)
-            from honcho_mcp.tools import calls
-
-            result = await calls.run(tool, given, caller, context, params.input_responses)
+            tool = (await transport.offer(context)).find(params.name)
+            given = arguments.read(tool.name, tool.arguments, params.arguments or {})
+            result = await _run(tool, given, await transport.caller(context), context, params.input_responses)
         except InputNeeded as needed:
             return needed.result
         except UserError as error:
@@ -84,6 +118,20 @@ def build_server(door: Transport) -> Server[Any]:
     # The SDK traces every request by default, and we export no traces.
     server.middleware.clear()
     return server
+
+
+async def _run(
+    tool: Tool, given: Arguments, caller: "Caller", context: Context, answers: types.InputResponses | None
+) -> str | types.InputRequiredResult:
+    from honcho_mcp.memory.approvals import ApprovalNeeded
+    from honcho_mcp.scope.session_names import SessionHints
+    from honcho_mcp.tools.elicitation import ask_approval
+
+    call = Call(caller, SessionHints(**given.given(places=True)), context)
+    try:
+        return await tool.handler(call, given)
+    except ApprovalNeeded as needed:
+        return await ask_approval(call, needed, answers)
 
 
 def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:

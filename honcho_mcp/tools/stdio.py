@@ -13,8 +13,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.tools import pipes
 from honcho_mcp.tools.roots import Roots
-from honcho_mcp.tools.server import Context, build_server
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import Context, ToolFilter, build_server
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller, Pages

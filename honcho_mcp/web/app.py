@@ -13,7 +13,7 @@ from honcho_mcp.config.logs import logger
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync.sender import sending
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.account import SignedInPages
 from honcho_mcp.web.endpoint import Endpoint

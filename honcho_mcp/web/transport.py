@@ -11,8 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import config_file, data_dir, dedicated_file
 from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.runtime import Runtime
-from honcho_mcp.tools.server import Context, build_server
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import Context, ToolFilter, build_server
 from honcho_mcp.web.address import UI_PATH
 
 # Where the ASGI scope holds a request's `Entrant`.

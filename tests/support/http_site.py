@@ -7,7 +7,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from starlette.testclient import TestClient
 
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.web.address import Address
 from honcho_mcp.web.app import App
 from honcho_mcp.web.oauth.documents import Fetcher

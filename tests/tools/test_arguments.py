@@ -6,7 +6,8 @@ import pytest
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools import arguments
-from honcho_mcp.tools.tool_filter import TOOLSETS, ToolFilter
+from honcho_mcp.tools.server import ToolFilter
+from honcho_mcp.tools.toolsets import TOOLSETS
 from tests.support.machine import session_of
 
 EVERY_TOOL = ToolFilter(tuple(TOOLSETS))
@@ -48,31 +49,36 @@ PEOPLES_OWN = [
 ]
 
 
+def read(tool, given):
+    found = arguments.read(tool.name, tool.arguments, given)
+    return found.given() | found.given(places=True)
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_any_argument_that_swallowed_another_is_refused_by_name(dialect):
     pairs = [
         (tool, holder, held)
         for tool in EVERY_TOOL.tools
-        for holder in tool.arguments
-        for held in tool.arguments
+        for holder in tool.arguments.model_fields
+        for held in tool.arguments.model_fields
         if holder != held
     ]
     assert len(pairs) > 500
     for tool, holder, held in pairs:
         value = "Use `<b>`:\n```\nx = 1\n```\nOK" + dialect.format(holder=holder, held=held)
         with pytest.raises(UserError, match=f"`{holder}` has swallowed `{held}`"):
-            arguments.read(tool, {holder: value})
+            read(tool, {holder: value})
 
 
 @pytest.mark.parametrize("text", PEOPLES_OWN)
 def test_markup_that_a_person_mentions_or_pastes_is_kept(text):
-    assert arguments.read(RECORD, {"user_message": text}) == {"user_message": text}
+    assert read(RECORD, {"user_message": text}) == {"user_message": text}
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_what_looks_swallowed_is_kept_in_a_code_block(dialect):
     text = f"Why this?\n```\nhi{dialect.format(holder='user_message', held='session')}\n```"
-    assert arguments.read(RECORD, {"user_message": text}) == {"user_message": text}
+    assert read(RECORD, {"user_message": text}) == {"user_message": text}
 
 
 def test_a_groups_turn_with_a_swallowed_session_is_stored_nowhere(machine, view):
@@ -96,8 +102,8 @@ def test_a_groups_turn_with_a_swallowed_session_is_stored_nowhere(machine, view)
 )
 def test_a_placeholder_names_no_place(nothing):
     places = dict.fromkeys(("session", "agent", "conversation_id", "routine", "project"), nothing)
-    assert arguments.read(RECORD, {"reply": "None", **places}) == {"reply": "None"}
-    assert arguments.read(RECORD, {"group": nothing, "session": "s"}) == {"session": "s"}
+    assert read(RECORD, {"reply": "None", **places}) == {"reply": "None"}
+    assert read(RECORD, {"group": nothing, "session": "s"}) == {"session": "s"}
 
 
 def test_a_garbled_place_does_not_reach_the_owners_memory(machine):

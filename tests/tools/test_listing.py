@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
-from honcho_mcp.tools.tool_filter import TOOLSETS
+from honcho_mcp.tools.toolsets import TOOLSETS
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 MEMORY_TOOLS = [

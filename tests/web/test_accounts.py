@@ -2,7 +2,7 @@
 
 import re
 
-from honcho_mcp.tools.tool_filter import ToolFilter
+from honcho_mcp.tools.server import ToolFilter
 from tests.support.honcho import HonchoView
 from tests.support.http_members import at_honcho, joined, rows, signed_in, use
 from tests.support.machine import eventually, ids_in, session_of

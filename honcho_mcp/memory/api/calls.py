@@ -85,10 +85,6 @@ def written_note(api: Api) -> str:
     return f"{erasure.CACHE}wrote {api.workspace.client.link.fingerprint} {api.workspace.name}"
 
 
-def by_name(*operations: Operation) -> dict[str, Operation]:
-    return {operation.__name__: operation for operation in operations}
-
-
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, by_name
+from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.remote import Json
@@ -322,13 +322,3 @@ async def get_scope_sessions(direct: ApiCall, scope_id: str, **paging: Any) -> J
         "scope_id": scope_id,
         **views.paged("sessions", page, views.live_sessions(direct.scope, page["items"])),
     }
-
-
-OPERATIONS = by_name(
-    *(inspect_workspace, list_workspaces, get_metadata, get_queue_status, search, workspace_chat),
-    *(list_peers, get_peer_card, get_peer_context, get_representation, chat),
-    *(list_sessions, get_session_peers, inspect_session, get_session_context),
-    *(get_session_messages, get_session_message),
-    *(list_conclusions, query_conclusions, get_conclusions, get_derived_conclusions),
-    *(list_scopes, get_scope_status, get_scope_sessions),
-)

@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import outbox, sessions
 from honcho_mcp.memory import recording
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, by_name, live_session, with_account
+from honcho_mcp.memory.api.calls import ApiCall, live_session, with_account
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.model import Entry
@@ -150,9 +150,3 @@ async def delete_session(direct: ApiCall, session_id: str) -> str:
     if not known and not await direct.api.record("sessions", session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
     return f"Session deleted successfully. {await forgetting.erase(ForgetTarget(scope, session=session_id))}"
-
-
-OPERATIONS = by_name(
-    *(create_session, clone_session, delete_session),
-    *(add_peers_to_session, remove_peers_from_session, add_messages_to_session),
-)

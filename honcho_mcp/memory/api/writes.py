@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.memory import approvals, facts
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, as_json, by_name, written_note
+from honcho_mcp.memory.api.calls import ApiCall, as_json, written_note
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
@@ -186,10 +186,3 @@ async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: lis
 async def remove_session_from_scope(direct: ApiCall, scope_id: str, session_id: str) -> Json:
     await direct.api.send("remove_from_scope", scope_id, session_id)
     return {"scope_id": scope_id, "removed": session_id}
-
-
-OPERATIONS = by_name(
-    *(create_workspace, set_metadata, create_peer, set_peer_card, schedule_dream),
-    *(create_conclusions, delete_conclusion),
-    *(create_scope, add_sessions_to_scope, remove_session_from_scope),
-)

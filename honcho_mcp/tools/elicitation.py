@@ -1,7 +1,5 @@
-"""Runs one call of a tool, and gets the person's answer where it needs one."""
+"""Gets the person's answer to a change that a tool's call needs approved."""
 
-from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import mcp_types as types
@@ -14,10 +12,8 @@ from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import ApprovalNeeded, Change
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.tools.specs import Tool
+from honcho_mcp.tools.tool import Call
 
-_WHERE = tuple(SessionHints.__dataclass_fields__)
 # With no field, some hosts accept on the person's behalf.
 _ANSWER = {
     "type": "object",
@@ -26,31 +22,10 @@ _ANSWER = {
 }
 
 
-@dataclass(frozen=True)
-class Call:
-    tool: Tool
-    caller: Caller
-    where: SessionHints
-    context: ServerRequestContext[Any, Any]
-
-
-async def run(
-    tool: Tool,
-    arguments: dict[str, Any],
-    caller: Caller,
-    context: ServerRequestContext[Any, Any],
-    answers: types.InputResponses | None,
+async def ask_approval(
+    call: Call, needed: ApprovalNeeded, answers: types.InputResponses | None
 ) -> str | types.InputRequiredResult:
-    where = SessionHints(**{name: arguments.pop(name) for name in _WHERE if name in arguments})
-    module, function = tool.handler.split(":")
-    handler = getattr(import_module(f"honcho_mcp.tools.{module}"), function)
-    try:
-        text: str = await handler(Call(tool, caller, where, context), **arguments)
-    except ApprovalNeeded as needed:
-        change, caution = needed.change, needed.caution
-    else:
-        return text
-
+    caller, context, change, caution = call.caller, call.context, needed.change, needed.caution
     answer = (answers or {}).get(change.id)
     was_asked = (context.params or {}).get("requestState") == change.id
     if answer is None and not was_asked and _can_elicit(context):

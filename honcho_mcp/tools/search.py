@@ -1,0 +1,46 @@
+"""The tools that put a question to memory."""
+
+from pydantic import Field
+
+from honcho_mcp.tools.arguments import Name, PlaceArguments, ReasoningLevel, Text
+from honcho_mcp.tools.tool import Call, tool
+
+
+class SearchArguments(PlaceArguments):
+    query: Text
+    only_session: bool = False
+    limit: int | None = Field(None, description="Default 10, at most 100")
+    after: Name | None = Field(None, description="YYYY-MM-DD, inclusive")
+    before: Name | None = Field(None, description="YYYY-MM-DD, exclusive")
+
+
+@tool(
+    "honcho_search",
+    "Search memory",
+    "Finds past messages and facts, with ids, across conversations. Takes keywords or a whole question.",
+    "reads",
+)
+async def search(call: Call, arguments: SearchArguments) -> str:
+    from honcho_mcp.memory import searching
+
+    asked = searching.Search(**arguments.given())
+    return searching.describe(await searching.search(call.caller, call.where, asked))
+
+
+class ChatArguments(PlaceArguments):
+    query: Text
+    reasoning_level: ReasoningLevel | None = None
+
+
+@tool(
+    "honcho_chat",
+    "Ask about the user",
+    "Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first.",
+    "reads",
+)
+async def chat(call: Call, arguments: ChatArguments) -> str:
+    from honcho_mcp.memory import profile
+    from honcho_mcp.tools.progress import with_progress
+
+    asking = profile.chat(call.caller, call.where, arguments.query, arguments.reasoning_level)
+    return await with_progress(call, asking)

@@ -1,0 +1,57 @@
+"""What makes a tool: its description, the model of its arguments, and its handler.
+
+The tool list is served before the use cases and SQLAlchemy have loaded, so a handler imports what it calls.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from inspect import get_annotations
+from typing import TYPE_CHECKING, Any, Literal
+
+from honcho_mcp.tools.arguments import Arguments, Json, object_schema
+
+if TYPE_CHECKING:
+    from mcp.server.context import ServerRequestContext
+
+    from honcho_mcp.scope.caller import Caller
+    from honcho_mcp.scope.session_names import SessionHints
+
+Effect = Literal["reads", "adds", "changes"]
+Handler = Callable[["Call", Any], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: "Caller"
+    where: "SessionHints"
+    context: "ServerRequestContext[Any, Any]"
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    effect: Effect
+    arguments: type[Arguments]
+    handler: Handler
+    # Repeating a call does nothing more.
+    is_idempotent: bool = True
+    # Other names that it answers to, which are not listed.
+    aliases: tuple[str, ...] = ()
+    # For hosts that would otherwise load it only when the model looks for it.
+    is_always_loaded: bool = False
+
+    @property
+    def listing(self) -> Json:
+        hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
+        if self.effect != "reads":
+            hints |= {"destructiveHint": self.effect == "changes", "idempotentHint": self.is_idempotent}
+        listing = {"name": self.name, "title": self.title, "description": self.description}
+        listing_meta = {"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {}
+        return {**listing, "inputSchema": object_schema(self.arguments), "annotations": hints, **listing_meta}
+
+
+def tool(name: str, title: str, description: str, effect: Effect, **rest: Any) -> Callable[[Handler], Tool]:
+    """Makes a tool of `async (call, arguments: SomeModel)`. toolsets.py lists it."""
+    return lambda run: Tool(name, title, description, effect, get_annotations(run)["arguments"], run, **rest)
