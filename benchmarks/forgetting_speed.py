@@ -45,7 +45,7 @@ def main():
 
         def is_scrubbed():
             with closing(sqlite3.connect(data / "journal.db")) as db:
-                return not db.execute("SELECT 1 FROM notes WHERE key = 'scrub pending'").fetchone()
+                return not db.execute("SELECT 1 FROM account_states WHERE scrub IS NOT NULL").fetchone()
 
         with home.stdio() as first, home.stdio() as second:
             servers = {"same process": first, "another process": second}

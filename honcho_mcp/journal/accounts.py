@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal import text_index
-from honcho_mcp.journal.schema import accounts, entries
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.schema import account_states, accounts, entries
+from honcho_mcp.journal.statements import Db, current_time, upsert
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,26 @@ class Account:
         return self.claim.split("\n")
 
 
+class AccountState(NamedTuple):
+    # When Honcho last took an entry, and when and why it last failed to.
+    delivered_at: float | None = None
+    failed_at: float | None = None
+    error: str | None = None
+    # The rest is a home account's.
+    imported_at: float | None = None
+    # Changes with every erasure. A read that began before one must not cache what it saw.
+    erasure: str | None = None
+    # Set, anew for each erasure, until its traces have left the files.
+    scrub: str | None = None
+    scrub_whole: bool | None = None
+    confirmation_secret: str | None = None
+    # Stores that the owner has forgotten. None until Honcho has first been configured.
+    erased_stores: list[str] | None = None
+
+
+_STATE = select(*(account_states.c[name] for name in AccountState._fields)).where(
+    account_states.c.account_id == bindparam("account")
+)
 _ALL = select(*(accounts.c[name] for name in Account.__dataclass_fields__)).order_by(accounts.c.id)
 _OF_OWNER = _ALL.where(accounts.c.owner == bindparam("owner"))
 
@@ -69,6 +89,18 @@ def home(db: Db, owner: str) -> Account | None:
 
 def ensure_home(db: Db, owner: str) -> Account:
     return ensure(db, Account(owner, "home"))
+
+
+def state(db: Db, account_id: int) -> AccountState:
+    return AccountState(*db.execute(_STATE, {"account": account_id}).first() or ())
+
+
+def set_state(db: Db, account_id: int, **values: object) -> None:
+    upsert(db, account_states, [{"account_id": account_id, **values}], replacing=tuple(values))
+
+
+def note_failure(db: Db, account_id: int, error: str) -> None:
+    set_state(db, account_id, error=error, failed_at=current_time(db))
 
 
 def delete(db: Db, account: Account) -> None:

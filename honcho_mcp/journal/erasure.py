@@ -11,7 +11,6 @@ from honcho_mcp.model import Entry
 
 # Every note that may hold recalled text has a key that starts so.
 CACHE = "cache "
-_EPOCH_NOTE = "erased"
 
 
 def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
@@ -27,16 +26,10 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
         outbox.finish(db, jobs[start : start + 500])
     entries.erase(db, stored)
     notes.drop_starting_with(db, [account.id for account in accounts.of_owner(db, home.owner)], CACHE)
-    notes.put(db, home.id, _EPOCH_NOTE, uuid.uuid4().hex)
+    accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs
 
 
 def _tombstone(entry: Entry, now: float) -> Entry:
     entry.content, entry.metadata, entry.forgotten_at = "", None, now
     return entry
-
-
-def epoch(db: Db, home: Account) -> str | None:
-    """Changes with every erasure. A read that began before one must not cache what it saw."""
-    value: str | None = notes.value(db, home.id, _EPOCH_NOTE)
-    return value

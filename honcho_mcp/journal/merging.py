@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from honcho_mcp.journal import accounts, lanes, schema, sessions, text_index
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.entries import erase
-from honcho_mcp.journal.schema import entries, notes, outbox
+from honcho_mcp.journal.schema import entries, outbox
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, upsert
 
@@ -43,9 +43,17 @@ def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session],
     lanes.open_for(db, [(target.id, lane) for lane in busy if lane in unhurried], urgent=False)
     lanes.open_for(db, [(target.id, lane) for lane in busy if lane not in unhurried], urgent=True)
 
-    kept = db.execute(select(notes).where(notes.c.account_id == source.id)).mappings()
-    upsert(db, notes, [{**note, "account_id": target.id} for note in kept], replacing=("value", "updated_at"))
+    for table in schema.metadata.sorted_tables:
+        if "account_id" in table.c and table not in (schema.sessions, entries, outbox, schema.lanes):
+            _copy_rows(db, table, source, target)
     accounts.delete(db, source)
+
+
+def _copy_rows(db: Db, table: Table, source: Account, target: Account) -> None:
+    """Where both have a row, what the source's says replaces the target's."""
+    for row in db.execute(select(table).where(table.c.account_id == source.id)).mappings().all():
+        given = tuple(name for name, value in row.items() if value is not None)
+        upsert(db, table, [{**row, "account_id": target.id}], replacing=given)
 
 
 def _drop_entries_in_both(db: Db, source: Account, target: Account) -> None:

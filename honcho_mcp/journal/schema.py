@@ -27,6 +27,7 @@ metadata = MetaData()
 
 # SQLite numbers rows by itself only in a column declared exactly INTEGER.
 _Key = BigInteger().with_variant(Integer, "sqlite")
+_Json = JSON(none_as_null=True)
 
 
 def _account_id(*, primary_key: bool = False) -> Column[Any]:
@@ -34,8 +35,12 @@ def _account_id(*, primary_key: bool = False) -> Column[Any]:
     return Column("account_id", _Key, reference, nullable=False, primary_key=primary_key)
 
 
+def _columns(kind: Any, *names: str, **options: Any) -> list[Column[Any]]:
+    return [Column(name, kind, **options) for name in names]
+
+
 def _group() -> list[Column[str]]:
-    return [Column(name, Text) for name in ("group_slug", "group_name", "group_conversation")]
+    return _columns(Text, "group_slug", "group_name", "group_conversation")
 
 
 def _of_place() -> ForeignKeyConstraint:
@@ -74,6 +79,17 @@ accounts = Table(
     sqlite_autoincrement=True,
 )
 
+# Apart from `accounts`, all of whose columns can be read from its index if the table is damaged.
+account_states = Table(
+    "account_states",
+    metadata,
+    _account_id(primary_key=True),
+    *_columns(Double, "delivered_at", "failed_at", "imported_at"),
+    *_columns(Text, "error", "erasure", "scrub", "confirmation_secret"),
+    Column("scrub_whole", Boolean),
+    Column("erased_stores", _Json),
+)
+
 sessions = Table(
     "sessions",
     metadata,
@@ -83,7 +99,7 @@ sessions = Table(
     Column("base", Text, nullable=False, server_default=""),
     *_group(),
     Column("user_prefix", Text),
-    Column("joined", JSON(none_as_null=True)),
+    Column("joined", _Json),
     Column("hides_messages", Boolean, nullable=False),
     Column("forgotten_at", Double),
     Column("purging", Boolean, nullable=False),
@@ -147,7 +163,7 @@ entries = Table(
     Column("agent", Text),
     Column("source_id", Text),
     Column("reply_to", _Key),
-    Column("metadata", JSON(none_as_null=True)),
+    Column("metadata", _Json),
     Column("remote_id", Text),
     Column("forgotten_at", Double),
     Column("id", _Key, primary_key=True),
@@ -252,7 +268,7 @@ tokens = Table(
     Column("kind", Text, nullable=False),
     Column("scope", Text, nullable=False),
     Column("expires_at", Double),
-    Column("details", JSON(none_as_null=True)),
+    Column("details", _Json),
     Column("spent_at", Double),
 )
 

@@ -8,7 +8,7 @@ import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries, erasure, notes
+from honcho_mcp.journal import accounts, entries, erasure, notes
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.notes import Note
 from honcho_mcp.journal.statements import Db
@@ -125,7 +125,7 @@ class _Recall:
     def _read_here(self) -> None:
         scope, material = self._scope, self._material
         with scope.journal.read() as db:
-            self._epoch = erasure.epoch(db, scope.identity.home)
+            self._epoch = accounts.state(db, scope.identity.home.id).erasure
             if scope.is_confined or scope.off_notice:
                 self._limits = lines.limits_of(scope, scope.unclear_sessions(db))
             material.pins = pins.stored(db, scope)
@@ -233,7 +233,7 @@ class _Recall:
 
         def write() -> None:
             with suppress(JournalError), scope.journal.write(scope.owner, durable=False) as db:
-                if erasure.epoch(db, scope.identity.home) == self._epoch:
+                if accounts.state(db, scope.identity.home.id).erasure == self._epoch:
                     change(db)
 
         # Shielded, because a hook's process ends as soon as it has its answer.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from honcho_mcp.journal import accounts, entries, notes, outbox
+from honcho_mcp.journal import accounts, entries, outbox
 from honcho_mcp.journal.outbox import Tally
 from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.connect import connect
@@ -13,7 +13,6 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.sync.delivery import DELIVERED_NOTE, ERROR_NOTE
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
 from honcho_mcp.upstream.links import is_cloud
 
@@ -122,13 +121,9 @@ def from_journal(scope: Scope) -> Status:
         for job in jobs:
             name = found[job.entry_id].public_id if job.entry_id else job.action
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})
-        error = notes.get(db, identity.account.id, ERROR_NOTE)
-        if (
-            error
-            and not scope.is_confined
-            and error.updated_at > (notes.value(db, identity.account.id, DELIVERED_NOTE) or 0)
-        ):
-            state.last_error = error.value
+        delivery = accounts.state(db, identity.account.id)
+        if not scope.is_confined and (delivery.failed_at or 0) > (delivery.delivered_at or 0):
+            state.last_error = delivery.error
     state.local_only = uploading.local_backlog(scope.caller)
     state.approvals = len(approvals.waiting(scope.caller))
     return state

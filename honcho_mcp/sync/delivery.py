@@ -12,7 +12,7 @@ from itertools import takewhile
 import anyio
 
 from honcho_mcp.config.logs import logger
-from honcho_mcp.journal import entries, lanes, notes, outbox
+from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope import rate_limit
@@ -21,9 +21,6 @@ from honcho_mcp.sync import queueing
 from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
 from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route, Writer
 from honcho_mcp.upstream.errors import HonchoFailure
-
-DELIVERED_NOTE = "last delivered"
-ERROR_NOTE = "last error"
 
 _STEPS_PER_LEASE = 10
 _CHARACTERS_IN_A_REQUEST = 500_000
@@ -212,14 +209,14 @@ class LaneDelivery:
                     entries.change(db, job.entry_id, remote_id=remote_id)
             outbox.finish(db, done)
             if done[0].action not in IDEMPOTENT_JOBS:
-                notes.put(db, self._route.account.id, DELIVERED_NOTE, self._clock())
+                accounts.set_state(db, self._route.account.id, delivered_at=self._clock())
 
     def _note_failure(self, jobs: Sequence[Job], failure: HonchoFailure) -> bool:
         """True if the fault is the jobs' own, so that the lane can go on."""
         first, alone = jobs[0], len(jobs) == 1
         failures = first.failures + 1 if failure.status == 500 else 0
         with self._journal.write(self._owner, durable=False) as db:
-            delivered_at = notes.value(db, self._route.account.id, DELIVERED_NOTE) or 0
+            delivered_at = accounts.state(db, self._route.account.id).delivered_at or 0
             is_poison = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
             if alone and (failure.kind == "rejected" or is_poison):
                 self._change(jobs, state="set_aside", error=str(failure))
@@ -235,7 +232,7 @@ class LaneDelivery:
         with self._journal.write(self._owner, durable=False) as db:
             lanes.release(db, *self._lease, rest=rest, stalls=self._stalls)
             if failure:
-                notes.put(db, self._route.account.id, ERROR_NOTE, str(failure))
+                accounts.note_failure(db, self._route.account.id, str(failure))
 
 
 def _batch(parcels: list[JobEntry], most: int) -> list[JobEntry]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import anyio
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, lanes, notes
+from honcho_mcp.journal import accounts, lanes
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import Owner
@@ -13,7 +13,6 @@ from honcho_mcp.scope.identity import IdentityQuery, is_made_by, is_userless, ma
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.scope.stores import Binding, Bindings, asked_workspace
 from honcho_mcp.sync.adopt import identify
-from honcho_mcp.sync.delivery import ERROR_NOTE
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import Link
@@ -115,7 +114,7 @@ class Router:
     def _note_error(self, account: Account, failure: HonchoFailure) -> None:
         with self._runtime.journal.write(account.owner, durable=False) as db:
             if lanes.any_open(db, account.id):
-                notes.put(db, account.id, ERROR_NOTE, str(failure))
+                accounts.note_failure(db, account.id, str(failure))
 
     def _drop(self, account: Account) -> None:
         """The workspace that this account was waiting to delete is gone."""

@@ -6,15 +6,13 @@ from functools import partial
 
 import anyio
 
-from honcho_mcp.journal import notes
+from honcho_mcp.journal import accounts
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 
-_NOTE = "scrub pending"
-_WHOLE_NOTE = "scrub whole"
 # A scrub that would take longer goes on after the answer.
 _WAIT_SECONDS = 2.0
 _WAIT_IN_A_TURN_SECONDS = 0.05
@@ -25,9 +23,9 @@ def want(db: Db, home: Account, *, whole: bool = False) -> None:
 
     `whole` is for a deleted account, and keeps other writers waiting.
     """
-    notes.put(db, home.id, _NOTE, uuid.uuid4().hex)
+    accounts.set_state(db, home.id, scrub=uuid.uuid4().hex)
     if whole:
-        notes.put(db, home.id, _WHOLE_NOTE, True)
+        accounts.set_state(db, home.id, scrub_whole=True)
 
 
 async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> str:
@@ -69,18 +67,18 @@ async def _scrub(runtime: Runtime, home: Account) -> bool:
         with runtime.journal.write(home.owner, durable=False) as db:
             is_done = _wanted(db, home) in (wanted, None)
             if is_done:
-                notes.drop(db, home.id, _NOTE)
-                notes.drop(db, home.id, _WHOLE_NOTE)
+                accounts.set_state(db, home.id, scrub=None, scrub_whole=None)
             return is_done
 
     try:
-        if (wanted := await runtime.read(partial(_wanted, home=home))) is None:
+        state = await runtime.read(lambda db: accounts.state(db, home.id))
+        if state.scrub is None:
             return True
-        if not await runtime.read(lambda db: notes.value(db, home.id, _WHOLE_NOTE)):
+        if not state.scrub_whole:
             await _in_steps(runtime, home)
         elif not await in_thread(runtime.journal.scrub):
             return False
-        return await in_thread(mark_done, wanted)
+        return await in_thread(mark_done, state.scrub)
     except (JournalError, TimeoutError):
         return False
 
@@ -95,6 +93,4 @@ async def _in_steps(runtime: Runtime, home: Account) -> None:
 
 
 def _wanted(db: Db, home: Account) -> str | None:
-    """Differs for each erasure."""
-    wanted: str | None = notes.value(db, home.id, _NOTE)
-    return wanted
+    return accounts.state(db, home.id).scrub

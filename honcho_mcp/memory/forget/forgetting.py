@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, entries, erasure, notes, outbox, sessions
+from honcho_mcp.journal import accounts, entries, erasure, outbox, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
@@ -25,8 +25,6 @@ from honcho_mcp.scope.session_names import SessionHints, infer_place
 from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.sender import flush
-
-_SECRET_NOTE = "confirmation secret"
 
 
 @dataclass(frozen=True)
@@ -242,8 +240,8 @@ def _token(target: ForgetTarget) -> str:
     """Keyed, so that nobody has it who has not been shown the preview."""
     scope = target.scope
     with scope.journal.write(scope.owner) as db:
-        if (secret := notes.value(db, scope.identity.home.id, _SECRET_NOTE)) is None:
+        if (secret := accounts.state(db, scope.identity.home.id).confirmation_secret) is None:
             secret = secrets.token_hex(16)
-            notes.put(db, scope.identity.home.id, _SECRET_NOTE, secret)
+            accounts.set_state(db, scope.identity.home.id, confirmation_secret=secret)
     subject = f"{scope.identity.workspace} {target.session or target.entries[0].public_id}"
     return "ok-" + hmac.new(secret.encode(), subject.encode(), "sha256").hexdigest()[:10]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import bulk, entries, notes, outbox, places, sessions
+from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
@@ -121,7 +121,7 @@ class _Import:
         if self._is_writing and self.outcome.added:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
-                notes.put(db, self._destination.scope.identity.home.id, "imported", current_time(db))
+                accounts.set_state(db, self._destination.scope.identity.home.id, imported_at=current_time(db))
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
         # What one folder holds back or redacts can be quoted anywhere in the conversation.

@@ -1,0 +1,145 @@
+"""Moves each kind of note into a table of its own, and tells a group's exact name from its slug."""
+
+import re
+from collections import defaultdict
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from honcho_mcp.journal import text_index
+from honcho_mcp.text import passages
+
+revision = "0002"
+down_revision = "0001"
+
+_KEY = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+_NOTES = sa.text(
+    "SELECT account_id, substr(key, :start) AS key, value, updated_at FROM notes "
+    "WHERE substr(key, 1, :start - 1) = :prefix AND account_id IN (SELECT id FROM accounts) "
+    "ORDER BY updated_at"
+).columns(value=sa.JSON)
+
+_Row = dict[str, Any]
+_JSON = sa.JSON(none_as_null=True)
+
+
+def upgrade() -> None:
+    _upgrade_sessions()
+    _upgrade_places()
+    _upgrade_states()
+    _index_passages()
+
+
+def _upgrade_sessions() -> None:
+    op.drop_index("sessions_of_group")
+    op.execute("ALTER TABLE sessions RENAME COLUMN group_name TO group_slug")
+    for column in _columns("group_name group_conversation") + _required("base", server_default=""):
+        op.add_column("sessions", column)
+    is_groups = sa.text("group_slug IS NOT NULL")
+    columns = ["account_id", "group_name", "group_slug"]
+    op.create_index(
+        "sessions_of_group", "sessions", columns, sqlite_where=is_groups, postgresql_where=is_groups
+    )
+
+    db = op.get_bind()
+    db.execute(sa.text("UPDATE sessions SET base = name"))
+    gone = set(db.scalars(sa.text("SELECT name FROM sessions WHERE forgotten_at IS NOT NULL")))
+    named_so = {note.value["name"] for note in _notes("place ")}
+    for name in db.scalars(sa.text("SELECT DISTINCT name FROM sessions WHERE name LIKE '%-r%'")).all():
+        # A project may be called model-r2.
+        if (base := re.sub(r"-r\d+$", "", name)) in gone and name not in named_so:
+            db.execute(
+                sa.text("UPDATE sessions SET base = :base WHERE name = :name"), {"base": base, "name": name}
+            )
+
+
+def _upgrade_places() -> None:
+    places, seen_in_groups, last_guarded = [], [], {}
+    for note in _notes("place "):
+        place, slug = note.value, note.value["group"]
+        key = {"account_id": note.account_id, "shown": note.key}
+        places.append(key | place | {"group_slug": slug, "workspace": note.key.rpartition("/")[0] or None})
+        start = f"group-{slug}-"
+        if slug and place["name"] == place["thread"] and place["name"].startswith(start):
+            seen_in_groups.append(key | {"conversation": place["name"].removeprefix(start)})
+        if slug or place["project"]:
+            last_guarded[note.account_id] = key
+    guarded = [
+        last_guarded[note.account_id] | {"client": "", "caller": "", "at": note.updated_at}
+        for note in _notes("guarded")
+        if note.account_id in last_guarded
+    ]
+    texts = _columns(
+        "workspace agent project project_key user_prefix group_slug group_name group_conversation"
+    )
+    _create("places", places, _key("shown"), _required("name kind thread"), texts)
+    _create("group_conversations", seen_in_groups, _key("conversation shown"), of_place=True)
+    _create(
+        "guarded_calls",
+        guarded,
+        _key("client caller"),
+        _required("at", sa.Double),
+        _key("shown"),
+        of_place=True,
+    )
+
+
+def _upgrade_states() -> None:
+    states: defaultdict[int, _Row] = defaultdict(dict)
+    for key, column in {
+        "last delivered": "delivered_at",
+        "last error": "error",
+        "imported": "imported_at",
+        "erased": "erasure",
+        "scrub pending": "scrub",
+        "confirmation secret": "confirmation_secret",
+    }.items():
+        for note in _notes(key):
+            states[note.account_id][column] = note.value
+    for note in _notes("last error"):
+        states[note.account_id]["failed_at"] = note.updated_at
+    for note in _notes("bindings"):
+        states[note.account_id]["erased_stores"] = note.value["erased"]
+    _create(
+        "account_states",
+        [{"account_id": account_id, **state} for account_id, state in states.items()],
+        _columns("delivered_at failed_at imported_at", sa.Double),
+        _columns("error erasure scrub confirmation_secret"),
+        _columns("scrub_whole", sa.Boolean),
+        _columns("erased_stores", _JSON),
+    )
+
+
+def _index_passages() -> None:
+    db = op.get_bind()
+    long = sa.text("SELECT id FROM entries WHERE kind = 'message' AND length(content) > :most")
+    one = sa.text("SELECT id, kind, role, peer, content FROM entries WHERE id = :id")
+    for entry_id in db.scalars(long, {"most": passages.LONGEST_WHOLE}).all():
+        message: Any = db.execute(one, {"id": entry_id}).one()
+        text_index.remove(db, [entry_id])
+        text_index.add(db, [message])
+
+
+def _notes(prefix: str) -> list[sa.Row[Any]]:
+    """Oldest first, each with the rest of its key."""
+    return list(op.get_bind().execute(_NOTES, {"prefix": prefix, "start": len(prefix) + 1}))
+
+
+def _columns(names: str, kind: Any = sa.Text, **options: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, **options) for name in names.split()]
+
+
+_key = partial(_columns, primary_key=True)
+_required = partial(_columns, nullable=False)
+
+
+def _create(name: str, rows: list[_Row], *columns: list[sa.Column[Any]], of_place: bool = False) -> None:
+    """A table whose rows go with their account, or with their place. It starts with `account_id`."""
+    ours = ["account_id", "shown"] if of_place else ["account_id"]
+    theirs = ["places.account_id", "places.shown"] if of_place else ["accounts.id"]
+    parent = sa.ForeignKeyConstraint(ours, theirs, ondelete="CASCADE")
+    table = op.create_table(name, *chain(_key("account_id", _KEY), *columns), parent)
+    op.bulk_insert(table, [{column.name: row.get(column.name) for column in table.c} for row in rows])
