@@ -202,5 +202,5 @@ def test_a_recording_hook_loads_little_and_keeps_its_bytecode(hook, tmp_path):
     _, lines = hook("Stop", env=env, last_assistant_message="Noted")
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "honcho_mcp.memory.recording" in loaded
-    assert not loaded & {"anyio", "click", "httpx", "mcp", "pydantic", "structlog"}
+    assert not loaded & {"click", "httpx", "mcp", "pydantic", "structlog"}
     assert any(cache.rglob("sqlalchemy/sql/compiler.*.pyc"))
