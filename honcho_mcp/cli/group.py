@@ -8,7 +8,6 @@ import click
 from honcho_mcp import __version__
 from honcho_mcp.cli import COMMANDS
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.results.refusals import explain
 
 _BY_NAME = {name: target for area in COMMANDS.values() for name, (target, _) in area.items()}
 
@@ -37,6 +36,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
+            from honcho_mcp.results.refusals import explain
+
             raise click.ClickException(explain(error, "terminal")) from None
 
 

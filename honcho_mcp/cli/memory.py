@@ -20,7 +20,6 @@ from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.text.removals import as_rows
 
 
 @click.command()
@@ -62,7 +61,7 @@ def remember(
         project,
     )
     data = entry_json(saved.fact) | {"new": saved.is_new, "similar": list(map(entry_json, saved.similar))}
-    report(data | as_rows(saved.removals), facts.describe(saved), as_json)
+    report(data | lines.removal_rows(saved.removals), facts.describe(saved), as_json)
 
 
 @click.command()

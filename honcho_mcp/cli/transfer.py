@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,9 @@ import click
 
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.text.removals import Removal, as_rows, describe
+from honcho_mcp.results import lines
+from honcho_mcp.results.refusals import explain
+from honcho_mcp.text.removals import Removal
 
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.importer import Outcome
@@ -62,7 +63,8 @@ def import_history(
     waiting = run(lambda caller: _upload(caller, scope), project) if yes and is_for_honcho else 0
 
     for damage in outcome.damage:
-        click.echo(printable(f"Skipped {damage}"), err=True)
+        place = ", ".join(filter(None, (damage.file, damage.position)))
+        click.echo(printable(f"Skipped {place}: {explain(damage.problem, 'terminal')}"), err=True)
     said = _describe(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
     report(_as_data(outcome, yes, waiting), "\n".join(said), as_json)
     if outcome.damaged and not (outcome.added or outcome.known or outcome.forgotten or outcome.turned_off):
@@ -194,7 +196,7 @@ def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, obje
         "tokens": outcome.tokens,
         "tokens_to_upload": outcome.tokens_to_upload,
         "redactions": outcome.removals[Removal.SECRET],
-        "removed": as_rows(outcome.removals).get("removed"),
+        "removed": lines.removal_rows(outcome.removals).get("removed"),
         "already_known": outcome.known,
         "forgotten": outcome.forgotten,
         "memory_off": outcome.turned_off,
@@ -202,7 +204,7 @@ def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, obje
         "other_workspaces": dict(outcome.elsewhere),
         "waiting": waiting,
         "damaged": outcome.damaged,
-        "damage": [asdict(damage) for damage in outcome.damage],
+        "damage": [vars(each) | {"problem": explain(each.problem, "terminal")} for each in outcome.damage],
     }
 
 
@@ -224,7 +226,7 @@ def _describe(outcome: "Outcome", *, imported: bool, is_for_honcho: bool, waitin
             else f"about {counted(outcome.tokens, 'token')}, none to upload"
         )
         + ".",
-        *filter(None, [describe(outcome.removals - Counter({Removal.SECRET: secrets}))]),
+        *filter(None, [lines.with_removals("", outcome.removals - Counter({Removal.SECRET: secrets}))]),
         *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
     ]
     left_out = {

@@ -17,8 +17,28 @@ class Reason(Enum):
 
     # Where a call is from
     NOT_PRIVATE = auto()
+    MAY_BE_GUARDED = auto()
+    TURNED_OFF = auto()
+    UNKNOWN_SESSION = auto()
+    UNCLEAR_SESSION = auto()
+    NOT_THE_GROUPS = auto()
+    DIRECT_IN_GROUP = auto()
+    SHARED_CONVERSATION = auto()
+    AGENT_NAMED_AS_USER = auto()
+    NO_SPEAKER = auto()
+    GUEST_OUTSIDE_GROUP = auto()
 
     # Turns, search, facts and pins
+    EMPTY_TURN = auto()
+    UNSIGNED_GROUP_TURN = auto()
+    TEXT_TOO_LARGE = auto()
+    EMPTY_STATEMENT = auto()
+    STATEMENT_TOO_LONG = auto()
+    NO_FACT_TO_REPLACE = auto()
+    EMPTY_QUERY = auto()
+    NO_SESSION_TO_SEARCH = auto()
+    NO_SUCH_PAGE = auto()
+    CHAT_TOO_SLOW = auto()
 
     # Forgetting, settings, sign-in and the api toolset
 

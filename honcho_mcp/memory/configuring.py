@@ -11,7 +11,8 @@ from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.results import lines, switches
+from honcho_mcp.results import lines
+from honcho_mcp.results.settings import reach_of
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery
@@ -67,7 +68,7 @@ async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -
         agents.refuse_collision(name, scope.agent)
     if name := values.get("aiPeer"):
         agents.refuse_collision(values.get("peerName") or scope.identity.user_peer, ids.name_id(name))
-    reach = [said for key, value in values.items() if (said := switches.reach_of(key, value))]
+    reach = [said for key, value in values.items() if (said := reach_of(key, value))]
     if not await in_thread(_needs_approval, scope, values):
         return " ".join([await apply_settings(scope.caller, values, share=share), *reach])
     steps = [

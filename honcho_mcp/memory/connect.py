@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import anyio
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.guarded_calls import GuardedCall
@@ -44,7 +44,7 @@ def locate(
     scope, holder = resolved
     settings = scope.settings
     if scope.objection and settings.enabled and (in_loop or touches_memory):
-        raise UserError(f"Nothing was read or stored. {scope.objection}")
+        raise Refusal(Reason.MAY_BE_GUARDED, done="read or stored", objection=scope.objection)
     if in_loop:
         agents.refuse_collision(scope.identity.user_peer, scope.agent)
     # A read with a made-up session does not make it known, or it would later pass the guard.
@@ -55,7 +55,7 @@ def locate(
             if not _remember(scope, where, holder):
                 return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
     if not (settings.enabled or in_loop) and touches_memory:
-        raise UserError(f"{scope.off_notice} Nothing was done.")
+        raise Refusal(Reason.TURNED_OFF, off_notice=scope)
     return scope
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
@@ -19,7 +19,7 @@ from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_statement
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
-from honcho_mcp.text.removals import Removals, with_removals
+from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _SIMILAR_SHOWN = 3
@@ -79,10 +79,7 @@ def _remember(
         fact, is_new = save(db, scope, role, peer, text)
         # A repeated call finds its old fact gone and its new one saved, which is no error.
         if is_astray and is_new:
-            raise UserError(
-                "Nothing was saved: `replaces` names no fact. "
-                "Pass an id from honcho_list_conclusions, or leave `replaces` out."
-            )
+            raise Refusal(Reason.NO_FACT_TO_REPLACE)
         alike = lexical.similar(db, fact.content, scope.within, 4 * _SIMILAR_SHOWN)
     similar = [
         other
@@ -208,7 +205,7 @@ def describe(remembered: Remembered) -> str:
     outcome = f"{'Saved' if remembered.is_new else 'Already known'} as [{fact.public_id}]"
     if remembered.is_new and scope.identity.account.is_for_honcho:
         outcome += ", queued for Honcho"
-    said = [with_removals(f"{outcome}.", remembered.removals)]
+    said = [lines.with_removals(f"{outcome}.", remembered.removals)]
     if remembered.replaced:
         said.append(f"It replaces [{remembered.replaced.public_id}], which is deleted.")
     rows = [" ".join(said), *lines.as_notes(lines.cautions(scope, lines.reader_of(scope.caller)))]

@@ -16,7 +16,6 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
-from honcho_mcp.text import removals
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.hidden import revealed
 from honcho_mcp.text.ids import digest_of, public_id
@@ -37,7 +36,7 @@ async def add(caller: Caller, where: SessionHints, text: str) -> str:
     scope, pins = await listed(caller, where)
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
-    removed = removals.describe(cleaned.removals)
+    removed = lines.with_removals("", cleaned.removals)
     if twin := _twin(pins, text):
         caution = _caution(pins[: pins.index(twin)], text, scope.settings)
         return _sentences(f"Already pinned as [{twin.public_id}].", caution, removed)

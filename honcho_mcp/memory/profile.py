@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import anyio
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import connect
@@ -85,10 +85,7 @@ async def chat(caller: Caller, where: SessionHints, query: str, level: str | Non
     found, answer = await gather(looking, attempt(_ask(scope, question, level), deadline))
     if isinstance(answer, HonchoFailure):
         if answer.kind == "too_slow":
-            raise UserError(
-                f"Honcho is too slow: no answer in {scope.settings.chat_seconds:g} s. "
-                "It was not asked again, as each try costs money. Use honcho_search or a lower level."
-            )
+            raise Refusal(Reason.CHAT_TOO_SLOW, seconds=scope.settings.chat_seconds)
         return _evidence(replace(found, failure=answer), "")
     if not answer:
         return _evidence(found, _NOTHING_YET)

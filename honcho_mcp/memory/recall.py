@@ -53,7 +53,9 @@ async def context(
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
     scope = await connect(caller, where, in_loop=True)
     if not scope.settings.enabled:
-        return "\n".join([*lines.header(scope), *lines.as_notes(filter(None, [scope.off_notice]))])
+        return "\n".join(
+            [*lines.header(scope), *lines.as_notes(filter(None, [lines.off_notice(scope, "model")]))]
+        )
     query = await in_thread(admit_query, query, scope.settings) if query else ""
     text = await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
     return await context(caller, where, query, tokens) if await searching.was_merged(scope) else text
@@ -126,8 +128,8 @@ class _Recall:
         scope, material = self._scope, self._material
         with scope.journal.read() as db:
             self._epoch = accounts.state(db, scope.identity.home.id).erasure
-            if scope.is_confined or scope.off_notice:
-                self._limits = lines.limits_of(scope, scope.unclear_sessions(db))
+            if scope.is_confined or scope.is_off:
+                self._limits = lines.limits_of(scope, "model", scope.unclear_sessions(db))
             material.pins = pins.stored(db, scope)
             if not self._wants_memory:
                 return

@@ -5,12 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import repeats
 from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry, Role
+from honcho_mcp.results import lines
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -18,7 +19,7 @@ from honcho_mcp.scope.session_names import SessionHints, name_place
 from honcho_mcp.sync import queueing
 from honcho_mcp.text.clean import admit, kept_id
 from honcho_mcp.text.ids import digest_of, public_id
-from honcho_mcp.text.removals import Removals, as_rows
+from honcho_mcp.text.removals import Removals
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(
@@ -61,16 +62,13 @@ class Exchange:
 
 def prepare(caller: Caller, where: SessionHints, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
-        raise UserError("Nothing to record. Pass `user_message`, `reply` or both.")
+        raise Refusal(Reason.EMPTY_TURN)
     scope = locate(caller, where, in_loop=True)
     if not (scope.settings.enabled and scope.settings.save_messages):
         switch = "saveMessages" if scope.settings.enabled else "memory"
         return Exchange(scope, Turn(), (f"the turn, as {switch} is off",))
     if scope.place.group and not (where.agent and (turn.speaker or not turn.user_message)):
-        raise UserError(
-            "Nothing was stored. In a group, pass `agent`: your own name. With `user_message`, also pass "
-            f"`speaker`: `{agents.OWNER}`, or the name of the person who said it."
-        )
+        raise Refusal(Reason.UNSIGNED_GROUP_TURN)
     if turn.user_message and (where.routine or scope.place.kind == "routine"):
         if (turn.speaker or "").strip().lower() != agents.OWNER:
             exchange = cleaned(scope, replace(turn, user_message=None))
@@ -137,7 +135,6 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
 def describe(receipt: Receipt) -> str:
     """What was stored, skipped, redacted and removed."""
     # This and `facts` bring in all of search, which a recording hook has no time to load.
-    from honcho_mcp.results import lines
 
     def listed(found: list[Entry]) -> str:
         return ", ".join(f"[{entry.public_id}] {_part(entry)}" for entry in found)
@@ -147,7 +144,7 @@ def describe(receipt: Receipt) -> str:
         "stored": listed(receipt.stored),
         "skipped as already recorded": listed(receipt.repeated),
         "skipped": "; ".join(receipt.skipped),
-        **as_rows(receipt.removals),
+        **lines.removal_rows(receipt.removals),
         "Honcho": "queued" if receipt.queued else None,
     }
     said = [f"{name}: {value}" for name, value in rows.items() if value]
@@ -156,8 +153,8 @@ def describe(receipt: Receipt) -> str:
             *lines.header(scope),
             *said,
             *lines.as_notes(
-                [scope.off_notice]
-                if scope.off_notice
+                [lines.off_notice(scope, "model")]
+                if scope.is_off
                 else lines.cautions(scope, lines.reader_of(scope.caller))
             ),
         ]

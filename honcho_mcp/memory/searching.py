@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
@@ -59,12 +59,10 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         raise UserError(f"`limit` must be from 1 to {limits.SEARCH_HITS}.")
     scope = await in_thread(locate, caller, where)
     if asked.only_session and not scope.is_placed:
-        raise UserError("`only_session` needs `session`, as honcho_get_context gave it.")
+        raise Refusal(Reason.NO_SESSION_TO_SEARCH)
     query = await in_thread(admit_query, asked.query, scope.settings)
     if not query:
-        raise UserError(
-            "`query` is empty once private blocks and recalled text are removed. Pass some words."
-        )
+        raise Refusal(Reason.EMPTY_QUERY)
     scope = await reach(scope, where)
     within = Within(
         scope.visibility,
@@ -97,7 +95,7 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
     """Newest first, or best first for a query."""
     last_page = limits.SEARCH_HITS // FACTS_PER_PAGE if query else _LAST_PAGE
     if not 1 <= page <= last_page:
-        raise UserError(f"`page` must be from 1 to {last_page}. To get further, pass a narrower `query`.")
+        raise Refusal(Reason.NO_SUCH_PAGE, last=last_page)
     end = page * FACTS_PER_PAGE
     if query:
         found = await search(

@@ -90,7 +90,7 @@ async def _survey(scope: Scope) -> str:
         f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}",
     ]
     if scope.objection:
-        return "\n".join([rows[0], *lines.as_notes([scope.objection])])
+        return "\n".join([rows[0], *lines.as_notes([lines.OBJECTIONS[scope.objection]])])
     if identity.mode == "local":
         step = "run `honcho-mcp login`" if lines.reader_of(scope.caller) == "terminal" else "pass `sign_in`"
         return "\n".join([*rows, f"Nothing is missing: memory works locally. To use Honcho, {step}."])

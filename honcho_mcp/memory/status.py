@@ -80,7 +80,9 @@ async def status(caller: Caller, where: SessionHints | None = None) -> Status:
         if is_outage
         else lines.cautions(scope, lines.reader_of(scope.caller), failure)
     )
-    state.notes += await scope.read(lambda db: lines.limits_of(scope, scope.unclear_sessions(db)))
+    state.notes += await scope.read(
+        lambda db: lines.limits_of(scope, lines.reader_of(scope.caller), scope.unclear_sessions(db))
+    )
     state.damaged = await in_thread(caller.journal.is_damaged)
     return state
 

@@ -1,8 +1,10 @@
 """Says why something was declined, with a next step that this reader can take."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
+from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader, with_cautions
 
 
@@ -20,15 +22,101 @@ _WORDINGS = {
         "{things} are private to the owner, so they are not shown or changed from a group. "
         "The owner can ask in a private chat."
     ),
+    Reason.MAY_BE_GUARDED: Wording(
+        "Nothing was {done}. {objection}",
+        "Nothing was {done}: this could be from a group, or a project with its own settings.",
+    ),
+    Reason.TURNED_OFF: Wording("{off_notice} Nothing was done."),
+    Reason.UNKNOWN_SESSION: Wording(
+        "No such session is known here. Pass `session` exactly as honcho_get_context gave it, "
+        "or leave it out and say where you are: `group`, `project`, `routine` or `direct: true`.",
+        "No such session is known here. Give its id exactly as it is shown.",
+    ),
+    Reason.UNCLEAR_SESSION: Wording(
+        "Nothing was done: several groups may fit that `session`. Pass `group` too: its exact name.",
+        "Nothing was done: several groups may fit that session. Say whose it is with `honcho-mcp assign`.",
+    ),
+    Reason.NOT_THE_GROUPS: Wording(
+        "Nothing was done: that `session` is not one of the group that `{argument}` names. "
+        "In that group, leave out `session`. Anywhere else, leave out `{argument}`.",
+        "Nothing was done: that session is not one of that group's.",
+    ),
+    Reason.DIRECT_IN_GROUP: Wording(
+        "Nothing was done: `direct` is for a private chat with the owner, but the other arguments are a "
+        "group's. In a group, leave out `direct`. In a private chat, pass only `direct: true`.",
+        "Nothing was done: this conversation is known as a group's, not as a private chat.",
+    ),
+    Reason.SHARED_CONVERSATION: Wording(
+        "Nothing was done: two groups have used that `conversation_id`. Pass `group` too.",
+        "Nothing was done: two groups have used this conversation's id.",
+    ),
+    Reason.AGENT_NAMED_AS_USER: Wording(
+        "The agent `{agent}` has the same name as the user, so their words would be mixed up. "
+        "Pass another `agent`, such as `{agent}-bot`.",
+        "The agent `{agent}` has the same name as the user, so their words would be mixed up. "
+        "Give one of them another name.",
+    ),
+    Reason.NO_SPEAKER: Wording("In a group, pass `speaker`: `owner`, or the name of the person who said it."),
+    Reason.GUEST_OUTSIDE_GROUP: Wording(
+        "Nothing was stored: only a group has guests. In a group, pass `group` and `agent` too, "
+        "and no other chat's `session`. If the owner said it, leave out `speaker`."
+    ),
     # Turns, search, facts and pins
+    Reason.EMPTY_TURN: Wording("Nothing to record. Pass `user_message`, `reply` or both."),
+    Reason.UNSIGNED_GROUP_TURN: Wording(
+        "Nothing was stored. In a group, pass `agent`: your own name. With `user_message`, also pass "
+        "`speaker`: `owner`, or the name of the person who said it."
+    ),
+    Reason.TEXT_TOO_LARGE: Wording(
+        "`{name}` is over the limit of 1 MB. Nothing was stored: call again with less, or its gist.",
+        "The text is over the limit of 1 MB. Nothing was stored.",
+    ),
+    Reason.EMPTY_STATEMENT: Wording(
+        "`{name}` is empty once private blocks and recalled text are removed. Nothing was saved.",
+        "The text is empty once private blocks and recalled text are removed. Nothing was saved.",
+    ),
+    Reason.STATEMENT_TOO_LONG: Wording(
+        "`{name}` is over the limit of {most:,} characters. Nothing was saved: shorten or split it.",
+        "The text is over the limit of {most:,} characters. Nothing was saved: shorten or split it.",
+    ),
+    Reason.NO_FACT_TO_REPLACE: Wording(
+        "Nothing was saved: `replaces` names no fact. "
+        "Pass an id from honcho_list_conclusions, or leave `replaces` out.",
+        "Nothing was saved: --replaces names no fact. `honcho-mcp search --facts WORDS` shows their ids.",
+    ),
+    Reason.EMPTY_QUERY: Wording(
+        "`query` is empty once private blocks and recalled text are removed. Pass some words.",
+        "The search is empty once private blocks and recalled text are removed. Type some words.",
+    ),
+    Reason.NO_SESSION_TO_SEARCH: Wording(
+        "`only_session` needs `session`, as honcho_get_context gave it.", "Say which session to search."
+    ),
+    Reason.NO_SUCH_PAGE: Wording(
+        "`page` must be from 1 to {last}. To get further, pass a narrower `query`.",
+        "The pages go from 1 to {last}. To get further, search.",
+    ),
+    Reason.CHAT_TOO_SLOW: Wording(
+        "Honcho is too slow: no answer in {seconds:g} s. "
+        "It was not asked again, as each try costs money. Use honcho_search or a lower level.",
+        "Honcho is too slow: no answer in {seconds:g} s.",
+    ),
     # Forgetting, settings, sign-in and the api toolset
+}
+# Details of these names are worded for the reader before they fill a template.
+_PHRASES: dict[str, Callable[[Any, Reader], str]] = {
+    "off_notice": lines.off_notice,
+    "sign_in_advice": lines.sign_in_advice,
+    "objection": lambda objection, _: lines.OBJECTIONS[objection],
 }
 
 
-def explain(error: UserError, reader: Reader) -> str:
+def explain(error: UserError | str, reader: Reader) -> str:
     if not isinstance(error, Refusal):
         return str(error)
     model, terminal, page = _WORDINGS[error.reason]
     template = {"model": model, "terminal": terminal or model, "page": page or terminal or model}[reader]
-    text = template.format(**error.details)
+    phrases = {
+        name: say(error.details[name], reader) for name, say in _PHRASES.items() if name in error.details
+    }
+    text = template.format(**error.details | phrases)
     return with_cautions(scope, text, reader) if (scope := error.details.get("scope")) else text

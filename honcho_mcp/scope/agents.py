@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import notes
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Role
@@ -45,24 +45,18 @@ def rename(db: Db, identity: Identity, peer: str, display_name: str) -> None:
 
 def refuse_collision(user: str, agent: str) -> None:
     if ids.name_id(user) == agent:
-        raise UserError(
-            f"The agent `{agent}` has the same name as the user, so their words would be mixed up. "
-            f"Pass another `agent`, such as `{agent}-bot`."
-        )
+        raise Refusal(Reason.AGENT_NAMED_AS_USER, agent=agent)
 
 
 def speaker_of(identity: Identity, speaker: str | None, *, in_group: bool) -> tuple[Role, str]:
     if speaker is None and in_group:
-        raise UserError(f"In a group, pass `speaker`: `{OWNER}`, or the name of the person who said it.")
+        raise Refusal(Reason.NO_SPEAKER)
     if speaker is None or speaker.strip().lower() == OWNER:
         return "user", identity.user_peer
     if not in_group:
         # Models fill in `speaker` for the only person there is. Anyone else means a group was left out.
         if ids.name_id(speaker) not in (UNNAMED_USER, ids.name_id(identity.user_peer)):
-            raise UserError(
-                "Nothing was stored: only a group has guests. In a group, pass `group` and `agent` too, "
-                "and no other chat's `session`. If the owner said it, leave out `speaker`."
-            )
+            raise Refusal(Reason.GUEST_OUTSIDE_GROUP)
         return "user", identity.user_peer
     # Results show a guest by their peer, so a model may pass that back.
     return "guest", ids.join("guest", ids.name_id(speaker.removeprefix("guest-") or speaker))

@@ -45,9 +45,9 @@ class Owner(ABC):
         return None if self.has_files else self.workspace or ""
 
     @property
-    @abstractmethod
-    def sign_in_advice(self) -> str:
-        """What follows the news that it is not signed in."""
+    def is_member(self) -> bool:
+        """Whether it is an account on a multi-user server."""
+        return bool(self.name)
 
     @abstractmethod
     def settings(self, project: str | None = None) -> Settings: ...
@@ -84,18 +84,6 @@ class MachineOwner(Owner):
 
     An HTTP server's sender has both `values` and files, as it also drains what stdio servers recorded.
     """
-
-    @property
-    def sign_in_advice(self) -> str:
-        if self.has_files:
-            return (
-                'Say "I need to sign in to Honcho", and never ask for a key: '
-                "call honcho_setup with sign_in, or have the person run `honcho-mcp login`."
-            )
-        return (
-            "Never ask for a key: have the person run `honcho-mcp login` "
-            "on the machine that runs this server."
-        )
 
     def settings(self, project: str | None = None) -> Settings:
         if project and self.has_files:

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import PureWindowsPath
+from typing import Literal
 
 from honcho_mcp.journal import guarded_calls
 from honcho_mcp.journal.guarded_calls import GuardedCall
@@ -20,15 +21,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text import ids
 
-_WHY = "A group or a project with its own settings was active in the last hour, and this could be it."
-_SAY_WHERE = (
-    f"{_WHY} Pass `session`, exactly as honcho_get_context gave it in this conversation. "
-    "Or else leave it out and say where you are: in a group, `group` (to record, also `agent` and "
-    "`speaker`); in a project, `project`; in a routine, `routine`; in a private chat with the owner, "
-    "`direct: true`."
-)
-_LOOKS_ALIKE = f"{_SAY_WHERE} If your `routine` or `project` is right as it is, add `direct: true` to it."
-_WHICH_GROUP = "Several groups have that name. Pass this chat's `conversation_id` or its `session` too."
+Objection = Literal["say_where", "looks_alike", "which_group"]
 
 _SECONDS = 3600
 # A call is written down at most this often, and guards that much longer.
@@ -65,7 +58,7 @@ def recent(db: Db, home_id: int) -> list[GuardedCall]:
     return [call for call in guarded_calls.since(db, home_id, now - span) if call.at < now + span]
 
 
-def objection(claim: Claim, calls: list[GuardedCall]) -> str | None:
+def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
     """What the call must pass first, if it may be from where one of these calls was."""
     where = claim.where
     if claim.caller.in_person or (claim.known and not _is_made_up(claim.known)):
@@ -73,7 +66,7 @@ def objection(claim: Claim, calls: list[GuardedCall]) -> str | None:
     # A session that spells a guarded place's name gives the call away, whatever else it says.
     spelled = where.session and not claim.group and not claim.project_has_own_settings
     if spelled and any(_may_mean(where.session or "", call) for call in calls):
-        return _SAY_WHERE
+        return "say_where"
     calls = [call for call in calls if not _is_another(claim, call)]
     if claim.group:
         return _objection_to_group(claim, claim.group, calls)
@@ -81,7 +74,7 @@ def objection(claim: Claim, calls: list[GuardedCall]) -> str | None:
         return None
     if all(_names_another_place(claim, call) for call in calls):
         return None
-    return _LOOKS_ALIKE if where.routine or _project(claim) else _SAY_WHERE
+    return "looks_alike" if where.routine or _project(claim) else "say_where"
 
 
 def project_of(group: Group, calls: list[GuardedCall]) -> str | None:
@@ -112,18 +105,18 @@ def client_of(caller: Caller) -> str:
     return ids.name_id(agents.default_name(None, caller.client))
 
 
-def _objection_to_group(claim: Claim, group: Group, calls: list[GuardedCall]) -> str | None:
+def _objection_to_group(claim: Claim, group: Group, calls: list[GuardedCall]) -> Objection | None:
     named = claim.where.group
     if named is None or group.conversation:
         return None
     namesakes = {each for call in calls if (each := call.place.group) and each.name == group.name} - {group}
     # Without its id, such a chat would read an open group's memory, or share a session with another.
     if len(namesakes) > (0 if claim.is_group_open else 1):
-        return _WHICH_GROUP
+        return "which_group"
     last = _last_part(named)
     for call in calls:
         if call.place.group is None and (_NO_PLACE.fullmatch(last) or last in (call.shown, *_names_of(call))):
-            return _SAY_WHERE
+            return "say_where"
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.places import Place
@@ -33,10 +33,7 @@ def passed_back(db: Db, identity: Identity, session: str) -> tuple[Place, bool]:
     known = stored_place(db, identity, f"{workspace}/{name}" if workspace else name)
     if known is None and workspace:
         if workspace != identity.workspace:
-            raise UserError(
-                "No such session is known here. Pass `session` exactly as honcho_get_context gave it, "
-                "or leave it out and say where you are: `group`, `project`, `routine` or `direct: true`."
-            )
+            raise Refusal(Reason.UNKNOWN_SESSION)
         known = stored_place(db, identity, name)
     if known is None and ids.without_secret(name) != name:
         name = ids.name_id(name)
@@ -54,17 +51,14 @@ def settle_group(
     if where.conversation_id:
         seen = places.of_conversation(db, home, ids.conversation_id(where.conversation_id))
     if where.direct and (group or own or seen):
-        raise UserError(
-            "Nothing was done: `direct` is for a private chat with the owner, but the other arguments are a "
-            "group's. In a group, leave out `direct`. In a private chat, pass only `direct: true`."
-        )
+        raise Refusal(Reason.DIRECT_IN_GROUP)
 
     if group and place and is_known:
         if own and own.name is None and group.slug in (own.slug, own.slug[: len(group.slug)]):
             return None, group
         is_its_own = own and own.name == group.name and None in (own.conversation, group.conversation)
         if not (is_its_own or own == group):
-            raise _not_the_groups("`group`")
+            raise Refusal(Reason.NOT_THE_GROUPS, argument="group")
         return place, own
     if group:
         # The id may have been seen in this group before a call gave the two together.
@@ -74,13 +68,11 @@ def settle_group(
         found = {each.group for each in seen.values()}
         if place and is_known:
             if own not in found:
-                raise _not_the_groups("`conversation_id`")
+                raise Refusal(Reason.NOT_THE_GROUPS, argument="conversation_id")
             return place, own
         exact = {each for each in found if each and each.name}
         if len(exact) > 1:
-            raise UserError(
-                "Nothing was done: two groups have used that `conversation_id`. Pass `group` too."
-            )
+            raise Refusal(Reason.SHARED_CONVERSATION)
         return (None, exact.pop()) if exact else ((first := next(iter(seen.values()))), first.group)
     if (
         place
@@ -89,17 +81,8 @@ def settle_group(
         and own.name is None
         and groups.is_unclaimed(place.name, own, places.groups(db, home))
     ):
-        raise UserError(
-            "Nothing was done: several groups may fit that `session`. Pass `group` too: its exact name."
-        )
+        raise Refusal(Reason.UNCLEAR_SESSION)
     return place, own
-
-
-def _not_the_groups(argument: str) -> UserError:
-    return UserError(
-        f"Nothing was done: that `session` is not one of the group that {argument} names. "
-        f"In that group, leave out `session`. Anywhere else, leave out {argument}."
-    )
 
 
 def unless_taken(

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING, TypeVar
 
 from honcho_mcp.config.clock import zone
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import sessions
 from honcho_mcp.journal.database import Journal
@@ -14,7 +14,6 @@ from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.results import switches
 from honcho_mcp.scope import agents, groups, guard, placing
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery, look_up, with_user
@@ -41,7 +40,7 @@ class Scope:
     # False when the call named no place, so that `place` is only the default.
     is_placed: bool
     # What it must pass first, since it may be from a guarded place. Until then it reads nothing.
-    objection: str | None
+    objection: guard.Objection | None
     # It reads only `group_sessions`.
     is_confined: bool
     # It is from a confined group, or a project with its own settings.
@@ -80,18 +79,16 @@ class Scope:
         return self.prefix + self.session
 
     @property
-    def off_notice(self) -> str | None:
-        return switches.off_notice(self.settings, is_confined=self.is_confined)
+    def is_off(self) -> bool:
+        """Whether memory is turned off, or only recording."""
+        return not (self.settings.enabled and self.settings.save_messages)
 
     def require_private(self, things: str) -> None:
         """For what is the owner's alone and is no entry, such as settings."""
         if self.objection:
-            raise UserError(f"Nothing was done. {self.objection}")
+            raise Refusal(Reason.MAY_BE_GUARDED, done="done", objection=self.objection)
         if self.is_confined and not self.caller.in_person:
-            raise UserError(
-                f"{things} are private to the owner, so they are not shown or changed from a group. "
-                "The owner can ask in a private chat."
-            )
+            raise Refusal(Reason.NOT_PRIVATE, things=things)
 
     @property
     def within(self) -> Within:

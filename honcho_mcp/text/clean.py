@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.text.blocks import remove_blocks
 from honcho_mcp.text.ids import digest_of
@@ -99,9 +99,7 @@ _QUERY_CHARACTERS = 8_000
 def admit(name: str, text: str | None, settings: Settings) -> Cleaned:
     text = text or ""
     if len(text.encode(errors="surrogatepass")) > limits.MESSAGE_BYTES:
-        raise UserError(
-            f"`{name}` is over the limit of 1 MB. Nothing was stored: call again with less, or its gist."
-        )
+        raise Refusal(Reason.TEXT_TOO_LARGE, name=name)
     return clean(text, settings.redact_patterns)
 
 
@@ -109,13 +107,9 @@ def admit_statement(name: str, text: str, settings: Settings, most: int) -> Clea
     """For a fact or a pin, which must be short and must say something."""
     cleaned = admit(name, text, settings)
     if not cleaned.text.strip():
-        raise UserError(
-            f"`{name}` is empty once private blocks and recalled text are removed. Nothing was saved."
-        )
+        raise Refusal(Reason.EMPTY_STATEMENT, name=name)
     if len(cleaned.text) > most:
-        raise UserError(
-            f"`{name}` is over the limit of {most:,} characters. Nothing was saved: shorten or split it."
-        )
+        raise Refusal(Reason.STATEMENT_TOO_LONG, name=name, most=most)
     return cleaned
 
 

@@ -9,6 +9,7 @@ from mcp.server import Server
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import config_file, data_dir, dedicated_file
+from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.tools.server import Context, ToolFilter, build_server
@@ -29,7 +30,9 @@ class Entrant:
     read_only: bool = False
 
     async def sign_in(self, caller: Caller) -> str:
-        return f"Signing in to Honcho cannot start from this chat. {self.owner.sign_in_advice}"
+        return (
+            f"Signing in to Honcho cannot start from this chat. {lines.sign_in_advice(self.owner, 'model')}"
+        )
 
     async def approvals(self, caller: Caller) -> str:
         return f"Tell them to answer at {self.origin}{UI_PATH}/approvals ; do not open it yourself."

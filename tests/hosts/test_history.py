@@ -26,7 +26,8 @@ def read(path):
     said, damage = [], []
     for item in read_file(path):
         if isinstance(item, Damage):
-            damage.append(str(item).removeprefix(str(path)))
+            place = ", ".join(filter(None, (item.file, item.position)))
+            damage.append(f"{place}: {item.problem}".removeprefix(str(path)))
         elif isinstance(item, Line):
             said.append((item.role, item.content))
         else:

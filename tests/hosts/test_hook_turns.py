@@ -11,6 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer
 from honcho_mcp.hosts.hooks.handling import handle
+from honcho_mcp.results.refusals import explain
 from tests.support.machine import ids_in, session_of
 
 
@@ -269,8 +270,9 @@ def test_no_session_is_named_after_the_home_folder(chat, home):
 
 def test_an_oversized_prompt_does_not_pair_its_reply_with_another(chat, kept):
     chat.ask("p1", "Interrupted")
-    with pytest.raises(UserError, match="1 MB"):
+    with pytest.raises(UserError) as refused:
         chat.ask("p2", "x " * 600_000)
+    assert "1 MB" in explain(refused.value, "terminal")
     chat.answer("p2", "That is long")
     assert kept() == []
 

@@ -163,7 +163,7 @@ class HookConversation:
         return locate(self.caller, self.where(stored["project"]), in_loop=True)
 
     def _record(self, scope: Scope, turn: _Turn) -> None:
-        if (prompts := self._prompts(turn)) is None or scope.off_notice:
+        if (prompts := self._prompts(turn)) is None or scope.is_off:
             turn.restart("dropped")
             return
         replies = ["\n".join(turn.activity)] * bool(turn.activity) + turn.replies

@@ -12,7 +12,6 @@ from typing import NoReturn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.events import Answer, Json, time_limit
 from honcho_mcp.hosts.hooks.handling import handle
-from honcho_mcp.results.refusals import explain
 
 # Each host's format, as a module of this package with `read` and `write`.
 FORMATS = {
@@ -41,6 +40,8 @@ def run(host: str) -> NoReturn:
     try:
         exchange.handle()
     except UserError as error:
+        from honcho_mcp.results.refusals import explain
+
         problem = explain(error, "terminal")
     except Exception as error:
         from honcho_mcp.config.logs import log_crash

@@ -8,12 +8,13 @@ from typing import Any
 
 import anyio
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.loading import strictest
 from honcho_mcp.journal import erasure, notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
+from honcho_mcp.results import lines
 from honcho_mcp.scope import placing, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
@@ -23,7 +24,7 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.sender import flush
-from honcho_mcp.text.removals import Removals, with_removals
+from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream.api import Api
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -78,7 +79,7 @@ class ApiCall:
         return await self.api.own_record(exists=bool(was_written))
 
     def done(self, text: str) -> str:
-        return with_removals(f"{text}.", self.removals) if self.removals else text
+        return lines.with_removals(f"{text}.", self.removals) if self.removals else text
 
 
 def written_note(api: Api) -> str:
@@ -134,7 +135,7 @@ def _with_rules_of(scope: Scope, session: str) -> Scope:
         return scope
     scope = replace(scope, settings=strictest(scope.settings, scope.caller.settings(place.project)))
     if not scope.settings.enabled:
-        raise UserError(f"{scope.off_notice} Nothing was done.")
+        raise Refusal(Reason.TURNED_OFF, off_notice=scope)
     return scope
 
 
@@ -211,7 +212,7 @@ async def _follow_session(direct: ApiCall, given: Json) -> None:
 
 def _explained(failure: HonchoFailure, caller: Caller, *, writes: bool) -> str:
     if failure.kind == "not_signed_in":
-        return f"Not signed in to Honcho, so nothing was done. {caller.owner.sign_in_advice}"
+        return f"Not signed in to Honcho, so nothing was done. {lines.sign_in_advice(caller.owner, 'model')}"
     said = f"{failure}: {failure.detail.rstrip('.')}." if failure.detail else f"{failure}."
     if writes and failure.may_have_landed:
         return f"{said} It may have been done all the same, so look before you repeat it."

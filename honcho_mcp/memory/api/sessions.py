@@ -79,7 +79,7 @@ async def add_messages_to_session(direct: ApiCall, session_id: str, messages: li
     said = direct.done(f"Messages saved here and queued for Honcho; do not send them again{skipped}")
     failure = scope.failure if scope.identity.link else HonchoFailure("not_signed_in")
     if failure and failure.is_refusal:
-        return f"{said}\n{failure}, so they wait. {scope.caller.owner.sign_in_advice}"
+        return f"{said}\n{failure}, so they wait. {lines.sign_in_advice(scope.caller.owner, 'model')}"
     return said
 
 

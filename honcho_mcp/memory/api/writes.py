@@ -16,7 +16,6 @@ from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.text.ids import public_id
-from honcho_mcp.text.removals import as_rows, describe
 from honcho_mcp.upstream.api import Api
 
 # A workspace's metadata names the user and the default workspace, for every Honcho tool.
@@ -64,7 +63,9 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
     }
     if not changes:
         said = await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
-        return as_json(json.loads(said) | as_rows(direct.removals)) if create else direct.done(said)
+        return (
+            as_json(json.loads(said) | lines.removal_rows(direct.removals)) if create else direct.done(said)
+        )
     others = {key: value for key, value in metadata.items() if key not in changes}
     summary = (
         f"Change whose memory Honcho tools use: in the workspace {workspace.name}, "
@@ -73,7 +74,8 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
     target = {"workspace": workspace.name, "credential": workspace.client.link.fingerprint}
     arguments = {**target, "metadata": metadata, "create": create}
     return await approvals.propose(
-        scope.caller, Change("workspace_metadata", summary, arguments, removed=describe(direct.removals))
+        scope.caller,
+        Change("workspace_metadata", summary, arguments, removed=lines.with_removals("", direct.removals)),
     )
 
 
@@ -118,7 +120,7 @@ async def set_peer_card(
 ) -> list[str] | Json:
     reply = await direct.api.send("set_card", peer_id, body={"peer_card": peer_card}, target=target_peer_id)
     card = reply["peer_card"] or []
-    return {"peer_card": card, **as_rows(direct.removals)} if direct.removals else card
+    return {"peer_card": card, **lines.removal_rows(direct.removals)} if direct.removals else card
 
 
 async def schedule_dream(
@@ -174,7 +176,7 @@ async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, 
 
 async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Json:
     record = await direct.api.send("create_scope", body={"id": scope_id, "metadata": metadata})
-    return views.picked(record, views.RECORD) | as_rows(direct.removals)
+    return views.picked(record, views.RECORD) | lines.removal_rows(direct.removals)
 
 
 async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: list[str]) -> Json:

@@ -103,7 +103,7 @@ class _Import:
         except UserError as problem:
             if isinstance(problem, JournalError):
                 raise
-            self._report(Damage(item.file, item.position if isinstance(item, Line) else "", str(problem)))
+            self._report(Damage(item.file, item.position if isinstance(item, Line) else "", problem))
             return
         for destination, draft in drafts:
             fullness = self._pace.fullness(len(self._batch), self._characters)

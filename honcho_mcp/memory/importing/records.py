@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.model import Kind, Role
 from honcho_mcp.text.ids import PUBLIC_ID
 
@@ -78,14 +79,7 @@ class Damage:
 
     file: str
     position: str
-    problem: str
-
-    def __str__(self) -> str:
-        return (
-            f"{self.file}, {self.position}: {self.problem}"
-            if self.position
-            else f"{self.file}: {self.problem}"
-        )
+    problem: str | UserError
 
 
 Item = Conversation | Line | Damage

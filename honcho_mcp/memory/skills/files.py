@@ -19,7 +19,6 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import admit
 from honcho_mcp.text.hidden import refuse_hidden
-from honcho_mcp.text.removals import with_removals
 
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
@@ -176,7 +175,7 @@ def _write(scope: Scope, path: Path, request: Request) -> str:
         raise UserError("The skill would be over the limit of 1 MB. Nothing was done.")
     write_atomic(path, data, private=False)
     done = f"{'Created' if request.action == 'create' else 'Changed'} {path}."
-    return with_removals(done, sum((each.removals for each in cleaned.values()), Counter()))
+    return lines.with_removals(done, sum((each.removals for each in cleaned.values()), Counter()))
 
 
 def _unwrapped(request: Request) -> Request:

@@ -17,10 +17,6 @@ class MemberOwner(Owner):
     base: Settings
     credentials: list[KeptCredential]
 
-    @property
-    def sign_in_advice(self) -> str:
-        return "Never ask for a key: have the person reconnect this memory in their app's settings."
-
     def settings(self, project: str | None = None) -> Settings:
         return self._with(self.credentials[0])
 

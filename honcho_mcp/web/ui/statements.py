@@ -7,9 +7,9 @@ from honcho_mcp.memory import pins as memory_pins
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.text.removals import with_removals
 from honcho_mcp.web.ui.visit import Visit
 
 
@@ -24,7 +24,7 @@ async def add_fact(visit: Visit) -> Response:
     except UserError as error:
         return await facts(visit, explain(error, "page"))
     outcome = "Saved." if saved.is_new else "That fact is known already."
-    return visit.done(with_removals(outcome, saved.removals), visit.url("/facts"))
+    return visit.done(lines.with_removals(outcome, saved.removals), visit.url("/facts"))
 
 
 async def delete_fact(visit: Visit) -> Response:
