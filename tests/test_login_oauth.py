@@ -11,8 +11,9 @@ import pytest
 
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth import flows
+from honcho_mcp.upstream.oauth.credential import GrantCredential
 from honcho_mcp.upstream.oauth.discovery import checked_url
-from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant, SignInRefused
+from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
 from tests.support.authorization_server import METADATA, HonchoWithOAuth
 from tests.support.honcho_double import HonchoDouble
 from tests.support.honcho_double.wire import Reply
@@ -154,7 +155,7 @@ async def test_the_device_flow_slows_down_and_expires(server):
 async def test_a_refusal_does_not_repeat_the_servers_words(server):
     metadata = await flows.discover(server.url)
     with pytest.raises(SignInRefused) as refusal:
-        await flows.start_device(metadata, flows.Registration("unknown"))
+        await flows.start_device(metadata, Registration("unknown"))
     assert str(refusal.value) == "The server refused the sign-in (invalid_client)."
 
 

@@ -59,7 +59,7 @@ def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *,
         caller = person(project)
         runtime = caller.runtime
         async with (
-            sending(runtime, parting_seconds=runtime.timings.command_parting) if send else runtime.running()
+            sending(runtime, exit_wait=runtime.timings.command_exit_wait) if send else runtime.running()
         ):
             return await work(caller)
 

@@ -21,7 +21,7 @@ from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address, public_origin
 from honcho_mcp.web.app import App
 from honcho_mcp.web.service import Service
 
-# With the sender's parting, under the ten seconds that container runtimes allow.
+# With the sender's `exit_wait`, under the ten seconds that container runtimes allow.
 _DRAIN_SECONDS = 7
 # Longer than common proxies keep an idle connection, or they would send into one that is closing.
 _KEEP_ALIVE_SECONDS = 130

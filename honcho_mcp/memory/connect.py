@@ -76,14 +76,14 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
         scope = await in_thread(locate, caller, where, touches_memory=False)
         runtime.wake()
     elif stores.is_stale(age):
-        runtime.behind(
+        runtime.in_background(
             (link.fingerprint, asked), lambda: stores.verify(runtime, scope.owner, link, asked, settings)
         )
 
     identity = scope.identity
     if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
         return replace(scope, deadline=deadline)
-    runtime.behind(("call", link.fingerprint), lambda: in_thread(let_call_pass, runtime.journal, link))
+    runtime.in_background(("call", link.fingerprint), lambda: in_thread(let_call_pass, runtime.journal, link))
     return replace(
         scope, honcho=await runtime.workspace(link, identity.workspace, settings), deadline=deadline
     )

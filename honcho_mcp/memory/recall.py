@@ -107,9 +107,11 @@ class _Recall:
             context = await attempt(remote_context.fetch(scope, self._newest), scope.deadline)
             text, failure = await in_thread(self._merge, context), first_failure(context)
         elif self._age() > _REFRESH_SECONDS:
-            scope.caller.runtime.behind(("refresh", scope.identity.account.id, scope.session), self._refresh)
+            scope.caller.runtime.in_background(
+                ("refresh", scope.identity.account.id, scope.session), self._refresh
+            )
         has_failed = failure is not None
-        scope.caller.runtime.behind(
+        scope.caller.runtime.in_background(
             object(), lambda: self._write(lambda db: self._save(db, text, has_failed))
         )
         return text

@@ -1,14 +1,13 @@
 """What the calls of one process share: the journal, the connections to Honcho and background work."""
 
-import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeVar, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, TypeVar, overload
 
 import anyio
 
@@ -27,6 +26,9 @@ if TYPE_CHECKING:
 
     from honcho_mcp.upstream.workspace import Workspace
 
+# Keeps other processes' wait for the journal's lock short.
+_BATCH_SIZE = 100
+
 
 @dataclass(frozen=True)
 class Timings:
@@ -40,8 +42,8 @@ class Timings:
     # How often the sender looks for work that other processes have queued, with and without a backlog.
     busy_poll: float = 0.25
     idle_poll: float = 2.0
-    # Lets the answer leave before the sender takes the processor, and lets a burst share a request.
-    gather: float = 0.02
+    # Lets a burst of turns share a request.
+    batch_window: float = 0.02
     # How often to ask whether a deletion is complete.
     deletion_poll: float = 1.0
     # How often to ask whether the user has been named elsewhere, while turns wait for that.
@@ -50,8 +52,8 @@ class Timings:
     scrub_pause: float = 5.0
     longest_scrub_pause: float = 300.0
     # On the way out, for what is being sent. After a command, no other process may be there to send it.
-    parting: float = 1.5
-    command_parting: float = 4.0
+    exit_wait: float = 1.5
+    command_exit_wait: float = 4.0
     # For a healthy Honcho to have done it by the time that we answer.
     forget_wait: float = 1.5
     api_message_wait: float = 4.0
@@ -68,6 +70,7 @@ class Timings:
         return max(min(retry_after or 0.0, self.longest_retry_after), min(doubled, self.longest_backoff))
 
 
+P = ParamSpec("P")
 T = TypeVar("T")
 U = TypeVar("U")
 V = TypeVar("V")
@@ -116,61 +119,45 @@ async def gather(*work: Awaitable[object]) -> tuple[object, ...]:
     return tuple(results)
 
 
-_Waiting = tuple[Callable[[], Any], asyncio.Future[Any]]
-# Keeps other processes' wait for the lock short.
-_MOST_IN_A_COMMIT = 100
-
-
-class SharedCommits:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._waiting: dict[str, list[_Waiting]] = {}
-        self._writers: set[asyncio.Task[None]] = set()
-
-    async def run(self, owner: str, write: Callable[[], T]) -> T:
-        """Returns once `write` is on disk. It may run twice, so it must change nothing but the journal."""
-        if owner not in self._waiting:
-            self._waiting[owner] = []
-            writer = asyncio.create_task(self._drain(owner))
-            self._writers.add(writer)
-            writer.add_done_callback(self._writers.discard)
-        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting[owner].append((write, result))
-        return await result
-
-    async def _drain(self, owner: str) -> None:
-        waiting = self._waiting[owner]
-        try:
-            while batch := waiting[:_MOST_IN_A_COMMIT]:
-                del waiting[:_MOST_IN_A_COMMIT]
-                outcomes = await asyncio.to_thread(self._commit, owner, [write for write, _ in batch])
-                for (_, result), outcome in zip(batch, outcomes, strict=True):
-                    # Its caller may have been cancelled.
-                    with suppress(asyncio.InvalidStateError):
-                        (result.set_exception if isinstance(outcome, Exception) else result.set_result)(
-                            outcome
-                        )
-        finally:
-            del self._waiting[owner]
-
-    def _commit(self, owner: str, writes: list[Callable[[], Any]]) -> list[Any]:
-        """Each write's result or error."""
-        try:
-            with self._journal.write(owner):
-                return [write() for write in writes]
-        except Exception as error:
-            if len(writes) == 1 or isinstance(error, JournalError):
-                return [error] * len(writes)
-            # One caller's mistake has undone the others' writes too.
-            return [outcome for write in writes for outcome in self._commit(owner, [write])]
-
-
-P = ParamSpec("P")
-
-
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs journal and file work off the event loop. Once begun, it is not abandoned by a cancellation."""
     return await anyio.to_thread.run_sync(partial(function, *args, **kwargs))
+
+
+async def in_own_thread(function: Callable[[], T], *, abandon_on_cancel: bool = False) -> T:
+    """For work that must not queue for a shared thread: those may all be waiting for their turn to write."""
+    limiter = anyio.CapacityLimiter(1)
+    return await anyio.to_thread.run_sync(function, abandon_on_cancel=abandon_on_cancel, limiter=limiter)
+
+
+class Batcher(Generic[T, U]):
+    """Items that arrive together share one call of `process`, which gives each one's result or error."""
+
+    def __init__(self, runtime: "Runtime", process: Callable[[list[T]], Sequence[U | Exception]]) -> None:
+        self._runtime = runtime
+        self._process = process
+        self._waiting: list[tuple[T, anyio.Future[U | Exception]]] = []
+
+    async def submit(self, item: T) -> U:
+        """The call starts after the item arrived, and is made even if this is cancelled."""
+        assert self._runtime.is_running
+        future: anyio.Future[U | Exception] = anyio.Future()
+        self._waiting.append((item, future))
+        self._runtime.in_background(self, self._drain)
+        if isinstance(outcome := await future, Exception):
+            raise outcome
+        return outcome
+
+    async def _drain(self) -> None:
+        with anyio.CancelScope(shield=True):
+            while batch := self._waiting[:_BATCH_SIZE]:
+                del self._waiting[:_BATCH_SIZE]
+                try:
+                    outcomes = await in_own_thread(partial(self._process, [item for item, _ in batch]))
+                except Exception as error:
+                    outcomes = [error] * len(batch)
+                for (_, future), outcome in zip(batch, outcomes, strict=True):
+                    future.return_value = outcome
 
 
 class Runtime:
@@ -202,12 +189,12 @@ class Runtime:
         self.verified: dict[object, float] = {}
         self._pool: httpx.AsyncClient | None = None
         self._tasks: TaskGroup | None = None
-        self._behind: set[object] = set()
+        self._background: set[object] = set()
+        self._commits: dict[str, Batcher[Callable[[], Any], Any]] = {}
 
-    @cached_property
-    def commits(self) -> "SharedCommits":
-
-        return SharedCommits(self.journal)
+    @property
+    def is_running(self) -> bool:
+        return self._tasks is not None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Runtime"]:
@@ -252,7 +239,24 @@ class Runtime:
 
         return await in_thread(run)
 
-    def behind(self, key: object, work: Callable[[], Awaitable[object]]) -> None:
+    async def commit(self, owner: str, write: Callable[[], T]) -> T:
+        """Returns once `write` is on disk. It may run twice, so it must change nothing but the journal."""
+        if owner not in self._commits:
+            self._commits[owner] = Batcher(self, partial(self._commit_together, owner))
+        result: T = await self._commits[owner].submit(write)
+        return result
+
+    def _commit_together(self, owner: str, writes: list[Callable[[], object]]) -> list[object]:
+        try:
+            with self.journal.write(owner):
+                return [write() for write in writes]
+        except Exception as error:
+            if len(writes) == 1 or isinstance(error, JournalError):
+                return [error] * len(writes)
+            # One caller's mistake has undone the others' writes too.
+            return [outcome for write in writes for outcome in self._commit_together(owner, [write])]
+
+    def in_background(self, key: object, work: Callable[[], Awaitable[object]]) -> None:
         """Starts work that no call waits for, unless work with this key is under way."""
 
         async def run() -> None:
@@ -263,10 +267,10 @@ class Runtime:
             except Exception as error:
                 log_crash("background work crashed", error)
             finally:
-                self._behind.discard(key)
+                self._background.discard(key)
 
-        if self._tasks is not None and key not in self._behind:
-            self._behind.add(key)
+        if self._tasks is not None and key not in self._background:
+            self._background.add(key)
             self._tasks.start_soon(run)
 
     def wake(self) -> None:

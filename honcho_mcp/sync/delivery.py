@@ -26,7 +26,7 @@ _STEPS_PER_LEASE = 10
 _CHARACTERS_IN_A_REQUEST = 500_000
 # After this many 500s in a row a message goes alone, and then is set aside if another write has succeeded.
 _ALONE, _SET_ASIDE = 2, 5
-# The one behind it is tried only this rarely, since the two swap places if Honcho recovers just then.
+# The next message is tried only this rarely, since the two swap places if Honcho recovers just then.
 _PROBE_EVERY = 6
 
 
@@ -88,9 +88,9 @@ class LaneDelivery:
 
     async def _step(self, jobs: list[Job], found: dict[int, Entry]) -> float | None:
         first = jobs[0]
-        if errand := IDEMPOTENT_JOBS.get(first.action):
+        if run_job := IDEMPOTENT_JOBS.get(first.action):
             try:
-                rest = await errand(self._route, first, found.get(first.entry_id or 0))
+                rest = await run_job(self._route, first, found.get(first.entry_id or 0))
             except HonchoFailure as failure:
                 if failure.kind != "rejected":
                     raise
@@ -102,29 +102,29 @@ class LaneDelivery:
             await in_thread(self._finish, [first], {first.id: None})
             return None
 
-        courier = (
+        writer = (
             MessageWriter(self._route, self._lane) if first.action == "message" else FactWriter(self._route)
         )
         alike = takewhile(lambda job: job.action == first.action, jobs)
-        parcels = [(job, found[job.entry_id or 0]) for job in alike]
-        if attempted := [parcel for parcel in parcels if parcel[0].state != "waiting"]:
-            return await self._settle(courier, attempted)
+        items = [(job, found[job.entry_id or 0]) for job in alike]
+        if attempted := [item for item in items if item[0].state != "waiting"]:
+            return await self._settle(writer, attempted)
         try:
-            await self._attempt(courier, _batch(parcels, courier.most_in_a_request))
+            await self._attempt(writer, _batch(items, writer.most_in_a_request))
         except HonchoFailure as failure:
-            if failure.status == 500 and (first.failures + 1) % _PROBE_EVERY == 0 and len(parcels) > 1:
+            if failure.status == 500 and (first.failures + 1) % _PROBE_EVERY == 0 and len(items) > 1:
                 # Either Honcho is failing or this message breaks it. Only another write can tell which.
-                await self._attempt(courier, [min(parcels[1:], key=lambda parcel: parcel[0].failures)])
+                await self._attempt(writer, [min(items[1:], key=lambda item: item[0].failures)])
             raise
         return None
 
-    async def _settle(self, courier: Writer, parcels: list[JobEntry]) -> float | None:
+    async def _settle(self, writer: Writer, items: list[JobEntry]) -> float | None:
         began, now = self._clock(), time.monotonic()
-        landed = await courier.look(parcels)
-        await in_thread(self._finish, [job for job, _ in parcels], landed)
+        landed = await writer.look(items)
+        await in_thread(self._finish, [job for job, _ in items], landed)
 
         settle_seconds = self._route.settings.settle_seconds
-        missing = [job for job, _ in parcels if job.id not in landed]
+        missing = [job for job, _ in items if job.id not in landed]
         unknown = [job for job in missing if job.state == "sent"]
         # A time in the future is from before the clock jumped back.
         first_miss = [job for job in unknown if job.missed_at is None or job.missed_at > began]
@@ -141,14 +141,14 @@ class LaneDelivery:
         await in_thread(self._change, missing, state="waiting", missed_at=None)
         return None
 
-    async def _attempt(self, courier: Writer, parcels: list[JobEntry]) -> None:
-        jobs = [job for job, _ in parcels]
+    async def _attempt(self, writer: Writer, items: list[JobEntry]) -> None:
+        jobs = [job for job, _ in items]
         saved = False
         try:
-            if not (landed := await courier.prepare(parcels)):
+            if not (landed := await writer.prepare(items)):
                 if not (saved := await in_thread(self._save_attempt, jobs)):
                     return
-                landed = await courier.send(parcels)
+                landed = await writer.send(items)
         except HonchoFailure as failure:
             if (saved or failure.kind == "rejected") and await in_thread(self._note_failure, jobs, failure):
                 return
@@ -235,10 +235,10 @@ class LaneDelivery:
                 accounts.note_failure(db, self._route.account.id, str(failure))
 
 
-def _batch(parcels: list[JobEntry], most: int) -> list[JobEntry]:
-    batch, characters = parcels[:1], 0
-    if parcels[0][0].failures < _ALONE:
-        for job, entry in parcels[1:most]:
+def _batch(items: list[JobEntry], most: int) -> list[JobEntry]:
+    batch, characters = items[:1], 0
+    if items[0][0].failures < _ALONE:
+        for job, entry in items[1:most]:
             characters += len(queueing.upload_text(job, entry))
             if job.failures >= _ALONE or characters > _CHARACTERS_IN_A_REQUEST:
                 break

@@ -34,7 +34,7 @@ async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> str
     patience = _WAIT_IN_A_TURN_SECONDS if in_turn else _WAIT_SECONDS
     if (caller.in_person or await _takes_under(runtime, patience)) and await _scrub(runtime, home):
         return ""
-    runtime.behind(("scrub", home.id), partial(_keep_trying, runtime, home))
+    runtime.in_background(("scrub", home.id), partial(_keep_trying, runtime, home))
     return " Its last traces leave the journal's files shortly, or else at the next start."
 
 
@@ -46,7 +46,7 @@ async def resume(runtime: Runtime, home: Account) -> None:
         with anyio.move_on_after(2 * _WAIT_SECONDS, shield=True):
             if await _scrub(runtime, home):
                 return
-    runtime.behind(("scrub", home.id), partial(_keep_trying, runtime, home))
+    runtime.in_background(("scrub", home.id), partial(_keep_trying, runtime, home))
 
 
 async def _takes_under(runtime: Runtime, seconds: float) -> bool:

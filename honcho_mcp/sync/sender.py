@@ -36,14 +36,14 @@ async def sending(
     runtime: Runtime,
     find_owner: Callable[[str], Owner | None] = _this_machine,
     *,
-    parting_seconds: float | None = None,
+    exit_wait: float | None = None,
 ) -> AsyncIterator[Runtime]:
-    """Runs with the sender. On the way out, what is being sent gets `parting_seconds` to arrive."""
+    """Runs with the sender. On the way out, what is being sent gets `exit_wait` to arrive."""
     async with runtime.running():
         sender = _Sender(runtime, find_owner)
-        runtime.behind("sender", sender.run)
+        runtime.in_background("sender", sender.run)
         yield runtime
-        seconds = runtime.timings.parting if parting_seconds is None else parting_seconds
+        seconds = runtime.timings.exit_wait if exit_wait is None else exit_wait
         with anyio.move_on_after(seconds), suppress(UserError):
             await sender.finish()
 
@@ -76,11 +76,12 @@ class _Sender:
         self._settling: dict[int, float] = {}
         self._routing: set[int] = set()
         self._active: dict[int, _Lanes] = {}
+        self._step_ended = anyio.Event()
         # For each account whose Honcho is refusing: how often it has, and when to try again.
         self._paused: dict[int, tuple[int, float]] = {}
 
     async def run(self) -> None:
-        self._runtime.behind("warm up", self._warm_up)
+        self._runtime.in_background("warm up", self._warm_up)
         while True:
             wakeup = self._runtime.next_wakeup()
             busy = False
@@ -92,7 +93,7 @@ class _Sender:
                 log_crash("sender crashed", error)
             with anyio.move_on_after(self._timings.busy_poll if busy else self._timings.idle_poll):
                 await wakeup.wait()
-                await anyio.sleep(self._timings.gather)
+                await anyio.sleep(self._timings.batch_window)
 
     async def finish(self) -> None:
         """Delivers what can be delivered now."""
@@ -100,7 +101,8 @@ class _Sender:
         for _ in range(2):
             await self._dispatch()
             while self._routing or any(self._active.values()):
-                await anyio.sleep(0.01)
+                self._step_ended = anyio.Event()
+                await self._step_ended.wait()
 
     async def _warm_up(self) -> None:
         """Finishes what a killed process left, and opens a connection before the first call needs one."""
@@ -128,7 +130,7 @@ class _Sender:
                 and account.id not in self._routing
             ):
                 self._routing.add(account.id)
-                self._runtime.behind(object(), partial(self._route, owner, choices, account, due))
+                self._runtime.in_background(object(), partial(self._route, owner, choices, account, due))
         return bool(backlogs)
 
     def _backlogs(self) -> list[tuple[Owner, list[Settings], Account, _Lanes]]:
@@ -151,11 +153,12 @@ class _Sender:
             route = await self._router.route(owner, account, choices)
         finally:
             self._routing.discard(account.id)
+            self._step_ended.set()
         active = self._active.setdefault(account.id, {})
         for lane, is_urgent in due.items():
             if route and _may_start(lane, is_urgent, active):
                 active[lane] = is_urgent
-                self._runtime.behind(object(), partial(self._deliver, route, lane, is_urgent))
+                self._runtime.in_background(object(), partial(self._deliver, route, lane, is_urgent))
 
     async def _deliver(self, route: Route, lane: str, is_urgent: bool) -> None:
         account_id = route.account.id
@@ -163,6 +166,7 @@ class _Sender:
             failure = await LaneDelivery(route, lane, self._settling, is_urgent=is_urgent).run()
         finally:
             del self._active[account_id][lane]
+            self._step_ended.set()
         if failure is None:
             self._paused.pop(account_id, None)
         elif failure.kind in ("unreachable", "not_signed_in") or failure.status in (429, 503):

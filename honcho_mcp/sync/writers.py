@@ -49,12 +49,12 @@ class Writer(Protocol):
     @property
     def most_in_a_request(self) -> int: ...
 
-    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+    async def prepare(self, items: Sequence[JobEntry]) -> Landed:
         """Steps that are safe to repeat. Returns what turns out to need no sending."""
 
-    async def send(self, parcels: Sequence[JobEntry]) -> Landed: ...
+    async def send(self, items: Sequence[JobEntry]) -> Landed: ...
 
-    async def look(self, parcels: Sequence[JobEntry]) -> Landed: ...
+    async def look(self, items: Sequence[JobEntry]) -> Landed: ...
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ class MessageWriter:
     session: str
     most_in_a_request: int = 100
 
-    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+    async def prepare(self, items: Sequence[JobEntry]) -> Landed:
         """Members join first: a message would add its author as observed, which an agent should not be."""
         wanted: dict[str, Any] = {}
-        for job, entry in parcels:
+        for job, entry in items:
             if "agent_flags" in job.payload and entry.agent:
                 # The user may have been named since this route was made.
                 user = self.route.account.user_peer or entry.peer
@@ -88,7 +88,7 @@ class MessageWriter:
         await in_thread(self._save_joined, joined | changed)
         return {}
 
-    async def send(self, parcels: Sequence[JobEntry]) -> Landed:
+    async def send(self, items: Sequence[JobEntry]) -> Landed:
         messages = [
             {
                 "peer_id": entry.peer,
@@ -96,13 +96,13 @@ class MessageWriter:
                 "created_at": timestamp(entry.created_at),
                 "metadata": {**(entry.metadata or {}), DELIVERY_KEY: _key(job, entry)},
             }
-            for job, entry in parcels
+            for job, entry in items
         ]
         await self.route.honcho.add_messages(self.session, messages)
-        return {job.id: None for job, _ in parcels}
+        return {job.id: None for job, _ in items}
 
-    async def look(self, parcels: Sequence[JobEntry]) -> Landed:
-        jobs = {_key(job, entry): job.id for job, entry in parcels}
+    async def look(self, items: Sequence[JobEntry]) -> Landed:
+        jobs = {_key(job, entry): job.id for job, entry in items}
         filters = {"metadata": {DELIVERY_KEY: {"in": list(jobs)}}}
         landed: Landed = {}
         number = pages = 1
@@ -143,22 +143,22 @@ class FactWriter:
     route: Route
     most_in_a_request: int = 1
 
-    async def prepare(self, parcels: Sequence[JobEntry]) -> Landed:
+    async def prepare(self, items: Sequence[JobEntry]) -> Landed:
         # Another machine or tool may have saved the same fact.
-        if landed := await self.look(parcels):
+        if landed := await self.look(items):
             return landed
-        for peer in {peer for _, fact in parcels for peer in pair_of(fact).values()}:
+        for peer in {peer for _, fact in items for peer in pair_of(fact).values()}:
             await self.route.honcho.get_or_create_peer(peer)
         return {}
 
-    async def send(self, parcels: Sequence[JobEntry]) -> Landed:
-        [(job, fact)] = parcels
+    async def send(self, items: Sequence[JobEntry]) -> Landed:
+        [(job, fact)] = items
         return {job.id: await self.route.honcho.add_conclusion({"content": fact.content, **pair_of(fact)})}
 
-    async def look(self, parcels: Sequence[JobEntry]) -> Landed:
+    async def look(self, items: Sequence[JobEntry]) -> Landed:
         """Conclusions keep no metadata, so their text is their key."""
         landed: Landed = {}
-        for job, fact in parcels:
+        for job, fact in items:
             for found in await self.route.honcho.conclusions({"content": fact.content, **pair_of(fact)}):
                 # One that belongs to a session would be deleted with it.
                 if found["content"] == fact.content and not found.get("session_id"):

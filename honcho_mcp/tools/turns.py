@@ -66,7 +66,7 @@ async def record_turn(call: Call, arguments: RecordTurnArguments) -> str:
 
     caller = call.caller
     exchange = await in_thread(recording.prepare, caller, call.where, recording.Turn(**arguments.given()))
-    receipt = await caller.runtime.commits.run(caller.owner.name, partial(recording.save, exchange))
+    receipt = await caller.runtime.commit(caller.owner.name, partial(recording.save, exchange))
     if receipt.queued:
         caller.runtime.wake()
     return recording.describe(receipt)

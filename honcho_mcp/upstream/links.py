@@ -8,8 +8,8 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from honcho_mcp.config.settings import CLOUD_URL, Settings
-from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
-from honcho_mcp.upstream.oauth.grants_file import FileGrants
+from honcho_mcp.upstream.oauth.credential import FileGrants, GrantCredential
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 
 
 class Credential(Protocol):

@@ -64,7 +64,7 @@ class App:
                 except HonchoFailure as failure:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
                     logger().warning("could not check that Honcho demands a key", cause=str(failure))
-            service.runtime.behind("upkeep", service.keep_up)
+            service.runtime.in_background("upkeep", service.keep_up)
             async with self._endpoint.running():
                 yield
             if service.passcode:

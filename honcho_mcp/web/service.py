@@ -29,7 +29,7 @@ class Service:
         self.journal = self.runtime.journal
         self.members = Members(self.runtime) if multi_user else None
         self.passcode = None if multi_user else Passcode(self.journal)
-        self._lookups = Lookups(self.journal)
+        self._lookups = Lookups(self.runtime)
         if self.passcode:
             self.passcode.renew()
             with self.journal.write(MachineOwner.name) as db:

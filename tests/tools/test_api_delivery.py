@@ -107,7 +107,7 @@ def test_honcho_forget_reaches_honcho_without_a_named_user(machine, double):
 
 
 def test_a_session_is_not_cloned_without_its_queued_messages(machine, double):
-    machine.timings |= {"api_message_wait": 0.3, "parting": 0.2}
+    machine.timings |= {"api_message_wait": 0.3, "exit_wait": 0.2}
     honcho = HonchoView(double.url)
     honcho.add_messages("s1", ("dana", "first"))
     double.inject(Fault.status(503), "POST .*/messages$", times=None)

@@ -38,7 +38,7 @@ class Pages:
         self.portal = stack.enter_context(start_blocking_portal())
         self.stopped_at = None
         runtime = Runtime(database_url, clock=lambda: self.stopped_at or time.time())
-        self.enter(sending(runtime, parting_seconds=0))
+        self.enter(sending(runtime, exit_wait=0))
         self.model = Caller(runtime, MachineOwner())
 
         async def person(_request):

@@ -43,7 +43,7 @@ def recall_for_prompt(conversation: HookConversation, respond: Callable[[Answer]
 
 def send_backlog(runtime: Runtime) -> None:
     async def send() -> bool:
-        async with sending(runtime, parting_seconds=time_limit() * 0.6):
+        async with sending(runtime, exit_wait=time_limit() * 0.6):
             pass
         return await flush(runtime, 0)
 

@@ -18,8 +18,8 @@ from honcho_mcp.scope.stores import Binding
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link, is_cloud, link_for
-from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
-from honcho_mcp.upstream.oauth.grants_file import UnsavedGrant
+from honcho_mcp.upstream.oauth.credential import GrantCredential, UnsavedGrant
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 
 LONGEST_KEY = 8192
 

@@ -21,23 +21,6 @@ from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth.discovery import DEVICE_GRANT, Metadata, checked_url, locations, read_metadata
 from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
 
-__all__ = [
-    "Authorization",
-    "DeviceCode",
-    "HonchoGrant",
-    "Metadata",
-    "Registration",
-    "SignInRefused",
-    "authorization",
-    "await_device",
-    "discover",
-    "exchange",
-    "refresh",
-    "register",
-    "revoke",
-    "start_device",
-]
-
 CLIENT_NAME = "honcho-mcp"
 # Below the 15 s for which other processes wait for the lock that a refresh holds.
 _REQUEST_SECONDS = 10.0

@@ -1,14 +1,12 @@
-"""An OAuth grant, and the credential that keeps it fresh. Imported on every call, so it stays light."""
+"""An OAuth grant, and how it is saved. Hooks import this, so it does without pydantic."""
 
 import time
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from honcho_mcp.config import values
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.upstream.errors import HonchoFailure
 
 _EARLY_SECONDS = 60.0
 
@@ -92,45 +90,3 @@ class HonchoGrant:
             )
         except (KeyError, TypeError, ValueError):
             return None
-
-
-class GrantStore(Protocol):
-    """Where one grant is kept. Called on a thread of its own, so every method may block."""
-
-    def lock(self) -> AbstractContextManager[object]:
-        """Excludes every other process, for about ten seconds at most. `load` and `save` come inside it."""
-
-    def load(self) -> HonchoGrant | None: ...
-
-    def save(self, grant: HonchoGrant) -> None: ...
-
-
-class GrantCredential:
-    """Refresh tokens rotate and a replay revokes the grant, so each is spent once, under the store's lock."""
-
-    def __init__(self, grant: HonchoGrant, store: GrantStore) -> None:
-        self.grant = grant
-        self._store = store
-
-    @property
-    def identity(self) -> str:
-        return self.grant.id
-
-    async def bearer(self) -> str:
-        if self.grant.due:
-            try:
-                await self._replace(self.grant)
-            except HonchoFailure as failure:
-                if self.grant.expired or failure.kind == "not_signed_in":
-                    raise
-        return self.grant.access_token
-
-    async def renew(self, refused: str) -> bool:
-        if self.grant.access_token == refused and self.grant.refresh_token:
-            await self._replace(self.grant)
-        return self.grant.access_token != refused
-
-    async def _replace(self, stale: HonchoGrant) -> None:
-        from honcho_mcp.upstream.oauth.renewal import renewed
-
-        self.grant = await renewed(stale, self._store)

@@ -1,6 +1,5 @@
 """Makes tokens, and finds out what one is good for. Only their digests are stored."""
 
-import asyncio
 import hashlib
 import secrets
 import time
@@ -9,8 +8,8 @@ from typing import Literal
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants
 from honcho_mcp.journal.auth.grants import Access, Grant, Token, TokenKind
-from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.statements import Db
+from honcho_mcp.scope.runtime import Batcher, Runtime
 
 # So that people and secret scanners can tell what a token is.
 PREFIX = "hmcp_"
@@ -56,25 +55,14 @@ class Lookups:
     It starts after they arrived, so unlike a cache it never misses a revocation, whichever process made it.
     """
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._wanted: set[str] = set()
-        self._next: asyncio.Task[dict[str, Access]] | None = None
-        self._turn = asyncio.Lock()
+    def __init__(self, runtime: Runtime) -> None:
+        self._journal = runtime.journal
+        self._queries = Batcher[str, Access | None](runtime, self._read)
 
     async def find(self, secret: str, kind: TokenKind) -> Access | None:
-        key = digest(secret)
-        self._wanted.add(key)
-        self._next = self._next or asyncio.create_task(self._query())
-        access = (await asyncio.shield(self._next)).get(key)
+        access = await self._queries.submit(digest(secret))
         return access if access and access.token.kind == kind else None
 
-    async def _query(self) -> dict[str, Access]:
-        async with self._turn:
-            wanted, self._wanted, self._next = self._wanted, set(), None
-            # Not anyio's threads, which may all be waiting their turn to write.
-            return await asyncio.to_thread(self._read, wanted)
-
-    def _read(self, digests: set[str]) -> dict[str, Access]:
+    def _read(self, digests: list[str]) -> list[Access | None]:
         with self._journal.read() as db:
-            return grants.find(db, digests)
+            return list(map(grants.find(db, set(digests)).get, digests))

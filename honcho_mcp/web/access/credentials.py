@@ -11,7 +11,8 @@ from honcho_mcp.journal.database import Journal
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Credential
-from honcho_mcp.upstream.oauth.grants import GrantCredential, HonchoGrant
+from honcho_mcp.upstream.oauth.credential import GrantCredential
+from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.access.vault import Vault
 
 T = TypeVar("T")

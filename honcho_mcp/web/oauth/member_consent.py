@@ -22,7 +22,8 @@ from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link
 from honcho_mcp.upstream.oauth import flows
-from honcho_mcp.upstream.oauth.grants import HonchoGrant
+from honcho_mcp.upstream.oauth.discovery import Metadata
+from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.bearers import digest
 from honcho_mcp.web.access.browsers import WrongBrowser, redirect
@@ -43,7 +44,7 @@ class MemberConsent(Consent):
     def __init__(self, service: Service, clients: Clients, members: Members) -> None:
         super().__init__(service, clients)
         self._members = members
-        self._metadata: flows.Metadata | None = None
+        self._metadata: Metadata | None = None
         self._discover_after = 0.0
 
     def routes(self) -> list[Route]:
@@ -65,15 +66,15 @@ class MemberConsent(Consent):
             if form.get("decision") == "honcho" and (metadata := await self._discover()):
                 return await self._send_to_honcho(request, metadata, step)
             if not re.fullmatch("[!-~]{1,8000}", key):
-                raise flows.SignInRefused("Paste your Honcho key, with nothing around it.")
+                raise SignInRefused("Paste your Honcho key, with nothing around it.")
             await in_thread(attempts.KEYS.spend, self.service.journal, request)
             response = await self._suggest(request, purpose, step, {"url": self._members.url, "key": key})
-        except (HonchoFailure, flows.SignInRefused) as error:
+        except (HonchoFailure, SignInRefused) as error:
             return await self.show(request, purpose, *_explained(error), read_only=is_narrowed(form))
         await in_thread(attempts.KEYS.refund, self.service.journal, request)
         return response
 
-    async def _discover(self) -> flows.Metadata | None:
+    async def _discover(self) -> Metadata | None:
         if anyio.current_time() >= self._discover_after:
             # A Honcho that is down is asked again soon, but not for every page.
             self._discover_after = anyio.current_time() + 5
@@ -83,9 +84,7 @@ class MemberConsent(Consent):
                 self._discover_after = anyio.current_time() + _DISCOVERY_SECONDS
         return self._metadata
 
-    async def _send_to_honcho(
-        self, request: Request, metadata: flows.Metadata, step: dict[str, Any]
-    ) -> Response:
+    async def _send_to_honcho(self, request: Request, metadata: Metadata, step: dict[str, Any]) -> Response:
         callback = self.service.address.origin(request) + CALLBACK_PATH
         client = await self._registration(metadata, callback)
         begun = await flows.authorization(metadata, client, callback)
@@ -93,12 +92,12 @@ class MemberConsent(Consent):
         await self._keep(request, f"state {begun.state}", {**step, **flow})
         return redirect(begun.url)
 
-    async def _registration(self, metadata: flows.Metadata, callback: str) -> flows.Registration:
+    async def _registration(self, metadata: Metadata, callback: str) -> Registration:
         if given := variable("HONCHO_OAUTH_CLIENT_ID"):
-            return flows.Registration(given)
+            return Registration(given)
         name = f"registration {metadata.url} {callback}"
         if kept := await in_thread(self._load, name):
-            return flows.Registration(**kept)
+            return Registration(**kept)
         client = await flows.register(metadata, [callback], native=not self.service.address.is_secure)
         await in_thread(self._store, name, asdict(client), _REGISTRATION_SECONDS)
         return client
@@ -107,12 +106,12 @@ class MemberConsent(Consent):
         name = f"state {request.query_params.get('state')}"
         step, purpose = await self._resume(request, name)
         await in_thread(self._spend, name)
-        metadata, client = flows.Metadata(**step.pop("metadata")), flows.Registration(**step.pop("client"))
+        metadata, client = Metadata(**step.pop("metadata")), Registration(**step.pop("client"))
         begun = flows.Authorization(**step.pop("begun"))
         try:
             grant = await flows.exchange(metadata, client, begun, request.query_params)
             return await self._suggest(request, purpose, step, {"url": grant.url, "oauth": grant.to_json()})
-        except (HonchoFailure, flows.SignInRefused) as error:
+        except (HonchoFailure, SignInRefused) as error:
             return await self.show(request, purpose, *_explained(error), read_only=step["read_only"])
 
     async def _suggest(

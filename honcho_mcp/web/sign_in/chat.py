@@ -85,7 +85,7 @@ async def begin(caller: Caller) -> str:
         await last.reopen()
         return await last.told()
     flow = _flows[caller.runtime] = _Flow()
-    caller.runtime.behind(flow, partial(flow.run, caller, target))
+    caller.runtime.in_background(flow, partial(flow.run, caller, target))
     earlier = f"The last attempt failed. {str(last.failure).rstrip('.')}. " if last and last.failure else ""
     return earlier + await flow.told()
 

@@ -17,6 +17,7 @@ from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth import flows
+from honcho_mcp.upstream.oauth.discovery import Metadata
 from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.local import serve_locally
@@ -78,7 +79,7 @@ async def sign_in(
 
 
 async def _either_flow(
-    metadata: flows.Metadata, show: Callable[[Prompt], None], accept: Accept, browser: bool
+    metadata: Metadata, show: Callable[[Prompt], None], accept: Accept, browser: bool
 ) -> None:
     callback = _Callback()
     async with serve_locally(Starlette(routes=[Route(_CALLBACK, callback.answer)]), guarded=False) as site:

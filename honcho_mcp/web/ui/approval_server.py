@@ -88,7 +88,7 @@ async def _start(caller: Caller) -> _Desk:
             if _desks.get(runtime) is desk:
                 del _desks[runtime]
 
-    runtime.behind(desk, serve)
+    runtime.in_background(desk, serve)
     with anyio.move_on_after(_START_SECONDS):
         await desk.started.wait()
     return desk
