@@ -12,6 +12,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import move, usual_identity
 
@@ -87,7 +88,7 @@ async def claim_unclaimed(caller: Caller) -> str:
             owned = accounts.of_owner(db, caller.owner.name)
             pending = [account for account in owned if account.kind == "pending" and account != target]
             # Putting a URL right must not take another key's turns along. They need a run of their own.
-            unclaimed = identity.unclaimed or pending
+            unclaimed = identity.unclaimed or [each for each in pending if not _has_a_key(db, caller, each)]
             count = entries.count(db, Within(Visibility.whole([account.id for account in unclaimed])))
             for account in unclaimed:
                 move(db, account, target)
@@ -97,6 +98,14 @@ async def claim_unclaimed(caller: Caller) -> str:
     count = await in_thread(write)
     caller.runtime.wake()
     return f"Queued {lines.counted(count, 'unclaimed record')} for this sign-in."
+
+
+def _has_a_key(db: Db, caller: Caller, waiting: Account) -> bool:
+    """Its turns are for a folder's own workspace or key, and go there once Honcho answers."""
+    owner = caller.owner
+    in_use = {link.fingerprint for link in map(owner.link, owner.every_settings()) if link}
+    yielded = Bindings.of_owner(db, owner.name).of(waiting.claim, waiting.workspace)
+    return waiting.claim in in_use and not (yielded and yielded.refused)
 
 
 def retry_set_aside(caller: Caller) -> int:

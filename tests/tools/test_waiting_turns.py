@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.honcho import HonchoView
-from tests.support.honcho_double import HonchoDouble
+from tests.support.honcho_double import Fault, HonchoDouble
 
 SESSION = "miso-conv-c"
 CLAIM = "`honcho-mcp sync --include-unclaimed`"
@@ -100,3 +100,16 @@ def test_a_folders_own_server_that_is_down_is_not_a_wrong_url(machine, double, w
     record(machine, "I keep bees", cwd=work)
     assert "I keep" not in machine.run("search", "bees").stdout
     assert "I keep bees" in machine.run("search", "bees", "--project", work).stdout
+
+
+def test_claiming_leaves_a_folders_turns_for_its_own_workspace(machine, double):
+    (shop := machine.home / "shop").mkdir()
+    (shop / ".honcho-memory.json").write_text('{"workspace": "team"}')
+    machine.configure({"baseUrl": double.url, "peerName": "dana"})
+    record(machine, "I keep bees", cwd=shop)
+    machine.run("trust", shop)
+    # With the workspace's lookup delayed, its turns are still waiting when they could be claimed.
+    double.inject(Fault.delay(0.3), "/workspaces/team/", times=None)
+    machine.run("sync", "--include-unclaimed")
+    assert HonchoView(double.url, workspace="cursor").ids("sessions") == []
+    assert HonchoView(double.url, workspace="team").ids("sessions") != []
