@@ -6,7 +6,8 @@ import click
 
 from honcho_mcp.cli.common import json_option, person, printable, report, run
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import approvals
+from honcho_mcp.memory import approvals, changes
+from honcho_mcp.results.changes import describe, summary
 
 
 @click.command()
@@ -19,20 +20,24 @@ def approve(change_id: str | None, yes: bool, deny: bool, only_list: bool, as_js
     """Answer the changes that a model has asked for: the one with this ID, or each in turn."""
     if yes and deny:
         raise click.UsageError("Give --yes or --deny, not both.")
-    changes = [each.change for each in approvals.waiting(person()) if change_id in (None, each.change.id)]
-    if change_id and not changes:
+    waiting = [each for each in approvals.waiting(person()) if change_id in (None, each.change.id)]
+    if change_id and not waiting:
         raise UserError("No such change is waiting. `honcho-mcp approve --list` shows those that are.")
-    if only_list or not changes or (as_json and not (yes or deny)):
-        listing = "\n".join(f"[{change.id}] {change.summary}" for change in changes)
-        data = [{"id": change.id, "action": change.action, "summary": change.summary} for change in changes]
+    if only_list or not waiting or (as_json and not (yes or deny)):
+        listing = "\n".join(f"[{each.change.id}] {each.summary}" for each in waiting)
+        data = [
+            {"id": each.change.id, "action": each.change.action, "summary": each.summary} for each in waiting
+        ]
         report(data, listing or "Nothing waits for approval.", as_json)
         return
     outcomes = []
-    for change in changes:
-        click.echo(printable(f"[{change.id}] {change.summary}"), err=True)
+    for each in waiting:
+        click.echo(printable(f"[{each.change.id}] {each.summary}"), err=True)
         answer = yes or (not deny and click.confirm("Approve?", err=True))
-        said = run(partial(approvals.decide, change_id=change.id, approve=answer))
-        outcomes.append({"id": change.id, "approved": answer, "result": said})
+        said = describe(
+            run(partial(changes.decide, change_id=each.change.id, summarize=summary, approve=answer))
+        )
+        outcomes.append({"id": each.change.id, "approved": answer, "result": said})
         if not as_json:
             click.echo(printable(said))
     if as_json:

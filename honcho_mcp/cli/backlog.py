@@ -7,7 +7,10 @@ import click
 from honcho_mcp.cli.common import json_option, project_option, report, run
 from honcho_mcp.memory import status as statuses
 from honcho_mcp.memory import uploading
+from honcho_mcp.memory.approvals import UploadLocal
 from honcho_mcp.memory.status import Status
+from honcho_mcp.results import changes as change_results
+from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import adopt
@@ -46,9 +49,10 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
     async def work(caller: Caller) -> Status:
         await adopt.release_trusted(caller.runtime, caller.owner)
         if include_local:
-            click.echo(await uploading.upload_local(caller), err=True)
+            click.echo(change_results.describe(await uploading.upload_local(caller, UploadLocal())), err=True)
         if include_unclaimed:
-            click.echo(await uploading.claim_unclaimed(caller), err=True)
+            count = await uploading.claim_unclaimed(caller)
+            click.echo(f"Queued {lines.counted(count, 'unclaimed record')} for this sign-in.", err=True)
         if retry:
             await in_thread(uploading.retry_set_aside, caller)
         await in_thread(uploading.resume, caller)

@@ -7,9 +7,10 @@ import click
 from starlette.responses import Response
 
 from honcho_mcp.cli.common import run
-from honcho_mcp.memory import approvals, uploading
+from honcho_mcp.memory import changes, uploading
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
+from honcho_mcp.results.changes import describe, summary
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync.adopt import usual_identity
@@ -111,12 +112,12 @@ def _offer_upload() -> None:
     if change is None:
         return
     try:
-        approved = click.confirm(f"{change.summary} Go ahead?", default=False)
+        approved = click.confirm(f"{summary(change)} Go ahead?", default=False)
     except click.Abort:
         click.echo()
         approved = False
     if approved:
-        click.echo(run(lambda caller: approvals.apply(caller, change)))
+        click.echo(describe(run(lambda caller: changes.apply(caller, change, summary))))
     else:
         click.echo(
             "Nothing was uploaded. It stays searchable here; `honcho-mcp sync --include-local` uploads it."

@@ -18,6 +18,7 @@ from honcho_mcp.cli.common import (
 from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
+from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.session_names import SessionHints
 
@@ -78,15 +79,14 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
         scope, found = run(lambda caller: pins.listed(caller, SessionHints()), project, send=False)
         report(list(map(entry_json, found)), pins.describe(scope, found), as_json)
         return
-    said = run(
-        lambda caller: (
-            pins.add(caller, SessionHints(), text)
-            if action == "add"
-            else pins.remove(caller, SessionHints(), text or None)
-        ),
-        project,
-        send=False,
-    )
+    if action == "add":
+        said = change_results.describe(
+            run(lambda caller: pins.add(caller, SessionHints(), text), project, send=False)
+        )
+    else:
+        said = change_results.describe(
+            run(lambda caller: pins.remove(caller, SessionHints(), text or None), project, send=False)
+        )
     report({"result": said}, said, as_json)
 
 

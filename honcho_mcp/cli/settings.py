@@ -11,6 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.memory import configuring
 from honcho_mcp.memory.setup import SetupChoices, set_up
+from honcho_mcp.results import settings as settings_results
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import adopt
 
@@ -28,13 +29,14 @@ from honcho_mcp.sync import adopt
 def setup(agent: str | None, as_json: bool, **chosen: str | None) -> None:
     """Say what is missing, or set it. The user and workspace also go to Honcho, for your other hosts."""
     where, choices = SessionHints(agent=agent), SetupChoices(**chosen)
-    said = run(lambda caller: set_up(caller, where, choices))
+    said = settings_results.setup(run(lambda caller: set_up(caller, where, choices)), "terminal")
     report({"result": said}, said, as_json)
     if choices == SetupChoices() and not as_json and sys.stdin.isatty():
         identity = connected(where=where).identity
         if identity.link and identity.user is None:
             answered = SetupChoices(user_peer=click.prompt("Your name"))
-            click.echo(printable(run(lambda caller: set_up(caller, where, answered))))
+            done = run(lambda caller: set_up(caller, where, answered))
+            click.echo(printable(settings_results.setup(done, "terminal")))
 
 
 @click.command()
@@ -47,14 +49,15 @@ def config(key: str | None, value: str | None, project: str | None, as_json: boo
     if key and value is not None:
         if project:
             raise click.UsageError("A change is for every project. For one, edit its .honcho-memory.json.")
-        said = run(lambda caller: configuring.set_value(caller, SessionHints(), key, value), send=False)
+        saved = run(lambda caller: configuring.set_value(caller, SessionHints(), key, value), send=False)
+        said = settings_results.saved(saved)
         report({"result": said}, said, as_json)
         return
     rows = options.describe(load_settings(Path(project) if project else None))
     if key:
         rows = [row for row in rows if row[0] == options.find_option(key).key]
     data = {name: {"value": setting, "source": source} for name, setting, source in rows}
-    report(data, configuring.describe(rows), as_json)
+    report(data, settings_results.listing(rows, "terminal"), as_json)
 
 
 @click.command()
@@ -75,7 +78,7 @@ def trust(directory: Path, revoke: bool, as_json: bool) -> None:
     run(lambda caller: adopt.release_trusted(caller.runtime, caller.owner), send=False)
     values = {name: options.as_json(value) for name, value in found.values.items()}
     rows = [f"{'No longer trusted' if revoke else 'Trusted'}: {found.path}"]
-    rows += [f"  {name}: {configuring.shown(value)}" for name, value in values.items()]
+    rows += [f"  {name}: {settings_results.shown(value)}" for name, value in values.items()]
     rows += [f"  {name} is ignored: a policy may not set it" for name in found.ignored]
     data = {"path": str(found.path), "trusted": not revoke, "settings": values, "ignored": found.ignored}
     report(data, "\n".join(rows), as_json)

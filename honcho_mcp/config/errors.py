@@ -41,6 +41,9 @@ class Reason(Enum):
     CHAT_TOO_SLOW = auto()
 
     # Forgetting, settings, sign-in and the api toolset
+    SECRET_AS_SETTING = auto()
+    SECRET_AS_VALUE = auto()
+    RENAME_WITHOUT_AGENT = auto()
 
 
 class Refusal(UserError):

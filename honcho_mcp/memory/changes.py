@@ -1,15 +1,57 @@
-"""What each kind of approved change runs: `async (caller, **arguments) -> str` in this package.
+"""Carries out the person's answer to a change. The use cases propose changes, so this stands above them."""
 
-They are named rather than imported, because their modules propose them.
-"""
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
 
-ACTIONS = {
-    "add_pin": "pins:apply_addition",
-    "remove_pins": "pins:apply_removal",
-    "settings": "configuring:apply_settings",
-    "sign_in": "sign_in.pending:apply_held",
-    "upload_local": "uploading:upload_local",
-    "workspace_metadata": "api.writes:apply_metadata",
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.memory import approvals, configuring, pins, uploading
+from honcho_mcp.memory.api import writes
+from honcho_mcp.memory.api.calls import Written
+from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.sign_in import pending
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
+
+Applied = (
+    pins.Pinned | pins.Unpinned | configuring.SavedSettings | pending.SignedIn | uploading.Uploaded | Written
+)
+
+_APPLY: dict[type[Change], Callable[[Caller, Any], Awaitable[Applied]]] = {
+    approvals.AddPin: pins.apply_addition,
+    approvals.RemovePins: pins.apply_removal,
+    approvals.SaveSettings: configuring.apply_settings,
+    approvals.SignIn: pending.apply_sign_in,
+    approvals.UploadLocal: uploading.upload_local,
+    approvals.SetWorkspaceMetadata: writes.apply_metadata,
 }
-# What to run, as `async (caller)`, when the person says no to a change that has left something behind.
-CLEAN_UPS = {"sign_in": "sign_in.pending:drop_declined"}
+
+
+async def apply(caller: Caller, change: Change, summarize: Callable[[Change], str]) -> Applied:
+    """Only after the person's yes. `summarize` words a further change that this one leaves waiting."""
+    applied = await approvals.propose(replace(caller, in_person=True), change, _APPLY[type(change)])
+    if isinstance(change, approvals.SignIn):
+        await in_thread(pending.offer_upload, caller, summarize)
+    return applied
+
+
+async def decline(caller: Caller, change: Change) -> None:
+    await in_thread(approvals.drop, caller, change)
+    if isinstance(change, approvals.SignIn):
+        await pending.drop_declined(caller)
+
+
+async def decide(
+    caller: Caller, change_id: str, summarize: Callable[[Change], str], *, approve: bool
+) -> Applied | None:
+    """The person's answer to a change that waits. None if it is no."""
+    # A double click must not answer twice.
+    async with caller.runtime.locks["approval", caller.owner.name]:
+        found = [each for each in await in_thread(approvals.waiting, caller) if each.change.id == change_id]
+        if not found:
+            raise UserError("No such change is waiting. It may have been answered already, or have expired.")
+        caller = await in_thread(caller.as_asker, found[0].asker)
+        if approve:
+            return await apply(caller, found[0].change, summarize)
+        await decline(caller, found[0].change)
+        return None

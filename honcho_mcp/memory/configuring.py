@@ -1,18 +1,15 @@
 """Reads and changes settings. A model may only fill in what is unset, or make things safer or cheaper."""
 
-import json
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from honcho_mcp.config import options
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.approvals import SaveSettings
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.results import lines
-from honcho_mcp.results.settings import reach_of
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery
@@ -26,61 +23,39 @@ from honcho_mcp.sync.sender import flush
 from honcho_mcp.text import ids
 
 
-def visible(scope: Scope) -> list[tuple[str, object, str]]:
-    """The settings as a model may see them."""
-    scope.require_private("Settings")
-    rows = options.describe(scope.settings)
-    # The user's own patterns often spell the very thing that they keep secret.
-    count = len(scope.settings.redact_patterns)
-    return [
-        (key, lines.counted(count, "pattern") if key == "redactPatterns" and count else value, source)
-        for key, value, source in rows
-    ]
+@dataclass(frozen=True)
+class SavedSettings:
+    # Each one's value now, and the source that takes precedence where that is not the saved one.
+    values: dict[str, tuple[object, str | None]]
+    # Whether Honcho has the user and workspace yet. None if they are not for it.
+    is_shared: bool | None
+    # What was set without an approval, whose summary would have said how far it reaches.
+    unapproved: dict[str, Any] = field(default_factory=dict)
 
 
-def describe(rows: list[tuple[str, object, str]]) -> str:
-    return "\n".join(f"{key}: {shown(value)} ({source})" for key, value, source in rows)
-
-
-def shown(value: object) -> str:
-    if value is None:
-        return "unset"
-    return lines.flat(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-async def set_value(caller: Caller, where: SessionHints, key: str, text: str) -> str:
+async def set_value(caller: Caller, where: SessionHints, key: str, text: str) -> SavedSettings:
     if ids.without_secret(key) != key:
-        raise UserError("`key` is a setting's name, and this looks like a secret. Nothing was saved.")
+        raise Refusal(Reason.SECRET_AS_SETTING)
     name, value = options.parse_value(key, text)
     # A pattern is meant to spell out a secret.
     if name != "redactPatterns" and ids.without_secret(text) != text:
-        raise UserError("`value` looks like a secret, so nothing was saved. Never pass a key here.")
+        raise Refusal(Reason.SECRET_AS_VALUE, name="value")
     if caller.in_person:
         # Without reading the settings first, so that a bad value can be put right.
-        return await apply_settings(caller, {name: value})
+        return await apply_settings(caller, SaveSettings({name: value}))
     return await change(await connect(caller, where, touches_memory=False), {name: value})
 
 
-async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -> str:
-    """With `share`, the user and workspace are also written to Honcho, for the next Bot."""
+async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -> SavedSettings:
     scope.require_private("Settings")
     if name := values.get("peerName"):
         agents.refuse_collision(name, scope.agent)
     if name := values.get("aiPeer"):
         agents.refuse_collision(values.get("peerName") or scope.identity.user_peer, ids.name_id(name))
-    reach = [said for key, value in values.items() if (said := reach_of(key, value))]
-    if not await in_thread(_needs_approval, scope, values):
-        return " ".join([await apply_settings(scope.caller, values, share=share), *reach])
-    steps = [
-        f"unset {key}" if value is None else f"set {key} to {shown(value)}" for key, value in values.items()
-    ]
-    meanings = "; ".join(f"{key}: {options.BY_KEY[key].help}" for key in values)
-    summary = f"Change memory's settings: {', '.join(steps)}. ({meanings}.)"
-    is_shared = share and scope.identity.mode == "honcho" and values.keys() & {"peerName", "workspace"}
-    sharing = ["The user and workspace are also saved in Honcho, for your other hosts."] if is_shared else []
-    summary = " ".join([summary, *sharing, *reach])
-    proposed = Change("settings", summary, {"values": values, "share": share})
-    return await approvals.propose(scope.caller, proposed, caution=" ".join(reach))
+    wanted = SaveSettings(values, share, uses_honcho=scope.identity.mode == "honcho")
+    if await in_thread(_needs_approval, scope, values):
+        return await approvals.propose(scope.caller, wanted, apply_settings)
+    return replace(await apply_settings(scope.caller, wanted), unapproved=values)
 
 
 def _needs_approval(scope: Scope, values: dict[str, Any]) -> bool:
@@ -124,34 +99,29 @@ def _is_in_use(scope: Scope, identity: Identity) -> bool:
         )
 
 
-async def apply_settings(caller: Caller, values: dict[str, Any], share: bool = False) -> str:
-    await in_thread(caller.owner.save, values)
+async def apply_settings(caller: Caller, change: SaveSettings) -> SavedSettings:
+    await in_thread(caller.owner.save, change.values)
     settings = await in_thread(caller.settings)
     in_force = {key: (value, source) for key, value, source in options.describe(settings)}
-    said, applied = [], {}
-    for key, wanted in values.items():
-        value, source = in_force[key]
+    values: dict[str, tuple[object, str | None]] = {}
+    for key, wanted in change.values.items():
+        value, _ = in_force[key]
         if wanted is None or value == wanted or key in ("sessions", "redactPatterns"):
-            said.append(
-                f"{key} is now {shown(value if wanted is None and key != 'redactPatterns' else wanted)}."
-            )
-            applied[key] = wanted
+            values[key] = value if wanted is None and key != "redactPatterns" else wanted, None
         else:
-            said.append(f"{key} was saved, but stays {shown(value)}: {source} takes precedence.")
-    if share and await in_thread(_share, caller, applied):
-        is_done = await flush(
+            values[key] = in_force[key]
+    applied, is_shared = {key for key, (_, outranked_by) in values.items() if not outranked_by}, None
+    if change.share and await in_thread(_share, caller, applied):
+        is_shared = await flush(
             caller.runtime, settings.recall_seconds, owner=caller.owner.name, lane=queueing.SETUP_LANE
         )
-        said.append(
-            "It is saved in Honcho too, for other hosts." if is_done else "It is queued for Honcho too."
-        )
     caller.runtime.wake()
-    return " ".join(said)
+    return SavedSettings(values, is_shared)
 
 
-def _share(caller: Caller, values: dict[str, Any]) -> bool:
+def _share(caller: Caller, keys: set[str]) -> bool:
     """Only the person's own choice replaces what another Bot has written."""
-    if not values.keys() & {"peerName", "workspace"}:
+    if not keys & {"peerName", "workspace"}:
         return False
     with caller.journal.write(caller.owner.name) as db:
         identity = usual_identity(caller)
@@ -162,10 +132,8 @@ def _share(caller: Caller, values: dict[str, Any]) -> bool:
             queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
 
         if identity.user:
-            annotate(
-                key="user_peer", value=identity.user, overwrite=caller.in_person and "peerName" in values
-            )
-        if "workspace" in values:
+            annotate(key="user_peer", value=identity.user, overwrite=caller.in_person and "peerName" in keys)
+        if "workspace" in keys:
             default = None if identity.workspace == DEFAULT_WORKSPACE else identity.workspace
             annotate(
                 key="default_workspace",

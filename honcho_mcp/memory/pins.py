@@ -1,15 +1,16 @@
 """Standing instructions. A model is told to follow them, so only the person can change them."""
 
+from dataclasses import dataclass
+
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries, erasure
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.approvals import AddPin, RemovePins
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.results import context, entry_lines, lines
+from honcho_mcp.results import entry_lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -19,6 +20,24 @@ from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.hidden import revealed
 from honcho_mcp.text.ids import digest_of, public_id
+from honcho_mcp.text.removals import Removals
+
+
+@dataclass(frozen=True)
+class Pinned:
+    pin: Entry
+    # The texts that come before it in a context, and the room that they all have.
+    earlier: list[str]
+    context_tokens: int
+    removals: Removals
+    was_known: bool = False
+
+
+@dataclass(frozen=True)
+class Unpinned:
+    # None if there were no pins to remove.
+    count: int | None
+    is_scrubbed: bool = True
 
 
 def stored(db: Db, scope: Scope) -> list[Entry]:
@@ -32,49 +51,29 @@ async def listed(caller: Caller, where: SessionHints) -> tuple[Scope, list[Entry
     return scope, await scope.read(lambda db: stored(db, scope))
 
 
-async def add(caller: Caller, where: SessionHints, text: str) -> str:
+async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     scope, pins = await listed(caller, where)
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
-    removed = lines.with_removals("", cleaned.removals)
+    texts, tokens = [pin.content for pin in pins], scope.settings.context_tokens
     if twin := _twin(pins, text):
-        caution = _caution(pins[: pins.index(twin)], text, scope.settings)
-        return _sentences(f"Already pinned as [{twin.public_id}].", caution, removed)
-    caution = _caution(pins, text, scope.settings)
-    summary = f"Pin for every conversation in workspace {scope.identity.workspace}: {lines.flat(text)}"
-    arguments = {"text": text, "account_id": scope.identity.account.id}
-    # The caution comes first, since the pin's own text runs to the end.
-    change = Change("add_pin", _sentences(caution, summary), arguments, removed=removed)
-    return await approvals.propose(caller, change, caution=caution)
-
-
-def _caution(earlier: list[Entry], text: str, settings: Settings) -> str:
-    if context.has_room_for([*(pin.content for pin in earlier), text], settings.context_tokens):
-        return ""
-    return (
-        f"This pin does not fit in a context of {settings.context_tokens:,} tokens, which takes the oldest "
-        "pins first, so it may never reach a model. Remove or shorten pins, or raise contextTokens."
+        return Pinned(twin, texts[: pins.index(twin)], tokens, cleaned.removals, was_known=True)
+    change = AddPin(
+        text, scope.identity.account.id, scope.identity.workspace, texts, tokens, removals=cleaned.removals
     )
+    return await approvals.propose(caller, change, apply_addition)
 
 
-def _sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
-
-
-async def remove(caller: Caller, where: SessionHints, pin_id: str | None) -> str:
+async def remove(caller: Caller, where: SessionHints, pin_id: str | None) -> Unpinned:
     """Without an id, removes them all."""
     _, pins = await listed(caller, where)
     doomed = [pin for pin in pins if pin_id is None or pin.public_id == pin_id.strip("[] ")]
     if not doomed:
         if pin_id is None:
-            return "There are no pins."
+            return Unpinned(None)
         raise UserError("Nothing removed: no pin has that id. List the pins to see theirs.")
-    summary = f"Remove {lines.counted(len(doomed), 'pin')}: " + " | ".join(
-        lines.flat(pin.content) for pin in doomed
-    )
-    return await approvals.propose(
-        caller, Change("remove_pins", summary, {"pin_ids": [pin.public_id for pin in doomed]})
-    )
+    change = RemovePins([pin.public_id for pin in doomed], [pin.content for pin in doomed])
+    return await approvals.propose(caller, change, apply_removal)
 
 
 def _twin(pins: list[Entry], text: str) -> Entry | None:
@@ -85,7 +84,9 @@ def _twin(pins: list[Entry], text: str) -> Entry | None:
     return twin
 
 
-async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
+async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
+    text, account_id = change.text, change.account_id
+
     def write() -> tuple[Entry, list[Entry]]:
         """The pin, and those before it."""
         with caller.journal.write(caller.owner.name) as db:
@@ -111,11 +112,13 @@ async def apply_addition(caller: Caller, text: str, account_id: int) -> str:
 
     pin, earlier = await in_thread(write)
     # Judged again, since other pins may have been approved while this one waited.
-    caution = _caution(earlier, text, await in_thread(caller.settings))
-    return _sentences(f"Pinned as [{pin.public_id}].", caution)
+    tokens = (await in_thread(caller.settings)).context_tokens
+    return Pinned(pin, [each.content for each in earlier], tokens, change.removals)
 
 
-async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
+async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:
+    pin_ids = change.pin_ids
+
     def write() -> tuple[accounts.Account, int]:
         with caller.journal.write(caller.owner.name) as db:
             owned = accounts.of_owner(db, caller.owner.name)
@@ -124,13 +127,13 @@ async def apply_removal(caller: Caller, pin_ids: list[str]) -> str:
             doomed = [pin for pin in found if pin.forgotten_at is None]
             erasure.erase(db, home, doomed)
             approvals.withdraw(
-                caller, lambda change: bool({*change.arguments.get("pin_ids", ())} & {*pin_ids})
+                caller, lambda other: isinstance(other, RemovePins) and bool({*other.pin_ids} & {*pin_ids})
             )
             scrubbing.want(db, home)
         return home, len(doomed)
 
     home, count = await in_thread(write)
-    return f"Removed {lines.counted(count, 'pin')}." + await scrubbing.finish(caller, home)
+    return Unpinned(count, await scrubbing.finish(caller, home))
 
 
 def describe(scope: Scope, pins: list[Entry]) -> str:

@@ -1,13 +1,14 @@
 """The person's ways to get a backlog moving: uploading local memory, claiming and retrying."""
 
+from dataclasses import dataclass
+
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.approvals import UploadLocal
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.runtime import in_thread
@@ -15,6 +16,11 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import move, usual_identity
+
+
+@dataclass(frozen=True)
+class Uploaded:
+    count: int
 
 
 def _local(identity: Identity) -> list[Account]:
@@ -32,16 +38,14 @@ def local_backlog(caller: Caller) -> int:
         return entries.count(db, Within(Visibility.whole([account.id for account in local]))) if local else 0
 
 
-def upload_change(caller: Caller) -> Change | None:
+def upload_change(caller: Caller) -> UploadLocal | None:
     """What to ask the person, if there is anything to upload and somewhere to upload it."""
     identity, count = usual_identity(caller), local_backlog(caller)
     if not (count and identity.link):
         return None
-    summary = (
-        f"Upload local mode's messages and facts ({count:,}) "
-        f"to workspace {identity.workspace} at {identity.link.url}."
+    return UploadLocal(
+        _destination(identity), count, f"workspace {identity.workspace} at {identity.link.url}"
     )
-    return Change("upload_local", summary, {"destination": _destination(identity)})
 
 
 def _destination(identity: Identity) -> str:
@@ -54,14 +58,14 @@ async def _signed_in(caller: Caller) -> None:
         raise UserError("Not signed in to Honcho, so nothing was uploaded. Run `honcho-mcp login` first.")
 
 
-async def upload_local(caller: Caller, destination: str | None = None) -> str:
-    """Only for the person. `destination` is where they were told that it would go."""
+async def upload_local(caller: Caller, change: UploadLocal) -> Uploaded:
+    """Only for the person."""
 
     def write() -> int:
         count = 0
         with caller.journal.write(caller.owner.name) as db:
             identity, settings = usual_identity(caller), caller.owner.settings()
-            if destination not in (None, _destination(identity)):
+            if change.destination not in (None, _destination(identity)):
                 raise UserError(
                     "Nothing was uploaded: the sign-in or workspace has changed since this was asked."
                 )
@@ -75,10 +79,10 @@ async def upload_local(caller: Caller, destination: str | None = None) -> str:
     await _signed_in(caller)
     count = await in_thread(write)
     caller.runtime.wake()
-    return f"Queued local mode's messages and facts ({count:,}) for Honcho."
+    return Uploaded(count)
 
 
-async def claim_unclaimed(caller: Caller) -> str:
+async def claim_unclaimed(caller: Caller) -> int:
     """Only for the person: gives the present sign-in the turns whose store never became known."""
 
     def write() -> int:
@@ -97,7 +101,7 @@ async def claim_unclaimed(caller: Caller) -> str:
     await _signed_in(caller)
     count = await in_thread(write)
     caller.runtime.wake()
-    return f"Queued {lines.counted(count, 'unclaimed record')} for this sign-in."
+    return count
 
 
 def _has_a_key(db: Db, caller: Caller, waiting: Account) -> bool:

@@ -55,6 +55,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def traces(is_scrubbed: bool) -> str:
+    return (
+        "" if is_scrubbed else "Its last traces leave the journal's files shortly, or else at the next start."
+    )
+
+
 def header(scope: "Scope") -> list[str]:
     return [f"session: {scope.shown}", f"mode: {scope.identity.mode}, workspace: {scope.identity.workspace}"]
 

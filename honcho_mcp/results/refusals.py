@@ -101,6 +101,18 @@ _WORDINGS = {
         "Honcho is too slow: no answer in {seconds:g} s.",
     ),
     # Forgetting, settings, sign-in and the api toolset
+    Reason.SECRET_AS_SETTING: Wording(
+        "`key` is a setting's name, and this looks like a secret. Nothing was saved.",
+        "KEY is a setting's name, and this looks like a secret. Nothing was saved.",
+    ),
+    Reason.SECRET_AS_VALUE: Wording(
+        "`{name}` looks like a secret, so nothing was saved. Never pass a key here.",
+        "That looks like a secret, so nothing was saved. To give a key, run `honcho-mcp login --key`.",
+    ),
+    Reason.RENAME_WITHOUT_AGENT: Wording(
+        "Pass `agent`, your old name, with `display_name`, your new one. Nothing was changed.",
+        "Give --agent, its old name, with --display-name, its new one. Nothing was changed.",
+    ),
 }
 # Details of these names are worded for the reader before they fill a template.
 _PHRASES: dict[str, Callable[[Any, Reader], str]] = {

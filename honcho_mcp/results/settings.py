@@ -1,4 +1,12 @@
-"""What a change of settings means."""
+"""Settings and set-up: what is in force, what is missing, and what was changed."""
+
+import json
+from collections.abc import Iterable, Mapping
+
+from honcho_mcp.memory.configuring import SavedSettings
+from honcho_mcp.memory.setup import SetupDone, Survey
+from honcho_mcp.results import lines
+from honcho_mcp.results.lines import Reader
 
 _NARROWER = (
     "To keep one thing out of memory, wrap it in <private></private>, or forget it afterwards. "
@@ -11,7 +19,82 @@ _EVERYWHERE = {
 }
 
 
-def reach_of(key: str, value: object) -> str | None:
-    """For a change that blanks or stops later recording everywhere."""
-    is_drastic = bool(value) if key == "redactPatterns" else key in _EVERYWHERE and value is False
-    return f"{_EVERYWHERE[key]} {_NARROWER.format(key=key)}" if is_drastic else None
+def shown(value: object) -> str:
+    if value is None:
+        return "unset"
+    return lines.flat(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def listing(rows: Iterable[tuple[str, object, str]], reader: Reader) -> str:
+    said = []
+    for key, value, source in rows:
+        # The user's own patterns often spell the very thing that they keep secret.
+        if key == "redactPatterns" and reader == "model" and isinstance(value, list | tuple) and value:
+            value = lines.counted(len(value), "pattern")
+        said.append(f"{key}: {shown(value)} ({source})")
+    return "\n".join(said)
+
+
+def reach(values: Mapping[str, object]) -> str:
+    """For changes that blank or stop later recording everywhere."""
+    return " ".join(
+        f"{_EVERYWHERE[key]} {_NARROWER.format(key=key)}"
+        for key, value in values.items()
+        if (value if key == "redactPatterns" else key in _EVERYWHERE and value is False)
+    )
+
+
+def saved(result: SavedSettings) -> str:
+    said = [
+        f"{key} was saved, but stays {shown(value)}: {outranked_by} takes precedence."
+        if outranked_by
+        else f"{key} is now {shown(value)}."
+        for key, (value, outranked_by) in result.values.items()
+    ]
+    if result.is_shared is not None:
+        said.append(
+            "It is saved in Honcho too, for other hosts."
+            if result.is_shared
+            else "It is queued for Honcho too."
+        )
+    return lines.sentences(*said, reach(result.unapproved))
+
+
+def setup(result: Survey | SetupDone, reader: Reader) -> str:
+    if isinstance(result, Survey):
+        return "\n".join(_survey(result, reader))
+    name = result.display_name
+    return lines.sentences(
+        f"The agent `{result.agent}` now also answers to {lines.flat(name)}." if name else "",
+        saved(result.saved) if result.saved else "",
+    )
+
+
+def _survey(survey: Survey, reader: Reader) -> list[str]:
+    scope, identity = survey.scope, survey.scope.identity
+    rows = [
+        lines.header(scope)[1],
+        f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}",
+    ]
+    if scope.objection:
+        return [rows[0], *lines.as_notes([lines.OBJECTIONS[scope.objection]])]
+    if identity.mode == "local":
+        step = "pass `sign_in`" if reader == "model" else "run `honcho-mcp login`"
+        return [*rows, f"Nothing is missing: memory works locally. To use Honcho, {step}."]
+    notes = lines.as_notes(lines.cautions(scope, reader))
+    if identity.link is None or scope.failure or identity.erasing:
+        return rows + notes
+
+    if identity.user:
+        rows.append("Nothing is missing.")
+    else:
+        ask = (
+            "Missing: `user_peer`. Ask the person which name is theirs, then pass it. Turns wait until then."
+        )
+        rows.append(ask if reader == "model" else f"Missing: your name. {lines.RUN_SETUP}")
+        named = {"This workspace": identity.binding and identity.binding.user_peer}
+        named["Other Honcho tools here"] = scope.settings.shared_peer_name
+        rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
+    choices = {"Peers in this workspace": survey.peers, "Workspaces": survey.workspaces}
+    rows += [f"{label}: {', '.join(names)}" for label, names in choices.items() if names]
+    return rows + (notes[:1] if scope.settings.untrusted_policy else [])

@@ -28,14 +28,14 @@ def want(db: Db, home: Account, *, whole: bool = False) -> None:
         accounts.set_state(db, home.id, scrub_whole=True)
 
 
-async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> str:
-    """Returns what to add to the result if traces remain for now. A model is not kept waiting for long."""
+async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> bool:
+    """False if traces remain for now. A model is not kept waiting for long."""
     runtime = caller.runtime
     patience = _WAIT_IN_A_TURN_SECONDS if in_turn else _WAIT_SECONDS
     if (caller.in_person or await _takes_under(runtime, patience)) and await _scrub(runtime, home):
-        return ""
+        return True
     runtime.in_background(("scrub", home.id), partial(_keep_trying, runtime, home))
-    return " Its last traces leave the journal's files shortly, or else at the next start."
+    return False
 
 
 async def resume(runtime: Runtime, home: Account) -> None:

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from honcho_mcp.config import options
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools.arguments import Name, PlaceArguments
 from honcho_mcp.tools.tool import Call, tool
@@ -26,16 +27,21 @@ class SetupArguments(PlaceArguments):
 async def setup(call: Call, arguments: SetupArguments) -> str:
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.memory.setup import SetupChoices, set_up
+    from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
 
     caller, choices = call.caller, arguments.given()
     if not choices.pop("sign_in", False):
-        return await set_up(caller, call.where, SetupChoices(**choices))
+        return settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model")
     # Whoever opens the link decides where memory goes.
     (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
     if caller.pages is None:
         raise UserError("Signing in is not possible from here. Have the person run `honcho-mcp login`.")
-    said = [await set_up(caller, call.where, SetupChoices(**choices))] if choices else []
+    said = (
+        [settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model")]
+        if choices
+        else []
+    )
     return "\n".join([*said, await caller.pages.sign_in(caller)])
 
 
@@ -48,12 +54,13 @@ async def status(call: Call, arguments: PlaceArguments) -> str:
 
 @tool("honcho_get_config", "Show settings", "Lists the settings and where each comes from.", "reads")
 async def get_config(call: Call, arguments: PlaceArguments) -> str:
-    from honcho_mcp.memory import configuring
     from honcho_mcp.memory.connect import locate
+    from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
 
     scope = await in_thread(locate, call.caller, call.where, touches_memory=False)
-    return configuring.describe(configuring.visible(scope))
+    scope.require_private("Settings")
+    return settings.listing(options.describe(scope.settings), "model")
 
 
 class SetConfigArguments(PlaceArguments):
@@ -69,5 +76,8 @@ class SetConfigArguments(PlaceArguments):
 )
 async def set_config(call: Call, arguments: SetConfigArguments) -> str:
     from honcho_mcp.memory import configuring
+    from honcho_mcp.results import settings
 
-    return await configuring.set_value(call.caller, call.where, arguments.key, arguments.value)
+    return settings.saved(
+        await configuring.set_value(call.caller, call.where, arguments.key, arguments.value)
+    )

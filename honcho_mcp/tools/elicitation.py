@@ -8,8 +8,9 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from honcho_mcp.memory import approvals
+from honcho_mcp.memory import approvals, changes
 from honcho_mcp.memory.approvals import ApprovalNeeded, Change
+from honcho_mcp.results import changes as change_results
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.tools.tool import Call
@@ -25,11 +26,12 @@ _ANSWER = {
 async def ask_approval(
     call: Call, needed: ApprovalNeeded, answers: types.InputResponses | None
 ) -> str | types.InputRequiredResult:
-    caller, context, change, caution = call.caller, call.context, needed.change, needed.caution
+    caller, context, change = call.caller, call.context, needed.change
+    summary = needed.summary or change_results.summary(change)
     answer = (answers or {}).get(change.id)
     was_asked = (context.params or {}).get("requestState") == change.id
     if answer is None and not was_asked and _can_elicit(context):
-        question = f"{change.summary}\n\nApprove only if you asked for this."
+        question = f"{summary}\n\nApprove only if you asked for this."
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             # The host calls again with the answer, and the call arrives at the same change.
             request = types.ElicitRequestFormParams(message=question, requested_schema=_ANSWER)
@@ -40,7 +42,7 @@ async def ask_approval(
             answer = await context.session.elicit_form(question, _ANSWER, context.request_id)
         except (MCPError, ValidationError):
             answer = None
-    return await _settle(caller, change, answer, caution)
+    return await _settle(caller, change, answer, summary)
 
 
 def _can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
@@ -58,14 +60,15 @@ def _decision(answer: object) -> bool | None:
     return approved if isinstance(approved, bool) else None
 
 
-async def _settle(caller: Caller, change: Change, answer: object, caution: str) -> str:
+async def _settle(caller: Caller, change: Change, answer: object, summary: str) -> str:
     if (approved := _decision(answer)) is not None:
         if approved:
-            return await approvals.apply(caller, change)
-        await approvals.decline(caller, change)
+            return change_results.describe(await changes.apply(caller, change, change_results.summary))
+        await changes.decline(caller, change)
         return "The person declined, so nothing was changed. Do not ask again unless they do."
-    await in_thread(approvals.defer, caller, change)
+    await in_thread(approvals.defer, caller, change, summary)
     page = await caller.pages.approvals(caller) if caller.pages else ""
+    caution = change_results.while_waiting(change)
     command = "Tell them to run `honcho-mcp approve` in a terminal; do not run it yourself."
     return (
         f"Nothing has changed yet: this waits for the person's approval. {page or command} {caution}".strip()

@@ -22,12 +22,13 @@ class PinArguments(PlaceArguments):
 )
 async def pin(call: Call, arguments: PinArguments) -> str:
     from honcho_mcp.memory import pins
+    from honcho_mcp.results import changes
 
     action, text, id = arguments.action, arguments.text, arguments.id
     if action == "list":
         return pins.describe(*await pins.listed(call.caller, call.where))
     if action == "add" and text:
-        return await pins.add(call.caller, call.where, text)
+        return changes.describe(await pins.add(call.caller, call.where, text))
     if (action == "remove" and id) or (action == "clear" and not id):
-        return await pins.remove(call.caller, call.where, id)
+        return changes.describe(await pins.remove(call.caller, call.where, id))
     raise UserError("`add` needs `text`, `remove` needs `id`, and `clear` takes neither. Nothing was done.")

@@ -125,12 +125,14 @@ async def _run(
 ) -> str | types.InputRequiredResult:
     from honcho_mcp.memory.approvals import ApprovalNeeded
     from honcho_mcp.scope.session_names import SessionHints
-    from honcho_mcp.tools.elicitation import ask_approval
 
     call = Call(caller, SessionHints(**given.given(places=True)), context)
     try:
         return await tool.handler(call, given)
     except ApprovalNeeded as needed:
+        # It loads every use case that proposes a change, which a turn should not wait for.
+        from honcho_mcp.tools.elicitation import ask_approval
+
         return await ask_approval(call, needed, answers)
 
 

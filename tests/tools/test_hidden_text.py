@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.approvals import RemovePins, SaveSettings
+from honcho_mcp.results.changes import summary
 from honcho_mcp.text.hidden import refuse_hidden, revealed, without_hidden
 from tests.support.honcho import HonchoView
 
@@ -60,7 +61,7 @@ ORDINARY = [
 def test_what_cannot_be_seen_is_refused_or_written_out(kind):
     with pytest.raises(UserError, match=r"cannot see \(U\+"):
         refuse_hidden("It", HIDDEN[kind])
-    assert "<U+" in Change("add_pin", HIDDEN[kind]).summary
+    assert "<U+" in summary(RemovePins(["p"], [HIDDEN[kind]]))
     refuse_hidden("It", revealed(HIDDEN[kind]))
     refuse_hidden("It", without_hidden(HIDDEN[kind]))
 
@@ -111,7 +112,7 @@ def test_a_forged_id_does_not_swap_the_change_that_waits(machine):
         seen = {}
         for number in itertools.count():
             pattern = f"a{number}"
-            forged = Change("settings", "", {"values": {"redactPatterns": [pattern]}, "share": False}).id
+            forged = SaveSettings({"redactPatterns": [pattern]}).id
             if (first := seen.setdefault(forged, pattern)) != pattern:
                 break
         assert WAITS in host.call("honcho_set_config", key="redactPatterns", value=f'["{first}"]')

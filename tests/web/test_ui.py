@@ -13,6 +13,7 @@ from starlette.routing import Mount
 
 from honcho_mcp.memory import approvals, facts, pins, recall
 from honcho_mcp.memory.recording import Turn, prepare, save
+from honcho_mcp.results.changes import summary
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import SessionHints
@@ -59,7 +60,7 @@ class Pages:
     def ask_to_pin(self, text):
         with pytest.raises(approvals.ApprovalNeeded) as needed:
             self.portal.call(pins.add, self.model, SessionHints(), text)
-        approvals.defer(self.model, needed.value.change)
+        approvals.defer(self.model, needed.value.change, summary(needed.value.change))
 
     def open(self, path):
         return self.page.goto(urljoin(self.root, path))
@@ -129,7 +130,7 @@ def test_markup_stays_text_and_fits_a_phone(ui):
     ui.model = Caller(ui.model.runtime, MachineOwner(), in_person=True)
     ui.portal.call(recall.context, ui.model, SessionHints())
     eventually(lambda: recall.last_recall(ui.model))
-    approvals.defer(ui.model, approvals.Change("add_pin", said))
+    approvals.defer(ui.model, approvals.AddPin(said, 0), said)
 
     complaints = []
     ui.page.on("console", lambda message: complaints.append(message.text))

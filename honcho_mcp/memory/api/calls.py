@@ -47,6 +47,14 @@ _TRANSIENT = ("unreachable", "too_slow", "busy", "broken")
 
 
 @dataclass(frozen=True)
+class Written:
+    """Honcho's answer to a write, and what cleaning took out of what was written."""
+
+    reply: str | Json | list[str]
+    removals: Removals
+
+
+@dataclass(frozen=True)
 class ApiCall:
     """One call. `scope` is that of the workspace which the call names."""
 

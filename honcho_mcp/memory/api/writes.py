@@ -7,8 +7,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes
 from honcho_mcp.memory import approvals, facts
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, as_json, written_note
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.api.calls import ApiCall, Written, as_json, written_note
+from honcho_mcp.memory.approvals import SetWorkspaceMetadata
 from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
@@ -54,39 +54,30 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
     usual = await in_thread(usual_identity, scope.caller)
     in_use = {"user_peer": user, "default_workspace": usual.workspace}
-    changes = {
-        key: f"{key} to {lines.flat(as_json(metadata[key]))}"
+    changes = [
+        key
         for key in _IDENTITY_KEYS
         if key in metadata
         and metadata[key] != current.get(key)
         and (current.get(key) or metadata[key] != in_use[key])
-    }
+    ]
     if not changes:
         said = await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
         return (
             as_json(json.loads(said) | lines.removal_rows(direct.removals)) if create else direct.done(said)
         )
-    others = {key: value for key, value in metadata.items() if key not in changes}
-    summary = (
-        f"Change whose memory Honcho tools use: in the workspace {workspace.name}, "
-        f"set {' and '.join(changes.values())}. Its other metadata becomes {lines.flat(as_json(others))}."
-    )
-    target = {"workspace": workspace.name, "credential": workspace.client.link.fingerprint}
-    arguments = {**target, "metadata": metadata, "create": create}
-    return await approvals.propose(
-        scope.caller,
-        Change("workspace_metadata", summary, arguments, removed=lines.with_removals("", direct.removals)),
-    )
+    credential, removals = workspace.client.link.fingerprint, direct.removals
+    change = SetWorkspaceMetadata(workspace.name, credential, metadata, create, changes, removals=removals)
+    return str((await approvals.propose(scope.caller, change, apply_metadata)).reply)
 
 
-async def apply_metadata(
-    caller: Caller, workspace: str, credential: str, metadata: Json, create: bool
-) -> str:
+async def apply_metadata(caller: Caller, change: SetWorkspaceMetadata) -> Written:
     for settings in await in_thread(caller.owner.every_settings):
-        if (link := caller.owner.link(settings)) and link.fingerprint == credential:
-            api = Api(await caller.runtime.workspace(link, workspace, settings))
-            kept = _kept(await api.own_record(exists=not create), _IDENTITY_KEYS)
-            return await _put_workspace(caller, api, kept | metadata, create=create)
+        if (link := caller.owner.link(settings)) and link.fingerprint == change.credential:
+            api = Api(await caller.runtime.workspace(link, change.workspace, settings))
+            kept = _kept(await api.own_record(exists=not change.create), _IDENTITY_KEYS)
+            said = await _put_workspace(caller, api, kept | change.metadata, create=change.create)
+            return Written(said, change.removals)
     raise UserError("Nothing was changed: this was asked for with a Honcho key that is not in use here.")
 
 
@@ -149,7 +140,7 @@ async def create_conclusions(
 
     if revived := [fact for fact, is_alive in zip(saved, alive, strict=True) if not is_alive]:
         await in_thread(revive)
-    return direct.done(f"Created {lines.counted(len(saved), 'conclusion')} successfully")
+    return direct.done(f"Created {len(saved):,} conclusion{'s' * (len(saved) != 1)} successfully")
 
 
 async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, conclusion_id: str) -> str:

@@ -73,7 +73,7 @@ async def erase(target: ForgetTarget) -> str:
         said += " Honcho keeps the user's peer card, and facts that are tied to no session."
     elif target.session:
         said += " Facts that were saved in another session, or in none, remain."
-    return said + await scrubbing.finish(scope.caller, scope.identity.home)
+    return lines.sentences(said, lines.traces(await scrubbing.finish(scope.caller, scope.identity.home)))
 
 
 def _where_it_is(target: ForgetTarget) -> Scope:
@@ -107,8 +107,9 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> s
     if scope.identity.account.is_for_honcho:
         is_done = await _settled(scope, queueing.FACTS_LANE)
         said += ", here and in Honcho" if is_done else " here; its deletion in Honcho is queued"
-    return f"{said}. If a message says the same, that needs honcho_forget." + await scrubbing.finish(
-        scope.caller, scope.identity.home
+    return lines.sentences(
+        f"{said}. If a message says the same, that needs honcho_forget.",
+        lines.traces(await scrubbing.finish(scope.caller, scope.identity.home)),
     )
 
 
@@ -134,7 +135,7 @@ async def forget_workspace(caller: Caller, where: SessionHints, typed_name: str)
         )
     elif scope.identity.mode == "honcho" and scope.identity.binding is None:
         said += " Honcho could not be asked, so nothing was deleted there. Nothing had been sent from here."
-    return said + await scrubbing.finish(scope.caller, scope.identity.home)
+    return lines.sentences(said, lines.traces(await scrubbing.finish(scope.caller, scope.identity.home)))
 
 
 def _erase_workspace(scope: Scope) -> tuple[bool, bool]:

@@ -73,20 +73,20 @@ def _outlasts(
     db: Db, change: Change, names: set[str], others: Sequence[Account], kept: dict[str, Place]
 ) -> bool:
     """Whether a change that waits for approval is known to be about something else."""
-    given, remaining = change.arguments, [account.id for account in others]
-    match change.action:
-        case "add_pin":
-            return given["account_id"] in remaining
-        case "remove_pins":
-            return bool(entries.by_ids(db, Visibility.whole(remaining), given["pin_ids"]))
-        case "settings":
+    remaining = [account.id for account in others]
+    match change:
+        case approvals.AddPin():
+            return change.account_id in remaining
+        case approvals.RemovePins():
+            return bool(entries.by_ids(db, Visibility.whole(remaining), change.pin_ids))
+        case approvals.SaveSettings():
             # The last is the one to be opened.
-            opened = given["values"].get("openGroups") or []
+            opened = change.values.get("openGroups") or []
             known = {place.group for place in kept.values()}
             return bool(opened) and groups.from_written(opened[-1]) in known
-        case "workspace_metadata":
-            return given["workspace"] not in names
-        case "upload_local":
-            return given["destination"].rpartition(" ")[2] not in names
+        case approvals.SetWorkspaceMetadata():
+            return change.workspace not in names
+        case approvals.UploadLocal(destination=str(destination)):
+            return destination.rpartition(" ")[2] not in names
         case _:
-            return change.action == "sign_in"
+            return isinstance(change, approvals.SignIn)

@@ -1,7 +1,9 @@
-"""A sign-in that a model began. One to another store is held, unused, until the person approves it."""
+"""A sign-in that a model began. One to another store is pending, unused, until the person approves it."""
 
 import json
 import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir, write_atomic
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.memory import approvals, uploading
-from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.approvals import Change, SignIn, Waiting
 from honcho_mcp.memory.sign_in import credentials
 from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
 from honcho_mcp.scope.caller import Caller
@@ -19,7 +21,10 @@ from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 
-_ACTION = "sign_in"
+
+@dataclass(frozen=True)
+class SignedIn:
+    place: str
 
 
 def _file() -> Path:
@@ -27,13 +32,17 @@ def _file() -> Path:
     return data_dir() / "held-sign-in.json"
 
 
-async def offer(caller: Caller, verified: Verified, *, at_this_machine: bool) -> bool:
+async def offer(
+    caller: Caller, verified: Verified, summarize: Callable[[Change], str], *, at_this_machine: bool
+) -> bool:
     """True if the credential is now in force, False if it waits for approval."""
     await drop(caller)
     if await in_thread(_changes_nothing_set, caller, verified, at_this_machine):
-        await _adopt(caller, verified.target, verified.secret)
+        await credentials.adopt(caller, verified.target, verified.secret)
+        await in_thread(offer_upload, caller, summarize)
         return True
-    await in_thread(_hold, caller, verified)
+    change = await in_thread(_keep, verified)
+    await in_thread(approvals.defer, caller, change, summarize(change))
     return False
 
 
@@ -51,65 +60,60 @@ def _changes_nothing_set(caller: Caller, verified: Verified, at_this_machine: bo
     return not (settings.api_key or settings.oauth) or bool(identity.binding and identity.binding.refused)
 
 
-def _hold(caller: Caller, verified: Verified) -> None:
-    secret, binding = verified.secret, verified.binding
-    held = {
-        "ticket": secrets.token_hex(8),
+def _keep(verified: Verified) -> SignIn:
+    secret, binding, ticket = verified.secret, verified.binding, secrets.token_hex(8)
+    kept = {
+        "ticket": ticket,
         "url": verified.target.url,
         "place": verified.place,
         "secret": secret.to_json() if isinstance(secret, HonchoGrant) else secret,
     }
     private_dir(data_dir())
-    write_atomic(_file(), json.dumps(held).encode())
-    age = f"created {binding.created_at[:10]}" if binding.created_at else "not created yet"
-    user = f", user {binding.user_peer[:100]}" if binding.user_peer else ""
-    summary = (
-        f"Sign in to {verified.place} ({age}{user}) in place of the memory in use now. New turns would go "
-        "there. It may be someone else's, whatever its name: approve only if you have just signed in."
-    )
-    approvals.defer(caller, Change(_ACTION, summary, {"ticket": held["ticket"]}))
+    write_atomic(_file(), json.dumps(kept).encode())
+    return SignIn(ticket, verified.place, binding.created_at, binding.user_peer)
 
 
-def waiting_change(caller: Caller) -> Change | None:
-    return next((each.change for each in approvals.waiting(caller) if each.change.action == _ACTION), None)
+def waiting(caller: Caller) -> Waiting | None:
+    return next((each for each in approvals.waiting(caller) if isinstance(each.change, SignIn)), None)
 
 
-async def apply_held(caller: Caller, ticket: str) -> str:
+async def apply_sign_in(caller: Caller, change: SignIn) -> SignedIn:
     """Only after the person's yes."""
-    held = await in_thread(_read)
-    if held is None or held["ticket"] != ticket:
-        raise UserError("That sign-in is no longer held. Sign in again.")
-    await _adopt(caller, SignInTarget(held["url"]), HonchoGrant.from_json(held["secret"]) or held["secret"])
+    kept = await in_thread(_read)
+    if kept is None or kept["ticket"] != change.ticket:
+        raise UserError("That sign-in is no longer pending. Sign in again.")
+    await credentials.adopt(
+        caller, SignInTarget(kept["url"]), HonchoGrant.from_json(kept["secret"]) or kept["secret"]
+    )
     await in_thread(_file().unlink, missing_ok=True)
-    return f"Signed in to {held['place']}."
+    return SignedIn(kept["place"])
 
 
 async def drop(caller: Caller) -> None:
-    """Declines the held sign-in, if there is one."""
-    if change := await in_thread(waiting_change, caller):
-        await approvals.decide(caller, change.id, approve=False)
+    """Declines the pending sign-in, if there is one."""
+    if found := await in_thread(waiting, caller):
+        await in_thread(approvals.drop, caller, found.change)
     await drop_declined(caller)
 
 
 async def drop_declined(caller: Caller) -> None:
-    """Deletes and revokes a held credential that no longer waits for an answer."""
-    held = await in_thread(_read)
-    if held is None or await in_thread(waiting_change, caller) is not None:
+    """Deletes and revokes a pending credential that no longer waits for an answer."""
+    kept = await in_thread(_read)
+    if kept is None or await in_thread(waiting, caller) is not None:
         return
     await in_thread(_file().unlink, missing_ok=True)
-    if grant := HonchoGrant.from_json(held["secret"]):
+    if grant := HonchoGrant.from_json(kept["secret"]):
         await credentials.discard(grant)
 
 
-async def _adopt(caller: Caller, target: SignInTarget, secret: HonchoGrant | str) -> None:
-    await credentials.adopt(caller, target, secret)
-    if upload := await in_thread(uploading.upload_change, caller):
-        await in_thread(approvals.defer, caller, upload)
+def offer_upload(caller: Caller, summarize: Callable[[Change], str]) -> None:
+    if upload := uploading.upload_change(caller):
+        approvals.defer(caller, upload, summarize(upload))
 
 
 def _read() -> dict[str, Any] | None:
     try:
-        held: dict[str, Any] = json.loads(_file().read_bytes())
+        kept: dict[str, Any] = json.loads(_file().read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    return held
+    return kept

@@ -17,7 +17,7 @@ from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.launching import open_browser
 from honcho_mcp.web.sign_in import oauth_flow
 from honcho_mcp.web.sign_in.oauth_flow import NoOAuth, Prompt
-from honcho_mcp.web.sign_in.pages import LocalRequest, visiting
+from honcho_mcp.web.sign_in.pages import SignInPages, serving
 
 # A call that comes sooner is a model repeating itself. A later one may be for a tab that was closed.
 _REOPEN_SECONDS = 20
@@ -69,9 +69,9 @@ _flows: WeakKeyDictionary[Runtime, _Flow] = WeakKeyDictionary()
 
 
 async def begin(caller: Caller) -> str:
-    """Starts signing in to the configured server, or asks about a sign-in that is held for approval."""
-    if change := await in_thread(pending.waiting_change, caller):
-        raise ApprovalNeeded(change)
+    """Starts signing in to the configured server, or asks about a sign-in that waits for approval."""
+    if found := await in_thread(pending.waiting, caller):
+        raise ApprovalNeeded(found.change, found.summary)
     await pending.drop_declined(caller)
     if source := credentials.outranking_key(await in_thread(caller.owner.settings)):
         raise UserError(
@@ -91,22 +91,22 @@ async def begin(caller: Caller) -> str:
 
 
 async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
-    async with visiting(caller) as visit:
+    async with serving(caller) as pages:
 
         async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
-            await visit.offer(await credentials.verify(caller, target, grant), at_this_machine=in_browser)
+            await pages.offer(await credentials.verify(caller, target, grant), at_this_machine=in_browser)
             changes = await in_thread(waiting, caller)
             if in_browser and changes:
-                return RedirectResponse(visit.approvals_link(), 303)
-            return await visit.outcome()
+                return RedirectResponse(pages.outcome_link(), 303)
+            return pages.done()
 
         try:
             await oauth_flow.sign_in(target, partial(_show, flow), accept)
         except NoOAuth:
-            await _ask_for_key(caller, target, visit, flow)
+            await _ask_for_key(caller, target, pages, flow)
         else:
             flow.is_over = True
-        await visit.until_closed()
+        await pages.until_closed()
 
 
 def _show(flow: _Flow, prompt: Prompt) -> None:
@@ -123,15 +123,15 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
         raise UserError(_USE_A_TERMINAL)
 
 
-async def _ask_for_key(caller: Caller, target: SignInTarget, visit: LocalRequest, flow: _Flow) -> None:
+async def _ask_for_key(caller: Caller, target: SignInTarget, pages: SignInPages, flow: _Flow) -> None:
     if await credentials.without_key(caller, target):
         flow.tell(f"The Honcho at {target.shown} needs no sign-in.")
         flow.is_over = True
-    elif await in_thread(open_browser, visit.key_link(target)):
+    elif await in_thread(open_browser, pages.key_link(target)):
         flow.tell(
             "A page on this machine is open in the person's browser for two minutes. "
             f"Ask them to paste their Honcho key there, not in this chat. {_AFTERWARDS}",
-            partial(visit.key_link, target),
+            partial(pages.key_link, target),
         )
     else:
         raise UserError(_USE_A_TERMINAL)

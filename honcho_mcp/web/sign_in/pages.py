@@ -1,31 +1,35 @@
-"""Short-lived pages for what a model may not do: giving a key, and answering waiting approvals."""
+"""Short-lived pages for what a model may not do: giving a key, and then answering what waits for approval."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import anyio
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, SignInTarget, Verified
+from honcho_mcp.results.changes import summary
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.pages import render
+from honcho_mcp.web.ui import ui_app
+from honcho_mcp.web.ui.visit import Visit
 
 OPEN_SECONDS = 120.0
 KEY_PATH = "/key"
-APPROVALS_PATH = "/approvals"
+OUTCOME_PATH = "/outcome"
 
 
-class LocalRequest:
+class SignInPages:
     """The pages close `OPEN_SECONDS` after they were offered, or once nothing is left to answer."""
 
     site: LocalSite
@@ -35,15 +39,15 @@ class LocalRequest:
         self._key_for: SignInTarget | None = None
         self._said = ""
         self._closing = anyio.CancelScope(deadline=anyio.current_time())
-        # A double click must not answer twice.
+        # A double click must not sign in twice.
         self._turn = anyio.Lock()
 
     def key_link(self, target: SignInTarget) -> str:
         self._key_for = target
         return self._link(KEY_PATH)
 
-    def approvals_link(self) -> str:
-        return self._link(APPROVALS_PATH)
+    def outcome_link(self) -> str:
+        return self._link(OUTCOME_PATH)
 
     def _link(self, path: str) -> str:
         self._closing.deadline = anyio.current_time() + OPEN_SECONDS
@@ -54,14 +58,14 @@ class LocalRequest:
             await anyio.sleep_forever()
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
-        if await pending.offer(self._caller, verified, at_this_machine=at_this_machine):
+        if await pending.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
             obstacles = await in_thread(credentials.obstacles, self._caller, verified.target)
             self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
 
     async def key(self, request: Request) -> Response:
         async with self._turn:
             if (target := self._key_for) is None:
-                return await self.outcome()
+                return await self.outcome(request)
             if request.method != "POST":
                 return _key_page(target)
             try:
@@ -71,29 +75,23 @@ class LocalRequest:
                 return _key_page(target, explain(error, "page"))
             self._key_for = None
             self._closing.deadline = anyio.current_time() + OPEN_SECONDS
-            return await self.outcome()
+            return await self.outcome(request)
 
-    async def approvals(self, request: Request) -> Response:
-        async with self._turn:
-            if request.method == "POST":
-                try:
-                    await self._decide(await _form(request))
-                except UserError as error:
-                    return await self.outcome(explain(error, "page"))
-            return await self.outcome()
+    async def outcome(self, request: Request) -> Response:
+        """Leads on to the approvals page, with what has been done so far."""
+        visit = Visit(request, self._caller, ())
+        return visit.done(self._said, visit.url("/approvals"))
 
-    async def _decide(self, form: dict[str, str]) -> None:
-        approve = form.get("answer") == "approve"
-        self._said = await approvals.decide(self._caller, form.get("id", ""), approve=approve)
+    async def person(self, request: Request) -> Caller | Response:
+        if await in_thread(approvals.waiting, self._caller):
+            return replace(self._caller, in_person=True)
+        self._said = Visit(request, self._caller, ()).outcome or self._said
+        return self.done()
 
-    async def outcome(self, error: str = "") -> Response:
-        changes = [each.change for each in await in_thread(approvals.waiting, self._caller)]
-        if not changes and self._key_for is None:
+    def done(self) -> Response:
+        if self._key_for is None:
             self._closing.cancel()
-        said = "" if error else self._said
-        return render(
-            "sign_in_outcome.html", status=400 if error else 200, said=said, error=error, changes=changes
-        )
+        return render("sign_in_done.html", said=self._said)
 
 
 def _key_page(target: SignInTarget, error: str = "") -> Response:
@@ -110,11 +108,12 @@ async def _form(request: Request) -> dict[str, str]:
 
 
 @asynccontextmanager
-async def visiting(caller: Caller) -> AsyncIterator[LocalRequest]:
-    visit = LocalRequest(caller)
+async def serving(caller: Caller) -> AsyncIterator[SignInPages]:
+    pages = SignInPages(caller)
     routes = [
-        Route(KEY_PATH, visit.key, methods=["GET", "POST"]),
-        Route(APPROVALS_PATH, visit.approvals, methods=["GET", "POST"]),
+        Route(KEY_PATH, pages.key, methods=["GET", "POST"]),
+        Route(OUTCOME_PATH, pages.outcome),
+        Mount("", ui_app(pages.person)),
     ]
-    async with serve_locally(Starlette(routes=routes)) as visit.site:
-        yield visit
+    async with serve_locally(Starlette(routes=routes)) as pages.site:
+        yield pages

@@ -3,10 +3,11 @@
 from starlette.responses import Response
 
 from honcho_mcp.memory import approvals as memory_approvals
-from honcho_mcp.memory import browsing, uploading
+from honcho_mcp.memory import browsing, changes, uploading
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.status import from_journal, status
 from honcho_mcp.results import lines
+from honcho_mcp.results.changes import describe, summary
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.ui import chart
 from honcho_mcp.web.ui.visit import Visit
@@ -46,15 +47,16 @@ async def retry(visit: Visit) -> Response:
 async def approvals(visit: Visit) -> Response:
     waiting = await in_thread(memory_approvals.waiting, visit.caller)
     upload = await in_thread(uploading.upload_change, visit.caller)
-    return visit.show("approvals", waiting=waiting, upload=upload)
+    return visit.show("approvals", waiting=waiting, upload=upload, summary=summary)
 
 
 async def answer(visit: Visit) -> Response:
     change_id, approve = visit.field("id"), visit.field("answer") == "yes"
     # The upload is on offer whether or not a model has asked for it.
     upload = await in_thread(uploading.upload_change, visit.caller)
+    outcome: changes.Applied | None
     if approve and upload and upload.id == change_id:
-        outcome = await memory_approvals.apply(visit.caller, upload)
+        outcome = await changes.apply(visit.caller, upload, summary)
     else:
-        outcome = await memory_approvals.decide(visit.caller, change_id, approve=approve)
-    return visit.done(outcome, visit.url("/approvals"))
+        outcome = await changes.decide(visit.caller, change_id, summary, approve=approve)
+    return visit.done(describe(outcome), visit.url("/approvals"))

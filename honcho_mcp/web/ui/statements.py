@@ -7,6 +7,7 @@ from honcho_mcp.memory import pins as memory_pins
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.session_names import SessionHints
@@ -39,16 +40,15 @@ async def pins(visit: Visit, error: str = "") -> Response:
 
 async def add_pin(visit: Visit) -> Response:
     try:
-        outcome = await memory_pins.add(visit.caller, SessionHints(), _text(visit))
+        outcome = change_results.describe(await memory_pins.add(visit.caller, SessionHints(), _text(visit)))
     except UserError as error:
         return await pins(visit, explain(error, "page"))
     return visit.done(outcome, visit.url("/pins"))
 
 
 async def delete_pin(visit: Visit) -> Response:
-    return visit.done(
-        await memory_pins.remove(visit.caller, SessionHints(), visit.field("id")), visit.url("/pins")
-    )
+    removed = await memory_pins.remove(visit.caller, SessionHints(), visit.field("id"))
+    return visit.done(change_results.describe(removed), visit.url("/pins"))
 
 
 def _text(visit: Visit) -> str:

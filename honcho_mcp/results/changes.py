@@ -1,0 +1,107 @@
+"""What a change that needs approval would do, and what it did."""
+
+from collections.abc import Sequence
+
+from honcho_mcp.config import options
+from honcho_mcp.memory import approvals, pins, uploading
+from honcho_mcp.memory.api.calls import Written, as_json
+from honcho_mcp.memory.approvals import Change
+from honcho_mcp.memory.changes import Applied
+from honcho_mcp.memory.configuring import SavedSettings
+from honcho_mcp.memory.sign_in.pending import SignedIn
+from honcho_mcp.results import context, lines, settings
+from honcho_mcp.text.hidden import revealed
+
+
+def summary(change: Change) -> str:
+    """All that the person sees before answering. It also quotes what is stored, or what a server has said."""
+    return revealed(_summary(change))
+
+
+def _summary(change: Change) -> str:
+    match change:
+        case approvals.AddPin():
+            # The caution comes first, since the pin's own text runs to the end.
+            return lines.sentences(
+                _caution(change),
+                f"Pin for every conversation in workspace {change.workspace}: {lines.flat(change.text)}",
+            )
+        case approvals.RemovePins(texts=texts):
+            return f"Remove {lines.counted(len(texts), 'pin')}: {' | '.join(map(lines.flat, texts))}"
+        case approvals.SaveSettings(values=values):
+            steps = ", ".join(
+                f"unset {key}" if value is None else f"set {key} to {settings.shown(value)}"
+                for key, value in values.items()
+            )
+            meanings = "; ".join(f"{key}: {options.BY_KEY[key].help}" for key in values)
+            is_shared = (
+                change.share and change.uses_honcho and not {"peerName", "workspace"}.isdisjoint(values)
+            )
+            return lines.sentences(
+                f"Change memory's settings: {steps}. ({meanings}.)",
+                "The user and workspace are also saved in Honcho, for your other hosts." * is_shared,
+                _caution(change),
+            )
+        case approvals.SignIn():
+            age = f"created {change.created_at[:10]}" if change.created_at else "not created yet"
+            user = f", user {change.user[:100]}" if change.user else ""
+            return (
+                f"Sign in to {change.place} ({age}{user}) in place of the memory in use now. "
+                "New turns would go there. It may be someone else's, whatever its name: "
+                "approve only if you have just signed in."
+            )
+        case approvals.UploadLocal():
+            return f"Upload local mode's messages and facts ({change.count:,}) to {change.place}."
+        case approvals.SetWorkspaceMetadata(metadata=metadata, identity_keys=keys):
+            steps = " and ".join(f"{key} to {lines.flat(as_json(metadata[key]))}" for key in keys)
+            others = {key: value for key, value in metadata.items() if key not in keys}
+            return (
+                f"Change whose memory Honcho tools use: in the workspace {change.workspace}, "
+                f"set {steps}. Its other metadata becomes {lines.flat(as_json(others))}."
+            )
+    raise TypeError(change.action)
+
+
+def while_waiting(change: Change) -> str:
+    """What the model that asked should know meanwhile."""
+    return lines.sentences(_caution(change), lines.with_removals("", change.removals))
+
+
+def _caution(change: Change) -> str:
+    if isinstance(change, approvals.AddPin):
+        return _lack_of_room([*change.earlier, change.text], change.context_tokens)
+    return settings.reach(change.values) if isinstance(change, approvals.SaveSettings) else ""
+
+
+def _lack_of_room(texts: Sequence[str], tokens: int) -> str:
+    if context.has_room_for(list(texts), tokens):
+        return ""
+    return (
+        f"This pin does not fit in a context of {tokens:,} tokens, which takes the oldest "
+        "pins first, so it may never reach a model. Remove or shorten pins, or raise contextTokens."
+    )
+
+
+def describe(applied: Applied | None) -> str:
+    match applied:
+        case pins.Pinned(pin=pin):
+            return lines.sentences(
+                f"{'Already pinned' if applied.was_known else 'Pinned'} as [{pin.public_id}].",
+                _lack_of_room([*applied.earlier, pin.content], applied.context_tokens),
+                lines.with_removals("", applied.removals),
+            )
+        case pins.Unpinned(count=None):
+            return "There are no pins."
+        case pins.Unpinned(count=int(count)):
+            return lines.sentences(
+                f"Removed {lines.counted(count, 'pin')}.", lines.traces(applied.is_scrubbed)
+            )
+        case SavedSettings():
+            return settings.saved(applied)
+        case SignedIn():
+            return f"Signed in to {applied.place}."
+        case uploading.Uploaded():
+            return f"Queued local mode's messages and facts ({applied.count:,}) for Honcho."
+        case Written():
+            return lines.with_removals(str(applied.reply), applied.removals)
+    return "Declined. Nothing was changed."
