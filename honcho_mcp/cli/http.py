@@ -1,30 +1,23 @@
 """`honcho-mcp serve --http`."""
 
-import os
 import signal
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType
 
 import anyio
 import click
-import uvicorn
 from prometheus_client import start_http_server
 
 from honcho_mcp import __version__
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.values import is_loopback
 from honcho_mcp.tools.server import ToolFilter
-from honcho_mcp.upstream.oauth.discovery import is_loopback
 from honcho_mcp.web.access.passcode import VARIABLE as PASSCODE_VARIABLE
 from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address, public_origin
 from honcho_mcp.web.app import App
 from honcho_mcp.web.service import Service
+from honcho_mcp.web.serving import HttpServer, explaining_address, listen
 
 # With the sender's `exit_wait`, under the ten seconds that container runtimes allow.
 _DRAIN_SECONDS = 7
-# Longer than common proxies keep an idle connection, or they would send into one that is closing.
-_KEEP_ALIVE_SECONDS = 130
 
 
 def serve_http(
@@ -40,14 +33,12 @@ def serve_http(
     if no_auth and (public_url or multi_user or not is_loopback(host)):
         raise click.UsageError("--no-auth is only for loopback, without --public-url or --multi-user.")
     address = Address(public_origin(public_url) if public_url else None)
-    with _explaining(host, port):
-        listener = _listen(host, port)
-    with listener:
+    with listen(host, port) as listener:
         app = App(Service(address, database_url, multi_user=multi_user), offer, no_auth=no_auth)
         local = _url(host, listener.getsockname()[1])
         banner = _banner(app.service, local, no_auth=no_auth)
         if metrics_port is not None:
-            with _explaining(host, metrics_port):
+            with explaining_address(host, metrics_port):
                 exporter, _ = start_http_server(metrics_port, host, app.metrics.registry)
             banner.append(f"Metrics:   {_url(host, exporter.server_port)}/metrics")
         if not (public_url or is_loopback(host)):
@@ -56,46 +47,12 @@ def serve_http(
 
 
 async def _serve(app: App, listener: socket.socket, banner: str) -> None:
-    server = uvicorn.Server(
-        uvicorn.Config(
-            app.asgi,
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
-        )
-    )
-
-    def stop(_number: int, _frame: FrameType | None) -> None:
-        server.should_exit = True
-
-    # uvicorn raises a signal again when it has stopped, which would otherwise cut the sender short.
+    server = HttpServer(app.asgi, drain_seconds=_DRAIN_SECONDS, proxy_headers=True)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+        signal.signal(number, server.handle_exit)
     async with app.running():
         click.echo(banner)
         await server.serve([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
-    # Connections inherit it. asyncio sets it only on sockets of its own, and without it replies wait 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-@contextmanager
-def _explaining(host: str, port: int) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
-        raise UserError(f"Cannot listen on {host}:{port}: {cause}. Choose another host or port.") from None
 
 
 def _url(host: str, port: int) -> str:

@@ -253,7 +253,7 @@ def describe(settings: Settings) -> list[tuple[str, object, str]]:
     for option in OPTIONS:
         value = _in_force(option, settings)
         if option.key == "baseUrl":
-            value = value and re.sub("//[^/]*@", "//", value)
+            value = value and values.without_userinfo(value)
         elif option.connection:
             value = "set" if value else "not set"
         elif option.key == "redactPatterns":

@@ -1,5 +1,6 @@
 """Parsers for settings. Each raises ValueError with the end of a sentence that never quotes the value."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -172,6 +173,18 @@ def url(value: object) -> str:
             path = parts.path.rstrip("/").removesuffix("/v3").rstrip("/")
             return f"{parts.scheme}://{userinfo}{at}{host.lower()}{path}"
     raise ValueError("must be a URL that starts with https:// or http:// and has no query")
+
+
+def without_userinfo(url: str) -> str:
+    """For showing: the user name goes with the password, since either may be a token."""
+    return re.sub("//[^/]*@", "//", url, count=1)
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address((host or "").strip("[]")).is_loopback
+    except ValueError:
+        return False
 
 
 def key(value: object) -> str:

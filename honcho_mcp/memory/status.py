@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.journal import accounts, entries, outbox
 from honcho_mcp.journal.outbox import Tally
 from honcho_mcp.memory import approvals, uploading
@@ -93,7 +94,7 @@ def from_journal(scope: Scope) -> Status:
     state = Status(identity.mode, scope.settings.enabled, identity.workspace, identity.user, scope.agent)
     if identity.mode == "honcho":
         url = identity.link.url if identity.link else scope.settings.url
-        state.server = url and _without_password(url)
+        state.server = url and without_userinfo(url)
         if url and is_cloud(url):
             state.dashboard = f"https://app.honcho.dev/explore?workspace={quote(identity.workspace)}"
     with scope.journal.read() as db:
@@ -134,12 +135,6 @@ def from_journal(scope: Scope) -> Status:
 def _size(tally: Tally) -> int:
     """A long message is several jobs."""
     return tally.entries if tally.action == "message" else tally.jobs
-
-
-def _without_password(url: str) -> str:
-    scheme, _, rest = url.partition("//")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}//{host.rpartition('@')[2]}{slash}{path}"
 
 
 def describe(state: Status) -> str:

@@ -7,7 +7,7 @@ from pydantic import AnyHttpUrl, ValidationError
 from starlette.requests import HTTPConnection
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.upstream.oauth.discovery import is_loopback
+from honcho_mcp.config.values import is_loopback
 
 MCP_PATH = "/mcp"
 UI_PATH = "/ui"

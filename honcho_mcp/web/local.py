@@ -1,19 +1,16 @@
 """Serves a page to the person at this machine, from inside any process, the stdio server included."""
 
-import os
 import secrets
-import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import anyio
-import uvicorn
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from honcho_mcp.config.errors import UserError
 from honcho_mcp.web.pages import is_cross_site, notice
+from honcho_mcp.web.serving import HttpServer, listen
 
 _COOKIE = "honcho_mcp_visit"
 
@@ -71,35 +68,12 @@ class LocalSite:
         )
 
 
-class _GuestServer(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals belong to the program that we run in."""
-        yield
-
-
 @asynccontextmanager
 async def serve_locally(app: ASGIApp, *, guarded: bool = True, port: int = 0) -> AsyncIterator[LocalSite]:
-    """Serves until the block ends, and lets responses under way finish. The app's lifespan is not run."""
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise UserError(f"Cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno or 0)}.") from error
-    # asyncio sets this only on sockets that it made. Without it, each response waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    """Serves until the block ends, and lets responses under way finish."""
+    listener = listen("127.0.0.1", port)
     site = LocalSite(app, listener.getsockname()[1], guarded=guarded)
-    server = _GuestServer(
-        uvicorn.Config(
-            site,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_graceful_shutdown=2,
-        )
-    )
+    server = HttpServer(site, drain_seconds=2, proxy_headers=False)
 
     async def serve() -> None:
         # Cancelled, uvicorn would leave its connections open. It is asked to exit instead.

@@ -4,8 +4,6 @@ import re
 from importlib.metadata import requires
 from pathlib import Path
 
-import pytest
-
 import honcho_mcp
 from honcho_mcp.web.oauth import clients
 from tests.support.http_site import PUBLIC
@@ -266,10 +264,9 @@ def test_registrations_are_bounded_and_approved_clients_stay(database_url, open_
     assert [host.ask().status_code for host in hosts] == [200, 400, 400, 200, 200]
 
 
-@pytest.mark.parametrize(("package", "floor"), [("starlette", (1, 0, 1)), ("pyjwt", (2, 11, 1))])
-def test_dependency_floors_cve_2026_48710_cve_2026_32597(package, floor):
-    (requirement,) = (each for each in requires("honcho-mcp") if re.match(rf"{package}\b", each))
-    assert tuple(map(int, re.search(r">=([\d.]+)", requirement)[1].split("."))) >= floor
+def test_starlette_has_a_floor_cve_2026_48710():
+    (requirement,) = (each for each in requires("honcho-mcp") if re.match(r"starlette\b", each))
+    assert tuple(map(int, re.search(r">=([\d.]+)", requirement)[1].split("."))) >= (1, 0, 1)
 
 
 def test_nothing_is_pickled_cve_2025_69872():

@@ -6,19 +6,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from honcho_mcp.config.errors import ConfigError, UserError
 from honcho_mcp.config.files import shared_lock
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
+from honcho_mcp.config.values import is_loopback
 from honcho_mcp.hosts.install import contents, launch
 from honcho_mcp.hosts.install.changes import FileChange, Plan
 from honcho_mcp.hosts.install.hook_entries import HookEntries, installed_hooks, shell_line
 from honcho_mcp.hosts.install.ledger import Ledger, ledger_file
 from honcho_mcp.hosts.install.own_plugin import Recorder, find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.server_entry import CAPTURE, Server, ServerEntry, is_loopback, server_url
+from honcho_mcp.hosts.install.server_entry import CAPTURE, Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
 
 
@@ -84,7 +86,7 @@ def _plan_install(plan: Plan, choices: InstallChoices) -> None:
         raise UserError(f"--hooks is for {able}. In {host.title}, the model records turns with a tool.")
     if (url or not in_file) and (choices.hooks or choices.workspace):
         raise UserError("--hooks and --workspace are for a server that runs on this machine.")
-    if url and not in_file and is_loopback(url):
+    if url and not in_file and is_loopback(urlsplit(url).hostname):
         raise UserError(f"{host.title} connects from its maker's servers, so it needs a public https:// URL.")
 
     if not host.servers:

@@ -20,12 +20,14 @@ from honcho_mcp.config import jsonc
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.options import BY_KEY, OPTIONS
 from honcho_mcp.config.paths import absolute, dedicated_file, variable
+from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.hosts.install import places
 
 # Hosts start us in a project, whose PYTHONPATH (-E) or files (-P) must not stand in for our modules.
 PYTHON_ARGUMENTS = ["-E", "-P", "-m", "honcho_mcp"]
 _STAMP = "copied-from"
 _LOADED = (
+    "structlog",
     "honcho_mcp.cli.group",
     "honcho_mcp.cli.serve",
     "honcho_mcp.tools.stdio",
@@ -119,9 +121,9 @@ def source(*, from_anywhere: bool = False) -> str:
     parts = urlsplit(origin.get("url", ""))
     if not parts.scheme or (from_anywhere and parts.scheme != "https"):
         return "<URL of the repository or wheel>"
+    url = f"{parts.scheme}://{parts.netloc}{parts.path}"
     # A user name is part of an SSH address, but may be a token in any other.
-    place = parts.netloc if parts.scheme == "ssh" else parts.netloc.rpartition("@")[2]
-    url = f"{parts.scheme}://{place}{parts.path}"
+    url = url if parts.scheme == "ssh" else without_userinfo(url)
     return shlex.quote(f"git+{url}" if "vcs_info" in origin else url)
 
 

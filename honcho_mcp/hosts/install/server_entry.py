@@ -1,13 +1,12 @@
 """Our entry among a host's MCP servers."""
 
-import ipaddress
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from honcho_mcp.config.errors import ConfigError, UserError
+from honcho_mcp.config.values import is_loopback
 from honcho_mcp.hosts.install.host_file import HostFile
 from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.table import SERVER_NAME, Servers
@@ -97,13 +96,6 @@ class ServerEntry:
         self.file.remove(self._path)
 
 
-def is_loopback(url: str) -> bool:
-    name = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(name).is_loopback
-    return name == "localhost"
-
-
 def server_url(text: str) -> str:
     """The endpoint of a deployed honcho-mcp. Errors never repeat the text, which may hold a token."""
     text = text.strip()
@@ -119,6 +111,6 @@ def server_url(text: str) -> str:
             "The URL may not hold a password, query or fragment, since no credential goes into a host's "
             "file. Give the plain address: the host signs in by itself."
         )
-    if parts.scheme == "http" and not is_loopback(text):
+    if parts.scheme == "http" and not is_loopback(parts.hostname):
         raise UserError("The URL must start with https://, unless the server is on this machine.")
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/') or '/mcp'}"

@@ -1,6 +1,5 @@
 """Signing this machine in and out: a credential is verified, then saved with the URL of its server."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ from honcho_mcp.config.paths import config_file
 from honcho_mcp.config.saving import editing_block
 from honcho_mcp.config.settings import CLOUD_URL, Settings
 from honcho_mcp.config.shared_file import HOST
+from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.memory import uploading
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import Caller
@@ -32,7 +32,7 @@ class SignInTarget:
 
     @property
     def shown(self) -> str:
-        return re.sub("//[^/]*@", "//", self.url)
+        return without_userinfo(self.url)
 
 
 @dataclass(frozen=True, repr=False)

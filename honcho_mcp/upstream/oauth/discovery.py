@@ -1,12 +1,12 @@
 """What a Honcho server says about signing in. None of it is trusted until it has been checked here."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from honcho_mcp.config.values import is_loopback
 from honcho_mcp.upstream.oauth.grants import SignInRefused
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
@@ -90,10 +90,3 @@ def _is_safe(candidate: str, server: str) -> bool:
         return False
     beside = parts.hostname == home.hostname or (is_loopback(parts.hostname) and is_loopback(home.hostname))
     return parts.scheme == "https" or (parts.scheme == home.scheme == "http" and beside)
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address((host or "").strip("[]")).is_loopback
-    except ValueError:
-        return False

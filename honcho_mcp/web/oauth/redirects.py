@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 from pydantic import AnyUrl
 
-from honcho_mcp.upstream.oauth.discovery import is_loopback
+from honcho_mcp.config.values import is_loopback
 
 # What RFC 3986 allows, less `#` and `*`. That leaves nothing that browsers and Python read differently.
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:/[A-Za-z0-9\-._~:/?\[\]@!$&'()+,;=%]{0,1000}")
