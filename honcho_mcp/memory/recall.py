@@ -1,8 +1,12 @@
-"""Gathers the context for a turn from the journal and Honcho, side by side."""
+"""Gathers the context for a turn from the journal and Honcho, side by side.
 
-from collections.abc import Callable
+A caller gets the data from `context`, words it with results/turns.py, and hands both to `save`.
+"""
+
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import anyio
 
@@ -16,8 +20,6 @@ from honcho_mcp.memory import pins, remote_context, searching
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext
 from honcho_mcp.model import Entry
-from honcho_mcp.results import lines
-from honcho_mcp.results.context import Recalled, compose
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -35,7 +37,6 @@ VISIT_NOTE = "visit "
 _LAST_RECALL = f"{erasure.CACHE}last recall "
 _REUSE_SECONDS = 60
 _REFRESH_SECONDS = 1
-_HEAD_START_SECONDS = 0.005
 # About what a fact and a match cost, with the other sections' shares.
 _TOKENS_PER_FACT = 25
 _TOKENS_PER_MATCH = 150
@@ -45,20 +46,93 @@ _CLOSEST_FACTS = 8
 _MATCHES_IF_NEW = 3
 
 
+@dataclass(frozen=True)
+class Recalled:
+    """Lists are in order of worth: newest first, or best first."""
+
+    scope: Scope
+    # As cleaned.
+    query: str
+    tokens: int
+    pins: list[Entry] = field(default_factory=list)
+    facts: list[Entry] = field(default_factory=list)
+    more_facts: int = 0
+    matches: list[Entry] = field(default_factory=list)
+    turns: list[Entry] = field(default_factory=list)
+    # Where the project's repository stands if it has moved since the last visit, and how it has.
+    position: list[str] | None = None
+    changes: list[str] = field(default_factory=list)
+    # Honcho's part: its answer if `is_fresh`, or else the last good copy.
+    remote: RemoteContext = field(default_factory=lambda: RemoteContext(is_reusable=False))
+    is_fresh: bool = False
+    failure: HonchoFailure | None = None
+    unclear_sessions: int = 0
+    # The latest erasure at the time of reading. After another, none of this may be saved.
+    erasure: str | None = None
+
+    @property
+    def remote_age(self) -> float:
+        return abs(self.scope.caller.runtime.clock() - self.remote.taken_at)
+
+    @property
+    def most_matches(self) -> int:
+        return min(max(self.tokens // _TOKENS_PER_MATCH, 5), limits.SEARCH_HITS)
+
+    @property
+    def most_new_facts(self) -> int:
+        return min(max(self.tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
+
+
+class _Answers(NamedTuple):
+    """What Honcho gave, and why the rest is missing."""
+
+    context: RemoteContext | None = None
+    messages: Sequence[Entry] = ()
+    facts: Sequence[Entry] = ()
+    failure: HonchoFailure | None = None
+
+
 async def context(
     caller: Caller, where: SessionHints, query: str | None = None, tokens: int | None = None
-) -> str:
-    """The text to give a model before it answers. Creates nothing in Honcho."""
+) -> Recalled:
+    """What a model should know before it answers. Creates nothing in Honcho."""
     if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
     scope = await connect(caller, where, in_loop=True)
     if not scope.settings.enabled:
-        return "\n".join(
-            [*lines.header(scope), *lines.as_notes(filter(None, [lines.off_notice(scope, "model")]))]
-        )
+        return Recalled(scope, "", 0)
     query = await in_thread(admit_query, query, scope.settings) if query else ""
-    text = await _Recall(scope, query, tokens or scope.settings.context_tokens).run()
-    return await context(caller, where, query, tokens) if await searching.was_merged(scope) else text
+    asked = Recalled(scope, query, tokens or scope.settings.context_tokens)
+
+    if not scope.honcho or scope.settings.recall_mode == "tools":
+        answers, local = _Answers(), await in_thread(_read_journal, asked)
+    elif query:
+        answers, local = await gather(_ask_honcho(asked), in_thread(_read_journal, asked))
+    else:
+        local = await in_thread(_read_journal, asked)
+        answers = await _ask_unless_recent(local)
+    recalled = await in_thread(_merged, local, answers)
+    return await context(caller, where, query, tokens) if await searching.was_merged(scope) else recalled
+
+
+def save(recalled: Recalled, text: str) -> None:
+    """Keeps the text as it was given, and what the next recall can use. No call waits for that."""
+    scope, home = recalled.scope, recalled.scope.identity.home.id
+    link, binding = scope.identity.link, scope.identity.binding
+    source = ((binding and binding.store) or link.fingerprint) if link else ""
+
+    def change(db: Db) -> None:
+        notes.put(db, home, _LAST_RECALL + source, text)
+        if recalled.position:
+            notes.put(db, home, f"{VISIT_NOTE}{scope.place.project}", recalled.position)
+        if recalled.is_fresh:
+            remote_context.keep(db, scope, recalled.remote)
+        elif recalled.failure:
+            remote_context.mark_failed(db, scope)
+        remote.note_seen(db, scope, [*recalled.facts, *recalled.matches, *recalled.turns])
+
+    if scope.settings.enabled:
+        scope.caller.runtime.in_background(object(), lambda: _write(recalled, change))
 
 
 def last_recall(caller: Caller) -> Note | None:
@@ -73,173 +147,118 @@ def last_recall(caller: Caller) -> Note | None:
     return max(found, key=lambda note: note.updated_at, default=None)
 
 
-class _Recall:
-    def __init__(self, scope: Scope, query: str, tokens: int) -> None:
-        self._scope = scope
-        self._query = query
-        self._tokens = tokens
-        self._matches = min(max(tokens // _TOKENS_PER_MATCH, 5), limits.SEARCH_HITS)
-        self._newest = min(max(tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
-        self._wants_memory = scope.settings.recall_mode != "tools"
-        self._material = Recalled()
-        self._limits: list[str] = []
-        self._epoch: str | None = None
-        self._cached: RemoteContext | None = None
-        self._fresh: RemoteContext | None = None
-        self._position: list[str] | None = None
+def _read_journal(asked: Recalled) -> Recalled:
+    scope = asked.scope
+    with scope.journal.read() as db:
+        always = replace(
+            asked,
+            erasure=accounts.state(db, scope.identity.home.id).erasure,
+            unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
+            pins=pins.stored(db, scope),
+        )
+        if scope.settings.recall_mode == "tools":
+            return always
+        within, most = scope.within, asked.tokens // _TOKENS_PER_FACT + 1
+        all_facts = replace(within, kinds=("fact",))
+        this_session = replace(within, kinds=("message",), sessions=[scope.session])
+        facts = entries.newest(db, all_facts, most)
+        position, changes = _since_last_visit(db, scope)
+        return replace(
+            always,
+            facts=facts,
+            more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
+            matches=lexical.find(db, asked.query, within, asked.most_matches, scope.zone)
+            if asked.query
+            else [],
+            turns=entries.newest(db, this_session, RECENT_TURNS, whole=False),
+            position=position,
+            changes=changes,
+            remote=(scope.identity.mode == "honcho" and remote_context.last_good(db, scope)) or asked.remote,
+        )
 
-    async def run(self) -> str:
-        scope = self._scope
-        failure = None
-        if not (scope.honcho and self._wants_memory):
-            text = await in_thread(self._from_journal)
-        elif self._query:
-            searches = [searching.matching_messages(scope, self._query, scope.within, self._matches)]
-            if not scope.is_confined:
-                searches.append(searching.matching_facts(scope, self._query, scope.within, _CLOSEST_FACTS))
-            context, found, _ = await gather(
-                attempt(remote_context.fetch(scope, self._newest), scope.deadline),
-                gather(*(attempt(search, scope.deadline) for search in searches)),
-                self._read_meanwhile(),
-            )
-            text, failure = await in_thread(self._merge, context, *found), first_failure(context, *found)
-        elif not (text := await in_thread(self._from_journal_if_warm)):
-            context = await attempt(remote_context.fetch(scope, self._newest), scope.deadline)
-            text, failure = await in_thread(self._merge, context), first_failure(context)
-        elif self._age() > _REFRESH_SECONDS:
-            scope.caller.runtime.in_background(
-                ("refresh", scope.identity.account.id, scope.session), self._refresh
-            )
-        has_failed = failure is not None
+
+def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]]:
+    project = scope.place.project
+    if not project or not scope.caller.owner.has_files or scope.is_confined:
+        return None, []
+    before, now = notes.value(db, scope.identity.home.id, VISIT_NOTE + project), projects.position(project)
+    if not now or now == before:
+        return None, []
+    return now, projects.changes(project, before, now, scope.settings.redact_patterns) if before else []
+
+
+async def _ask_honcho(asked: Recalled) -> _Answers:
+    scope, query = asked.scope, asked.query
+    searches = [searching.matching_messages(scope, query, scope.within, asked.most_matches)] if query else []
+    if query and not scope.is_confined:
+        searches.append(searching.matching_facts(scope, query, scope.within, _CLOSEST_FACTS))
+    fetched, found = await gather(
+        attempt(remote_context.fetch(scope, asked.most_new_facts), scope.deadline),
+        gather(*(attempt(search, scope.deadline) for search in searches)),
+    )
+    messages, facts, *_ = [result_or(each, []) for each in found] + [[], []]
+    return _Answers(result_or(fetched, None), messages, facts, first_failure(fetched, *found))
+
+
+async def _ask_unless_recent(local: Recalled) -> _Answers:
+    """Without a query, a recent copy of Honcho's part will do, and is refreshed in the background."""
+    scope = local.scope
+    if not local.remote.is_reusable or local.remote_age >= _REUSE_SECONDS:
+        return await _ask_honcho(local)
+    if local.remote_age > _REFRESH_SECONDS:
         scope.caller.runtime.in_background(
-            object(), lambda: self._write(lambda db: self._save(db, text, has_failed))
+            ("refresh", scope.identity.account.id, scope.session), lambda: _refresh(local)
         )
-        return text
+    return _Answers()
 
-    def _age(self) -> float:
-        return (
-            abs(self._scope.caller.runtime.clock() - self._cached.taken_at) if self._cached else float("inf")
-        )
 
-    async def _read_meanwhile(self) -> None:
-        # The requests leave first, or this would hold them up for the interpreter's lock.
-        await anyio.sleep(_HEAD_START_SECONDS)
-        await in_thread(self._read_here)
-
-    def _read_here(self) -> None:
-        scope, material = self._scope, self._material
+def _merged(local: Recalled, answers: _Answers) -> Recalled:
+    """Adds Honcho's part, less what was forgotten here."""
+    scope, theirs, messages, closest = local.scope, answers.context or local.remote, [], []
+    if scope.identity.mode == "honcho":
         with scope.journal.read() as db:
-            self._epoch = accounts.state(db, scope.identity.home.id).erasure
-            if scope.is_confined or scope.is_off:
-                self._limits = lines.limits_of(scope, "model", scope.unclear_sessions(db))
-            material.pins = pins.stored(db, scope)
-            if not self._wants_memory:
-                return
-            facts, most = replace(scope.within, kinds=("fact",)), self._tokens // _TOKENS_PER_FACT + 1
-            material.facts = entries.newest(db, facts, most)
-            material.more_facts = entries.count(db, facts) - most if len(material.facts) == most else 0
-            turns = replace(scope.within, kinds=("message",), sessions=[scope.session])
-            material.turns = entries.newest(db, turns, RECENT_TURNS, whole=False)
-            if self._query:
-                material.matches = lexical.find(db, self._query, scope.within, self._matches, scope.zone)
-            if scope.identity.mode == "honcho":
-                self._cached = remote_context.last_good(db, scope)
-            self._notice_visit(db)
+            theirs = remote_context.without_forgotten(db, scope, theirs)
+            messages = remote.reconcile(db, scope, answers.messages)
+            closest = remote.reconcile(db, scope, answers.facts)
+    facts = searching.newest_first(local.facts, theirs.facts)
+    newest = set(map(remote.sameness, facts[: local.most_new_facts]))
+    related = [
+        fact
+        for rank, fact in enumerate(closest)
+        if rank < _MATCHES_IF_NEW or remote.sameness(fact) not in newest
+    ]
+    return replace(
+        local,
+        facts=facts,
+        matches=fuse(local.query, local.matches, remote.alternating(related, messages), local.most_matches),
+        turns=searching.newest_first(local.turns, theirs.turns)[:RECENT_TURNS],
+        remote=theirs,
+        is_fresh=answers.context is not None,
+        failure=answers.failure,
+    )
 
-    def _notice_visit(self, db: Db) -> None:
-        scope, project = self._scope, self._scope.place.project
-        if project and scope.caller.owner.has_files and not scope.is_confined:
-            before, now = (
-                notes.value(db, scope.identity.home.id, VISIT_NOTE + project),
-                projects.position(project),
-            )
-            if now and now != before:
-                self._position = now
-                patterns = scope.settings.redact_patterns
-                self._material.changes = projects.changes(project, before, now, patterns) if before else []
 
-    def _from_journal(self) -> str:
-        self._read_here()
-        return self._merge()
+async def _refresh(local: Recalled) -> None:
+    scope = local.scope
+    fetched = await attempt(remote_context.fetch(scope, local.most_new_facts))
 
-    def _from_journal_if_warm(self) -> str:
-        self._read_here()
-        is_warm = self._cached and self._cached.is_reusable and self._age() < _REUSE_SECONDS
-        return self._merge() if is_warm else ""
-
-    def _merge(
-        self, context: RemoteContext | HonchoFailure | None = None, *searched: list[Entry] | HonchoFailure
-    ) -> str:
-        scope, material = self._scope, self._material
-        fetched = result_or(context, None)
-        hits, closest, *_ = [result_or(result, []) for result in searched] + [[], []]
-        picture = RemoteContext()
-        if source := fetched or self._cached or ((hits or closest) and picture):
-            with scope.journal.read() as db:
-                picture = remote_context.without_forgotten(db, scope, source)
-                hits, closest = (remote.reconcile(db, scope, found) for found in (hits, closest))
-        self._fresh = picture if fetched else None
-
-        material.notes = lines.cautions(
-            scope, lines.reader_of(scope.caller), first_failure(context, *searched)
-        )
-        if (
-            not fetched
-            and (picture.card or picture.facts or picture.summary or picture.turns)
-            and material.notes
-        ):
-            material.notes.append(
-                f"Honcho's part is from {lines.counted(int(self._age() // 60), 'minute')} ago."
-            )
-        material.notes = self._limits + material.notes
-        material.card, material.summary = picture.card, picture.summary
-        material.facts = searching.newest_first(material.facts, picture.facts)
-        material.turns = searching.newest_first(material.turns, picture.turns)[:RECENT_TURNS]
-        newest = set(map(remote.sameness, material.facts[: self._newest]))
-        related = [
-            fact
-            for rank, fact in enumerate(closest or [])
-            if rank < _MATCHES_IF_NEW or remote.sameness(fact) not in newest
-        ]
-        theirs = remote.alternating(related, hits or [])
-        material.matches = fuse(self._query, material.matches, theirs, self._matches)
-        return compose(scope, material, self._query, self._tokens)
-
-    async def _refresh(self) -> None:
-        scope = self._scope
-        try:
-            picture = await remote_context.fetch(scope, self._newest)
-        except HonchoFailure:
-            await self._write(lambda db: remote_context.mark_failed(db, scope))
-        else:
-            await self._write(
-                lambda db: remote_context.keep(
-                    db, scope, remote_context.without_forgotten(db, scope, picture)
-                )
-            )
-
-    def _save(self, db: Db, text: str, has_failed: bool) -> None:
-        scope, material = self._scope, self._material
-        link, binding = scope.identity.link, scope.identity.binding
-        source = ((binding and binding.store) or link.fingerprint) if link else ""
-        notes.put(db, scope.identity.home.id, _LAST_RECALL + source, text)
-        if self._position:
-            notes.put(db, scope.identity.home.id, f"{VISIT_NOTE}{scope.place.project}", self._position)
-        if self._fresh:
-            remote_context.keep(db, scope, self._fresh)
-        elif has_failed:
+    def change(db: Db) -> None:
+        if isinstance(fetched, HonchoFailure):
             remote_context.mark_failed(db, scope)
-        shown: list[Entry] = [*material.facts, *material.matches, *material.turns]
-        remote.note_seen(db, scope, shown)
+        else:
+            remote_context.keep(db, scope, remote_context.without_forgotten(db, scope, fetched))
 
-    async def _write(self, change: Callable[[Db], None]) -> None:
-        scope = self._scope
+    await _write(local, change)
 
-        def write() -> None:
-            with suppress(JournalError), scope.journal.write(scope.owner, durable=False) as db:
-                if accounts.state(db, scope.identity.home.id).erasure == self._epoch:
-                    change(db)
 
-        # Shielded, because a hook's process ends as soon as it has its answer.
-        with anyio.CancelScope(shield=True):
-            await in_thread(write)
+async def _write(recalled: Recalled, change: Callable[[Db], None]) -> None:
+    scope = recalled.scope
+
+    def write() -> None:
+        with suppress(JournalError), scope.journal.write(scope.owner, durable=False) as db:
+            if accounts.state(db, scope.identity.home.id).erasure == recalled.erasure:
+                change(db)
+
+    # Shielded, because a hook's process ends as soon as it has its answer.
+    with anyio.CancelScope(shield=True):
+        await in_thread(write)

@@ -1,8 +1,9 @@
-"""Records one exchange, once."""
+"""Records one exchange, once: `prepare` places and cleans it, and `save` stores what is new."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
@@ -11,7 +12,6 @@ from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import repeats
 from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry, Role
-from honcho_mcp.results import lines
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -37,15 +37,25 @@ class Turn:
     message_id: str | None = None
 
 
-@dataclass
+class Skip(Enum):
+    MEMORY_OFF = auto()
+    RECORDING_OFF = auto()
+    # A routine's prompt is not the user's words.
+    ROUTINE_PROMPT = auto()
+    # Nothing is left of it once it is clean.
+    EMPTY_MESSAGE = auto()
+    EMPTY_REPLY = auto()
+
+
+@dataclass(frozen=True)
 class Receipt:
     scope: Scope
-    stored: list[Entry] = field(default_factory=list)
+    stored: list[Entry]
     # The earlier copies of what this call repeated.
-    repeated: list[Entry] = field(default_factory=list)
+    repeated: list[Entry]
     # Why the rest was left out.
-    skipped: list[str] = field(default_factory=list)
-    removals: Removals = field(default_factory=Counter)
+    skipped: tuple[Skip, ...]
+    removals: Removals
     # Some of it has yet to reach Honcho.
     queued: bool = False
 
@@ -56,7 +66,7 @@ class Exchange:
 
     scope: Scope
     turn: Turn
-    skipped: tuple[str, ...] = ()
+    skipped: tuple[Skip, ...] = ()
     removals: Removals = field(default_factory=Counter)
 
 
@@ -64,43 +74,49 @@ def prepare(caller: Caller, where: SessionHints, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
         raise Refusal(Reason.EMPTY_TURN)
     scope = locate(caller, where, in_loop=True)
-    if not (scope.settings.enabled and scope.settings.save_messages):
-        switch = "saveMessages" if scope.settings.enabled else "memory"
-        return Exchange(scope, Turn(), (f"the turn, as {switch} is off",))
+    if scope.is_off:
+        return Exchange(scope, Turn(), (Skip.RECORDING_OFF if scope.settings.enabled else Skip.MEMORY_OFF,))
     if scope.place.group and not (where.agent and (turn.speaker or not turn.user_message)):
         raise Refusal(Reason.UNSIGNED_GROUP_TURN)
     if turn.user_message and (where.routine or scope.place.kind == "routine"):
         if (turn.speaker or "").strip().lower() != agents.OWNER:
             exchange = cleaned(scope, replace(turn, user_message=None))
-            why = "user_message, as a routine's prompt is not the user's words"
-            return replace(exchange, skipped=(why, *exchange.skipped))
+            return replace(exchange, skipped=(Skip.ROUTINE_PROMPT, *exchange.skipped))
         if scope.place.kind == "routine":
             scope = _chat_of_the_day(scope)
     return cleaned(scope, turn)
 
 
 def cleaned(scope: Scope, turn: Turn) -> Exchange:
-    texts, skipped = {}, []
-    removals: Removals = Counter()
-    for name in ("user_message", "reply"):
-        result = admit(name, getattr(turn, name), scope.settings)
-        texts[name] = result.text if result.text.strip() else None
-        removals += result.removals
-        if getattr(turn, name) and not texts[name]:
-            skipped.append(f"{name}, as nothing is left once private and recalled text is removed")
+    said = admit("user_message", turn.user_message, scope.settings)
+    reply = admit("reply", turn.reply, scope.settings)
+    emptied = {
+        Skip.EMPTY_MESSAGE: turn.user_message and not said.text,
+        Skip.EMPTY_REPLY: turn.reply and not reply.text,
+    }
     message_id = turn.message_id and kept_id(turn.message_id, scope.settings)
-    return Exchange(scope, replace(turn, message_id=message_id, **texts), tuple(skipped), removals)
+    return Exchange(
+        scope,
+        Turn(said.text, reply.text, turn.speaker, message_id),
+        tuple(skip for skip, applies in emptied.items() if applies),
+        said.removals + reply.removals,
+    )
 
 
 def save(exchange: Exchange) -> Receipt:
     """When this returns, the turn is on disk. It makes no request to Honcho."""
     scope, turn = exchange.scope, exchange.turn
-    receipt = Receipt(scope, skipped=list(exchange.skipped), removals=exchange.removals)
-    if turn.user_message or turn.reply:
-        with scope.journal.write(scope.owner) as db:
-            receipt.scope = refreshed(scope)
-            _record(db, receipt, turn)
-    return receipt
+    if not (turn.user_message or turn.reply):
+        return Receipt(scope, [], [], exchange.skipped, exchange.removals)
+    with scope.journal.write(scope.owner) as db:
+        scope = refreshed(scope)
+        stored, repeated = _store_once(db, scope, _messages(scope, turn, current_time(db)))
+        if stored and stored[0].role == "user" and scope.settings.auto_conclusions:
+            stored += _stated_preferences(db, scope, stored[0])
+        queued = scope.identity.account.is_for_honcho and bool(
+            stored or outbox.of_entries(db, [entry.id for entry in repeated])
+        )
+    return Receipt(scope, stored, repeated, exchange.skipped, exchange.removals, queued)
 
 
 def new_message(
@@ -132,91 +148,46 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
         queueing.enqueue(db, new, scope.settings)
 
 
-def describe(receipt: Receipt) -> str:
-    """What was stored, skipped, redacted and removed."""
-    # This and `facts` bring in all of search, which a recording hook has no time to load.
-
-    def listed(found: list[Entry]) -> str:
-        return ", ".join(f"[{entry.public_id}] {_part(entry)}" for entry in found)
-
-    scope = receipt.scope
-    rows = {
-        "stored": listed(receipt.stored),
-        "skipped as already recorded": listed(receipt.repeated),
-        "skipped": "; ".join(receipt.skipped),
-        **lines.removal_rows(receipt.removals),
-        "Honcho": "queued" if receipt.queued else None,
-    }
-    said = [f"{name}: {value}" for name, value in rows.items() if value]
-    return "\n".join(
-        [
-            *lines.header(scope),
-            *said,
-            *lines.as_notes(
-                [lines.off_notice(scope, "model")]
-                if scope.is_off
-                else lines.cautions(scope, lines.reader_of(scope.caller))
-            ),
-        ]
-    )
-
-
-def _part(entry: Entry) -> str:
-    if entry.forgotten_at:
-        return "which was forgotten and stays so"
-    if entry.kind == "fact":
-        return "fact"
-    if entry.role == "agent":
-        return "reply"
-    return f"user_message by {entry.peer}" if entry.role == "guest" else "user_message"
-
-
 def _chat_of_the_day(routine: Scope) -> Scope:
     chat = name_place(SessionHints(), routine.agent, None, routine.settings, has_files=False)
     where = SessionHints(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
     return locate(routine.caller, where, in_loop=True)
 
 
-def _record(db: Db, receipt: Receipt, turn: Turn) -> None:
-    scope, now = receipt.scope, current_time(db)
-    source_id = turn.message_id
-    said = reply = None
+def _messages(scope: Scope, turn: Turn, now: float) -> list[Entry]:
+    """What was said, then the reply. Either may be missing."""
+    messages = []
     if turn.user_message:
         role, peer = agents.speaker_of(scope.identity, turn.speaker, in_group=scope.place.group is not None)
-        said = new_message(scope, role, peer, turn.user_message, now, source_id)
+        messages.append(new_message(scope, role, peer, turn.user_message, now, turn.message_id))
     if turn.reply:
-        reply = new_message(scope, "agent", scope.agent, turn.reply, now, source_id)
-    exchange = [message for message in (said, reply) if message]
-
-    if latest := repeats.retried(db, scope, exchange):
-        receipt.repeated = latest
-    else:
-        question = said and _store_once(db, receipt, said)
-        if reply:
-            question = question or repeats.open_question(db, scope, now)
-            reply.reply_to = question.id if question else None
-            _store_once(db, receipt, reply)
-        if receipt.stored or not source_id:
-            repeats.note_latest(db, scope, receipt.repeated + receipt.stored)
-        if said in receipt.stored and said.role == "user" and scope.settings.auto_conclusions:
-            receipt.stored += _stated_preferences(db, scope, said)
-
-    if scope.identity.account.is_for_honcho:
-        receipt.queued = bool(
-            receipt.stored or outbox.of_entries(db, [entry.id for entry in receipt.repeated])
-        )
+        messages.append(new_message(scope, "agent", scope.agent, turn.reply, now, turn.message_id))
+    return messages
 
 
-def _store_once(db: Db, receipt: Receipt, message: Entry) -> Entry:
-    if earlier := repeats.earlier_copy(db, receipt.scope, message):
-        receipt.repeated.append(earlier)
-        return earlier
-    store(db, receipt.scope, [message])
-    receipt.stored.append(message)
-    return message
+def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that are new, and the earlier copies of the others."""
+    if latest := repeats.retried(db, scope, messages):
+        return [], latest
+    stored, repeated = [], []
+    question = None
+    for message in messages:
+        if message.role == "agent":
+            question = question or repeats.open_question(db, scope, message.created_at)
+            message.reply_to = question.id if question else None
+        if earlier := repeats.earlier_copy(db, scope, message):
+            repeated.append(earlier)
+        else:
+            store(db, scope, [message])
+            stored.append(message)
+        question = earlier or message
+    if stored or not messages[0].source_id:
+        repeats.note_latest(db, scope, repeated + stored)
+    return stored, repeated
 
 
 def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:
+    # It brings in all of search, which a recording hook has no time to load.
     from honcho_mcp.memory import facts
 
     sentences = (sentence.strip() for sentence in _SENTENCE_END.split(said.content[: limits.FACT_CHARACTERS]))

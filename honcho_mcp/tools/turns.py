@@ -33,8 +33,13 @@ class GetContextArguments(Arguments):
 )
 async def get_context(call: Call, arguments: GetContextArguments) -> str:
     from honcho_mcp.memory import recall
+    from honcho_mcp.results import turns
+    from honcho_mcp.scope.runtime import in_thread
 
-    return await recall.context(call.caller, call.where, arguments.query, arguments.tokens)
+    recalled = await recall.context(call.caller, call.where, arguments.query, arguments.tokens)
+    text = await in_thread(turns.context, recalled)
+    recall.save(recalled, text)
+    return text
 
 
 class RecordTurnArguments(Arguments):
@@ -62,6 +67,7 @@ class RecordTurnArguments(Arguments):
 )
 async def record_turn(call: Call, arguments: RecordTurnArguments) -> str:
     from honcho_mcp.memory import recording
+    from honcho_mcp.results import turns
     from honcho_mcp.scope.runtime import in_thread
 
     caller = call.caller
@@ -69,4 +75,4 @@ async def record_turn(call: Call, arguments: RecordTurnArguments) -> str:
     receipt = await caller.runtime.commit(caller.owner.name, partial(recording.save, exchange))
     if receipt.queued:
         caller.runtime.wake()
-    return recording.describe(receipt)
+    return turns.receipt(receipt)

@@ -13,6 +13,7 @@ from starlette.routing import Mount
 
 from honcho_mcp.memory import approvals, facts, pins, recall
 from honcho_mcp.memory.recording import Turn, prepare, save
+from honcho_mcp.results import turns
 from honcho_mcp.results.changes import summary
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime
@@ -56,6 +57,12 @@ class Pages:
         receipt = save(prepare(self.model, SessionHints(**where), Turn(text, reply, speaker)))
         self.portal.call(self.model.runtime.wake)
         return receipt.scope.session
+
+    def recall(self, query=None):
+        recalled = self.portal.call(recall.context, self.model, SessionHints(), query)
+        text = turns.context(recalled)
+        self.portal.call(recall.save, recalled, text)
+        return text
 
     def ask_to_pin(self, text):
         with pytest.raises(approvals.ApprovalNeeded) as needed:
@@ -128,7 +135,7 @@ def test_markup_stays_text_and_fits_a_phone(ui):
     ui.open("pins")
     ui.add(said)
     ui.model = Caller(ui.model.runtime, MachineOwner(), in_person=True)
-    ui.portal.call(recall.context, ui.model, SessionHints())
+    ui.recall()
     eventually(lambda: recall.last_recall(ui.model))
     approvals.defer(ui.model, approvals.AddPin(said, 0), said)
 
@@ -225,7 +232,7 @@ def test_adding_and_deleting(ui, path):
     ui.open(path)
     ui.add("first line\nsecond line, DB_PASSWORD=plum-42")
     assert ui.texts() == ["first line\nsecond line, DB_PASSWORD=[redacted]"]
-    assert "second line" in ui.portal.call(recall.context, ui.model, SessionHints())
+    assert "second line" in ui.recall()
 
     too_long = MARKUP * 100
     ui.add(too_long)
@@ -234,12 +241,12 @@ def test_adding_and_deleting(ui, path):
 
     ui.delete_first()
     assert ui.texts() == []
-    assert "second line" not in ui.portal.call(recall.context, ui.model, SessionHints())
+    assert "second line" not in ui.recall()
 
 
 def test_the_last_recall_is_exact(ui):
     ui.say("I moved to  Porto\n\n& like it", "Good")
-    given = ui.portal.call(recall.context, ui.model, SessionHints(), "Porto")
+    given = ui.recall("Porto")
     eventually(lambda: recall.last_recall(ui.model))
     ui.open("recall")
     assert ui.texts("pre") == [given]

@@ -11,7 +11,7 @@ from honcho_mcp.hosts.hooks.conversation import HookConversation
 from honcho_mcp.hosts.hooks.events import Answer, time_limit
 from honcho_mcp.memory import forking, recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
-from honcho_mcp.results import lines
+from honcho_mcp.results import lines, turns
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.sync.sender import flush, sending
 from honcho_mcp.text.clean import clean
@@ -60,7 +60,9 @@ def _recall(
     async def work() -> None:
         async with running:
             tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)
-            text = await recall.context(conversation.caller, conversation.where(), query, tokens)
+            recalled = await recall.context(conversation.caller, conversation.where(), query, tokens)
+            text = turns.context(recalled)
+            recall.save(recalled, text)
             if conversation.event.kind == "start":
                 session, mode, *rest = text.split("\n")
                 text = "\n".join([session, mode, *lines.as_notes([_ADVICE]), *rest])
