@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from honcho_mcp.text import fence
-from honcho_mcp.text.pasted_code import Code, is_private_element, may_be_code
+from honcho_mcp.text.pasted_code import Code, is_code, is_private_element
 from honcho_mcp.text.removals import Removal, Removals
 from honcho_mcp.text.spans import Span, first_within, holding, merge, pieces_around
 
@@ -31,7 +31,7 @@ _LEADING_BLOCKS = (
 # So common in people's own data that leading the message is not enough.
 _COMMON_BLOCKS = ("user_info", "additional_data")
 _HOST_CONTENT = (
-    r"\s*+(?:OS(?: Version)?: |The user's OS |Below (?:are some|is a snapshot)|This is the git status"
+    r"\s*+(?:OS Version: |The user's OS |Below (?:are some|is a snapshot)|This is the git status"
     r"|<(?:cwd|approval_policy|file_contents|code_selection|current_file|attached_files)\b)"
 )
 _TAG_NAMES = frozenset(
@@ -136,7 +136,7 @@ def _pair(tags: list[tuple[str, re.Match[str]]]) -> tuple[list[_Block], list[re.
         elif opened[name]:
             blocks.append(_Block(name, opened[name].pop(), tag))
     blocks.sort(key=lambda block: block.opening.start())
-    return blocks, [tag for tag in opened[_PRIVATE] if not may_be_code(tag)]
+    return blocks, [tag for tag in opened[_PRIVATE] if not is_code(tag)]
 
 
 def _tags(text: str, code: Code) -> list[tuple[str, re.Match[str]]]:
@@ -147,12 +147,12 @@ def _tags(text: str, code: Code) -> list[tuple[str, re.Match[str]]]:
         if (name := tag[2].lower()) in _TAG_NAMES and not code.is_just(*tag.span())
     ]
     private = [tag for name, tag in tags if name == _PRIVATE]
-    doubtful = {tag.start() for tag in private if not tag[1] and may_be_code(tag)}
+    in_code = {tag.start() for tag in private if not tag[1] and is_code(tag)}
     closings = sum(bool(tag[1]) for tag in private)
-    # A closing tag to spare shows that a doubtful one was meant.
-    if closings > len(private) - closings - len(doubtful):
+    # A closing tag to spare shows that one of those was meant for us.
+    if closings > len(private) - closings - len(in_code):
         return tags
-    return [(name, tag) for name, tag in tags if tag.start() not in doubtful]
+    return [(name, tag) for name, tag in tags if tag.start() not in in_code]
 
 
 def _recalled_cuts(text: str, blocks: list[_Block]) -> Iterator[_Cut]:

@@ -5,10 +5,23 @@ from functools import cached_property
 
 from honcho_mcp.text.spans import Span, holding
 
-_CODE = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]+`"
+_CODE = r"(?s)```.*?```|~~~.*?~~~|(?<!\w)`[^`\n]+`"
 _OTHER_MARKUP = r"(?i)\A(?:```|~~~) ?(?:xml|html|[jt]sx|vue|svg)\b|</(?!private\b)[a-z][\w:.-]*+>"
 _FLAG = r"(?i)\s*+(?:true|false|yes|no|on|off|[01])?\s*+"
 _NEARBY = 80
+# Evidence of code, as patterns for what stands before a tag, the tag, and what follows it.
+_CODE_TAGS = (
+    ("", r"(?i)<private (?:key|ip|repo|registry|subnet)[a-z ]*>", r"(?!\w)"),  # A usage line's placeholder
+    (r"#(?:include|import) *", "<private>", ""),
+    (r"\w(?:::)?", "<[Pp]rivate>", r"::\w|\(\)| = [^\n]*;"),
+    # A type argument: where a type stands, after a name that only a type has, or in a declaration.
+    (r"(?:(?:\b(?:let|mut|const|va[lr]) |\w\(|\n[ \t]++)\w+: |-> |\w::|\w<|\W&)\w+", "<Private>", r"(?!\w)"),
+    (r"(?:[A-Za-z](?:Key|Ptr|Pointer|Ref|List)|_ptr|\b(?:Rsa|Dsa|Dh|Vec|Arc|Rc))", "<Private>", r"(?!\w)"),
+    (r"\b[A-Z]\w*", "<Private>", r"(?m)>|;$| \{$| [&*]?(?:\w;|\w+(?:\(| = |;$))"),
+)
+_JSX_STARTS = r"(?:=\{|\breturn|=>|\brender\()[\s(]*\Z"
+# With no words in it, there is nothing to hide.
+_ONLY_JSX = r"(?:\s*+(?:</?[A-Z][\w.]*+(?:\s++\w++=[^<>]*+|\s*+/)?>|\{[a-z][\w.]*+\})){1,20}\s*+"
 
 
 class Code:
@@ -38,17 +51,13 @@ class Code:
         return {span for span in self._spans if re.search(_OTHER_MARKUP, self._text[slice(*span)])}
 
 
-def may_be_code(tag: re.Match[str]) -> bool:
-    """Whether an opening `<private>` reads as a type argument, an include or a placeholder."""
-    attributes = (tag[3] or "").strip()
-    if attributes and "=" not in attributes:  # `<private key>`
-        return True
+def is_code(tag: re.Match[str]) -> bool:
+    """Whether an opening `<private>` is a type argument, an include or a placeholder. In doubt it is not."""
     before, after = _beside(*tag.span(), tag.string)
-    if re.search(r"(?:::|(?:#include|#import|\btemplate) *)\Z", before):
-        return True
-    # `PKey<Private>`, but not `my PIN<private>1234`.
-    is_attached = re.search(r"[A-Za-z0-9_]\Z", before) is not None
-    return is_attached and (tag[2] == "Private" or re.match(r"[;(),>&*\[]|::| [={]", after) is not None)
+    return any(
+        re.fullmatch(spelling, tag[0]) and re.match(right, after) and re.search(rf"{left}\Z", before)
+        for left, spelling, right in _CODE_TAGS
+    )
 
 
 def is_private_element(code: Code, opening: re.Match[str], closing: re.Match[str]) -> bool:
@@ -56,7 +65,8 @@ def is_private_element(code: Code, opening: re.Match[str], closing: re.Match[str
     text, start, end = opening.string, opening.start(), closing.end()
     before, after = _beside(start, end, text)
     inside = (opening.end(), closing.start())
-    if opening[2] == "Private" and re.compile(r"\s*+(?:<[A-Z]|\{[\w.]+\})").match(text, *inside):
+    in_jsx = re.search(_JSX_STARTS, before) and re.compile(r"\s*+[<{]").match(text, *inside)
+    if opening[2] == "Private" and (in_jsx or re.compile(_ONLY_JSX).fullmatch(text, *inside)):
         return True
     is_flag = re.compile(_FLAG).fullmatch(text, *inside) is not None
     if not (sample := code.around(start, end)):
