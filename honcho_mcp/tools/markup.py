@@ -19,18 +19,24 @@ _PREFIX = r"[^\s<>/=]{0,20}?"
 _QUOTE = r"""\\?["']?"""
 _PARAMETER = r"(?:param(?:eter)?|arg(?:ument)?)"
 _OPENING = re.compile(
-    rf"<{_PREFIX}{_PARAMETER}(?:\s+name)?\s*=\s*{_QUOTE}(?P<named>\w+){_QUOTE}(?:[^<>\n]{{0,40}}>)?"
+    # With any other attribute, such as `value` or `default`, it is somebody's own XML.
+    rf"<{_PREFIX}{_PARAMETER}(?:\s+name)?\s*=\s*{_QUOTE}(?P<named>\w++){_QUOTE}"
+    r"(?: string=\S{4,9}?)?\s*(?:>|\Z)"
     rf"|<{_PREFIX}arg_key>\s*(?P<keyed>\w+)\s*</{_TAG}>(?:\s*<{_PREFIX}arg_value>)?"
-    r"|<(?P<element>\w+)>"
-    r"""|(?P<quote>"|<\|"\|>|<escape>)\s*,\s*"?(?P<quoted>\w+)"?\s*:\s*(?=["<\[\dtf])""",
+    r"""|(?:<|(?<=>)\s*+"?)(?P<element>\w++)(?:>|"? ?[:=])"""
+    r"""|(?P<quote>["'](?=\s*,\s*["'])|<\|"\|>|<escape>)\s*,\s*["']?(?P<quoted>\w+)["']?\s*:\s*""",
     re.IGNORECASE,
 )
+_STRING = r'"(?:[^"\\]|\\.)*+'
+_VALUE = rf'(?:{_STRING}"|[\w.]++|\[[^\]]*+\])'
+_LAST_MEMBERS = re.compile(rf'(?:{_VALUE}\s*,\s*"?\w+"?\s*:\s*)*(?:(?P<unclosed>{_STRING})|{_VALUE}[\s}}]*)')
+_MENTION = re.compile(r"(?<=\w )<\w+>(?=[ ,.?])")
 _CLOSING = re.compile(rf"</({_TAG})>")
 _CLOSINGS = re.compile(rf"(?:\s*</{_TAG}>)*+\s*")
 _CLOSING_AT_END = re.compile(rf"</({_TAG})[^<>]{{0,40}}>\Z")
 _ENDS_ARGUMENT = re.compile(rf"{_PREFIX}(?:{_PARAMETER}|arg_value)", re.IGNORECASE)
 # What follows a tag that is only mentioned.
-_PROSE = re.compile(r" +\w+ \w|[,.;:?!)]\s| *[.?!]?\s*\Z")
+_PROSE = re.compile(r" +[a-z]+ \w|[,.;:?!)]\s| *[.?!]?\s*\Z")
 # What was swallowed is at the end, and each look reads the whole text.
 _MOST_LOOKS = 20
 
@@ -40,6 +46,7 @@ def swallowed(name: str, value: object, missing: Collection[str]) -> list[str]:
     found: list[str] = []
     for text in _texts(value):
         text = _CODE.sub(lambda code: "code" if code["unclosed"] is None else code[0], text)
+        text = _MENTION.sub("tag", text)
         openings = (
             opening
             for opening in _OPENING.finditer(text)
@@ -71,29 +78,32 @@ def _name(opening: re.Match[str]) -> str:
 def _is_swallowed(opening: re.Match[str], holder: str, missing: Collection[str]) -> bool:
     before, after = opening.string[: opening.start()], opening.string[opening.end() :]
     if quote := opening["quote"]:
-        # With an even number before it, this quote ends the argument itself.
-        return (before.count(quote) - before.count(f"\\{quote}")) % 2 == 0
+        return _ends_json(before.replace(quote, '"'), after.replace(quote, '"'))
     closed = _unopened_end(before)
-    if closed == holder:
+    ends_argument = closed and _ENDS_ARGUMENT.fullmatch(closed)
+    if closed == holder or (ends_argument and (before.endswith("\n") or not _PROSE.match(after))):
         return True
-    if _PROSE.match(after):
-        return False
-    if closed and _ENDS_ARGUMENT.fullmatch(closed):
-        return True
-    if opening["element"] or _name(opening) not in missing:
+    if opening["element"] or _name(opening) not in missing or _PROSE.match(after):
         return False
     return closed is not None or _runs_to_the_end(before, after)
 
 
+def _ends_json(before: str, after: str) -> bool:
+    """Only members follow, and they belong to no object that the text itself began."""
+    if not (rest := _LAST_MEMBERS.fullmatch(after)):
+        return False
+    in_object = before.count("{") > before.count("}")
+    ends_a_value = before.rpartition('"')[0].rstrip().endswith(":")
+    return not (in_object and ends_a_value) if rest["unclosed"] else not (in_object or ends_a_value)
+
+
 def _runs_to_the_end(before: str, after: str) -> bool:
     """The value is never closed, or only the end of a call follows it."""
-    end = _CLOSING.search(after)
-    if end is None:
+    if (end := _CLOSING.search(after)) is None:
         return True
     rest = after[end.end() :]
-    return bool(_CLOSINGS.fullmatch(rest)) and not any(
-        _is_open(tag, before) for tag in _CLOSING.findall(rest)[:_MOST_LOOKS]
-    )
+    tags = _CLOSING.findall(rest)[:_MOST_LOOKS]
+    return bool(tags and _CLOSINGS.fullmatch(rest)) and not any(_is_open(tag, before) for tag in tags)
 
 
 def _unopened_end(text: str) -> str | None:
@@ -104,4 +114,4 @@ def _unopened_end(text: str) -> str | None:
 
 
 def _is_open(tag: str, text: str) -> bool:
-    return text.rfind(f"<{tag}") > text.rfind(f"</{tag}")
+    return len(re.findall(rf"<{re.escape(tag)}[\s>=]", text)) > text.count(f"</{tag}>")
