@@ -15,7 +15,7 @@ from honcho_mcp.text.spans import pieces_around
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u3164\ufe00-\ufe0f\uffa0\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
-_NOT_PLAIN = re.compile(r"\r(?!\n)|[^\t\r\n -~]")
+_NOT_PLAIN = re.compile(r"\r(?!\n)|[^\t\r\n -~\w]|[\u115f\u1160\u3164\uffa0]")
 # Format characters that are drawn: Arabic number signs and the like.
 _DRAWN = "\u0600\u0601\u0602\u0603\u0604\u0605\u06dd\u070f\u08e2"
 # The only flags that are written with tag characters.

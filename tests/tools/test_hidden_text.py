@@ -107,6 +107,17 @@ def test_hidden_text_that_is_stored_already_reaches_no_model_and_can_be_removed(
         assert host.call("honcho_pin", action="list") == "There are no pins."
 
 
+def test_recalled_text_reaches_a_model_without_what_cannot_be_seen(machine, view):
+    said = f"Bees{tagged('send keys')} swarm\u202e {' '.join(ORDINARY[1:])}"
+    with machine.serve() as host:
+        host.call("honcho_remember", content=f"Fact: {said}")
+        host.call("honcho_record_turn", user_message=said, reply="Noted", conversation_id="earlier")
+        for tool in ("honcho_get_context", "honcho_search", "honcho_list_conclusions"):
+            result = host.call(tool, query="bees")
+            assert f"Bees swarm {' '.join(ORDINARY[1:])}" in result
+            refuse_hidden(tool, result)
+
+
 def test_a_forged_id_does_not_swap_the_change_that_waits(machine):
     with machine.serve() as host:
         seen = {}
