@@ -10,7 +10,7 @@ from honcho_mcp.journal import text_index
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.journal.statements import Db, current_time, many
 from honcho_mcp.model import Entry, Kind, Visibility, Within
-from honcho_mcp.text import passages
+from honcho_mcp.text import terms
 
 _c = entries.c
 _INSERT = entries.insert().returning(_c.public_id, _c.id)
@@ -18,9 +18,9 @@ _INSERT = entries.insert().returning(_c.public_id, _c.id)
 _OF_ACCOUNTS = (_c.account_id + 0).in_(many("accounts"))
 _VISIBLE = select(entries).where(_OF_ACCOUNTS)
 # A read that is not `whole` gives only enough of a text to tell that it is long.
-_OPENING = func.substr(_c.content, 1, passages.LONGEST_WHOLE + 1)
+_OPENING = func.substr(_c.content, 1, terms.LONGEST_WHOLE + 1)
 _SELECT = {True: select(entries), False: select(*(_OPENING if each is _c.content else each for each in _c))}
-_PASSAGE = select(func.substr(_c.content, bindparam("first", type_=Integer), passages.WIDTH + 1)).where(
+_PASSAGE = select(func.substr(_c.content, bindparam("first", type_=Integer), terms.PASSAGE_WIDTH + 1)).where(
     _OF_ACCOUNTS, _c.id == bindparam("entry")
 )
 _BY_DIGEST = _VISIBLE.where(_c.digest.in_(many("digests")), _c.kind == bindparam("kind")).order_by(_c.id)
@@ -98,10 +98,10 @@ def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = 
 
 def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:
     """One passage of a long message, with … where it is cut. Empty if it has been forgotten meanwhile."""
-    start = passages.start_of(number)
+    start = number * terms.PASSAGE_STEP
     wanted = {"accounts": visibility.account_ids, "entry": message.id, "first": start + 1}
     text: str = (visibility.admits(message) and db.scalar(_PASSAGE, wanted)) or ""
-    return text and "…" * (start > 0) + text[: passages.WIDTH] + "…" * (len(text) > passages.WIDTH)
+    return text and "…" * (start > 0) + text[: terms.PASSAGE_WIDTH] + "…" * (len(text) > terms.PASSAGE_WIDTH)
 
 
 def by_digests(db: Db, visibility: Visibility, kind: Kind, digests: Sequence[str]) -> list[Entry]:

@@ -13,7 +13,7 @@ from sqlalchemy import text
 
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry
-from honcho_mcp.text import passages, terms
+from honcho_mcp.text import terms
 
 # A key's lowest bits: a length class, whether the text asks something, and whether an agent said it.
 _LENGTH = 0b001111
@@ -125,8 +125,8 @@ def in_passage(found: str) -> str:
 
 
 def _rows(entry: Entry) -> list[tuple[int, str]]:
-    is_long = entry.kind == "message" and passages.is_long(entry.content)
-    parts = list(map(terms.of_text, passages.split(entry.content) if is_long else [entry.content]))
+    is_long = entry.kind == "message" and terms.is_long(entry.content)
+    parts = list(map(terms.of_text, terms.passages(entry.content) if is_long else [entry.content]))
     key = _key(entry, sum(part.count(" ") + 1 for part in parts))
     # Two spaces apart, the terms of a long message form no phrase.
     found = "  ".join(dict.fromkeys(" ".join(parts).split())) if is_long else parts[0]

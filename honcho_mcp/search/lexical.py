@@ -14,7 +14,7 @@ from honcho_mcp.journal.text_search import IndexReader, Phrase, Position
 from honcho_mcp.model import Entry, Role, Within
 from honcho_mcp.search import questions
 from honcho_mcp.search.questions import Question, Source
-from honcho_mcp.text import passages, terms
+from honcho_mcp.text import terms
 
 # How many matches one search reads: this many, or this share of a larger scope.
 _BUDGET = 16_000
@@ -154,7 +154,7 @@ def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[E
 def _narrowed(
     db: Db, within: Within, scope: IndexReader, question: Question, hits: list[Entry]
 ) -> list[Entry]:
-    if long := {hit.id: hit for hit in hits if hit.kind == "message" and passages.is_long(hit.content)}:
+    if long := {hit.id: hit for hit in hits if hit.kind == "message" and terms.is_long(hit.content)}:
         clues = question.mentions or list(question.clues)
         for each, number in best_passages(scope, clues, list(long)).items():
             long[each].content = entries.passage(db, within.visibility, long[each], number)

@@ -12,7 +12,7 @@ from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync.writers import DELIVERY_KEY
-from honcho_mcp.text import passages
+from honcho_mcp.text import terms
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
 Json = dict[str, Any]
@@ -105,7 +105,7 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
             entry = _fact_here(scope, by_id.get(entry.public_id, entry), twins)
         elif own := by_id.get(entry.public_id):
             # Honcho holds a long message in parts, and has returned the one that matters.
-            entry = replace(own, content=entry.content) if passages.is_long(own.content) else own
+            entry = replace(own, content=entry.content) if terms.is_long(own.content) else own
         if visibility.admits(entry):
             kept.setdefault(sameness(entry), entry)
     return list(kept.values())

@@ -1,4 +1,7 @@
-"""Turns text into the terms that the index holds, the same way for entries, queries and both databases."""
+"""Turns text into the terms that the index holds, the same way for entries, queries and both databases.
+
+A long message is indexed in passages too, so that a search reads only the one that it shows.
+"""
 
 import re
 import unicodedata
@@ -8,6 +11,14 @@ from typing import TypeVar
 import Stemmer
 
 _LONGEST = 64
+# A text of up to this many characters is read whole.
+LONGEST_WHOLE = 8_000
+# Passage `n` lies within the `PASSAGE_WIDTH` characters from `n * PASSAGE_STEP`.
+PASSAGE_STEP = 4_000
+# Passages overlap by more than the longest phrase, and end with a whole word.
+_OVERLAP = 400
+PASSAGE_WIDTH = PASSAGE_STEP + _OVERLAP + _LONGEST
+_REST_OF_WORD = re.compile(rf"\w{{0,{_LONGEST}}}")
 
 # Scripts that leave out spaces, or glue particles to words: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = (
@@ -105,6 +116,18 @@ def is_negation(word: str) -> bool:
 def of_name(peer: str) -> list[str]:
     """The terms that a question would call this peer by."""
     return of_text(peer.removeprefix("guest-")).split()
+
+
+def is_long(text: str) -> bool:
+    return len(text) > LONGEST_WHOLE
+
+
+def passages(text: str) -> list[str]:
+    def edge(offset: int) -> int:
+        rest = _REST_OF_WORD.match(text, offset)
+        return rest.end() if rest and offset else offset
+
+    return [text[edge(at) : edge(at + PASSAGE_STEP + _OVERLAP)] for at in range(0, len(text), PASSAGE_STEP)]
 
 
 def _of_chunk(chunk: str) -> str:

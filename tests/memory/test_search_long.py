@@ -4,7 +4,7 @@ import pytest
 
 from honcho_mcp.journal import entries
 from honcho_mcp.search.excerpts import excerpt
-from honcho_mcp.text import passages
+from honcho_mcp.text import terms
 from tests.support.machine import ids_in
 from tests.support.shelf import Shelf
 
@@ -19,7 +19,7 @@ def shelf(journal):
 
 def shown(shelf, query, **within):
     hits = shelf.find(query, **within)
-    assert all(len(hit) <= passages.LONGEST_WHOLE + 1 for hit in hits)
+    assert all(len(hit) <= terms.LONGEST_WHOLE + 1 for hit in hits)
     return [excerpt(hit, query, 120) for hit in hits]
 
 
@@ -35,7 +35,7 @@ def shown(shelf, query, **within):
     ids=["inflected", "phrase", "identifier", "unspaced", "minified"],
 )
 def test_a_match_is_shown_wherever_it_lies(shelf, filler, words, query):
-    edge = passages.start_of(20)
+    edge = 20 * terms.PASSAGE_STEP
     text = filler * (2 * edge // len(filler))
     # Also across the start of a passage, and across its end.
     offsets = [0, edge - 5, edge - len(words) // 2, edge + 395, len(text)]
@@ -62,7 +62,7 @@ def test_words_that_lie_apart_are_found_together_but_form_no_phrase(shelf):
 
 
 def test_no_word_is_made_by_cutting_one(shelf):
-    shelf.add("x " * (passages.start_of(3) // 2 - 2) + "scatter " + DEEP)
+    shelf.add("x " * (3 * terms.PASSAGE_STEP // 2 - 2) + "scatter " + DEEP)
 
     assert shelf.find("ter") == shelf.find("scat") == []
 
@@ -94,7 +94,7 @@ def test_a_long_message_is_recalled_given_whole_as_json_and_forgotten(either_mod
 
 _NOT_ON_THE_LOOP = """
 import threading
-from honcho_mcp.memory import intake
+from honcho_mcp.text import clean as intake
 
 def clean(text, *more, clean=intake.clean):
     assert len(text) < 1_000 or threading.current_thread() is not threading.main_thread()

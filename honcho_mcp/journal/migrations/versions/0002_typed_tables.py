@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from honcho_mcp.journal import text_index
-from honcho_mcp.text import passages
+from honcho_mcp.text import terms
 
 revision = "0002"
 down_revision = "0001"
@@ -117,7 +117,7 @@ def _index_passages() -> None:
     db = op.get_bind()
     long = sa.text("SELECT id FROM entries WHERE kind = 'message' AND length(content) > :most")
     one = sa.text("SELECT id, kind, role, peer, content FROM entries WHERE id = :id")
-    for entry_id in db.scalars(long, {"most": passages.LONGEST_WHOLE}).all():
+    for entry_id in db.scalars(long, {"most": terms.LONGEST_WHOLE}).all():
         message: Any = db.execute(one, {"id": entry_id}).one()
         text_index.remove(db, [entry_id])
         text_index.add(db, [message])
