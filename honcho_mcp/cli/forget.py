@@ -15,6 +15,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.results import entry_lines
+from honcho_mcp.results.forgetting import describe, preview
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 
@@ -48,25 +49,26 @@ def forget(
             click.echo(printable(text), err=True)
             click.confirm("Forget it for good?", abort=True, err=True)
         if token:
-            said = run(lambda caller: forgetting.forget(caller, where, identifier, token), project)
+            gone = run(lambda caller: forgetting.forget(caller, where, identifier, token), project)
         else:
-            said = run(lambda caller: forgetting.delete_fact(caller, where, identifier), project)
+            gone = run(lambda caller: forgetting.delete_fact(caller, where, identifier), project)
     else:
         identity = connected(project, where).identity
         places = "here" if identity.mode == "local" else "here and in Honcho, for everyone who uses it"
         click.echo(f"This deletes all of the workspace {identity.workspace}, {places}.", err=True)
         typed = click.prompt("Type its name to go on", err=True).strip()
-        said = run(lambda caller: forgetting.forget_workspace(caller, where, typed), project)
+        gone = run(lambda caller: forgetting.forget_workspace(caller, where, typed), project)
+    said = describe(gone, "terminal")
     report({"result": said}, said, as_json)
 
 
 async def _preview(caller: Caller, where: SessionHints, identifier: str) -> tuple[str, str | None]:
     """What would go, and the token that confirms it. A fact needs none."""
     try:
-        preview = await forgetting.preview(caller, where, identifier)
+        target, token = await forgetting.preview(caller, where, identifier)
     except UserError:
         scope, fact = await facts.find(caller, where, identifier)
         if fact is None or fact.kind != "fact":
             raise
         return f"This fact would be deleted:\n{entry_lines.line(scope, fact)}", None
-    return preview.text, preview.token
+    return preview(target), token

@@ -41,6 +41,14 @@ class Reason(Enum):
     CHAT_TOO_SLOW = auto()
 
     # Forgetting, settings, sign-in and the api toolset
+    WRONG_CONFIRMATION = auto()
+    UNKNOWN_ID = auto()
+    ID_OF_ANOTHER_WORKSPACE = auto()
+    UNKNOWN_FACT = auto()
+    NOT_A_MESSAGE = auto()
+    NOT_A_FACT = auto()
+    WORKSPACE_UNCONFIRMED = auto()
+    API_NOT_SIGNED_IN = auto()
     SECRET_AS_SETTING = auto()
     SECRET_AS_VALUE = auto()
     RENAME_WITHOUT_AGENT = auto()

@@ -49,21 +49,6 @@ def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None
         _copy(db, scope, history)
 
 
-def copies_of(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
-    """The same messages in forks, or in the session that was forked. A copy keeps its original's time."""
-    said = {(entry.digest, entry.created_at, entry.peer) for entry in exchange}
-    known = {entry.id for entry in exchange}
-    twins = entries.by_digests(db, scope.visibility, "message", [digest for digest, _, _ in said])
-    return [
-        twin
-        for twin in twins
-        if (twin.digest, twin.created_at, twin.peer) in said
-        and twin.id not in known
-        and twin.forgotten_at is None
-        and twin.session != exchange[0].session
-    ]
-
-
 def _key(where: SessionHints) -> str:
     return f"{NOTE}{ids.short_hash(where.conversation_id or '')}"
 
@@ -91,10 +76,10 @@ def _recorded(db: Db, scope: Scope, said: "Said") -> Entry | None:
 
     # Not from local mode's account, whose turns go to Honcho only with approval.
     own = replace(scope.visibility, account_ids=[scope.identity.account.id])
-    twins = [
-        twin
-        for twin in entries.by_digests(db, own, "message", [digest])
-        if (twin.role, twin.agent) == (said.role, scope.agent) and distance(twin) < _LONGEST_TURN_SECONDS
+    alike = [
+        copy
+        for copy in entries.by_digests(db, own, "message", [digest])
+        if (copy.role, copy.agent) == (said.role, scope.agent) and distance(copy) < _LONGEST_TURN_SECONDS
     ]
-    nearest = min(twins, key=lambda twin: (distance(twin), twin.forgotten_at is None), default=None)
+    nearest = min(alike, key=lambda copy: (distance(copy), copy.forgotten_at is None), default=None)
     return nearest if nearest and nearest.forgotten_at is None else None

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from honcho_mcp.config import options
 from honcho_mcp.memory import approvals, pins, uploading
-from honcho_mcp.memory.api.calls import Written, as_json
+from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.changes import Applied
 from honcho_mcp.memory.configuring import SavedSettings
 from honcho_mcp.memory.sign_in.pending import SignedIn
 from honcho_mcp.results import lines, settings, turns
+from honcho_mcp.results.api import as_json, as_text
 from honcho_mcp.text.hidden import revealed
 
 
@@ -103,5 +104,5 @@ def describe(applied: Applied | None) -> str:
         case uploading.Uploaded():
             return f"Queued local mode's messages and facts ({applied.count:,}) for Honcho."
         case Written():
-            return lines.with_removals(str(applied.reply), applied.removals)
+            return lines.with_removals(as_text(applied.reply), applied.removals)
     return "Declined. Nothing was changed."

@@ -16,6 +16,7 @@ class Wording(NamedTuple):
     page: str = ""
 
 
+_UNKNOWN_ID = "Nothing was forgotten: no message or session here has that id."
 _WORDINGS = {
     # Where a call is from
     Reason.NOT_PRIVATE: Wording(
@@ -101,6 +102,30 @@ _WORDINGS = {
         "Honcho is too slow: no answer in {seconds:g} s.",
     ),
     # Forgetting, settings, sign-in and the api toolset
+    Reason.WRONG_CONFIRMATION: Wording(
+        "Nothing was forgotten: `confirm` is not this id's token. Call without it to get that.",
+        "Nothing was forgotten: that is not what you were shown. Start again.",
+    ),
+    Reason.UNKNOWN_ID: Wording(
+        f"{_UNKNOWN_ID} honcho_search gives the ids.",
+        f"{_UNKNOWN_ID} `honcho-mcp search` shows the ids.",
+        _UNKNOWN_ID,
+    ),
+    Reason.ID_OF_ANOTHER_WORKSPACE: Wording(
+        f"{_UNKNOWN_ID} honcho_search gives the ids. For one in another workspace, pass its `session` too.",
+        f"{_UNKNOWN_ID} For one in another workspace, give its --session or --project too.",
+        _UNKNOWN_ID,
+    ),
+    Reason.UNKNOWN_FACT: Wording(
+        "Nothing deleted: no fact here has that id. honcho_list_conclusions gives the ids.",
+        "Nothing deleted: no fact here has that id. It may have been deleted already.",
+    ),
+    Reason.NOT_A_MESSAGE: Wording("Nothing was forgotten: that id is a {kind}'s. {how_to_remove}"),
+    Reason.NOT_A_FACT: Wording("Nothing deleted: that id is a {kind}'s, not a fact's. {how_to_remove}"),
+    Reason.WORKSPACE_UNCONFIRMED: Wording(
+        "Nothing was forgotten. Honcho has not said which workspace this is."
+    ),
+    Reason.API_NOT_SIGNED_IN: Wording("Not signed in to Honcho, so nothing was done. {sign_in_advice}"),
     Reason.SECRET_AS_SETTING: Wording(
         "`key` is a setting's name, and this looks like a secret. Nothing was saved.",
         "KEY is a setting's name, and this looks like a secret. Nothing was saved.",
@@ -114,10 +139,20 @@ _WORDINGS = {
         "Give --agent, its old name, with --display-name, its new one. Nothing was changed.",
     ),
 }
+_HOW_TO_REMOVE = {
+    "message": Wording(
+        "Call honcho_forget with it.", "Give it to `honcho-mcp forget`.", "Find it under Search."
+    ),
+    "fact": Wording(
+        "Call honcho_delete_conclusion with it.", "Give it to `honcho-mcp forget`.", "Find it under Facts."
+    ),
+    "pin": Wording("Call honcho_pin with it.", "Give it to `honcho-mcp pin remove`.", "Find it under Pins."),
+}
 # Details of these names are worded for the reader before they fill a template.
 _PHRASES: dict[str, Callable[[Any, Reader], str]] = {
     "off_notice": lines.off_notice,
     "sign_in_advice": lines.sign_in_advice,
+    "how_to_remove": lambda kind, reader: getattr(_HOW_TO_REMOVE[kind], reader),
     "objection": lambda objection, _: lines.OBJECTIONS[objection],
 }
 

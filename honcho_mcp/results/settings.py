@@ -88,10 +88,8 @@ def _survey(survey: Survey, reader: Reader) -> list[str]:
     if identity.user:
         rows.append("Nothing is missing.")
     else:
-        ask = (
-            "Missing: `user_peer`. Ask the person which name is theirs, then pass it. Turns wait until then."
-        )
-        rows.append(ask if reader == "model" else f"Missing: your name. {lines.RUN_SETUP}")
+        ask = "Ask the person which name is theirs, then pass it. Turns wait until then."
+        rows.append(f"Missing: `user_peer`. {ask if reader == 'model' else lines.RUN_SETUP}")
         named = {"This workspace": identity.binding and identity.binding.user_peer}
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]

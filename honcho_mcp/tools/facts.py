@@ -59,8 +59,9 @@ class DeleteConclusionArguments(PlaceArguments):
 )
 async def delete_conclusion(call: Call, arguments: DeleteConclusionArguments) -> str:
     from honcho_mcp.memory.forget import forgetting
+    from honcho_mcp.results.forgetting import describe
 
-    said = await forgetting.delete_fact(call.caller, call.where, arguments.id)
+    said = describe(await forgetting.delete_fact(call.caller, call.where, arguments.id), "model")
     return f"{said}\nIf the person asked to forget it, do not record this turn."
 
 

@@ -23,11 +23,11 @@ class ForgetArguments(PlaceArguments):
 )
 async def forget(call: Call, arguments: ForgetArguments) -> str:
     from honcho_mcp.memory.forget import forgetting
+    from honcho_mcp.results.forgetting import describe, preview
 
     if confirm := arguments.confirm:
-        return f"{await forgetting.forget(call.caller, call.where, arguments.id, confirm)}\n{_DO_NOT_RECORD}"
-    preview = await forgetting.preview(call.caller, call.where, arguments.id)
-    next_step = (
-        f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {preview.token}"
-    )
-    return f"{preview.text}\n{_DO_NOT_RECORD}\n{next_step}"
+        gone = await forgetting.forget(call.caller, call.where, arguments.id, confirm)
+        return f"{describe(gone, 'model')}\n{_DO_NOT_RECORD}"
+    target, token = await forgetting.preview(call.caller, call.where, arguments.id)
+    next_step = f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {token}"
+    return f"{preview(target)}\n{_DO_NOT_RECORD}\n{next_step}"

@@ -33,6 +33,8 @@ class SkillArguments(PlaceArguments):
 )
 async def manage(call: Call, arguments: SkillArguments) -> str:
     from honcho_mcp.memory.skills import files
+    from honcho_mcp.results.skills import describe
     from honcho_mcp.scope.runtime import in_thread
 
-    return await in_thread(files.manage, call.caller, call.where, files.Request(**arguments.given()))
+    request = files.Request(**arguments.given())
+    return describe(request.action, await in_thread(files.manage, call.caller, call.where, request))

@@ -1,6 +1,5 @@
 """The rules that every direct use of Honcho's API passes: which workspace, which audience, what goes in."""
 
-import json
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -14,7 +13,6 @@ from honcho_mcp.journal import erasure, notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
-from honcho_mcp.results import lines
 from honcho_mcp.scope import placing, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
@@ -50,7 +48,7 @@ _TRANSIENT = ("unreachable", "too_slow", "busy", "broken")
 class Written:
     """Honcho's answer to a write, and what cleaning took out of what was written."""
 
-    reply: str | Json | list[str]
+    reply: str | Json
     removals: Removals
 
 
@@ -86,16 +84,12 @@ class ApiCall:
         was_written = await self.scope.read(lambda db: notes.value(db, home.id, key))
         return await self.api.own_record(exists=bool(was_written))
 
-    def done(self, text: str) -> str:
-        return lines.with_removals(f"{text}.", self.removals) if self.removals else text
+    def done(self, reply: str | Json) -> Written:
+        return Written(reply, self.removals)
 
 
 def written_note(api: Api) -> str:
     return f"{erasure.CACHE}wrote {api.workspace.client.link.fingerprint} {api.workspace.name}"
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 async def perform(
@@ -132,7 +126,9 @@ async def perform(
             await direct.api.require_scopes()
         return await operation(direct, **given)
     except HonchoFailure as failure:
-        raise UserError(_explained(failure, caller, writes=writes)) from None
+        if failure.kind == "not_signed_in":
+            raise Refusal(Reason.API_NOT_SIGNED_IN, sign_in_advice=caller.owner) from None
+        raise UserError(_explained(failure, writes=writes)) from None
 
 
 def _with_rules_of(scope: Scope, session: str) -> Scope:
@@ -218,9 +214,7 @@ async def _follow_session(direct: ApiCall, given: Json) -> None:
         await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
 
 
-def _explained(failure: HonchoFailure, caller: Caller, *, writes: bool) -> str:
-    if failure.kind == "not_signed_in":
-        return f"Not signed in to Honcho, so nothing was done. {lines.sign_in_advice(caller.owner, 'model')}"
+def _explained(failure: HonchoFailure, *, writes: bool) -> str:
     said = f"{failure}: {failure.detail.rstrip('.')}." if failure.detail else f"{failure}."
     if writes and failure.may_have_landed:
         return f"{said} It may have been done all the same, so look before you repeat it."

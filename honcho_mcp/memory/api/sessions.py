@@ -1,7 +1,7 @@
 """The direct calls that write sessions. Messages go through our delivery, and deletion through forgetting."""
 
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import outbox, sessions
@@ -11,17 +11,25 @@ from honcho_mcp.memory.api.calls import ApiCall, live_session, with_account
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.model import Entry
-from honcho_mcp.results import lines
 from honcho_mcp.scope.placing import stored_place
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import infer_place
 from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.sender import flush
+from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _BATCH = 100
-_ADDED = "Messages added to session successfully"
+
+
+@dataclass(frozen=True)
+class AddedMessages:
+    scope: Scope
+    removals: Removals
+    # Those with nothing left after cleaning.
+    skipped: int
+    is_queued: bool
 
 
 async def create_session(direct: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
@@ -55,32 +63,25 @@ async def remove_peers_from_session(direct: ApiCall, session_id: str, peer_ids: 
     return "Peers removed from session successfully"
 
 
-async def add_messages_to_session(direct: ApiCall, session_id: str, messages: list[Json]) -> str:
+async def add_messages_to_session(
+    direct: ApiCall, session_id: str, messages: list[Json]
+) -> AddedMessages | str:
     scope = direct.scope
     if not scope.settings.save_messages:
         return "No message was stored, as saveMessages is off."
     worded = [message for message in messages if message["content"]]
     if not worded:
         return "No message was stored, as nothing is left once private and recalled text is removed."
-    skipped = ""
-    if empty := len(messages) - len(worded):
-        skipped = f"; left out {lines.counted(empty, 'message')} of only private or recalled text"
     stored = await in_thread(_store, scope, session_id, worded)
     seconds = scope.caller.runtime.timings.api_message_wait if direct.reachable else 0
     await flush(scope.caller.runtime, seconds, owner=scope.owner, lane=stored[0].session)
     jobs = await scope.read(lambda db: outbox.of_entries(db, [entry.id for entry in stored]))
     if rejected := {job.entry_id for job in jobs if job.state == "set_aside"}:
         raise UserError(
-            f"Honcho rejected {lines.counted(len(rejected), 'message')}, now set aside here. "
+            f"Honcho rejected {len(rejected):,} message{'s' * (len(rejected) > 1)}, now set aside here. "
             "It takes the rest. Do not send them again: `honcho-mcp status` says more."
         )
-    if not jobs:
-        return direct.done(_ADDED + skipped)
-    said = direct.done(f"Messages saved here and queued for Honcho; do not send them again{skipped}")
-    failure = scope.failure if scope.identity.link else HonchoFailure("not_signed_in")
-    if failure and failure.is_refusal:
-        return f"{said}\n{failure}, so they wait. {lines.sign_in_advice(scope.caller.owner, 'model')}"
-    return said
+    return AddedMessages(scope, direct.removals, len(messages) - len(worded), is_queued=bool(jobs))
 
 
 def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
@@ -141,7 +142,7 @@ async def clone_session(direct: ApiCall, session_id: str, message_id: str | None
     return {"session_id": copy}
 
 
-async def delete_session(direct: ApiCall, session_id: str) -> str:
+async def delete_session(direct: ApiCall, session_id: str) -> forgetting.Forgotten:
     scope = direct.scope
     known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
     if any(session.forgotten_at for session in known):
@@ -149,4 +150,4 @@ async def delete_session(direct: ApiCall, session_id: str) -> str:
         raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
     if not known and not await direct.api.record("sessions", session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
-    return f"Session deleted successfully. {await forgetting.erase(ForgetTarget(scope, session=session_id))}"
+    return await forgetting.erase(ForgetTarget(scope, session=session_id))

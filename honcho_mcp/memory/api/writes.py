@@ -1,15 +1,14 @@
 """The direct calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
 
-import json
 from dataclasses import replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, notes
-from honcho_mcp.memory import approvals, facts
+from honcho_mcp.memory import approvals
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, Written, as_json, written_note
+from honcho_mcp.memory.api.calls import ApiCall, Written, written_note
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
-from honcho_mcp.results import lines
+from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import queueing, remote, scrubbing
@@ -22,7 +21,7 @@ from honcho_mcp.upstream.api import Api
 _IDENTITY_KEYS = ("user_peer", "default_workspace")
 
 
-async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Json | str:
+async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Json | Written:
     if record := await direct.workspace_record():
         return views.picked(record, views.RECORD)
     return await _write_workspace(direct, {}, metadata or {}, create=True)
@@ -30,7 +29,7 @@ async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Jso
 
 async def set_metadata(
     direct: ApiCall, metadata: Json, peer_id: str | None = None, session_id: str | None = None
-) -> str:
+) -> Written:
     api = direct.api
     if session_id:
         await api.send("create_session", body={"id": session_id, "metadata": metadata})
@@ -48,7 +47,7 @@ def _kept(record: Json, keys: tuple[str, ...]) -> Json:
     return {key: value for key, value in (record.get("metadata") or {}).items() if key in keys}
 
 
-async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, create: bool) -> str:
+async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, create: bool) -> Written:
     """Without the person's yes, the identity keys may only be filled in, and with what is in use."""
     scope, workspace = direct.scope, direct.api.workspace
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
@@ -62,13 +61,10 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
         and (current.get(key) or metadata[key] != in_use[key])
     ]
     if not changes:
-        said = await _put_workspace(scope.caller, direct.api, current | metadata, create=create)
-        return (
-            as_json(json.loads(said) | lines.removal_rows(direct.removals)) if create else direct.done(said)
-        )
+        return direct.done(await _put_workspace(scope.caller, direct.api, current | metadata, create=create))
     credential, removals = workspace.client.link.fingerprint, direct.removals
     change = SetWorkspaceMetadata(workspace.name, credential, metadata, create, changes, removals=removals)
-    return str((await approvals.propose(scope.caller, change, apply_metadata)).reply)
+    return await approvals.propose(scope.caller, change, apply_metadata)
 
 
 async def apply_metadata(caller: Caller, change: SetWorkspaceMetadata) -> Written:
@@ -81,7 +77,7 @@ async def apply_metadata(caller: Caller, change: SetWorkspaceMetadata) -> Writte
     raise UserError("Nothing was changed: this was asked for with a Honcho key that is not in use here.")
 
 
-async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bool) -> str:
+async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bool) -> Json | str:
     if create:
         record = await api.send("create_workspace", body={"id": api.workspace.name, "metadata": metadata})
     else:
@@ -97,7 +93,7 @@ async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bo
         key for key in caller.runtime.verified if isinstance(key, tuple) and key[0] == caller.owner.name
     ]:
         del caller.runtime.verified[key]
-    return as_json(views.picked(record, views.RECORD)) if create else "Workspace metadata set successfully"
+    return views.picked(record, views.RECORD) if create else "Workspace metadata set successfully"
 
 
 async def create_peer(direct: ApiCall, peer_id: str, configuration: Json | None = None) -> Json:
@@ -108,10 +104,10 @@ async def create_peer(direct: ApiCall, peer_id: str, configuration: Json | None 
 
 async def set_peer_card(
     direct: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
-) -> list[str] | Json:
+) -> list[str] | Written:
     reply = await direct.api.send("set_card", peer_id, body={"peer_card": peer_card}, target=target_peer_id)
     card = reply["peer_card"] or []
-    return {"peer_card": card, **lines.removal_rows(direct.removals)} if direct.removals else card
+    return direct.done({"peer_card": card}) if direct.removals else card
 
 
 async def schedule_dream(
@@ -124,7 +120,7 @@ async def schedule_dream(
 
 async def create_conclusions(
     direct: ApiCall, peer_id: str, target_peer_id: str, conclusions: list[str], session_id: str | None = None
-) -> str:
+) -> Written:
     api, scope = direct.api, direct.scope
     for peer in dict.fromkeys([peer_id, target_peer_id]):
         await api.send("create_peer", body={"id": peer})
@@ -152,22 +148,16 @@ async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, 
     fact = next((fact for fact in found if fact.kind == "fact" and not fact.forgotten_at), None)
     if fact is None or (fact.agent or fact.peer, fact.peer) != (peer_id, target_peer_id):
         raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
-
-    def erase() -> None:
-        with scope.journal.write(scope.owner) as db:
-            facts.delete(db, scope, fact)
-            scrubbing.want(db, scope.identity.home)
-
-    await in_thread(erase)
+    await in_thread(forgetting.erase_fact, scope, fact)
     await scrubbing.finish(scope.caller, scope.identity.home)
     if not await direct.delivered(queueing.FACTS_LANE, direct.scope.caller.runtime.timings.api_fact_wait):
         return "Conclusion deleted here; its deletion in Honcho is queued"
     return "Conclusion deleted successfully"
 
 
-async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Json:
+async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Written:
     record = await direct.api.send("create_scope", body={"id": scope_id, "metadata": metadata})
-    return views.picked(record, views.RECORD) | lines.removal_rows(direct.removals)
+    return direct.done(views.picked(record, views.RECORD))
 
 
 async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: list[str]) -> Json:

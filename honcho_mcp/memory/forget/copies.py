@@ -6,6 +6,7 @@ from typing import Literal
 from honcho_mcp.journal import accounts, entries, notes, outbox
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry, Visibility
+from honcho_mcp.scope.resolve import Scope
 
 InHoncho = Literal["yes", "maybe", "no"]
 
@@ -25,6 +26,21 @@ def in_other_accounts(db: Db, owner: str, messages: Sequence[Entry]) -> list[Ent
     own = {message.id for message in messages}
     found = entries.by_ids(db, every, [message.public_id for message in messages])
     return [copy for copy in found if copy.id not in own and copy.forgotten_at is None]
+
+
+def in_forks(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
+    """The same messages in forks, or in the session that was forked. A copy keeps its original's time."""
+    said = {(entry.digest, entry.created_at, entry.peer) for entry in exchange}
+    known = {entry.id for entry in exchange}
+    alike = entries.by_digests(db, scope.visibility, "message", [digest for digest, _, _ in said])
+    return [
+        copy
+        for copy in alike
+        if (copy.digest, copy.created_at, copy.peer) in said
+        and copy.id not in known
+        and copy.forgotten_at is None
+        and copy.session != exchange[0].session
+    ]
 
 
 def in_honcho(db: Db, owner: str, message: Entry) -> InHoncho:

@@ -1,13 +1,12 @@
-"""Finds what an id given for forgetting stands for, and says what would go."""
+"""Finds what an id given for forgetting stands for."""
 
 from dataclasses import dataclass, field, replace
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import entries, sessions
-from honcho_mcp.memory import forking
 from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.forget import copies
 from honcho_mcp.model import Entry, Within
-from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread, result_or
@@ -19,8 +18,6 @@ from honcho_mcp.text.ids import PUBLIC_ID
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _SAMPLES = 4
-_SAMPLE_WIDTH = 160
-_UNKNOWN = "Nothing was forgotten: no message or session here has that id. honcho_search gives the ids."
 
 
 @dataclass(frozen=True)
@@ -38,17 +35,16 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
     scope = await connect(caller, where)
     identifier = identifier.strip("[] ").removeprefix(f"{scope.identity.workspace}/")
     if not ids.is_valid(identifier):
-        hint = " For one in another workspace, pass its `session` too." if "/" in identifier else ""
-        raise UserError(_UNKNOWN + hint)
+        raise Refusal(Reason.ID_OF_ANOTHER_WORKSPACE if "/" in identifier else Reason.UNKNOWN_ID)
     target = await in_thread(_find_here, scope, identifier)
     if target and target.session is None:
         return target if target.entries[0].id else await _with_reply_in_honcho(target)
     if target and target.messages:
         return target
     if not scope.visibility.includes(identifier):
-        raise UserError(_UNKNOWN)
+        raise Refusal(Reason.UNKNOWN_ID)
     if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
-        raise UserError(lines.with_cautions(scope, _UNKNOWN, lines.reader_of(scope.caller)))
+        raise Refusal(Reason.UNKNOWN_ID, scope=scope)
 
     page: object = scope.failure
     if scope.honcho:
@@ -61,7 +57,7 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
         return target
     if isinstance(page, HonchoFailure):
         raise UserError(f"Nothing was forgotten: the journal has no such id, and {page}. Try again later.")
-    raise UserError(lines.with_cautions(scope, _UNKNOWN, lines.reader_of(scope.caller)))
+    raise Refusal(Reason.UNKNOWN_ID, scope=scope)
 
 
 def _find_here(scope: Scope, identifier: str) -> ForgetTarget | None:
@@ -73,11 +69,10 @@ def _find_here(scope: Scope, identifier: str) -> ForgetTarget | None:
             if entry.forgotten_at or entry.session in visibility.forgotten:
                 raise UserError("That is forgotten already. Nothing more was done.")
             if entry.kind != "message":
-                tool = "honcho_delete_conclusion" if entry.kind == "fact" else "honcho_pin"
-                raise UserError(f"Nothing was forgotten: that id is a {entry.kind}'s. Call {tool} with it.")
+                raise Refusal(Reason.NOT_A_MESSAGE, kind=entry.kind, how_to_remove=entry.kind)
             following = entries.replies_to(db, visibility, [entry.id]) if entry.id else []
             exchange = [entry, *(other for other in following if other.forgotten_at is None)]
-            return ForgetTarget(scope, exchange + forking.copies_of(db, scope, exchange))
+            return ForgetTarget(scope, exchange + copies.in_forks(db, scope, exchange))
 
         known = sessions.named(db, visibility.account_ids, identifier)
         if not known or not visibility.includes(identifier):
@@ -109,12 +104,3 @@ async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
 
 async def _as_entries(scope: Scope, items: list[remote.Json]) -> list[Entry]:
     return await remote.reconciled(scope, [remote.message(scope, item) for item in items])
-
-
-def describe(target: ForgetTarget) -> str:
-    samples = entry_lines.fenced(target.scope, target.entries, width=_SAMPLE_WIDTH) if target.entries else ""
-    if target.session is None:
-        return f"This would be forgotten:\n{samples}"
-    counts = f"{lines.counted(target.messages, 'message')} and {lines.counted(target.facts, 'fact')}"
-    ending = f" It ends:\n{samples}" if samples else ""
-    return f"The session {target.session} would be forgotten: {counts}.{ending}"

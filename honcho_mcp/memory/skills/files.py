@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from honcho_mcp.config import limits, paths
@@ -12,13 +12,13 @@ from honcho_mcp.config.skills import SKILL_NAMES
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.skills import skill_format
 from honcho_mcp.memory.skills.skill_format import Skill
-from honcho_mcp.results import lines
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import admit
 from honcho_mcp.text.hidden import refuse_hidden
+from honcho_mcp.text.removals import Removals
 
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
@@ -40,7 +40,22 @@ class Request:
     new_text: str | None = None
 
 
-def manage(caller: Caller, where: SessionHints, request: Request) -> str:
+@dataclass(frozen=True)
+class SkillList:
+    folders: list[Path]
+    # Each one's name, scope and description, or the error that makes it unusable. None is a link.
+    skills: list[tuple[str, str, str | Exception | None]]
+
+
+@dataclass(frozen=True)
+class SkillFile:
+    path: Path
+    text: str = ""
+    removals: Removals = field(default_factory=Counter)
+    leaves_files: bool = False
+
+
+def manage(caller: Caller, where: SessionHints, request: Request) -> SkillList | SkillFile:
     scope = locate(caller, where)
     scope.require_private("Skills")
     for text in ("description", "content", "old_text", "new_text"):
@@ -54,7 +69,7 @@ def manage(caller: Caller, where: SessionHints, request: Request) -> str:
             return _listing(folders)
         path = _path(folders, request.name, is_new=request.action == "create")
         if request.action == "view":
-            return f"{path}\n\n{_read(path)[0]}"
+            return SkillFile(path, _read(path)[0])
         if request.name in SKILL_NAMES:
             raise UserError(
                 f"{request.name} comes with honcho-mcp, and `honcho-mcp install` keeps it current."
@@ -121,28 +136,27 @@ def _load(path: Path) -> tuple[Skill, str]:
     return skill, line_end
 
 
-def _listing(folders: dict[str, Path]) -> str:
-    rows = []
-    for label, folder in folders.items():
-        for path in sorted(folder.glob(f"*/{_FILE}")):
-            try:
-                about = "(a link)" if _is_linked(path) else _load(path)[0].fields(path).get("description")
-            except (UserError, OSError) as error:
-                about = f"(unusable: {error})"
-            rows.append(lines.flat(f"{path.parent.name} ({label}): {about}"))
-    return "\n".join(rows) or f"There are no skills in {' or '.join(map(str, folders.values()))}."
+def _listing(folders: dict[str, Path]) -> SkillList:
+    def about(path: Path) -> str | Exception | None:
+        try:
+            return None if _is_linked(path) else str(_load(path)[0].fields(path).get("description"))
+        except (UserError, OSError) as error:
+            return error
+
+    found = [(path, label) for label, folder in folders.items() for path in sorted(folder.glob(f"*/{_FILE}"))]
+    return SkillList(
+        list(folders.values()), [(path.parent.name, label, about(path)) for path, label in found]
+    )
 
 
-def _delete(path: Path) -> str:
+def _delete(path: Path) -> SkillFile:
     path.unlink()
     with suppress(OSError):
         path.parent.rmdir()
-    if path.parent.exists():
-        return f"Deleted {path}. The other files in its folder remain."
-    return f"Deleted {path}."
+    return SkillFile(path, leaves_files=path.parent.exists())
 
 
-def _write(scope: Scope, path: Path, request: Request) -> str:
+def _write(scope: Scope, path: Path, request: Request) -> SkillFile:
     given = {name: getattr(request, name) for name in ("description", "content", "new_text")}
     cleaned = {
         name: admit(name, text.replace("\r\n", "\n"), scope.settings) for name, text in given.items() if text
@@ -174,8 +188,7 @@ def _write(scope: Scope, path: Path, request: Request) -> str:
     if len(data) > limits.MESSAGE_BYTES:
         raise UserError("The skill would be over the limit of 1 MB. Nothing was done.")
     write_atomic(path, data, private=False)
-    done = f"{'Created' if request.action == 'create' else 'Changed'} {path}."
-    return lines.with_removals(done, sum((each.removals for each in cleaned.values()), Counter()))
+    return SkillFile(path, removals=sum((each.removals for each in cleaned.values()), Counter()))
 
 
 def _unwrapped(request: Request) -> Request:
@@ -202,7 +215,7 @@ def _patched(skill: Skill, request: Request) -> Skill:
     old = request.old_text.replace("\r\n", "\n")
     if (found := skill.body.count(old)) != 1:
         raise UserError(
-            f"`old_text` occurs {lines.counted(found, 'time')} below the frontmatter, and must occur once. "
+            f"`old_text` occurs {found:,} times below the frontmatter, and must occur once. "
             "`view` the skill and quote more of it. Nothing was done."
         )
     return replace(skill, body=skill.body.replace(old, request.new_text))

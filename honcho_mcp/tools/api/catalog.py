@@ -231,12 +231,13 @@ _SLOW = ("chat", "workspace_chat", "clone_session")
 
 async def _run(operation: _Operation, effect: Effect, call: Call, arguments: ApiArguments) -> str:
     from honcho_mcp.memory.api import calls, reads, sessions, writes  # noqa: F401 - for the lambdas
+    from honcho_mcp.results.api import describe
     from honcho_mcp.tools.progress import with_progress
 
     async def work() -> str:
         given = arguments.given()
         result = await calls.perform(call.caller, call.where, operation(), given, writes=effect != "reads")
-        return result if isinstance(result, str) else calls.as_json(result)
+        return describe(result)
 
     return await (with_progress(call, work()) if operation().__name__ in _SLOW else work())
 

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import browsing, searching
 from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.results.forgetting import describe
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
@@ -53,14 +54,15 @@ async def search(visit: Visit) -> Response:
 
 
 async def preview(visit: Visit) -> Response:
-    found = await forgetting.preview(visit.caller, SessionHints(), visit.field("id"))
-    return visit.show("forget", target=found.target, token=found.token)
+    target, token = await forgetting.preview(visit.caller, SessionHints(), visit.field("id"))
+    return visit.show("forget", target=target, token=token)
 
 
 async def forget(visit: Visit) -> Response:
-    outcome = await forgetting.forget(visit.caller, SessionHints(), visit.field("id"), visit.field("token"))
+    gone = await forgetting.forget(visit.caller, SessionHints(), visit.field("id"), visit.field("token"))
     name = visit.field("session")
     remaining = await in_thread(browsing.messages, visit.scope, name)
     return visit.done(
-        outcome, visit.url("/session", name=name) if remaining.total else visit.url("/sessions")
+        describe(gone, "page"),
+        visit.url("/session", name=name) if remaining.total else visit.url("/sessions"),
     )

@@ -9,6 +9,7 @@ from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import lines
+from honcho_mcp.results.forgetting import describe
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.ui.visit import Visit
@@ -29,8 +30,8 @@ async def add_fact(visit: Visit) -> Response:
 
 
 async def delete_fact(visit: Visit) -> Response:
-    outcome = await forgetting.delete_fact(visit.caller, SessionHints(), visit.field("id"))
-    return visit.done(outcome, visit.url("/facts", page=visit.field("page")))
+    gone = await forgetting.delete_fact(visit.caller, SessionHints(), visit.field("id"))
+    return visit.done(describe(gone, "page"), visit.url("/facts", page=visit.field("page")))
 
 
 async def pins(visit: Visit, error: str = "") -> Response:

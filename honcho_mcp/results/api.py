@@ -1,0 +1,43 @@
+"""A result of the `api` toolset: Honcho's shape or its fixed words, with what we have to add."""
+
+import json
+
+from honcho_mcp.memory.api.calls import Written
+from honcho_mcp.memory.api.sessions import AddedMessages
+from honcho_mcp.memory.forget.forgetting import Forgotten
+from honcho_mcp.results import forgetting, lines
+from honcho_mcp.upstream.errors import HonchoFailure
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else as_json(value)
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def describe(result: object) -> str:
+    match result:
+        case Written(dict(reply), removals):
+            return as_json(reply | lines.removal_rows(removals))
+        case Written(reply, removals):
+            return lines.with_removals(f"{reply}." if removals else str(reply), removals)
+        case AddedMessages():
+            return _added(result)
+        case Forgotten():
+            return f"Session deleted successfully. {forgetting.describe(result, 'model')}"
+    return as_text(result)
+
+
+def _added(added: AddedMessages) -> str:
+    scope, said = added.scope, "Messages added to session successfully"
+    if added.is_queued:
+        said = "Messages saved here and queued for Honcho; do not send them again"
+    if added.skipped:
+        said += f"; left out {lines.counted(added.skipped, 'message')} of only private or recalled text"
+    said = describe(Written(said, added.removals))
+    failure = scope.failure if scope.identity.link else HonchoFailure("not_signed_in")
+    if added.is_queued and failure and failure.is_refusal:
+        return f"{said}\n{failure}, so they wait. {lines.sign_in_advice(scope.caller.owner, 'model')}"
+    return said
