@@ -89,7 +89,7 @@ def export(form: str, output: Path | None, project: str | None) -> None:
     caller = person(project)
     with salvaging.readable(caller.runtime) as loss:
         scope = _own_scope(caller)
-        held = select(scope, everywhere=project is None, any_store=bool(loss and "notes" in loss.tables))
+        held = select(scope, everywhere=project is None, any_store=bool(loss and loss.lacks_bindings))
         lost = loss.count(held.account_ids) if loss else 0
         if output and lost != 0 and output.is_file():
             # The earlier export may have what is lost.

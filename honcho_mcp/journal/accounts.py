@@ -1,14 +1,15 @@
 """Accounts: whose a row is, and where it may be delivered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal import text_index
-from honcho_mcp.journal.schema import account_states, accounts, entries
-from honcho_mcp.journal.statements import Db, current_time, upsert
+from honcho_mcp.journal.schema import account_states, accounts, agent_names, entries, workspaces
+from honcho_mcp.journal.statements import Db, current_time, many, upsert
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,82 @@ class AccountState(NamedTuple):
     erased_stores: list[str] | None = None
 
 
+@dataclass(frozen=True)
+class Binding:
+    """What one credential yielded when asked for one workspace, or for the default."""
+
+    url: str
+    workspace: str
+    # None while the workspace does not exist, or cannot be seen without creating it.
+    created_at: str | None = None
+    unreadable: bool = False
+    refused: bool = False
+    user_peer: str | None = None
+    # The peer that each display name stands for.
+    renamed: dict[str, str] = field(default_factory=dict)
+    verified_at: float = 0.0
+
+    @property
+    def store(self) -> str:
+        return f"{self.url} {self.workspace} {self.created_at}" if self.created_at else ""
+
+
+@dataclass
+class Bindings:
+    """All that an owner's credentials have yielded."""
+
+    # By the credential's fingerprint and the workspace asked for, which is empty for the default.
+    known: dict[tuple[str, str], Binding] = field(default_factory=dict)
+    # Stores that the owner has forgotten, which Honcho may still be purging.
+    erased: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, db: Db, home_id: int) -> "Bindings | None":
+        """None if Honcho has never been configured."""
+        if (erased := state(db, home_id).erased_stores) is None:
+            return None
+        rows = db.execute(_BINDINGS, {"home": home_id})
+        return cls(
+            {(row.credential, row.asked): Binding(*attrgetter(*_BINDING)(row)) for row in rows}, erased
+        )
+
+    @classmethod
+    def of_owner(cls, db: Db, owner: str) -> "Bindings":
+        account = home(db, owner)
+        return (cls.load(db, account.id) if account else None) or cls()
+
+    def save(self, db: Db, home_id: int) -> None:
+        rows = [
+            {"account_id": home_id, "credential": fingerprint, "asked": asked, **vars(binding)}
+            for (fingerprint, asked), binding in self.known.items()
+        ]
+        upsert(db, workspaces, rows, replacing=_BINDING)
+        set_state(db, home_id, erased_stores=self.erased)
+
+    def of(self, fingerprint: str, asked: str) -> Binding | None:
+        return self.known.get((fingerprint, asked))
+
+    def put(self, fingerprint: str, asked: str, binding: Binding) -> None:
+        self.known[fingerprint, asked] = binding
+
+    def live_store(self, binding: Binding | None) -> str:
+        return binding.store if binding and binding.store not in self.erased else ""
+
+    def last_used(self, url: str, workspace: str) -> Binding | None:
+        """The latest store that fits; empty arguments fit any."""
+        fitting = [
+            binding
+            for binding in self.known.values()
+            if self.live_store(binding) and url in ("", binding.url) and workspace in ("", binding.workspace)
+        ]
+        # A workspace that a call merely named is not where turns for the default were going.
+        asked_alike = [binding for (_, asked), binding in self.known.items() if asked == workspace]
+        return max(fitting, key=lambda binding: (binding in asked_alike, binding.verified_at), default=None)
+
+
+_BINDINGS = select(workspaces).where(workspaces.c.account_id == bindparam("home"))
+_BINDING = tuple(Binding.__dataclass_fields__)
+_AGENT_NAMES = select(agent_names).where(agent_names.c.account_id.in_(many("accounts")))
 _STATE = select(*(account_states.c[name] for name in AccountState._fields)).where(
     account_states.c.account_id == bindparam("account")
 )
@@ -107,3 +184,14 @@ def delete(db: Db, account: Account) -> None:
     """Deletes the account with every row that belongs to it."""
     text_index.remove(db, db.scalars(select(entries.c.id).where(entries.c.account_id == account.id)).all())
     db.execute(accounts.delete().where(accounts.c.id == account.id))
+
+
+def agent_peers(db: Db, account_ids: Sequence[int]) -> dict[str, str]:
+    """The peer that each agent's new name stands for. The first account's word counts most."""
+    rows = db.execute(_AGENT_NAMES, {"accounts": account_ids})
+    return {row.name: row.peer for row in sorted(rows, key=lambda row: -account_ids.index(row.account_id))}
+
+
+def name_agents(db: Db, account_id: int, peers: Mapping[str, str]) -> None:
+    rows = [{"account_id": account_id, "name": name, "peer": peer} for name, peer in peers.items()]
+    upsert(db, agent_names, rows, replacing=("peer",))

@@ -208,6 +208,26 @@ lanes = Table(
     Column("stalls", Integer, nullable=False),
 )
 
+workspaces = Table(
+    "workspaces",
+    metadata,
+    _account_id(primary_key=True),
+    *_columns(Text, "credential", "asked", primary_key=True),
+    *_columns(Text, "url", "workspace", nullable=False),
+    *_columns(Text, "created_at", "user_peer"),
+    *_columns(Boolean, "unreadable", "refused", nullable=False),
+    Column("renamed", JSON, nullable=False),
+    Column("verified_at", Double, nullable=False),
+)
+
+agent_names = Table(
+    "agent_names",
+    metadata,
+    _account_id(primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("peer", Text, nullable=False),
+)
+
 notes = Table(
     "notes",
     metadata,

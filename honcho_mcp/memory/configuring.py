@@ -12,11 +12,10 @@ from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
-from honcho_mcp.scope.identity import Identity, IdentityQuery
+from honcho_mcp.scope.identity import DEFAULT_WORKSPACE, Identity, IdentityQuery
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.scope.stores import DEFAULT_WORKSPACE
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import identify, usual_identity
 from honcho_mcp.sync.sender import flush

@@ -12,7 +12,7 @@ from honcho_mcp.journal.guarded_calls import GuardedCall
 from honcho_mcp.journal.places import Place
 from honcho_mcp.scope import agents, guard, placing, projects, stores
 from honcho_mcp.scope.caller import Caller
-from honcho_mcp.scope.identity import IdentityQuery
+from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.rate_limit import let_call_pass
 from honcho_mcp.scope.resolve import Scope, completed, resolve
 from honcho_mcp.scope.runtime import attempt, in_thread
@@ -61,7 +61,7 @@ def locate(
 
 async def reach(scope: Scope, where: SessionHints) -> Scope:
     caller, settings, link = scope.caller, scope.settings, scope.identity.link
-    runtime, asked = caller.runtime, stores.asked_workspace(settings)
+    runtime, asked = caller.runtime, asked_workspace(settings)
     if link is None or not settings.enabled:
         return scope
     # The first use loads the HTTP client, which is not Honcho being slow.

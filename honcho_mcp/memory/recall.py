@@ -13,6 +13,7 @@ import anyio
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, erasure, notes
+from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.notes import Note
 from honcho_mcp.journal.statements import Db
@@ -25,7 +26,6 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.sync import remote
@@ -142,7 +142,7 @@ def last_recall(caller: Caller) -> Note | None:
     in_use = {link.fingerprint for link in map(owner.link, owner.every_settings()) if link}
     with caller.journal.read() as db:
         known = Bindings.of_owner(db, owner.name).known
-        sources = {"", *in_use, *(each.store for key, each in known.items() if key.split()[0] in in_use)}
+        sources = {"", *in_use, *(each.store for key, each in known.items() if key[0] in in_use)}
         found = [note for source in sources if (note := notes.get(db, home.id, _LAST_RECALL + source))]
     return max(found, key=lambda note: note.updated_at, default=None)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, lanes, outbox
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.approvals import UploadLocal
 from honcho_mcp.memory.connect import connect
@@ -13,7 +13,6 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import move, usual_identity
 

@@ -1,10 +1,9 @@
 """Names the agent and the speaker of a call."""
 
 import re
-from collections.abc import Sequence
 
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal import notes
+from honcho_mcp.journal import accounts
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Role
 from honcho_mcp.scope.identity import UNNAMED_USER, Identity
@@ -12,7 +11,6 @@ from honcho_mcp.text import ids
 
 DEFAULT_AGENT = "assistant"
 OWNER = "owner"
-_NOTE = "renamed agents"
 _PROXY_SUFFIX = re.compile(r"\s*\(via .*\)$")
 
 
@@ -28,19 +26,11 @@ def peer_for(db: Db, identity: Identity, name: str) -> str:
 
 def renamed(db: Db, identity: Identity) -> dict[str, str]:
     in_honcho = identity.binding.renamed if identity.binding else {}
-    return in_honcho | renamed_in(db, identity.account_ids)
-
-
-def renamed_in(db: Db, account_ids: Sequence[int]) -> dict[str, str]:
-    """The peer that each new name stands for. The first account's word counts most."""
-    names: dict[str, str] = {}
-    for account_id in reversed(account_ids):
-        names |= notes.value(db, account_id, _NOTE) or {}
-    return names
+    return in_honcho | accounts.agent_peers(db, identity.account_ids)
 
 
 def rename(db: Db, identity: Identity, peer: str, display_name: str) -> None:
-    notes.put(db, identity.account.id, _NOTE, renamed(db, identity) | {ids.name_id(display_name): peer})
+    accounts.name_agents(db, identity.account.id, renamed(db, identity) | {ids.name_id(display_name): peer})
 
 
 def refuse_collision(user: str, agent: str) -> None:

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, lanes
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Binding, Bindings
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Role
 from honcho_mcp.scope.caller import Owner
-from honcho_mcp.scope.stores import DEFAULT_WORKSPACE, Binding, Bindings, asked_workspace
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.links import ApiKey, Link
 
+DEFAULT_WORKSPACE = "cursor"
 # Stands in for the user's peer in local mode, and until it is known.
 UNNAMED_USER = "user"
 # The user of a pending account that waits only for its store. No peer can have this id.
@@ -300,6 +300,10 @@ def is_made_by(waiting: Account, settings: Settings, link: Link) -> bool:
     """A folder with its own key and no workspace has a default workspace of its own."""
     made = (link.fingerprint, asked_workspace(settings), _named_user(settings))
     return (waiting.claim, waiting.workspace, waiting.user_peer) == made
+
+
+def asked_workspace(settings: Settings) -> str:
+    return ids.exact_id(settings.workspace) if settings.workspace else ""
 
 
 def may_adopt(waiting: Account, target: Account, link: Link, bindings: Bindings, *, is_default: bool) -> bool:

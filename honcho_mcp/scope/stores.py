@@ -1,14 +1,15 @@
 """Which store a credential yields. Honcho has no "who am I", so we ask about the workspace and remember."""
 
 import time
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import anyio
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, notes
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal import accounts
+from honcho_mcp.journal.accounts import Binding, Bindings
+from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
 from honcho_mcp.scope.runtime import Runtime, attempt, gather, in_thread, result_or
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -17,76 +18,7 @@ from honcho_mcp.upstream.links import Link
 if TYPE_CHECKING:
     from honcho_mcp.upstream.workspace import Workspace
 
-DEFAULT_WORKSPACE = "cursor"
-_NOTE = "bindings"
 _FRESH_SECONDS = 300
-
-
-@dataclass(frozen=True)
-class Binding:
-    """What one credential yielded when asked for one workspace, or for the default."""
-
-    url: str
-    workspace: str
-    # None while the workspace does not exist, or cannot be seen without creating it.
-    created_at: str | None = None
-    unreadable: bool = False
-    refused: bool = False
-    user_peer: str | None = None
-    # The peer that each display name stands for.
-    renamed: dict[str, str] = field(default_factory=dict)
-    verified_at: float = 0.0
-
-    @property
-    def store(self) -> str:
-        return f"{self.url} {self.workspace} {self.created_at}" if self.created_at else ""
-
-
-@dataclass
-class Bindings:
-    """All that an owner's credentials have yielded. Its note exists once Honcho has ever been configured."""
-
-    known: dict[str, Binding] = field(default_factory=dict)
-    # Stores that the owner has forgotten, which Honcho may still be purging.
-    erased: list[str] = field(default_factory=list)
-
-    @classmethod
-    def load(cls, db: Db, home_id: int) -> "Bindings | None":
-        value = notes.value(db, home_id, _NOTE)
-        return value and cls({key: Binding(**item) for key, item in value["known"].items()}, value["erased"])
-
-    @classmethod
-    def of_owner(cls, db: Db, owner: str) -> "Bindings":
-        """Empty if Honcho has never been configured."""
-        home = accounts.home(db, owner)
-        return (cls.load(db, home.id) if home else None) or cls()
-
-    def save(self, db: Db, home_id: int) -> None:
-        notes.put(db, home_id, _NOTE, asdict(self))
-
-    def of(self, fingerprint: str, asked: str) -> Binding | None:
-        return self.known.get(f"{fingerprint} {asked}")
-
-    def put(self, fingerprint: str, asked: str, binding: Binding) -> None:
-        self.known[f"{fingerprint} {asked}"] = binding
-
-    def live_store(self, binding: Binding | None) -> str:
-        return binding.store if binding and binding.store not in self.erased else ""
-
-    def last_used(self, url: str, workspace: str) -> Binding | None:
-        """The latest store that fits; empty arguments fit any."""
-        fitting = [
-            binding
-            for binding in self.known.values()
-            if self.live_store(binding) and url in ("", binding.url) and workspace in ("", binding.workspace)
-        ]
-        # A workspace that a call merely named is not where turns for the default were going.
-        asked_alike = [binding for key, binding in self.known.items() if key.endswith(f" {workspace}")]
-        return max(fitting, key=lambda binding: (binding in asked_alike, binding.verified_at), default=None)
-
-
-def asked_workspace(settings: Settings) -> str:
-    return ids.exact_id(settings.workspace) if settings.workspace else ""
 
 
 def verified_age(runtime: Runtime, owner: str, link: Link, asked: str) -> float | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries, erasure, merging, sessions
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
@@ -13,7 +13,6 @@ from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.identity import Identity, IdentityQuery, Step, is_userless, look_up, with_user
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.scope.session_names import revisions
-from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.text.clean import clean
 from honcho_mcp.text.ids import digest_of

@@ -6,12 +6,18 @@ import anyio
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, lanes
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Binding, Bindings
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import Owner
-from honcho_mcp.scope.identity import IdentityQuery, is_made_by, is_userless, may_adopt, user_of
+from honcho_mcp.scope.identity import (
+    IdentityQuery,
+    asked_workspace,
+    is_made_by,
+    is_userless,
+    may_adopt,
+    user_of,
+)
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.scope.stores import Binding, Bindings, asked_workspace
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure

@@ -13,7 +13,7 @@ from honcho_mcp.journal import accounts, lanes, outbox
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import MachineOwner, Owner
-from honcho_mcp.scope.identity import IdentityQuery
+from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.sync import adopt, scrubbing
 from honcho_mcp.sync.adopt import identify
@@ -113,9 +113,7 @@ class _Sender:
         identity = await in_thread(identify, self._runtime.journal, IdentityQuery(owner, settings))
         await scrubbing.resume(self._runtime, identity.home)
         if identity.link and settings.enabled:
-            await stores.verify(
-                self._runtime, owner.name, identity.link, stores.asked_workspace(settings), settings
-            )
+            await stores.verify(self._runtime, owner.name, identity.link, asked_workspace(settings), settings)
         await adopt.release_trusted(self._runtime, owner)
 
     async def _dispatch(self) -> bool:

@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Binding, Bindings
 from honcho_mcp.scope.identity import ANY_USER, Situation, Step, plan
-from honcho_mcp.scope.stores import Binding, Bindings
 from honcho_mcp.upstream.links import ApiKey, Link
 
 URL = "http://127.0.0.1:8000"

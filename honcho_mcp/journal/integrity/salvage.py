@@ -31,6 +31,11 @@ class Loss:
     # The tables that may lack rows.
     tables: set[str]
 
+    @property
+    def lacks_bindings(self) -> bool:
+        """Which stores the credentials yield may be lost. The first format kept that in `notes`."""
+        return not self.tables.isdisjoint({"workspaces", "account_states", "notes"})
+
     def count(self, account_ids: Sequence[int]) -> int | None:
         """The entries of these accounts that are lost. Without its account, no entry can be placed."""
         if self.entries is None or "accounts" in self.tables:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from honcho_mcp.journal import bulk, entries, places, sessions
+from honcho_mcp.journal import accounts, bulk, entries, places, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.exporting.selection import Section, Selection
 from honcho_mcp.model import Entry, Visibility, Within
@@ -24,7 +24,7 @@ def json_lines(scope: Scope, held: Selection) -> Iterator[str]:
         for shelf, account_ids in held.shelves.items():
             audiences = _audiences(db, scope, shelf, account_ids)
             renamed = agents.renamed(db, scope.identity) if shelf == Section() else {}
-            renamed |= agents.renamed_in(db, account_ids)
+            renamed |= accounts.agent_peers(db, account_ids)
             for entry, question in bulk.with_questions(db, account_ids):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
                 more = {

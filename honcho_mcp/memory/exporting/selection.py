@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.identity import ANY_USER, user_of
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.stores import Bindings
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class _Access:
         choices = owner.every_settings()
         self._keys = {link.fingerprint for settings in choices if (link := owner.link(settings))}
         known = (Bindings.load(db, scope.identity.home.id) or Bindings()).known
-        bindings = [binding for key, binding in known.items() if key.rpartition(" ")[0] in self._keys]
+        bindings = [binding for (key, _), binding in known.items() if key in self._keys]
         self._stores = {binding.store for binding in bindings}
         users = {user_of(settings, binding) for settings in choices for binding in (None, *bindings)}
         self._users = {user.lower() for user in users if user}

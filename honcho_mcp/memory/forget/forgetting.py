@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries, erasure, outbox, sessions
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import facts, open_turns
@@ -21,7 +21,6 @@ from honcho_mcp.scope.identity import is_userless
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints, infer_place
-from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.sender import flush
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from honcho_mcp.journal import accounts, entries, erasure, notes, places, sessions
-from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals, forking, open_turns, recall
@@ -13,7 +13,6 @@ from honcho_mcp.memory.forget.workspace_accounts import names_of
 from honcho_mcp.model import Visibility
 from honcho_mcp.scope import groups
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.stores import Bindings
 
 
 def erase(db: Db, scope: Scope, doomed: Sequence[Account]) -> None:

@@ -10,11 +10,12 @@ from honcho_mcp.config.saving import editing_block
 from honcho_mcp.config.settings import CLOUD_URL, Settings
 from honcho_mcp.config.shared_file import HOST
 from honcho_mcp.config.values import without_userinfo
+from honcho_mcp.journal.accounts import Binding
 from honcho_mcp.memory import uploading
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.identity import DEFAULT_WORKSPACE, asked_workspace
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.scope.stores import Binding
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link, is_cloud, link_for
@@ -110,8 +111,8 @@ async def verify(caller: Caller, target: SignInTarget, secret: HonchoGrant | str
     settings = await _settings(caller, target)
     unsaved = UnsavedGrant(secret) if isinstance(secret, HonchoGrant) else None
     link = Link(target.url, GrantCredential(unsaved.grant, unsaved) if unsaved else ApiKey(str(secret)))
-    asked = stores.asked_workspace(settings)
-    name = asked or link.scoped_workspace or stores.DEFAULT_WORKSPACE
+    asked = asked_workspace(settings)
+    name = asked or link.scoped_workspace or DEFAULT_WORKSPACE
     try:
         honcho = await caller.runtime.workspace(link, name, settings)
         binding = await stores.look_up(honcho, hop=not asked, create=False)
@@ -159,9 +160,7 @@ async def adopt(caller: Caller, target: SignInTarget, secret: HonchoGrant | str)
     # The journal learns now whose this credential is, in case it is lost before its first use.
     with suppress(HonchoFailure):
         if link := link_for(settings):
-            await stores.verify(
-                caller.runtime, caller.owner.name, link, stores.asked_workspace(settings), settings
-            )
+            await stores.verify(caller.runtime, caller.owner.name, link, asked_workspace(settings), settings)
     await in_thread(uploading.resume, caller)
     caller.runtime.wake()
     if replaced:

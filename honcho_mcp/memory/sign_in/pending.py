@@ -10,6 +10,7 @@ from typing import Any
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir, write_atomic
 from honcho_mcp.config.paths import data_dir
+from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.approvals import Change, SignIn, Waiting
 from honcho_mcp.memory.sign_in import credentials
@@ -17,7 +18,6 @@ from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.scope.stores import Bindings
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 

@@ -14,12 +14,13 @@ from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.logs import logger
 from honcho_mcp.config.settings import CLOUD_URL
 from honcho_mcp.journal import accounts
+from honcho_mcp.journal.accounts import Binding, Bindings
 from honcho_mcp.journal.auth import owners, tickets
 from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.scope import stores
+from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
 from honcho_mcp.scope.runtime import Runtime, attempt, in_thread
-from honcho_mcp.scope.stores import Binding, Bindings
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Link, is_cloud
 from honcho_mcp.upstream.oauth import flows
@@ -120,7 +121,7 @@ class Members:
         """A Honcho that takes any key would let anyone sign in as anyone. Raises HonchoFailure if unsure."""
         if is_cloud(self.url):
             return
-        honcho = await self.workspace(Link(self.url, ApiKey(secrets.token_hex(16))), stores.DEFAULT_WORKSPACE)
+        honcho = await self.workspace(Link(self.url, ApiKey(secrets.token_hex(16))), DEFAULT_WORKSPACE)
         try:
             await honcho.peers()
         except HonchoFailure as failure:

@@ -17,6 +17,7 @@ from honcho_mcp.config.paths import variable
 from honcho_mcp.journal.auth import tickets
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope import agents, stores
+from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
 from honcho_mcp.scope.runtime import attempt, gather, in_thread, result_or
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -119,7 +120,7 @@ class MemberConsent(Consent):
     ) -> Response:
         """Shows the workspace and peer that the person's other Bots use. Creates nothing in Honcho."""
         link = _link(secret)
-        honcho = await self._members.workspace(link, link.scoped_workspace or stores.DEFAULT_WORKSPACE)
+        honcho = await self._members.workspace(link, link.scoped_workspace or DEFAULT_WORKSPACE)
         workspace, user = "", None
         try:
             binding = await stores.look_up(honcho, hop=True, create=False)

@@ -30,6 +30,7 @@ def upgrade() -> None:
     _upgrade_sessions()
     _upgrade_places()
     _upgrade_states()
+    _upgrade_bindings()
     _index_passages()
 
 
@@ -111,6 +112,35 @@ def _upgrade_states() -> None:
         _columns("scrub_whole", sa.Boolean),
         _columns("erased_stores", _JSON),
     )
+
+
+def _upgrade_bindings() -> None:
+    bindings = [
+        {
+            "account_id": note.account_id,
+            "credential": key.split(" ")[0],
+            "asked": key.split(" ")[1],
+            **binding,
+        }
+        for note in _notes("bindings")
+        for key, binding in note.value["known"].items()
+    ]
+    _create(
+        "workspaces",
+        bindings,
+        _key("credential asked"),
+        _required("url workspace"),
+        _columns("created_at user_peer"),
+        _required("unreadable refused", sa.Boolean),
+        _required("renamed", sa.JSON),
+        _required("verified_at", sa.Double),
+    )
+    names = [
+        {"account_id": note.account_id, "name": name, "peer": peer}
+        for note in _notes("renamed agents")
+        for name, peer in note.value.items()
+    ]
+    _create("agent_names", names, _key("name"), _required("peer"))
 
 
 def _index_passages() -> None:
