@@ -38,9 +38,9 @@ async def representation(caller: Caller, where: SessionHints, about: str = "user
             context, listed = await gather(asking, listing)
         else:
             context = await asking
-    picture = result_or(context, None) or {}
-    card = [remote.statement(scope, peer, line) for line in picture.get("peer_card") or []]
-    theirs = remote.representation(scope, picture.get("representation"), observer, peer)
+    picture = result_or(context, None)
+    card = [remote.statement(scope, peer, line) for line in (picture and picture.peer_card) or []]
+    theirs = remote.representation(scope, picture.representation if picture else None, observer, peer)
     if listed is not None:
         theirs = result_or(listed, [])
 
@@ -100,7 +100,7 @@ async def _ask(scope: Scope, question: str, level: str | None) -> str | None:
     user, settings = scope.identity.user_peer, scope.settings
     observer = scope.observer_of(user)
     # Honcho would create an observer that it does not know.
-    if not any(peer["id"] == observer for peer in await scope.honcho.peers(only=observer)):
+    if not await scope.honcho.peer(observer):
         return None
     return await scope.honcho.chat(
         observer, user, question, level or settings.reasoning_level, settings.chat_seconds

@@ -49,12 +49,12 @@ async def fetch(scope: Scope, newest: int) -> RemoteContext:
         )
     else:
         context = await scope.honcho.context(scope.session, asked)
-        facts = remote.representation(scope, context.get("peer_representation"), observer, user)
+        facts = remote.representation(scope, context.peer_representation, observer, user)
     return RemoteContext(
-        [remote.statement(scope, user, line) for line in context.get("peer_card") or []],
+        [remote.statement(scope, user, line) for line in context.peer_card or []],
         facts[:newest],
-        (context.get("summary") or {}).get("content", ""),
-        [remote.message(scope, item) for item in context.get("messages", [])[-2 * RECENT_TURNS :]],
+        context.summary.content if context.summary else "",
+        [remote.message(scope, item) for item in context.messages[-2 * RECENT_TURNS :]],
         taken_at,
     )
 

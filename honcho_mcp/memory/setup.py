@@ -99,8 +99,6 @@ async def _survey(scope: Scope) -> Survey:
         return Survey(scope)
     honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, settings)
     listings = await gather(
-        attempt(honcho.peers(), scope.deadline), attempt(honcho.listed(only_this=False), scope.deadline)
+        attempt(honcho.peers(), scope.deadline), attempt(honcho.workspaces(), scope.deadline)
     )
-    return Survey(
-        scope, *([item["id"] for item in result_or(each, [])][:_CHOICES_SHOWN] for each in listings)
-    )
+    return Survey(scope, *([item.id for item in result_or(each, [])][:_CHOICES_SHOWN] for each in listings))

@@ -68,8 +68,8 @@ async def status(caller: Caller, where: SessionHints | None = None) -> Status:
         queue = await attempt(scope.honcho.queue(), scope.deadline)
     failure = queue if isinstance(queue, HonchoFailure) else scope.failure
     state = await in_thread(from_journal, scope)
-    if isinstance(queue, dict):
-        state.honcho_queue = queue["pending_work_units"] + queue.get("in_progress_work_units", 0)
+    if queue and not isinstance(queue, HonchoFailure):
+        state.honcho_queue = queue.pending_work_units + queue.in_progress_work_units
     if scope.identity.mode == "honcho" and scope.settings.enabled:
         if failure:
             state.connection = failure.kind

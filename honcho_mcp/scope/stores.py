@@ -64,20 +64,20 @@ async def look_up(workspace: "Workspace", *, hop: bool, create: bool) -> Binding
     if isinstance(listing, HonchoFailure) and not listing.is_refusal:
         raise listing
     may_list = not isinstance(listing, HonchoFailure)
-    record = next(iter(result_or(listing, [])), None)
+    record = result_or(listing, None)
     # A workspace with peers exists, so get-or-create only gets.
     if record is None and (create or (peers and not may_list)):
         record = await workspace.get_or_create()
-    metadata = (record or {}).get("metadata") or {}
+    metadata = record.metadata if record else {}
 
     default = _id_in(metadata, "default_workspace")
     if hop and may_list and default and default != workspace.name:
         return await look_up(workspace.sibling(default), hop=False, create=create)
-    names = {peer["id"]: (peer.get("metadata") or {}).get("display_name") for peer in peers}
+    names = {peer.id: peer.metadata.get("display_name") for peer in peers}
     return Binding(
         link.url,
         workspace.name,
-        created_at=record["created_at"] if record else None,
+        created_at=record.created_at if record else None,
         unreadable=record is None and not may_list,
         user_peer=_id_in(metadata, "user_peer"),
         renamed={

@@ -31,9 +31,7 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
     for number in count(1):
         page = await route.honcho.conclusions(pair_of(tombstone), page=number)
         copies |= {
-            found["id"]: found["content"]
-            for found in page
-            if digest_of("fact", found["content"]) == tombstone.digest
+            each.id: each.content for each in page if digest_of("fact", each.content) == tombstone.digest
         }
         if not (page and job.payload.get("anywhere")):
             break
@@ -55,7 +53,7 @@ def _live_twins(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
     honcho, session = route.honcho, job.lane
     await honcho.delete_session(session)
-    remains = (await honcho.messages(session, size=1))["items"] or await honcho.conclusions(
+    remains = (await honcho.messages(session, size=1)).items or await honcho.conclusions(
         {"session_id": session}
     )
     if remains or _still_watching(route, job):
@@ -90,7 +88,7 @@ async def _annotate(route: Route, job: Job, _: Entry | None) -> float | None:
         if failure.kind == "forbidden":
             return None
         raise
-    metadata = record.get("metadata") or {}
+    metadata = record.metadata
     if metadata.get(key) != value and (job.payload["overwrite"] or not metadata.get(key)):
         others = {name: item for name, item in metadata.items() if name != key}
         await workspace.set_metadata(others if value is None else others | {key: value}, peer)

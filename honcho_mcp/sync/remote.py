@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
-from typing import Any
+from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import entries, notes
 from honcho_mcp.journal.statements import Db, current_time
@@ -15,7 +15,8 @@ from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.text import terms
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from honcho_mcp.upstream.replies import Conclusion, HonchoMessage
 
 _SEEN = "seen "
 _SEEN_SECONDS = 7 * 86_400
@@ -30,21 +31,18 @@ def question(query: str, most_bytes: int = 4_000) -> str:
     return query.encode()[:most_bytes].decode(errors="ignore")
 
 
-def message(scope: Scope, found: Json) -> Entry:
+def message(scope: Scope, found: "HonchoMessage") -> Entry:
     """One that we delivered, from any machine, keeps the id that it has with us."""
-    ours = str((found.get("metadata") or {}).get(DELIVERY_KEY, "")).partition(".")[0]
-    identifier = ours if PUBLIC_ID.fullmatch(ours) else found["id"]
-    entry = _entry(
-        scope, "message", identifier, found["peer_id"], found["content"], _seconds(found["created_at"])
-    )
-    return replace(entry, session=found["session_id"], remote_id=found["id"])
+    ours = str(found.metadata.get(DELIVERY_KEY, "")).partition(".")[0]
+    identifier = ours if PUBLIC_ID.fullmatch(ours) else found.id
+    entry = _entry(scope, "message", identifier, found.peer_id, found.content, _seconds(found.created_at))
+    return replace(entry, session=found.session_id, remote_id=found.id)
 
 
-def conclusion(scope: Scope, found: Json) -> Entry:
-    peer, observer = found["observed_id"], found["observer_id"]
-    entry = _entry(scope, "fact", found["id"], peer, found["content"], _seconds(found["created_at"]))
-    agent = None if observer == peer else observer
-    return replace(entry, session=found.get("session_id"), agent=agent, remote_id=found["id"])
+def conclusion(scope: Scope, found: "Conclusion") -> Entry:
+    entry = _entry(scope, "fact", found.id, found.observed_id, found.content, _seconds(found.created_at))
+    agent = None if found.observer_id == found.observed_id else found.observer_id
+    return replace(entry, session=found.session_id, agent=agent, remote_id=found.id)
 
 
 def representation(scope: Scope, text: str | None, observer: str, peer: str) -> list[Entry]:
@@ -54,7 +52,7 @@ def representation(scope: Scope, text: str | None, observer: str, peer: str) -> 
     current: list[str] | None = None
     for line in (text or "").split("\n"):
         if dated := _DATED.fullmatch(line):
-            found.append((_seconds(dated[1]), current := [dated[2]]))
+            found.append((_dated(dated[1]), current := [dated[2]]))
         elif labelled := _LABELLED.fullmatch(line.strip()):
             found.append((0.0, current := [labelled[2]]))
         elif _HEADING.fullmatch(line):
@@ -81,8 +79,15 @@ def _entry(scope: Scope, kind: Kind, identifier: str, peer: str, text: str, at: 
     return Entry(scope.identity.account.id, kind, identifier, role, peer, text, digest_of(kind, text), at)
 
 
-def _seconds(text: str) -> float:
-    moment = datetime.fromisoformat(text)
+def _dated(text: str) -> float:
+    """A line of a fact's own text can look dated, with a date that does not exist."""
+    try:
+        return _seconds(datetime.fromisoformat(text))
+    except ValueError:
+        return 0.0
+
+
+def _seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

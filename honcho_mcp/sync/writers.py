@@ -109,9 +109,9 @@ class MessageWriter:
         while number <= pages:
             page = await self.route.honcho.messages(self.session, filters, page=number)
             # The keys are checked, since a filter that Honcho does not understand matches everything.
-            keys = [str((message.get("metadata") or {}).get(DELIVERY_KEY)) for message in page["items"]]
+            keys = [str(message.metadata.get(DELIVERY_KEY)) for message in page.items]
             landed |= {jobs[key]: None for key in keys if key in jobs}
-            number, pages = number + 1, page["pages"]
+            number, pages = number + 1, page.pages
         return landed
 
     async def _join(self, members: dict[str, Any], joined: dict[str, Any]) -> None:
@@ -153,7 +153,8 @@ class FactWriter:
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:
         [(job, fact)] = items
-        return {job.id: await self.route.honcho.add_conclusion({"content": fact.content, **pair_of(fact)})}
+        [stored] = await self.route.honcho.add_conclusions([{"content": fact.content, **pair_of(fact)}])
+        return {job.id: stored.id}
 
     async def look(self, items: Sequence[JobEntry]) -> Landed:
         """Conclusions keep no metadata, so their text is their key."""
@@ -161,6 +162,6 @@ class FactWriter:
         for job, fact in items:
             for found in await self.route.honcho.conclusions({"content": fact.content, **pair_of(fact)}):
                 # One that belongs to a session would be deleted with it.
-                if found["content"] == fact.content and not found.get("session_id"):
-                    landed[job.id] = found["id"]
+                if found.content == fact.content and not found.session_id:
+                    landed[job.id] = found.id
         return landed

@@ -1,9 +1,11 @@
 """The ways in which a request to Honcho fails, told apart because each calls for a different next step."""
 
-from typing import Literal
+from collections.abc import Awaitable
+from typing import Literal, TypeVar
 
 from honcho_mcp.config.errors import UserError
 
+T = TypeVar("T")
 FailureKind = Literal[
     "unreachable", "too_slow", "not_signed_in", "forbidden", "busy", "rejected", "missing", "broken"
 ]
@@ -43,3 +45,19 @@ class HonchoFailure(UserError):
     def is_refusal(self) -> bool:
         """Honcho turned the credential away, altogether or for this request."""
         return self.kind in ("not_signed_in", "forbidden")
+
+
+class TooOld(UserError):
+    def __init__(self, release: str) -> None:
+        super().__init__(
+            f"This Honcho is too old for that, which needs {release} or later. Nothing was done."
+        )
+
+
+async def unless_missing(request: Awaitable[T]) -> T | None:
+    try:
+        return await request
+    except HonchoFailure as failure:
+        if failure.kind != "missing":
+            raise
+        return None

@@ -1,151 +1,200 @@
-"""The requests that memory makes of one Honcho workspace. Reads here create nothing."""
+"""Our client for one Honcho workspace. Reads here create nothing."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, TypeVar
 
-from honcho.http import routes
-
+from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.client import HonchoClient
-from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream.endpoints import Endpoint
+from honcho_mcp.upstream.errors import HonchoFailure, TooOld, unless_missing
+from honcho_mcp.upstream.replies import (
+    Conclusion,
+    HonchoMessage,
+    Json,
+    PeerContext,
+    QueueStatus,
+    ReplyPage,
+    Resource,
+    SessionContext,
+)
 
-Json = dict[str, Any]
+T = TypeVar("T")
 PAGE_SIZE = 100
 
 
+@dataclass(frozen=True)
 class Workspace:
-    def __init__(self, client: HonchoClient, name: str) -> None:
-        self.client = client
-        self.name = name
+    client: HonchoClient
+    name: str
 
     def sibling(self, name: str) -> "Workspace":
         """Another workspace, through the same credential."""
         return Workspace(self.client, name)
 
-    async def request(self, method: str, route: Callable[..., str], *ids: str, **options: Any) -> Any:
-        return await self.client.request(method, route, self.name, *ids, **options)
+    async def send(self, endpoint: Endpoint[T], *ids: str, **options: Any) -> T:
+        """One request. `options` are `body`, `timeout` and the query. Fields that are None are left out."""
+        return endpoint.parse(await self._request(endpoint, *ids, **options))
+
+    async def send_json(self, endpoint: Endpoint[T], *ids: str, **options: Any) -> Any:
+        """The reply is checked too, but is given as Honcho sent it, for tools that pass it on."""
+        reply = await self._request(endpoint, *ids, **options)
+        endpoint.parse(reply)
+        return reply
+
+    async def _request(
+        self, endpoint: Endpoint[T], *ids: str, body: Any = None, timeout: float | None = None, **query: Any
+    ) -> Any:
+        if isinstance(body, dict):
+            body = {key: value for key, value in body.items() if value is not None}
+        try:
+            return await self.client.request(
+                endpoint.method, endpoint.path, self.name, *ids, body=body, query=query, timeout=timeout
+            )
+        except HonchoFailure as failure:
+            # Honcho names an object that it lacks. Only a route that it lacks gets the bare words.
+            if endpoint.since and (failure.status == 405 or failure.detail == "Not Found"):
+                raise TooOld(endpoint.since) from None
+            raise
 
     async def _page(
-        self, route: Callable[..., str], *ids: str, filters: Json | None = None, **query: Any
-    ) -> Json:
-        body = {"filters": filters} if filters else {}
-        return _with(
-            "items", await self.request("POST", route, *ids, body=body, query={"size": PAGE_SIZE, **query})
+        self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None, **query: Any
+    ) -> ReplyPage[T]:
+        return await self.send(
+            listing, *ids, body={"filters": filters or None}, **{"size": PAGE_SIZE, **query}
         )
 
-    async def _unless_missing(self, method: str, route: Callable[..., str], *ids: str, **options: Any) -> Any:
-        try:
-            return await self.request(method, route, *ids, **options)
-        except HonchoFailure as failure:
-            if failure.kind != "missing":
-                raise
-            return None
+    async def every(
+        self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None
+    ) -> list[Json]:
+        """The items of all pages, as Honcho sent them."""
+        items: list[Json] = []
+        for number in count(1):
+            page = await self.send_json(
+                listing, *ids, body=filters and {"filters": filters}, page=number, size=PAGE_SIZE
+            )
+            items += page["items"]
+            if number >= page["pages"]:
+                break
+        return items
+
+    async def find(self, listing: Endpoint[ReplyPage[Resource]], identifier: str) -> Resource | None:
+        """Asking for a workspace, a peer or a session by name would create it."""
+        page = await self._page(listing, filters={"id": identifier})
+        return next((item for item in page.items if item.id == identifier), None)
 
     # The workspace itself
 
-    async def listed(self, *, only_this: bool = True) -> list[Json]:
+    async def workspaces(self) -> list[Resource]:
         """Needs a key that is not scoped to one workspace."""
-        body = {"filters": {"id": self.name}} if only_this else {}
-        page = _with("items", await self.client.request("POST", routes.workspaces_list, body=body))
-        return [item for item in page["items"] if not only_this or item["id"] == self.name]
+        return (await self.send(endpoints.WORKSPACES, body={})).items
 
-    async def get_or_create(self) -> Json:
-        return _with(
-            "created_at", await self.client.request("POST", routes.workspaces, body={"id": self.name})
-        )
+    async def listed(self) -> Resource | None:
+        """Needs a key that is not scoped to one workspace."""
+        return await self.find(endpoints.WORKSPACES, self.name)
+
+    async def get_or_create(self) -> Resource:
+        return await self.send(endpoints.CREATE_WORKSPACE, body={"id": self.name})
+
+    async def own_record(self, *, exists: bool = False) -> Resource | None:
+        """None if the workspace is missing. Without `exists`, also if only creating it would show it."""
+        if self.client.link.scoped_workspace is None:
+            try:
+                return await self.listed()
+            except HonchoFailure as failure:
+                if not failure.is_refusal:
+                    raise
+        is_there = exists or await self.peers() or await self.sessions()
+        return await self.get_or_create() if is_there else None
 
     async def set_metadata(self, metadata: Json, peer: str | None = None) -> None:
-        route, ids = (routes.peer, [peer]) if peer else (routes.workspace, [])
-        await self.request("PUT", route, *ids, body={"metadata": metadata})
+        endpoint, ids = (endpoints.UPDATE_PEER, [peer]) if peer else (endpoints.UPDATE_WORKSPACE, [])
+        await self.send(endpoint, *ids, body={"metadata": metadata})
 
-    async def queue(self) -> Json:
-        return _with("pending_work_units", await self.request("GET", routes.workspace_queue_status))
+    async def queue(self) -> QueueStatus:
+        return await self.send(endpoints.QUEUE)
 
     async def delete(self) -> None:
-        await self._unless_missing("DELETE", routes.workspace)
+        await unless_missing(self.send(endpoints.DELETE_WORKSPACE))
 
     # Peers
 
-    async def peers(self, only: str | None = None) -> list[Json]:
-        return list((await self._page(routes.peers_list, filters={"id": only} if only else None))["items"])
+    async def peers(self) -> list[Resource]:
+        return (await self._page(endpoints.PEERS)).items
 
-    async def get_or_create_peer(self, peer: str) -> Json:
-        return _with("id", await self.request("POST", routes.peers, body={"id": peer}))
+    async def peer(self, peer: str) -> Resource | None:
+        return await self.find(endpoints.PEERS, peer)
 
-    async def peer_context(self, observer: str, target: str) -> Json:
-        query = {"target": target, "max_conclusions": PAGE_SIZE}
-        return await self._unless_missing("GET", routes.peer_context, observer, query=query) or {}
+    async def get_or_create_peer(self, peer: str) -> Resource:
+        return await self.send(endpoints.CREATE_PEER, body={"id": peer})
+
+    async def peer_context(self, observer: str, target: str) -> PeerContext | None:
+        return await unless_missing(
+            self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=PAGE_SIZE)
+        )
 
     async def chat(self, observer: str, target: str, query: str, level: str, timeout: float) -> str | None:
         """Creates `observer` if it is missing, so check that first."""
-        body = {
-            "query": query,
-            "reasoning_level": level,
-            **({"target": target} if target != observer else {}),
-        }
-        answer = await self._unless_missing("POST", routes.peer_chat, observer, body=body, timeout=timeout)
-        return answer.get("content") if answer else None
+        body = {"query": query, "reasoning_level": level, "target": target if target != observer else None}
+        answer = await unless_missing(self.send(endpoints.ASK_PEER, observer, body=body, timeout=timeout))
+        return answer.content if answer else None
 
     # Sessions
 
     async def sessions(self) -> list[str]:
-        return [item["id"] for item in (await self._page(routes.sessions_list))["items"]]
+        return [item.id for item in (await self._page(endpoints.SESSIONS)).items]
 
     async def join(self, session: str, members: dict[str, Json]) -> None:
         """Someone who is a member already keeps their flags."""
-        await self.request("POST", routes.sessions, body={"id": session, "peers": members})
+        await self.send(endpoints.CREATE_SESSION, body={"id": session, "peers": members})
 
     async def set_member_flags(self, session: str, peer: str, flags: Json) -> None:
-        await self.request("PUT", routes.session_peer_config, session, peer, body=flags)
+        await self.send(endpoints.SET_MEMBER_FLAGS, session, peer, body=flags)
 
-    async def context(self, session: str, query: Json) -> Json:
+    async def context(self, session: str, query: Json) -> SessionContext:
         """Empty when a peer that `query` names does not exist yet."""
-        return await self._unless_missing("GET", routes.session_context, session, query=query) or {}
+        found = await unless_missing(self.send(endpoints.SESSION_CONTEXT, session, **query))
+        return found or SessionContext(messages=[])
 
     async def delete_session(self, session: str) -> None:
-        await self._unless_missing("DELETE", routes.session, session)
+        await unless_missing(self.send(endpoints.DELETE_SESSION, session))
 
     # Messages
 
     async def add_messages(self, session: str, messages: Sequence[Json]) -> None:
-        stored = await self.request("POST", routes.messages, session, body={"messages": messages})
-        _items(stored, expected=len(messages))
+        _expect(
+            len(messages), await self.send(endpoints.CREATE_MESSAGES, session, body={"messages": messages})
+        )
 
-    async def messages(self, session: str, filters: Json | None = None, **query: Any) -> Json:
-        """One page, with `items`, `total` and `pages`."""
-        return await self._page(routes.messages_list, session, filters=filters, **query)
+    async def messages(
+        self, session: str, filters: Json | None = None, **query: Any
+    ) -> ReplyPage[HonchoMessage]:
+        return await self._page(endpoints.MESSAGES, session, filters=filters, **query)
 
-    async def search(self, query: str, filters: Json, limit: int) -> list[Json]:
-        body = {"query": query, "limit": limit, **({"filters": filters} if filters else {})}
-        return _items(await self.request("POST", routes.workspace_search, body=body))
+    async def search(self, query: str, filters: Json, limit: int) -> list[HonchoMessage]:
+        body = {"query": query, "limit": limit, "filters": filters or None}
+        return await self.send(endpoints.SEARCH_WORKSPACE, body=body)
 
     # Conclusions
 
-    async def add_conclusion(self, conclusion: Json) -> str:
-        stored = await self.request("POST", routes.conclusions, body={"conclusions": [conclusion]})
-        return str(_items(stored, expected=1)[0]["id"])
+    async def add_conclusions(self, conclusions: Sequence[Json]) -> list[Conclusion]:
+        stored = await self.send(endpoints.CREATE_CONCLUSIONS, body={"conclusions": conclusions})
+        return _expect(len(conclusions), stored)
 
-    async def conclusions(self, filters: Json, **query: Any) -> list[Json]:
+    async def conclusions(self, filters: Json, **query: Any) -> list[Conclusion]:
         """Newest first."""
-        return list((await self._page(routes.conclusions_list, filters=filters, **query))["items"])
+        return (await self._page(endpoints.CONCLUSIONS, filters=filters, **query)).items
 
-    async def query_conclusions(self, query: str, filters: Json, limit: int) -> list[Json]:
+    async def query_conclusions(self, query: str, filters: Json, limit: int) -> list[Conclusion]:
         body = {"query": query, "filters": filters, "top_k": limit}
-        return _items(await self._unless_missing("POST", routes.conclusions_query, body=body) or [])
+        return await unless_missing(self.send(endpoints.SEARCH_CONCLUSIONS, body=body)) or []
 
     async def delete_conclusion(self, conclusion_id: str) -> None:
-        await self._unless_missing("DELETE", routes.conclusion, conclusion_id)
+        await unless_missing(self.send(endpoints.DELETE_CONCLUSION, conclusion_id))
 
 
-# A proxy's or a captive portal's 200 must not pass for Honcho's answer.
-
-
-def _with(key: str, reply: object) -> Json:
-    if not isinstance(reply, dict) or key not in reply:
+def _expect(sent: int, stored: list[T]) -> list[T]:
+    if len(stored) != sent:
         raise HonchoFailure("broken", may_have_landed=True)
-    return reply
-
-
-def _items(reply: object, expected: int | None = None) -> list[Json]:
-    if not isinstance(reply, list) or expected not in (None, len(reply)):
-        raise HonchoFailure("broken", may_have_landed=True)
-    return reply
+    return stored

@@ -20,11 +20,12 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
-from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text.removals import Removals
-from honcho_mcp.upstream.api import Api
+from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream.replies import Json, Resource
+from honcho_mcp.upstream.workspace import Workspace
 
 Operation = Callable[..., Awaitable[Any]]
 
@@ -58,10 +59,10 @@ class ApiCall:
 
     scope: Scope
     removals: Removals
-    reachable: Api | None
+    reachable: Workspace | None
 
     @property
-    def api(self) -> Api:
+    def api(self) -> Workspace:
         if self.reachable is None:
             raise self.scope.failure or HonchoFailure("not_signed_in")
         return self.reachable
@@ -78,7 +79,7 @@ class ApiCall:
         await flush(scope.caller.runtime, seconds if self.reachable else 0, owner=scope.owner, lane=lane)
         return not await scope.read(is_waiting)
 
-    async def workspace_record(self) -> Json:
+    async def workspace_record(self) -> Resource | None:
         """A scoped key cannot tell an empty workspace from a missing one, unless we have written to it."""
         home, key = self.scope.identity.home, written_note(self.api)
         was_written = await self.scope.read(lambda db: notes.value(db, home.id, key))
@@ -88,8 +89,8 @@ class ApiCall:
         return Written(reply, self.removals)
 
 
-def written_note(api: Api) -> str:
-    return f"{erasure.CACHE}wrote {api.workspace.client.link.fingerprint} {api.workspace.name}"
+def written_note(api: Workspace) -> str:
+    return f"{erasure.CACHE}wrote {api.client.link.fingerprint} {api.name}"
 
 
 async def perform(
@@ -123,7 +124,8 @@ async def perform(
         if name != "delete_session":
             await _follow_session(direct, given)
         if given.keys() & {"scope", "scopes", "sessions"}:
-            await direct.api.require_scopes()
+            # An older Honcho would ignore a `scope` or a list of sessions, and answer from everything.
+            await direct.api.send(endpoints.SCOPES, size=1)
         return await operation(direct, **given)
     except HonchoFailure as failure:
         if failure.kind == "not_signed_in":
@@ -191,7 +193,7 @@ async def _open(scope: Scope, removals: Removals) -> ApiCall:
     if identity.link is None or (scope.failure and not is_only_slow):
         return ApiCall(scope, removals, None)
     honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
-    return ApiCall(scope, removals, Api(honcho))
+    return ApiCall(scope, removals, honcho)
 
 
 def live_session(db: Db, scope: Scope, session: str) -> str:

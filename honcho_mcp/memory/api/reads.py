@@ -8,22 +8,23 @@ from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.sync import remote
-from honcho_mcp.sync.remote import Json
-from honcho_mcp.upstream.api import TooOld
-from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.endpoints import Endpoint
+from honcho_mcp.upstream.errors import HonchoFailure, TooOld, unless_missing
+from honcho_mcp.upstream.replies import ChatReply, Json
 
 _NO_ANSWER = "None"
 
 
 async def inspect_workspace(direct: ApiCall) -> Json:
-    name = direct.api.workspace.name
+    name = direct.api.name
     record, peers, sessions = await gather(
         direct.workspace_record(), list_peers(direct), list_sessions(direct)
     )
     return {
         "workspace_id": name,
-        "metadata": record.get("metadata") or {},
-        "configuration": _camel_cased_throughout(record.get("configuration") or {}),
+        "metadata": record.metadata if record else {},
+        "configuration": _camel_cased_throughout(record.configuration if record else {}),
         "peer_count": peers["total"],
         "peers": peers["peers"],
         "session_count": sessions["total"],
@@ -38,20 +39,20 @@ def _camel_cased_throughout(value: Any) -> Any:
 
 
 async def list_workspaces(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send("workspaces", **paging)
+    page = await direct.api.send_json(endpoints.WORKSPACES, **paging)
     return views.paged("workspaces", page, [views.picked(item, views.RECORD) for item in page["items"]])
 
 
 async def get_metadata(direct: ApiCall, peer_id: str | None = None, session_id: str | None = None) -> Json:
     if named := session_id or peer_id:
-        record = await direct.api.record("sessions" if session_id else "peers", named)
+        record = await direct.api.find(endpoints.SESSIONS if session_id else endpoints.PEERS, named)
     else:
         record = await direct.workspace_record()
-    return record.get("metadata") or {}
+    return record.metadata if record else {}
 
 
 async def get_queue_status(direct: ApiCall) -> Json:
-    status = await direct.api.workspace.queue()
+    status = await direct.api.send_json(endpoints.QUEUE)
     sessions = {name: views.camel_cased(each) for name, each in (status.pop("sessions", None) or {}).items()}
     return views.camel_cased(status) | ({"sessions": sessions} if sessions else {})
 
@@ -71,11 +72,11 @@ async def search(
         raise UserError("Pass `scope` without `peer_id` and `session_id`: it searches its own sessions.")
     body = {"query": query, "limit": message_limit, "filters": message_filters, "scope": scope}
     if session_id:
-        requests = [direct.api.send("search_session", session_id, body=body)]
+        requests = [direct.api.send_json(endpoints.SEARCH_SESSION, session_id, body=body)]
     elif peer_id:
-        requests = [direct.api.send("search_peer", peer_id, body=body)]
+        requests = [direct.api.send_json(endpoints.SEARCH_PEER, peer_id, body=body)]
     else:
-        requests = [direct.api.send("search_workspace", body=body)]
+        requests = [direct.api.send_json(endpoints.SEARCH_WORKSPACE, body=body)]
     if peer_id:
         requests.append(query_conclusions(direct, peer_id, query, None, conclusion_top_k, conclusion_filters))
     messages, *facts = await gather(*requests)
@@ -91,13 +92,13 @@ async def search(
 
 
 async def list_peers(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send("peers", **paging)
+    page = await direct.api.send_json(endpoints.PEERS, **paging)
     return views.paged("peers", page, views.ids_of(page["items"]))
 
 
 async def get_peer_card(direct: ApiCall, peer_id: str, target_peer_id: str | None = None) -> list[str] | str:
-    found = await direct.api.unless_missing("card", peer_id, target=target_peer_id) or {}
-    card = await views.card(direct.scope, target_peer_id or peer_id, found.get("peer_card"))
+    found = await unless_missing(direct.api.send(endpoints.CARD, peer_id, target=target_peer_id))
+    card = await views.card(direct.scope, target_peer_id or peer_id, found.peer_card if found else None)
     return "No peer card found." if card is None else card
 
 
@@ -105,7 +106,12 @@ async def get_peer_context(
     direct: ApiCall, peer_id: str, target_peer_id: str | None = None, **asked: Any
 ) -> Json:
     target, purged = target_peer_id or peer_id, await views.being_purged(direct)
-    found = await direct.api.unless_missing("peer_context", peer_id, target=target_peer_id, **asked) or {}
+    found = (
+        await unless_missing(
+            direct.api.send_json(endpoints.PEER_CONTEXT, peer_id, target=target_peer_id, **asked)
+        )
+        or {}
+    )
     return {
         "peer_id": peer_id,
         "target_id": target,
@@ -118,7 +124,7 @@ async def get_peer_context(
 
 async def get_representation(direct: ApiCall, peer_id: str, **asked: Any) -> str:
     body, purged = _recall_body(**asked), await views.being_purged(direct)
-    text = (await direct.api.send("representation", peer_id, body=body))["representation"]
+    text = (await direct.api.send(endpoints.REPRESENTATION, peer_id, body=body)).representation
     return await views.representation(direct.scope, body["target"] or peer_id, text, purged) or ""
 
 
@@ -129,16 +135,22 @@ def _recall_body(target_peer_id: str | None = None, sessions: list[str] | None =
 async def chat(direct: ApiCall, peer_id: str, **asked: Any) -> Json | str:
     body = _recall_body(**asked)
     # Honcho would create an observer that it does not know, and refuse a target or a session.
-    named = [("peers", peer_id), ("peers", body["target"]), ("sessions", body.get("session_id"))]
-    are_known = all(await gather(*(direct.api.record(listing, name) for listing, name in named if name)))
-    return await _answer(direct, "ask_peer", peer_id, body=body, can_ask=are_known)
+    named = [
+        (endpoints.PEERS, peer_id),
+        (endpoints.PEERS, body["target"]),
+        (endpoints.SESSIONS, body.get("session_id")),
+    ]
+    are_known = all(await gather(*(direct.api.find(listing, name) for listing, name in named if name)))
+    return await _answer(direct, endpoints.ASK_PEER, peer_id, body=body, can_ask=are_known)
 
 
 async def workspace_chat(direct: ApiCall, **body: Any) -> Json | str:
-    return await _answer(direct, "ask_workspace", body=body, can_ask=bool(await direct.api.workspace.peers()))
+    return await _answer(direct, endpoints.ASK_WORKSPACE, body=body, can_ask=bool(await direct.api.peers()))
 
 
-async def _answer(direct: ApiCall, route: str, *peer: str, body: Json, can_ask: bool) -> Json | str:
+async def _answer(
+    direct: ApiCall, endpoint: Endpoint[ChatReply], *peer: str, body: Json, can_ask: bool
+) -> Json | str:
     scope, settings = direct.scope, direct.scope.settings
     if scope.is_purging:
         raise UserError("Honcho is still purging a forgotten session and might answer from it. Use search.")
@@ -146,7 +158,7 @@ async def _answer(direct: ApiCall, route: str, *peer: str, body: Json, can_ask: 
     if can_ask:
         body = {"reasoning_level": settings.reasoning_level, **body}
         try:
-            reply = await direct.api.send(route, *peer, body=body, timeout=settings.chat_seconds)
+            reply = await direct.api.send_json(endpoint, *peer, body=body, timeout=settings.chat_seconds)
         except HonchoFailure as failure:
             if failure.kind != "too_slow":
                 raise
@@ -170,19 +182,19 @@ async def _answer(direct: ApiCall, route: str, *peer: str, body: Json, can_ask: 
 
 
 async def list_sessions(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send("sessions", **paging)
+    page = await direct.api.send_json(endpoints.SESSIONS, **paging)
     return views.paged("sessions", page, views.live_sessions(direct.scope, page["items"]))
 
 
 async def get_session_peers(direct: ApiCall, session_id: str) -> list[str]:
-    return [item["id"] for item in await direct.api.every("members", session_id)]
+    return [item["id"] for item in await direct.api.every(endpoints.MEMBERS, session_id)]
 
 
 async def inspect_session(direct: ApiCall, session_id: str) -> Json:
     peers, messages, found = await gather(
         get_session_peers(direct, session_id),
         get_session_messages(direct, session_id),
-        direct.api.send("summaries", session_id),
+        direct.api.send_json(endpoints.SUMMARIES, session_id),
     )
     summaries = {
         kind: await views.summary(direct.scope, session_id, found.get(kind))
@@ -199,12 +211,12 @@ async def inspect_session(direct: ApiCall, session_id: str) -> Json:
 async def get_session_messages(
     direct: ApiCall, session_id: str, filters: Json | None = None, **paging: Any
 ) -> Json:
-    page = await direct.api.send("messages", session_id, body={"filters": filters}, **paging)
+    page = await direct.api.send_json(endpoints.MESSAGES, session_id, body={"filters": filters}, **paging)
     return views.paged("messages", page, await views.messages(direct.scope, page["items"]))
 
 
 async def get_session_message(direct: ApiCall, session_id: str, message_id: str) -> Json:
-    found = await direct.api.unless_missing("message", session_id, message_id)
+    found = await unless_missing(direct.api.send_json(endpoints.MESSAGE, session_id, message_id))
     for message in await views.messages(direct.scope, [found] if found else []):
         return message
     raise UserError("That session has no message with that id. get_session_messages gives the ids.")
@@ -214,13 +226,13 @@ async def get_session_context(direct: ApiCall, session_id: str, **asked: Any) ->
     scope, target = direct.scope, asked.get("peer_target")
     purged = await views.being_purged(direct) if target else []
     try:
-        found = await direct.api.send("session_context", session_id, **asked)
+        found = await direct.api.send_json(endpoints.SESSION_CONTEXT, session_id, **asked)
     except HonchoFailure as failure:
         if failure.kind != "missing" or not target or "scope" in asked:
             raise
         # Nothing is known of that peer yet, which is no reason to withhold the messages.
-        found = await direct.api.send(
-            "session_context", session_id, **views.picked(asked, ("summary", "tokens"))
+        found = await direct.api.send_json(
+            endpoints.SESSION_CONTEXT, session_id, **views.picked(asked, ("summary", "tokens"))
         )
     summary = await views.summary(scope, session_id, found.get("summary"))
     context: Json = {
@@ -247,7 +259,7 @@ def _of_pair(peer_id: str, target_peer_id: str | None, filters: Json | None) -> 
 
 
 async def _conclusions_page(direct: ApiCall, filters: Json, paging: Json) -> Json:
-    page = await direct.api.send("conclusions", body={"filters": filters}, **paging)
+    page = await direct.api.send_json(endpoints.CONCLUSIONS, body={"filters": filters}, **paging)
     return views.paged("conclusions", page, await views.conclusions(direct.scope, page["items"]))
 
 
@@ -272,13 +284,13 @@ async def query_conclusions(
     filters: Json | None = None,
 ) -> list[Json]:
     body = {"query": query, "top_k": top_k, "filters": _of_pair(peer_id, target_peer_id, filters)}
-    found = await direct.api.unless_missing("search_conclusions", body=body)
+    found = await unless_missing(direct.api.send_json(endpoints.SEARCH_CONCLUSIONS, body=body))
     return await views.conclusions(direct.scope, found or [])
 
 
 async def get_conclusions(direct: ApiCall, conclusion_ids: list[str]) -> Json:
     wanted = list(dict.fromkeys(conclusion_ids))
-    items = await direct.api.every("conclusions", filters={"id": {"in": wanted}})
+    items = await direct.api.every(endpoints.CONCLUSIONS, filters={"id": {"in": wanted}})
     found = {item["id"]: item for item in await views.conclusions(direct.scope, items, with_copies=True)}
     return {
         "conclusions": [found[each] for each in wanted if each in found],
@@ -299,12 +311,12 @@ async def get_derived_conclusions(direct: ApiCall, conclusion_id: str, **paging:
 
 
 async def list_scopes(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send("scopes", **paging)
+    page = await direct.api.send_json(endpoints.SCOPES, **paging)
     return views.paged("scopes", page, [views.picked(item, views.RECORD) for item in page["items"]])
 
 
 async def get_scope_status(direct: ApiCall, scope_id: str) -> Json:
-    found = (await direct.api.send("scope_status", scope_id))["backfill_status"]
+    found = (await direct.api.send_json(endpoints.SCOPE_STATUS, scope_id))["backfill_status"]
     gone = direct.scope.visibility.forgotten
     sessions = {
         name: {key: each[key] for key in ("state", "updated_at", "docs_copied") if each.get(key) is not None}
@@ -317,7 +329,7 @@ async def get_scope_status(direct: ApiCall, scope_id: str) -> Json:
 
 
 async def get_scope_sessions(direct: ApiCall, scope_id: str, **paging: Any) -> Json:
-    page = await direct.api.send("scope_sessions", scope_id, **paging)
+    page = await direct.api.send_json(endpoints.SCOPE_SESSIONS, scope_id, **paging)
     return {
         "scope_id": scope_id,
         **views.paged("sessions", page, views.live_sessions(direct.scope, page["items"])),

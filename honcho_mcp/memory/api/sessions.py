@@ -15,10 +15,11 @@ from honcho_mcp.scope.placing import stored_place
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import infer_place
-from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text.removals import Removals
+from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream.replies import Json
 
 _BATCH = 100
 
@@ -33,18 +34,18 @@ class AddedMessages:
 
 
 async def create_session(direct: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
-    record = await direct.api.send("create_session", body={"id": session_id, "scopes": scopes})
-    return {"session_id": record["id"]}
+    record = await direct.api.send(endpoints.CREATE_SESSION, body={"id": session_id, "scopes": scopes})
+    return {"session_id": record.id}
 
 
 async def add_peers_to_session(direct: ApiCall, session_id: str, peers: list[Json]) -> str:
     members = {peer.pop("peer_id"): peer for peer in peers}
-    present = {item["id"] for item in await direct.api.every("members", session_id)}
-    await direct.api.workspace.join(session_id, members)
+    present = {item["id"] for item in await direct.api.every(endpoints.MEMBERS, session_id)}
+    await direct.api.join(session_id, members)
     # Joining again would leave a member's flags as they were.
     for peer, flags in members.items():
         if flags and peer in present:
-            await direct.api.workspace.set_member_flags(session_id, peer, flags)
+            await direct.api.set_member_flags(session_id, peer, flags)
     return "Peers added to session successfully"
 
 
@@ -59,7 +60,7 @@ async def remove_peers_from_session(direct: ApiCall, session_id: str, peer_ids: 
                 sessions.change(db, row.account_id, session_id, joined=joined)
 
     await in_thread(drop_members)
-    await direct.api.send("remove_members", session_id, body=peer_ids)
+    await direct.api.send(endpoints.REMOVE_MEMBERS, session_id, body=peer_ids)
     return "Peers removed from session successfully"
 
 
@@ -112,29 +113,29 @@ async def clone_session(direct: ApiCall, session_id: str, message_id: str | None
         raise UserError("Nothing was copied, as saveMessages is off.")
     if not await direct.delivered(session_id, direct.scope.caller.runtime.timings.api_message_wait):
         raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
-    if not (original := await api.record("sessions", session_id)):
+    if not (original := await api.find(endpoints.SESSIONS, session_id)):
         raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")
-    messages = await views.messages(scope, await api.every("messages", session_id))
+    messages = await views.messages(scope, await api.every(endpoints.MESSAGES, session_id))
     if message_id:
         message_ids = [message["id"] for message in messages]
         if message_id not in message_ids:
             raise UserError("Nothing was copied: that session has no message with that id.")
         del messages[message_ids.index(message_id) + 1 :]
     members = {
-        item["id"]: await api.send("member_flags", session_id, item["id"])
-        for item in await api.every("members", session_id)
+        item["id"]: await api.send_json(endpoints.MEMBER_FLAGS, session_id, item["id"])
+        for item in await api.every(endpoints.MEMBERS, session_id)
     }
     copy = f"clone-{secrets.token_hex(8)}"
-    settings = views.picked(original, ("metadata", "configuration"))
+    settings = {"metadata": original.metadata, "configuration": original.configuration}
     # Honcho has reasoned over these words once, and bills each time.
     unreasoned = {"configuration": {"reasoning": {"enabled": False}}}
     copies = [
         views.picked(each, ("peer_id", "content", "metadata", "created_at")) | unreasoned for each in messages
     ]
-    await api.send("create_session", body={"id": copy, "peers": members, **settings})
+    await api.send(endpoints.CREATE_SESSION, body={"id": copy, "peers": members, **settings})
     try:
         for start in range(0, len(copies), _BATCH):
-            await api.workspace.add_messages(copy, copies[start : start + _BATCH])
+            await api.add_messages(copy, copies[start : start + _BATCH])
     except HonchoFailure as failure:
         raise UserError(
             f"{failure}, so the copy {copy} may be incomplete. Delete it and try again."
@@ -148,6 +149,6 @@ async def delete_session(direct: ApiCall, session_id: str) -> forgetting.Forgott
     if any(session.forgotten_at for session in known):
         successor = await scope.read(lambda db: live_session(db, scope, session_id))
         raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
-    if not known and not await direct.api.record("sessions", session_id):
+    if not known and not await direct.api.find(endpoints.SESSIONS, session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
     return await forgetting.erase(ForgetTarget(scope, session=session_id))

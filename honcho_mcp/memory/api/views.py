@@ -9,8 +9,9 @@ from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
-from honcho_mcp.sync.remote import Json
 from honcho_mcp.sync.writers import DELIVERY_KEY
+from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.replies import Conclusion, HonchoMessage, Json
 
 RECORD = ("id", "metadata", "created_at")
 _MESSAGE = ("id", "content", "peer_id", "session_id", "metadata", "created_at")
@@ -56,7 +57,9 @@ async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
 
 async def messages(scope: Scope, items: list[Json]) -> list[Json]:
     shown: dict[str, Json] = {}
-    alive = await surviving(scope, [remote.message(scope, item) for item in items])
+    alive = await surviving(
+        scope, [remote.message(scope, HonchoMessage.model_validate(item)) for item in items]
+    )
     for item, is_alive in zip(items, alive, strict=True):
         metadata = dict(item.get("metadata") or {})
         # A write that Honcho committed late has the same key as its second try.
@@ -68,7 +71,7 @@ async def messages(scope: Scope, items: list[Json]) -> list[Json]:
 
 async def conclusions(scope: Scope, items: list[Json], *, with_copies: bool = False) -> list[Json]:
     shown: dict[object, Json] = {}
-    facts = [remote.conclusion(scope, item) for item in items]
+    facts = [remote.conclusion(scope, Conclusion.model_validate(item)) for item in items]
     for item, fact, is_alive in zip(items, facts, await surviving(scope, facts), strict=True):
         if is_alive:
             key = item["id"] if with_copies else (fact.agent, fact.peer, fact.digest)
@@ -86,7 +89,9 @@ async def card(scope: Scope, peer: str, lines: list[str] | None) -> list[str] | 
 async def being_purged(direct: ApiCall) -> list[str]:
     """Facts of forgotten sessions that Honcho still has. Ask first: a representation names no sessions."""
     names = [session.name for session in direct.scope.forgotten if session.purging]
-    found = await direct.api.every("conclusions", filters={"session_id": {"in": names}}) if names else []
+    found = (
+        await direct.api.every(endpoints.CONCLUSIONS, filters={"session_id": {"in": names}}) if names else []
+    )
     return [item["content"] for item in found]
 
 

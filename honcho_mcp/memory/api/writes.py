@@ -13,9 +13,10 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.adopt import usual_identity
-from honcho_mcp.sync.remote import Json
 from honcho_mcp.text.ids import public_id
-from honcho_mcp.upstream.api import Api
+from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.replies import Json, Resource
+from honcho_mcp.upstream.workspace import Workspace
 
 # A workspace's metadata names the user and the default workspace, for every Honcho tool.
 _IDENTITY_KEYS = ("user_peer", "default_workspace")
@@ -23,7 +24,7 @@ _IDENTITY_KEYS = ("user_peer", "default_workspace")
 
 async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Json | Written:
     if record := await direct.workspace_record():
-        return views.picked(record, views.RECORD)
+        return views.picked(vars(record), views.RECORD)
     return await _write_workspace(direct, {}, metadata or {}, create=True)
 
 
@@ -32,24 +33,24 @@ async def set_metadata(
 ) -> Written:
     api = direct.api
     if session_id:
-        await api.send("create_session", body={"id": session_id, "metadata": metadata})
+        await api.send(endpoints.CREATE_SESSION, body={"id": session_id, "metadata": metadata})
         return direct.done("Session metadata set successfully")
     if peer_id:
         # A renamed Bot is found by its `display_name`.
-        kept = _kept(await api.record("peers", peer_id), ("display_name",))
-        await api.send("update_peer", peer_id, body={"metadata": kept | metadata})
+        kept = _kept(await api.peer(peer_id), ("display_name",))
+        await api.set_metadata(kept | metadata, peer_id)
         return direct.done("Peer metadata set successfully")
     record = await api.own_record(exists=True)
     return await _write_workspace(direct, _kept(record, _IDENTITY_KEYS), metadata, create=False)
 
 
-def _kept(record: Json, keys: tuple[str, ...]) -> Json:
-    return {key: value for key, value in (record.get("metadata") or {}).items() if key in keys}
+def _kept(record: Resource | None, keys: tuple[str, ...]) -> Json:
+    return {key: value for key, value in (record.metadata if record else {}).items() if key in keys}
 
 
 async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, create: bool) -> Written:
     """Without the person's yes, the identity keys may only be filled in, and with what is in use."""
-    scope, workspace = direct.scope, direct.api.workspace
+    scope, workspace = direct.scope, direct.api
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
     usual = await in_thread(usual_identity, scope.caller)
     in_use = {"user_peer": user, "default_workspace": usual.workspace}
@@ -70,18 +71,18 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
 async def apply_metadata(caller: Caller, change: SetWorkspaceMetadata) -> Written:
     for settings in await in_thread(caller.owner.every_settings):
         if (link := caller.owner.link(settings)) and link.fingerprint == change.credential:
-            api = Api(await caller.runtime.workspace(link, change.workspace, settings))
+            api = await caller.runtime.workspace(link, change.workspace, settings)
             kept = _kept(await api.own_record(exists=not change.create), _IDENTITY_KEYS)
             said = await _put_workspace(caller, api, kept | change.metadata, create=change.create)
             return Written(said, change.removals)
     raise UserError("Nothing was changed: this was asked for with a Honcho key that is not in use here.")
 
 
-async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bool) -> Json | str:
+async def _put_workspace(caller: Caller, api: Workspace, metadata: Json, *, create: bool) -> Json | str:
     if create:
-        record = await api.send("create_workspace", body={"id": api.workspace.name, "metadata": metadata})
+        record = await api.send(endpoints.CREATE_WORKSPACE, body={"id": api.name, "metadata": metadata})
     else:
-        record = await api.send("update_workspace", body={"metadata": metadata})
+        record = await api.send(endpoints.UPDATE_WORKSPACE, body={"metadata": metadata})
 
     def note() -> None:
         with caller.journal.write(caller.owner.name) as db:
@@ -93,20 +94,22 @@ async def _put_workspace(caller: Caller, api: Api, metadata: Json, *, create: bo
         key for key in caller.runtime.verified if isinstance(key, tuple) and key[0] == caller.owner.name
     ]:
         del caller.runtime.verified[key]
-    return views.picked(record, views.RECORD) if create else "Workspace metadata set successfully"
+    return views.picked(vars(record), views.RECORD) if create else "Workspace metadata set successfully"
 
 
 async def create_peer(direct: ApiCall, peer_id: str, configuration: Json | None = None) -> Json:
     flags = {"observe_me": configuration["observeMe"]} if configuration else None
-    record = await direct.api.send("create_peer", body={"id": peer_id, "configuration": flags})
-    return {"peer_id": record["id"], "configuration": views.camel_cased(record.get("configuration") or {})}
+    record = await direct.api.send(endpoints.CREATE_PEER, body={"id": peer_id, "configuration": flags})
+    return {"peer_id": record.id, "configuration": views.camel_cased(record.configuration)}
 
 
 async def set_peer_card(
     direct: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
 ) -> list[str] | Written:
-    reply = await direct.api.send("set_card", peer_id, body={"peer_card": peer_card}, target=target_peer_id)
-    card = reply["peer_card"] or []
+    reply = await direct.api.send(
+        endpoints.SET_CARD, peer_id, body={"peer_card": peer_card}, target=target_peer_id
+    )
+    card = reply.peer_card or []
     return direct.done({"peer_card": card}) if direct.removals else card
 
 
@@ -114,7 +117,7 @@ async def schedule_dream(
     direct: ApiCall, peer_id: str, target_peer_id: str | None = None, session_id: str | None = None
 ) -> str:
     pair = {"observer": peer_id, "observed": target_peer_id or peer_id}
-    await direct.api.send("dream", body={**pair, "session_id": session_id, "dream_type": "omni"})
+    await direct.api.send(endpoints.DREAM, body={**pair, "session_id": session_id, "dream_type": "omni"})
     return "Dream scheduled successfully"
 
 
@@ -123,10 +126,10 @@ async def create_conclusions(
 ) -> Written:
     api, scope = direct.api, direct.scope
     for peer in dict.fromkeys([peer_id, target_peer_id]):
-        await api.send("create_peer", body={"id": peer})
+        await api.get_or_create_peer(peer)
     about = {"observer_id": peer_id, "observed_id": target_peer_id, "session_id": session_id}
-    body = {"conclusions": [{"content": text, **about} for text in conclusions]}
-    saved = [remote.conclusion(scope, item) for item in await api.send("create_conclusions", body=body)]
+    stored = await api.add_conclusions([{"content": text, **about} for text in conclusions])
+    saved = [remote.conclusion(scope, item) for item in stored]
     alive = await views.surviving(scope, saved)
 
     # A fact that was deleted stays hidden by its text, unless the journal holds it anew.
@@ -143,8 +146,8 @@ async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, 
     scope = replace(direct.scope, agent=peer_id)
     found = await scope.read(lambda db: entries.by_ids(db, scope.visibility, [conclusion_id]))
     if not found:
-        items = await direct.api.every("conclusions", filters={"id": conclusion_id})
-        found = [remote.conclusion(scope, item) for item in items if item["id"] == conclusion_id]
+        items = await direct.api.conclusions({"id": conclusion_id})
+        found = [remote.conclusion(scope, item) for item in items if item.id == conclusion_id]
     fact = next((fact for fact in found if fact.kind == "fact" and not fact.forgotten_at), None)
     if fact is None or (fact.agent or fact.peer, fact.peer) != (peer_id, target_peer_id):
         raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
@@ -156,16 +159,16 @@ async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, 
 
 
 async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Written:
-    record = await direct.api.send("create_scope", body={"id": scope_id, "metadata": metadata})
-    return direct.done(views.picked(record, views.RECORD))
+    record = await direct.api.send(endpoints.CREATE_SCOPE, body={"id": scope_id, "metadata": metadata})
+    return direct.done(views.picked(vars(record), views.RECORD))
 
 
 async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: list[str]) -> Json:
     distinct = list(dict.fromkeys(session_ids))
-    await direct.api.send("add_to_scope", scope_id, body={"session_ids": distinct})
+    await direct.api.send(endpoints.ADD_TO_SCOPE, scope_id, body={"session_ids": distinct})
     return {"scope_id": scope_id, "added": len(distinct)}
 
 
 async def remove_session_from_scope(direct: ApiCall, scope_id: str, session_id: str) -> Json:
-    await direct.api.send("remove_from_scope", scope_id, session_id)
+    await direct.api.send(endpoints.REMOVE_FROM_SCOPE, scope_id, session_id)
     return {"scope_id": scope_id, "removed": session_id}

@@ -1,6 +1,7 @@
 """Finds what an id given for forgetting stands for."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import entries, sessions
@@ -9,13 +10,16 @@ from honcho_mcp.memory.forget import copies
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, in_thread, result_or
+from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.text import ids
 from honcho_mcp.text.ids import PUBLIC_ID
 from honcho_mcp.upstream.errors import HonchoFailure
+
+if TYPE_CHECKING:
+    from honcho_mcp.upstream.replies import HonchoMessage, ReplyPage
 
 _SAMPLES = 4
 
@@ -46,13 +50,13 @@ async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTa
     if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
         raise Refusal(Reason.UNKNOWN_ID, scope=scope)
 
-    page: object = scope.failure
+    page: ReplyPage[HonchoMessage] | HonchoFailure | None = scope.failure
     if scope.honcho:
         listing = scope.honcho.messages(identifier, size=_SAMPLES, reverse=True)
         page = await attempt(listing, scope.deadline)
-    if isinstance(page, dict) and page["items"]:
-        samples = await _as_entries(scope, page["items"][::-1])
-        return ForgetTarget(scope, samples, identifier, page["total"], target.facts if target else 0)
+    if page and not isinstance(page, HonchoFailure) and page.items:
+        samples = await _as_entries(scope, page.items[::-1])
+        return ForgetTarget(scope, samples, identifier, page.total, target.facts if target else 0)
     if target:
         return target
     if isinstance(page, HonchoFailure):
@@ -93,7 +97,7 @@ async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
         return target
     since = {"created_at": {"gte": timestamp(message.created_at - 0.001)}}
     page = await attempt(scope.honcho.messages(message.session or "", since), scope.deadline)
-    found = await _as_entries(scope, result_or(page, {}).get("items", []))
+    found = [] if isinstance(page, HonchoFailure) else await _as_entries(scope, page.items)
     for index, entry in enumerate(found):
         if entry.public_id == message.public_id:
             following = [] if entry.role == "agent" else found[index + 1 : index + 2]
@@ -102,5 +106,5 @@ async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
     return target
 
 
-async def _as_entries(scope: Scope, items: list[remote.Json]) -> list[Entry]:
+async def _as_entries(scope: Scope, items: "list[HonchoMessage]") -> list[Entry]:
     return await remote.reconciled(scope, [remote.message(scope, item) for item in items])

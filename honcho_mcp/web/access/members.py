@@ -139,8 +139,8 @@ class Members:
         if user in here:
             return None
         alike = other_spellings(user, here)
-        if not alike and not await honcho.peers(only=user):
-            alike = other_spellings(user, [peer["id"] for peer in await honcho.peers()])
+        if not alike and not await honcho.peer(user):
+            alike = other_spellings(user, [peer.id for peer in await honcho.peers()])
         return next(iter(alike), None)
 
     def namesakes(self, member: MemberOwner) -> dict[str, str]:
@@ -170,7 +170,7 @@ class Members:
         credential = member.credentials[0]
         if ask or credential.refused:
             honcho = await self.workspace(Link(self.url, credential), member.values["workspace"])
-            asking = honcho.peers(only=member.values["peerName"])
+            asking = honcho.peer(member.values["peerName"])
             answer = await attempt(asking, anyio.current_time() + _CHECK_SECONDS)
             if not isinstance(answer, HonchoFailure):
                 await credential.note(refused=False)

@@ -130,8 +130,8 @@ class MemberConsent(Consent):
             if failure.kind != "forbidden":
                 raise
         honcho = await self._members.workspace(link, workspace or honcho.name)
-        listings = await gather(attempt(honcho.listed(only_this=False)), attempt(honcho.peers()))
-        workspaces, peers = ([item["id"] for item in result_or(each, [])] for each in listings)
+        listings = await gather(attempt(honcho.workspaces()), attempt(honcho.peers()))
+        workspaces, peers = ([item.id for item in result_or(each, [])] for each in listings)
         ticket = secrets.token_urlsafe(32)
         step = {**step, "secret": secret, "workspaces": workspaces, "peers": peers}
         await self._keep(request, f"confirm {ticket}", step)
