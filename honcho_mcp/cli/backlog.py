@@ -1,16 +1,15 @@
 """`honcho-mcp status` and `sync`."""
 
-from dataclasses import asdict
-
 import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run
 from honcho_mcp.memory import status as statuses
 from honcho_mcp.memory import uploading
 from honcho_mcp.memory.approvals import UploadLocal
-from honcho_mcp.memory.status import Status
+from honcho_mcp.memory.status import StatusReport
 from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import lines
+from honcho_mcp.results.status import as_data, describe
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import adopt
@@ -22,8 +21,8 @@ from honcho_mcp.sync.sender import flush
 @json_option
 def status(project: str | None, as_json: bool) -> None:
     """Show the mode, workspace, peers, backlog and last error."""
-    state = run(statuses.status, project, send=False)
-    report(asdict(state), statuses.describe(state), as_json)
+    found = run(statuses.status, project, send=False)
+    report(as_data(found), describe(found, "terminal"), as_json)
 
 
 @click.command()
@@ -46,7 +45,7 @@ def status(project: str | None, as_json: bool) -> None:
 def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bool, as_json: bool) -> None:
     """Send what waits to Honcho. Exits with 0 once nothing waits, and with 1 otherwise."""
 
-    async def work(caller: Caller) -> Status:
+    async def work(caller: Caller) -> StatusReport:
         await adopt.release_trusted(caller.runtime, caller.owner)
         if include_local:
             click.echo(change_results.describe(await uploading.upload_local(caller, UploadLocal())), err=True)
@@ -63,8 +62,9 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
         await flush(caller.runtime, timeout if can_send else 0)
         return await statuses.status(caller)
 
-    state = run(work)
-    ending = f"{state.waiting} still waiting. All of it is kept." if state.waiting else "Nothing waits."
-    report(asdict(state), f"{statuses.describe(state)}\n{ending}", as_json)
-    if state.waiting:
+    found = run(work)
+    waiting = found.state.waiting
+    ending = f"{waiting} still waiting. All of it is kept." if waiting else "Nothing waits."
+    report(as_data(found), f"{describe(found, 'terminal')}\n{ending}", as_json)
+    if waiting:
         raise SystemExit(1)

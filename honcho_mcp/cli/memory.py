@@ -20,6 +20,7 @@ from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results.facts import pin_list, saved_fact
 from honcho_mcp.scope.session_names import SessionHints
 
 
@@ -62,7 +63,7 @@ def remember(
         project,
     )
     data = entry_json(saved.fact) | {"new": saved.is_new, "similar": list(map(entry_json, saved.similar))}
-    report(data | lines.removal_rows(saved.removals), facts.describe(saved), as_json)
+    report(data | lines.removal_rows(saved.removals), saved_fact(saved, "terminal"), as_json)
 
 
 @click.command()
@@ -77,7 +78,7 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
         raise click.UsageError("`add` takes the text, `remove` an id, and `list` and `clear` nothing.")
     if action == "list":
         scope, found = run(lambda caller: pins.listed(caller, SessionHints()), project, send=False)
-        report(list(map(entry_json, found)), pins.describe(scope, found), as_json)
+        report(list(map(entry_json, found)), pin_list(scope, found), as_json)
         return
     if action == "add":
         said = change_results.describe(

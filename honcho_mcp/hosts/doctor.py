@@ -53,7 +53,7 @@ async def examine(caller: Caller) -> list[Check]:
     state = None
     if settings and journal.state == "ok":
         try:
-            state = await status(caller)
+            state = (await status(caller)).state
         except UserError as error:
             checks.append(
                 fail(

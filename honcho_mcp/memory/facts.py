@@ -8,7 +8,6 @@ from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.model import Entry, Role, Visibility
-from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -198,20 +197,3 @@ def _find_here(scope: Scope, identifier: str, text: str) -> tuple[bool, Entry | 
                 (fact for fact in alike if not fact.forgotten_at), key=lambda fact: fact.role != "user"
             )
     return bool(found), next((entry for entry in found if not entry.forgotten_at), None)
-
-
-def describe(remembered: Remembered) -> str:
-    scope, fact = remembered.scope, remembered.fact
-    outcome = f"{'Saved' if remembered.is_new else 'Already known'} as [{fact.public_id}]"
-    if remembered.is_new and scope.identity.account.is_for_honcho:
-        outcome += ", queued for Honcho"
-    said = [lines.with_removals(f"{outcome}.", remembered.removals)]
-    if remembered.replaced:
-        said.append(f"It replaces [{remembered.replaced.public_id}], which is deleted.")
-    rows = [" ".join(said), *lines.as_notes(lines.cautions(scope, lines.reader_of(scope.caller)))]
-    if remembered.similar:
-        rows += [
-            "Similar facts; delete any that this outdates:",
-            entry_lines.fenced(scope, remembered.similar),
-        ]
-    return "\n".join(rows)

@@ -10,7 +10,6 @@ from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import AddPin, RemovePins
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.results import entry_lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -18,7 +17,6 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_statement
-from honcho_mcp.text.hidden import revealed
 from honcho_mcp.text.ids import digest_of, public_id
 from honcho_mcp.text.removals import Removals
 
@@ -134,8 +132,3 @@ async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:
 
     home, count = await in_thread(write)
     return Unpinned(count, await scrubbing.finish(caller, home))
-
-
-def describe(scope: Scope, pins: list[Entry]) -> str:
-    listing = "\n".join(entry_lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins)
-    return revealed(listing) or "There are no pins."

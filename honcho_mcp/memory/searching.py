@@ -13,7 +13,6 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import connect, locate, reach
 from honcho_mcp.model import Entry, Within
-from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
@@ -206,18 +205,3 @@ def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
             f"`{name}` must be a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
         ) from None
     return seconds
-
-
-def describe(found: Found) -> str:
-    cautions = lines.cautions(found.scope, lines.reader_of(found.scope.caller), found.failure)
-    if found.hits:
-        return "\n".join(
-            [*lines.as_notes(cautions), entry_lines.fenced(found.scope, found.hits, found.query)]
-        )
-    return "\n".join(
-        [
-            *lines.as_notes(cautions),
-            "No match in what is kept here." if cautions else "Nothing known that matches.",
-            *lines.as_notes([lines.CONFINED] if found.scope.is_confined else []),
-        ]
-    )

@@ -9,7 +9,6 @@ from honcho_mcp.journal.outbox import Tally
 from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.results import lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread
@@ -54,14 +53,21 @@ class Status:
     # Part of the journal cannot be read.
     damaged: bool = False
     dashboard: str | None = None
-    notes: list[str] = field(default_factory=list)
 
     @property
     def waiting(self) -> int:
         return self.backlog + self.backlog_elsewhere + self.unclaimed + self.held
 
 
-async def status(caller: Caller, where: SessionHints | None = None) -> Status:
+@dataclass(frozen=True)
+class StatusReport:
+    state: Status
+    scope: Scope
+    failure: HonchoFailure | None
+    unclear_sessions: int
+
+
+async def status(caller: Caller, where: SessionHints | None = None) -> StatusReport:
     scope = await connect(caller, where or SessionHints(), touches_memory=False)
     queue = None
     if scope.honcho:
@@ -75,17 +81,8 @@ async def status(caller: Caller, where: SessionHints | None = None) -> Status:
             state.connection = failure.kind
         else:
             state.connection = "ok" if scope.identity.link else "not_signed_in"
-    is_outage = failure and failure.kind != "not_signed_in"
-    state.notes = (
-        [f"{failure}. Turns are kept here until it works."]
-        if is_outage
-        else lines.cautions(scope, lines.reader_of(scope.caller), failure)
-    )
-    state.notes += await scope.read(
-        lambda db: lines.limits_of(scope, lines.reader_of(scope.caller), scope.unclear_sessions(db))
-    )
     state.damaged = await in_thread(caller.journal.is_damaged)
-    return state
+    return StatusReport(state, scope, failure, await scope.read(scope.unclear_sessions))
 
 
 def from_journal(scope: Scope) -> Status:
@@ -135,36 +132,3 @@ def from_journal(scope: Scope) -> Status:
 def _size(tally: Tally) -> int:
     """A long message is several jobs."""
     return tally.entries if tally.action == "message" else tally.jobs
-
-
-def describe(state: Status) -> str:
-    is_local = state.mode == "local"
-    age = f", the oldest for {state.oldest_waiting_seconds:,} s" if state.backlog else ""
-    rejected = "; ".join(f"[{job['id']}] in {job['session']}: {job['error']}" for job in state.rejected)
-    rows = {
-        "mode": "local (nothing is sent to Honcho)" if is_local else state.mode,
-        "memory": not state.enabled and "turned off",
-        "journal": state.damaged and "damaged, so part of memory may be lost; run `honcho-mcp doctor`",
-        "server": state.server and f"{state.server} ({(state.connection or 'not asked').replace('_', ' ')})",
-        "workspace": state.workspace,
-        "user": state.user or ("unnamed" if is_local else "not known yet"),
-        "agent": state.agent,
-        "kept here": state.messages is not None
-        and f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts or 0, 'fact')}",
-        "backlog": not is_local and f"{state.backlog} waiting{age}",
-        "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",
-        "unclaimed": state.unclaimed
-        and f"{state.unclaimed} from another key or URL; `honcho-mcp sync --include-unclaimed` sends them",
-        "held": state.held and f"{state.held} until `honcho-mcp trust` is run in their project",
-        "local only": state.local_only
-        and f"{state.local_only}; `honcho-mcp sync --include-local` uploads them",
-        "set aside": state.set_aside
-        and f"{state.set_aside}; `honcho-mcp sync --retry` tries again. {rejected}",
-        "last error": state.last_error,
-        "Honcho's queue": state.honcho_queue is not None and f"{state.honcho_queue} to reason over",
-        "approvals": state.approvals and f"{state.approvals} waiting; the person runs `honcho-mcp approve`",
-        "dashboard": state.dashboard,
-    }
-    return "\n".join(
-        [*(f"{name}: {value}" for name, value in rows.items() if value), *lines.as_notes(state.notes)]
-    )

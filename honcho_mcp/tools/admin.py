@@ -48,8 +48,9 @@ async def setup(call: Call, arguments: SetupArguments) -> str:
 @tool("honcho_status", "Memory status", "Mode, sign-in, workspace, peers, backlog and last error.", "reads")
 async def status(call: Call, arguments: PlaceArguments) -> str:
     from honcho_mcp.memory import status as statuses
+    from honcho_mcp.results.status import describe
 
-    return statuses.describe(await statuses.status(call.caller, call.where))
+    return describe(await statuses.status(call.caller, call.where), "model")
 
 
 @tool("honcho_get_config", "Show settings", "Lists the settings and where each comes from.", "reads")

@@ -24,8 +24,9 @@ class RememberArguments(PlaceArguments):
 )
 async def remember(call: Call, arguments: RememberArguments) -> str:
     from honcho_mcp.memory import facts
+    from honcho_mcp.results.facts import saved_fact
 
-    return facts.describe(await facts.remember(call.caller, call.where, **arguments.given()))
+    return saved_fact(await facts.remember(call.caller, call.where, **arguments.given()), "model")
 
 
 class ListConclusionsArguments(PlaceArguments):
@@ -41,9 +42,10 @@ class ListConclusionsArguments(PlaceArguments):
 )
 async def list_conclusions(call: Call, arguments: ListConclusionsArguments) -> str:
     from honcho_mcp.memory import searching
+    from honcho_mcp.results.search import hits
 
     found = await searching.list_facts(call.caller, call.where, arguments.query, arguments.page)
-    listing = searching.describe(found)
+    listing = hits(found)
     return f"{listing}\nMore on page {arguments.page + 1}." if found.has_more else listing
 
 
@@ -77,5 +79,6 @@ class GetRepresentationArguments(PlaceArguments):
 )
 async def get_representation(call: Call, arguments: GetRepresentationArguments) -> str:
     from honcho_mcp.memory import profile
+    from honcho_mcp.results import search
 
-    return await profile.representation(call.caller, call.where, arguments.about)
+    return search.profile(await profile.representation(call.caller, call.where, arguments.about))

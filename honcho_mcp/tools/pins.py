@@ -23,10 +23,11 @@ class PinArguments(PlaceArguments):
 async def pin(call: Call, arguments: PinArguments) -> str:
     from honcho_mcp.memory import pins
     from honcho_mcp.results import changes
+    from honcho_mcp.results.facts import pin_list
 
     action, text, id = arguments.action, arguments.text, arguments.id
     if action == "list":
-        return pins.describe(*await pins.listed(call.caller, call.where))
+        return pin_list(*await pins.listed(call.caller, call.where))
     if action == "add" and text:
         return changes.describe(await pins.add(call.caller, call.where, text))
     if (action == "remove" and id) or (action == "clear" and not id):

@@ -2,15 +2,17 @@
 
 from collections.abc import Coroutine
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.tools.tool import Call
 
+T = TypeVar("T")
 
-async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:
+
+async def with_progress(call: Call, work: Coroutine[Any, Any, T]) -> T:
     """Hosts give up on a call that stays silent."""
     interval = call.caller.runtime.timings.progress
     reporting = anyio.CancelScope()
@@ -21,7 +23,7 @@ async def with_progress(call: Call, work: Coroutine[Any, Any, str]) -> str:
                 await call.context.session.report_progress(seconds, message="Waiting for Honcho")
                 await anyio.sleep(interval)
 
-    async def finish() -> str:
+    async def finish() -> T:
         try:
             return await work
         finally:

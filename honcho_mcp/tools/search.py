@@ -22,9 +22,10 @@ class SearchArguments(PlaceArguments):
 )
 async def search(call: Call, arguments: SearchArguments) -> str:
     from honcho_mcp.memory import searching
+    from honcho_mcp.results.search import hits
 
     asked = searching.Search(**arguments.given())
-    return searching.describe(await searching.search(call.caller, call.where, asked))
+    return hits(await searching.search(call.caller, call.where, asked))
 
 
 class ChatArguments(PlaceArguments):
@@ -39,8 +40,9 @@ class ChatArguments(PlaceArguments):
     "reads",
 )
 async def chat(call: Call, arguments: ChatArguments) -> str:
-    from honcho_mcp.memory import profile
+    from honcho_mcp.memory.chat import chat as ask
+    from honcho_mcp.results.search import answer
     from honcho_mcp.tools.progress import with_progress
 
-    asking = profile.chat(call.caller, call.where, arguments.query, arguments.reasoning_level)
-    return await with_progress(call, asking)
+    asking = ask(call.caller, call.where, arguments.query, arguments.reasoning_level)
+    return answer(await with_progress(call, asking))

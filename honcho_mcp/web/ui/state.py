@@ -8,6 +8,7 @@ from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.status import from_journal, status
 from honcho_mcp.results import lines
 from honcho_mcp.results.changes import describe, summary
+from honcho_mcp.results.status import notes
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.ui import chart
 from honcho_mcp.web.ui.visit import Visit
@@ -17,13 +18,21 @@ _RECENT_SESSIONS = 3
 
 
 async def overview(visit: Visit) -> Response:
-    state = await status(visit.caller)
+    report = await status(visit.caller)
     # Asking Honcho may have settled whose account this is.
     await visit.begin()
     days = await in_thread(browsing.activity, visit.scope, _CHART_DAYS)
     sessions = await in_thread(browsing.sessions, visit.scope, size=_RECENT_SESSIONS)
     pins = await in_thread(browsing.count, visit.scope, "pin")
-    return visit.show("overview", state=state, days=days, bars=chart.bars(days), sessions=sessions, pins=pins)
+    return visit.show(
+        "overview",
+        state=report.state,
+        notes=notes(report, "page"),
+        days=days,
+        bars=chart.bars(days),
+        sessions=sessions,
+        pins=pins,
+    )
 
 
 async def recall(visit: Visit) -> Response:

@@ -1,0 +1,64 @@
+"""What a search found, and Honcho's reasoning: its picture of a person, and its answer to a question."""
+
+from honcho_mcp.memory.chat import ChatAnswer
+from honcho_mcp.memory.profile import Profile
+from honcho_mcp.memory.searching import Found
+from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.text import fence
+
+_EVIDENCE_BESIDE_ANSWER = 3
+
+
+def hits(found: Found) -> str:
+    cautions = lines.cautions(found.scope, "model", found.failure)
+    if found.hits:
+        return "\n".join(
+            [*lines.as_notes(cautions), entry_lines.fenced(found.scope, found.hits, found.query)]
+        )
+    nothing = "No match in what is kept here." if cautions else "Nothing known that matches."
+    return "\n".join(
+        [*lines.as_notes(cautions), nothing, *lines.as_notes([lines.CONFINED] * found.scope.is_confined)]
+    )
+
+
+def profile(known: Profile) -> str:
+    scope = known.scope
+    said = lines.cautions(scope, "model", known.failure)
+    body = [f"- {lines.flat(line.content)}" for line in known.card]
+    body += [entry_lines.line(scope, fact) for fact in known.facts]
+    if not body and not said:
+        is_unobserved = known.about == "agent" and not scope.settings.agent_observe_me
+        return lines.sentences(
+            f"Nothing known about {known.peer} yet.",
+            "Honcho models an agent only with agentObserveMe on." * is_unobserved,
+            lines.CONFINED * scope.is_confined,
+        )
+    if reason := _why_no_reasoning(scope):
+        said.append(f"{reason}, so these are the saved facts, not Honcho's picture.")
+    return "\n".join([*lines.as_notes(said), *([fence.fence("\n".join(body))] if body else [])])
+
+
+def answer(chat: ChatAnswer) -> str:
+    scope, found = chat.scope, chat.evidence
+    if chat.text:
+        # Honcho reasons over new turns only after a delay, so the closest of them go with its answer.
+        closest = [entry_lines.line(scope, hit, found.query) for hit in found.hits[:_EVIDENCE_BESIDE_ANSWER]]
+        evidence = ["Closest records:", *closest] if closest else []
+        return fence.fence("\n".join(["Honcho's answer:", chat.text, *evidence]))
+    notes = lines.as_notes(lines.cautions(found.scope, "model", chat.failure or found.failure))
+    reason = _why_no_reasoning(scope) or "Honcho is still purging a forgotten session" * scope.is_purging
+    if not (reason or chat.failure or (scope.honcho is None and lines.cautions(scope, "model"))):
+        reason = "Honcho has nothing on the user yet"
+    label = f"{reason}, so there is no reasoned answer." if reason else "There is no reasoned answer."
+    if not found.hits:
+        return "\n".join([*notes, f"{label} {'No evidence here.' if notes else 'Nothing known.'}"])
+    return "\n".join(
+        [*notes, f"{label} The best evidence:", entry_lines.fenced(found.scope, found.hits, found.query)]
+    )
+
+
+def _why_no_reasoning(scope: Scope) -> str:
+    if scope.identity.mode == "local":
+        return "This is local mode"
+    return "Only this group's memory may be used here" if scope.is_confined else ""

@@ -1,0 +1,56 @@
+"""The state of memory."""
+
+from dataclasses import asdict
+
+from honcho_mcp.memory.status import StatusReport
+from honcho_mcp.results import lines
+from honcho_mcp.results.lines import Reader
+
+
+def notes(report: StatusReport, reader: Reader) -> list[str]:
+    scope, failure = report.scope, report.failure
+    limits = lines.limits_of(scope, reader, report.unclear_sessions)
+    if failure and failure.kind != "not_signed_in":
+        return [f"{failure}. Turns are kept here until it works.", *limits]
+    return lines.cautions(scope, reader, failure) + limits
+
+
+def as_data(report: StatusReport) -> dict[str, object]:
+    return asdict(report.state) | {"notes": notes(report, "terminal")}
+
+
+def describe(report: StatusReport, reader: Reader) -> str:
+    state, runs = report.state, "the person runs" if reader == "model" else "run"
+    is_local = state.mode == "local"
+    age = f", the oldest for {state.oldest_waiting_seconds:,} s" if state.backlog else ""
+    rejected = "; ".join(f"[{job['id']}] in {job['session']}: {job['error']}" for job in state.rejected)
+    rows = {
+        "mode": "local (nothing is sent to Honcho)" if is_local else state.mode,
+        "memory": not state.enabled and "turned off",
+        "journal": state.damaged and "damaged, so part of memory may be lost; run `honcho-mcp doctor`",
+        "server": state.server and f"{state.server} ({(state.connection or 'not asked').replace('_', ' ')})",
+        "workspace": state.workspace,
+        "user": state.user or ("unnamed" if is_local else "not known yet"),
+        "agent": state.agent,
+        "kept here": state.messages is not None
+        and f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts or 0, 'fact')}",
+        "backlog": not is_local and f"{state.backlog} waiting{age}",
+        "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",
+        "unclaimed": state.unclaimed
+        and f"{state.unclaimed} from another key or URL; `honcho-mcp sync --include-unclaimed` sends them",
+        "held": state.held and f"{state.held} until `honcho-mcp trust` is run in their project",
+        "local only": state.local_only
+        and f"{state.local_only}; `honcho-mcp sync --include-local` uploads them",
+        "set aside": state.set_aside
+        and f"{state.set_aside}; `honcho-mcp sync --retry` tries again. {rejected}",
+        "last error": state.last_error,
+        "Honcho's queue": state.honcho_queue is not None and f"{state.honcho_queue} to reason over",
+        "approvals": state.approvals and f"{state.approvals} waiting; {runs} `honcho-mcp approve`",
+        "dashboard": state.dashboard,
+    }
+    return "\n".join(
+        [
+            *(f"{name}: {value}" for name, value in rows.items() if value),
+            *lines.as_notes(notes(report, reader)),
+        ]
+    )
