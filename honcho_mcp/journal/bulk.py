@@ -1,12 +1,12 @@
 """What importing and exporting ask of many entries at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
-from honcho_mcp.journal.schema import accounts, entries, sessions
-from honcho_mcp.journal.statements import Db, many
+from honcho_mcp.journal.schema import accounts, entries, imported_threads, sessions
+from honcho_mcp.journal.statements import Db, current_time, many, upsert
 from honcho_mcp.model import Entry
 from honcho_mcp.text import terms
 
@@ -110,3 +110,16 @@ def with_questions(db: Db, account_ids: Sequence[int]) -> Iterator[tuple[Entry, 
             entry = Entry(*columns)
             after = entry.id
             yield entry, question
+
+
+def note_exported(db: Db, account_id: int, messages: Iterable[Entry]) -> None:
+    """These came from another journal, which may have delivered them."""
+    common = {"account_id": account_id, "imported_at": current_time(db)}
+    rows = [{"thread": thread, **common} for thread in {message.thread or "" for message in messages}]
+    upsert(db, imported_threads, rows, replacing=("imported_at",))
+
+
+def imported_at(db: Db, message: Entry) -> float | None:
+    """When its conversation last came from an export."""
+    query = select(imported_threads.c.imported_at)
+    return db.execute(query.filter_by(account_id=message.account_id, thread=message.thread or "")).scalar()

@@ -1,12 +1,12 @@
-"""What an owner's session ids stand for, whichever account holds their entries."""
+"""What an owner's session ids stand for, whichever account holds their entries, and what was seen there."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, bindparam, exists, select
 
-from honcho_mcp.journal.schema import group_conversations, places
+from honcho_mcp.journal.schema import forks, group_conversations, guarded_calls, places, project_visits
 from honcho_mcp.journal.sessions import Session, group_columns, group_of
 from honcho_mcp.journal.statements import Db, upsert
 from honcho_mcp.model import Group
@@ -33,27 +33,43 @@ class Place:
         return Session(account_id, name, self.name, self.kind, self.group, self.user_prefix)
 
 
-_c = places.c
+class GuardedCall(NamedTuple):
+    """When an agent last called from a confined group, or from a project with its own settings."""
+
+    shown: str
+    # The host's name and the agent's peer. Empty when not known.
+    client: str
+    agent: str
+    at: float
+    place: Place
+
+
+_c, _call, _visit = places.c, guarded_calls.c, project_visits.c
 _PLAIN = [name for name in Place.__dataclass_fields__ if name != "group"]
 _OWN = select(places).where(_c.account_id == bindparam("home"))
 _ONE = _OWN.where(_c.shown == bindparam("shown"))
 _OF_CONVERSATION = _OWN.join(group_conversations).where(
     group_conversations.c.conversation == bindparam("conversation")
 )
+_CALLS_SINCE = (
+    _OWN.join(guarded_calls)
+    .add_columns(_call.client, _call.caller, _call.at)
+    .where(_call.at > bindparam("since"))
+)
 
 
-def place_of(row: Row[Any]) -> Place:
+def _place_of(row: Row[Any]) -> Place:
     return Place(group=group_of(row), **{name: getattr(row, name) for name in _PLAIN})
 
 
 def get(db: Db, home_id: int, shown: str) -> Place | None:
     row = db.execute(_ONE, {"home": home_id, "shown": shown}).first()
-    return place_of(row) if row else None
+    return _place_of(row) if row else None
 
 
 def every(db: Db, home_id: int) -> dict[str, Place]:
     """By the session's id as results show it."""
-    return {row.shown: place_of(row) for row in db.execute(_OWN, {"home": home_id})}
+    return {row.shown: _place_of(row) for row in db.execute(_OWN, {"home": home_id})}
 
 
 def workspaces(db: Db, home_id: int) -> dict[str, str | None]:
@@ -62,10 +78,12 @@ def workspaces(db: Db, home_id: int) -> dict[str, str | None]:
 
 
 def drop(db: Db, home_id: int, shown: Collection[str]) -> None:
-    """With their conversations and guarded calls."""
+    """With their conversations, forks and guarded calls, and the visits to projects that have no other."""
     if shown:
         chosen = places.delete().where(_c.account_id == home_id, _c.shown == bindparam("gone"))
         db.execute(chosen, [{"gone": each} for each in shown])
+    has_place = exists().where(_c.account_id == home_id, _c.project == _visit.project)
+    db.execute(project_visits.delete().where(_visit.account_id == home_id, ~has_place))
 
 
 def save(db: Db, home_id: int, shown: str, workspace: str, place: Place) -> None:
@@ -84,7 +102,7 @@ def add_conversation(db: Db, home_id: int, shown: str, conversation: str) -> Non
 def of_conversation(db: Db, home_id: int, conversation: str) -> dict[str, Place]:
     """The sessions of groups in which this id of a host's has been seen."""
     rows = db.execute(_OF_CONVERSATION, {"home": home_id, "conversation": conversation})
-    return {row.shown: place_of(row) for row in rows}
+    return {row.shown: _place_of(row) for row in rows}
 
 
 def groups(db: Db, home_id: int) -> set[Group]:
@@ -92,3 +110,35 @@ def groups(db: Db, home_id: int) -> set[Group]:
     query = select(_c.group_slug, _c.group_name, _c.group_conversation).distinct()
     rows = db.execute(query.where(_c.account_id == home_id, _c.group_name.is_not(None)))
     return {Group(*row) for row in rows}
+
+
+def calls_since(db: Db, home_id: int, moment: float) -> list[GuardedCall]:
+    rows = db.execute(_CALLS_SINCE, {"home": home_id, "since": moment})
+    return [GuardedCall(row.shown, row.client, row.caller, row.at, _place_of(row)) for row in rows]
+
+
+def save_call(db: Db, home_id: int, call: GuardedCall, *, keep_since: float) -> None:
+    db.execute(guarded_calls.delete().where(_call.account_id == home_id, _call.at <= keep_since))
+    row = {"account_id": home_id, "shown": call.shown, "client": call.client, "caller": call.agent}
+    upsert(db, guarded_calls, [row | {"at": call.at}], replacing=("at",))
+
+
+def of_fork(db: Db, home_id: int, conversation: str) -> str | None:
+    """The id of the session in which a forked conversation continues."""
+    query = select(forks.c.shown).where(forks.c.account_id == home_id, forks.c.conversation == conversation)
+    return db.execute(query).scalar()
+
+
+def add_fork(db: Db, home_id: int, conversation: str, shown: str) -> None:
+    upsert(db, forks, [{"account_id": home_id, "conversation": conversation, "shown": shown}])
+
+
+def last_visit(db: Db, home_id: int, project: str) -> list[str]:
+    """The commit and the branch that were checked out. Empty before the first visit."""
+    query = select(_visit.head, _visit.branch).where(_visit.account_id == home_id, _visit.project == project)
+    return list(db.execute(query).first() or ())
+
+
+def save_visit(db: Db, home_id: int, project: str, position: Sequence[str]) -> None:
+    row = {"account_id": home_id, "project": project, "head": position[0], "branch": position[1]}
+    upsert(db, project_visits, [row], replacing=("head", "branch"))

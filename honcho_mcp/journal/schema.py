@@ -107,7 +107,7 @@ sessions = Table(
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )
 
-# These three belong to an owner's home account, since a session's id decides which account a call uses.
+# These belong to an owner's home account, since a session's id decides which account a call uses.
 
 places = Table(
     "places",
@@ -146,6 +146,26 @@ guarded_calls = Table(
     Column("shown", Text, primary_key=True),
     _of_place(),
 )
+
+forks = Table(
+    "forks",
+    metadata,
+    Column("account_id", _Key, primary_key=True),
+    # A hash of the host's id for it.
+    Column("conversation", Text, primary_key=True),
+    Column("shown", Text, nullable=False),
+    _of_place(),
+)
+
+project_visits = Table(
+    "project_visits",
+    metadata,
+    _account_id(primary_key=True),
+    Column("project", Text, primary_key=True),
+    *_columns(Text, "head", "branch", nullable=False),
+)
+
+# These belong to the account whose memory they are.
 
 entries = Table(
     "entries",
@@ -226,6 +246,25 @@ agent_names = Table(
     _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("peer", Text, nullable=False),
+)
+
+# What an agent has reported of late in a conversation, by public id.
+conversations = Table(
+    "conversations",
+    metadata,
+    _account_id(primary_key=True),
+    *_columns(Text, "thread", "agent", primary_key=True),
+    *_columns(Double, "exchanged_at", "reported_at"),
+    *_columns(_Json, "exchange", "reported", "joined"),
+)
+
+# By thread, since a session's name changes once the user's is known.
+imported_threads = Table(
+    "imported_threads",
+    metadata,
+    _account_id(primary_key=True),
+    Column("thread", Text, primary_key=True),
+    Column("imported_at", Double, nullable=False),
 )
 
 notes = Table(

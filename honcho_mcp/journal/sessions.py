@@ -1,12 +1,12 @@
-"""What an account knows about each of its sessions."""
+"""What an account knows about each of its sessions, and the conversations that run through them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, Select, bindparam, select
 
-from honcho_mcp.journal.schema import sessions
+from honcho_mcp.journal.schema import conversations, sessions
 from honcho_mcp.journal.statements import Db, many, upsert
 from honcho_mcp.model import Group
 
@@ -29,6 +29,17 @@ class Session:
     purging: bool = False
 
 
+class Activity(NamedTuple):
+    """What one agent has last reported in one conversation. Messages are named by their public ids."""
+
+    exchanged_at: float | None
+    reported_at: float | None
+    exchange: list[str] | None
+    # The last from each person, and those that another agent had stored first.
+    reported: dict[str, str] | None
+    joined: list[str] | None
+
+
 _c = sessions.c
 _PLAIN = [name for name in Session.__dataclass_fields__ if name != "group"]
 _VISIBLE = select(sessions).where(_c.account_id.in_(many("accounts")))
@@ -41,6 +52,11 @@ _OF_GROUP = (
     .where(_c.group_conversation.is_not_distinct_from(bindparam("conversation")))
 )
 _UNASSIGNED = _OF_GROUPS.where(_c.group_name.is_(None)).order_by(_c.name)
+_ACTIVITY = select(*(conversations.c[name] for name in Activity._fields)).where(
+    conversations.c.account_id.in_(many("accounts")),
+    conversations.c.thread == bindparam("thread"),
+    conversations.c.agent == bindparam("agent"),
+)
 
 
 def group_columns(group: Group | None) -> dict[str, str | None]:
@@ -93,3 +109,13 @@ def unassigned(db: Db, account_ids: Sequence[int], slugs: Sequence[str] | None =
     """Sessions of groups of which only the slug is known: all, or those with one of these."""
     query = _UNASSIGNED if slugs is None else _UNASSIGNED.where(_c.group_slug.in_(slugs))
     return _load(db, query, accounts=account_ids)
+
+
+def activity(db: Db, account_ids: Sequence[int], thread: str, agent: str) -> list[Activity]:
+    rows = db.execute(_ACTIVITY, {"accounts": account_ids, "thread": thread, "agent": agent})
+    return [Activity(*row) for row in rows]
+
+
+def note_activity(db: Db, account_id: int, thread: str, agent: str, **values: object) -> None:
+    row = {"account_id": account_id, "thread": thread, "agent": agent, **values}
+    upsert(db, conversations, [row], replacing=tuple(values))

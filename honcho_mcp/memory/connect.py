@@ -8,8 +8,7 @@ import anyio
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.guarded_calls import GuardedCall
-from honcho_mcp.journal.places import Place
+from honcho_mcp.journal.places import GuardedCall, Place
 from honcho_mcp.scope import agents, guard, placing, projects, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery, asked_workspace

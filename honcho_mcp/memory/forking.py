@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from honcho_mcp.journal import accounts, entries, notes, places
+from honcho_mcp.journal import accounts, entries, places
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import recording
 from honcho_mcp.memory.connect import locate, refreshed
@@ -19,7 +19,6 @@ from honcho_mcp.text.ids import digest_of
 if TYPE_CHECKING:
     from honcho_mcp.memory.importing.records import Said
 
-NOTE = "fork "
 # A prompt is recorded when its turn ends, which can be hours after it was written.
 _LONGEST_TURN_SECONDS = 12 * 3600
 
@@ -28,7 +27,7 @@ def continued(caller: Caller, where: SessionHints) -> SessionHints:
     """`where`, with its own session if its conversation is a fork."""
     with caller.journal.read() as db:
         home = accounts.home(db, caller.owner.name)
-        return replace(where, session=notes.value(db, home.id, _key(where))) if home else where
+        return replace(where, session=places.of_fork(db, home.id, _key(where))) if home else where
 
 
 def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None:
@@ -45,12 +44,12 @@ def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None
             return
         scope = refreshed(scope)
         places.save(db, scope.identity.home.id, scope.shown, scope.identity.workspace, scope.place)
-        notes.put(db, scope.identity.home.id, _key(where), scope.shown)
+        places.add_fork(db, scope.identity.home.id, _key(where), scope.shown)
         _copy(db, scope, history)
 
 
 def _key(where: SessionHints) -> str:
-    return f"{NOTE}{ids.short_hash(where.conversation_id or '')}"
+    return ids.short_hash(where.conversation_id or "")
 
 
 def _copy(db: Db, scope: Scope, history: Sequence["Said"]) -> None:

@@ -12,7 +12,7 @@ import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, entries, erasure, notes
+from honcho_mcp.journal import accounts, entries, erasure, notes, places
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.notes import Note
@@ -33,7 +33,6 @@ from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
-VISIT_NOTE = "visit "
 _LAST_RECALL = f"{erasure.CACHE}last recall "
 _REUSE_SECONDS = 60
 _REFRESH_SECONDS = 1
@@ -123,8 +122,8 @@ def save(recalled: Recalled, text: str) -> None:
 
     def change(db: Db) -> None:
         notes.put(db, home, _LAST_RECALL + source, text)
-        if recalled.position:
-            notes.put(db, home, f"{VISIT_NOTE}{scope.place.project}", recalled.position)
+        if recalled.position and scope.place.project:
+            places.save_visit(db, home, scope.place.project, recalled.position)
         if recalled.is_fresh:
             remote_context.keep(db, scope, recalled.remote)
         elif recalled.failure:
@@ -181,7 +180,7 @@ def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]
     project = scope.place.project
     if not project or not scope.caller.owner.has_files or scope.is_confined:
         return None, []
-    before, now = notes.value(db, scope.identity.home.id, VISIT_NOTE + project), projects.position(project)
+    before, now = places.last_visit(db, scope.identity.home.id, project), projects.position(project)
     if not now or now == before:
         return None, []
     return now, projects.changes(project, before, now, scope.settings.redact_patterns) if before else []

@@ -1,10 +1,11 @@
 """Tells a new message from a retry, and from another agent's report of the same one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from honcho_mcp.journal import entries, notes
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal.sessions import Activity
+from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import is_revision
@@ -40,14 +41,15 @@ def retried(db: Db, scope: Scope, exchange: list[Entry]) -> list[Entry]:
     """This agent's latest exchange, if `exchange` has no id and is the same again."""
     if exchange[0].source_id:
         return []
-    ids = _recent_note(db, scope, "latest", exchange[0].created_at) or []
+    last = _recent(db, scope, lambda each: each.exchanged_at, exchange[0].created_at)
+    ids = (last and last.exchange) or []
     latest = _reply_last(entries.by_ids(db, scope.visibility, ids, whole=False))
     return latest if len(latest) == len(exchange) and all(map(_is_same, latest, exchange)) else []
 
 
 def note_latest(db: Db, scope: Scope, exchange: list[Entry]) -> None:
     ids = [message.public_id for message in _reply_last(exchange)]
-    notes.put(db, scope.identity.account.id, _key(scope, "latest"), ids)
+    _note(db, scope, exchange=ids, exchanged_at=current_time(db))
 
 
 def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
@@ -62,13 +64,13 @@ def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
     if message.role == "agent":
         return same_id
 
-    reports = _Reports(scope.agent, **_recent_note(db, scope, "reported", message.created_at) or {})
+    last = _recent(db, scope, lambda each: each.reported_at, message.created_at)
+    reports = _Reports(scope.agent, last.reported or {}, last.joined or []) if last else _Reports(scope.agent)
     if same_id and reports.has(same_id):
         return same_id
     earlier = same_id or _with_same_words(db, scope, message, twins, reports)
     reports.add(earlier or message)
-    kept = {"latest": reports.latest, "joined": reports.joined}
-    notes.put(db, scope.identity.account.id, _key(scope, "reported"), kept)
+    _note(db, scope, reported=reports.latest, joined=reports.joined, reported_at=current_time(db))
     return earlier
 
 
@@ -128,12 +130,11 @@ def _reply_last(exchange: list[Entry]) -> list[Entry]:
     return sorted(exchange, key=lambda entry: entry.role == "agent")
 
 
-def _key(scope: Scope, name: str) -> str:
-    return f"{name} {scope.place.thread} {scope.agent}"
+def _note(db: Db, scope: Scope, **values: object) -> None:
+    sessions.note_activity(db, scope.identity.account.id, scope.place.thread, scope.agent, **values)
 
 
-def _recent_note(db: Db, scope: Scope, name: str, now: float) -> Any:
-    key = _key(scope, name)
-    found = [note for account_id in scope.identity.account_ids if (note := notes.get(db, account_id, key))]
-    note = max(found, key=lambda note: note.updated_at, default=None)
-    return note.value if note and abs(now - note.updated_at) <= _RETRY_SECONDS else None
+def _recent(db: Db, scope: Scope, time_of: Callable[[Activity], float | None], now: float) -> Activity | None:
+    found = sessions.activity(db, scope.identity.account_ids, scope.place.thread, scope.agent)
+    last = max(found, key=lambda each: time_of(each) or 0, default=None)
+    return last if last and abs(now - (time_of(last) or 0)) <= _RETRY_SECONDS else None

@@ -11,9 +11,8 @@ from difflib import SequenceMatcher
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from honcho_mcp.journal import guarded_calls
-from honcho_mcp.journal.guarded_calls import GuardedCall
-from honcho_mcp.journal.places import Place
+from honcho_mcp.journal import places
+from honcho_mcp.journal.places import GuardedCall, Place
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Group
 from honcho_mcp.scope import agents, projects
@@ -55,7 +54,7 @@ class Claim:
 def recent(db: Db, home_id: int) -> list[GuardedCall]:
     now, span = current_time(db), _SECONDS + _STEP_SECONDS
     # One from far ahead was written while the clock was wrong.
-    return [call for call in guarded_calls.since(db, home_id, now - span) if call.at < now + span]
+    return [call for call in places.calls_since(db, home_id, now - span) if call.at < now + span]
 
 
 def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
@@ -98,7 +97,7 @@ def to_note(calls: list[GuardedCall], call: GuardedCall, *, passes_session: bool
 
 
 def note(db: Db, home_id: int, call: GuardedCall) -> None:
-    guarded_calls.save(db, home_id, call, keep_since=call.at - _SECONDS - _STEP_SECONDS)
+    places.save_call(db, home_id, call, keep_since=call.at - _SECONDS - _STEP_SECONDS)
 
 
 def client_of(caller: Caller) -> str:

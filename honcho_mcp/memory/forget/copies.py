@@ -1,23 +1,14 @@
 """Where else a message is, so that forgetting it reaches what it can and says what it cannot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-from honcho_mcp.journal import accounts, entries, notes, outbox
-from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal import accounts, bulk, entries, outbox
+from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.resolve import Scope
 
 InHoncho = Literal["yes", "maybe", "no"]
-
-# By thread, since a session's name changes once the user's is known.
-_FROM_EXPORT = "from export "
-
-
-def note_exported(db: Db, account_id: int, messages: Iterable[Entry]) -> None:
-    """These came from another journal, which may have delivered them."""
-    threads = {f"{_FROM_EXPORT}{message.thread}" for message in messages}
-    notes.put_all(db, account_id, dict.fromkeys(threads, current_time(db)))
 
 
 def in_other_accounts(db: Db, owner: str, messages: Sequence[Entry]) -> list[Entry]:
@@ -52,5 +43,5 @@ def in_honcho(db: Db, owner: str, message: Entry) -> InHoncho:
     if kinds.get(message.account_id) == "honcho" and all(job.payload["part"] > 0 for job in jobs):
         return "yes"
     was_tried = any(job.attempted_at is not None or job.state != "waiting" for job in jobs)
-    imported_at = notes.value(db, message.account_id, f"{_FROM_EXPORT}{message.thread}")
+    imported_at = bulk.imported_at(db, message)
     return "maybe" if was_tried or message.created_at <= (imported_at or float("-inf")) else "no"

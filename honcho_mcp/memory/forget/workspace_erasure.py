@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from honcho_mcp.journal import accounts, entries, erasure, notes, places, sessions
+from honcho_mcp.journal import accounts, entries, erasure, places, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import approvals, forking, open_turns, recall
+from honcho_mcp.memory import approvals, open_turns
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.forget.workspace_accounts import names_of
 from honcho_mcp.model import Visibility
@@ -23,7 +23,8 @@ def erase(db: Db, scope: Scope, doomed: Sequence[Account]) -> None:
 
     erasure.erase(db, home, [])
     kept = _drop_places(db, scope, names, doomed, others)
-    _drop_notes(db, home, names, kept)
+    for name in names:
+        open_turns.forget(db, home, name)
     approvals.withdraw(scope.caller, lambda change: not _outlasts(db, change, names, others, kept))
     if bindings := Bindings.load(db, home.id):
         stores = {account.store for account in doomed}
@@ -54,18 +55,6 @@ def _drop_places(
     gone = (ours | used_by(doomed)) - used_by(others)
     places.drop(db, home_id, gone)
     return {shown: place for shown, place in every.items() if shown not in gone}
-
-
-def _drop_notes(db: Db, home: Account, names: set[str], kept: dict[str, Place]) -> None:
-    visits = {recall.VISIT_NOTE + place.project for place in kept.values() if place.project}
-    doomed = [
-        *(note for note in notes.starting_with(db, [home.id], recall.VISIT_NOTE) if note.key not in visits),
-        *(note for note in notes.starting_with(db, [home.id], forking.NOTE) if note.value not in kept),
-    ]
-    for note in doomed:
-        notes.drop(db, home.id, note.key)
-    for name in names:
-        open_turns.forget(db, home, name)
 
 
 def _outlasts(

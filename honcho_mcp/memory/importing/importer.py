@@ -11,7 +11,6 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory.forget import copies
 from honcho_mcp.memory.importing.convert import Converter, Draft
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.duplicates import Duplicates, Verdict
@@ -237,7 +236,7 @@ class _Import:
         rows |= {entry.public_id: entry.id for entry in added}
         bulk.link_replies(db, {draft.entry.id: rows[draft.answers] for draft in new if draft.answers in rows})
         exported = [draft.entry for draft in new if draft.is_exported and draft.entry.kind == "message"]
-        copies.note_exported(db, account.id, exported)
+        bulk.note_exported(db, account.id, exported)
         if account.is_for_honcho:
             queueing.enqueue(db, added, scope.settings, urgent=False)
             # The journal that these came from may have delivered them. As `refused`, a look comes first.

@@ -31,6 +31,7 @@ def upgrade() -> None:
     _upgrade_places()
     _upgrade_states()
     _upgrade_bindings()
+    _upgrade_conversations()
     _index_passages()
 
 
@@ -87,6 +88,19 @@ def _upgrade_places() -> None:
         of_place=True,
     )
 
+    known = {(place["account_id"], place["shown"]) for place in places}
+    forks = [
+        {"account_id": note.account_id, "conversation": note.key, "shown": note.value}
+        for note in _notes("fork ")
+        if (note.account_id, note.value) in known
+    ]
+    _create("forks", forks, _key("conversation"), _required("shown"), of_place=True)
+    visits = [
+        {"account_id": note.account_id, "project": note.key, "head": note.value[0], "branch": note.value[1]}
+        for note in _notes("visit ")
+    ]
+    _create("project_visits", visits, _key("project"), _required("head branch"))
+
 
 def _upgrade_states() -> None:
     states: defaultdict[int, _Row] = defaultdict(dict)
@@ -141,6 +155,17 @@ def _upgrade_bindings() -> None:
         for name, peer in note.value.items()
     ]
     _create("agent_names", names, _key("name"), _required("peer"))
+
+
+def _upgrade_conversations() -> None:
+    latest = []
+    for note in _notes("latest "):
+        thread, _, agent = note.key.rpartition(" ")
+        key = {"account_id": note.account_id, "thread": thread, "agent": agent}
+        latest.append(key | {"exchange": note.value, "exchanged_at": note.updated_at})
+    times, ids = _columns("exchanged_at reported_at", sa.Double), _columns("exchange reported joined", _JSON)
+    _create("conversations", latest, _key("thread agent"), times, ids)
+    _create("imported_threads", [], _key("thread"), _required("imported_at", sa.Double))
 
 
 def _index_passages() -> None:
