@@ -1,5 +1,6 @@
 """The MCP server, whatever its transport."""
 
+import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 Context = ServerRequestContext[Any, Any]
 _ASKING_TOOLS = ("honcho_search", "honcho_chat")
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -138,3 +140,8 @@ async def _run(
 
 def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+
+
+def without_lone_surrogates(request: bytes) -> bytes:
+    """A JavaScript host that cuts a string inside an emoji sends half of it, which the SDK would refuse."""
+    return _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], request)

@@ -1,41 +1,53 @@
 """Serves one host over stdin and stdout. Memory is slow to import, so it loads behind the handshake."""
 
-from contextlib import closing, suppress
+import os
+import re
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import anyio
 import anyio.to_thread
+import mcp_types as types
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
+from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
-from honcho_mcp.tools import pipes
 from honcho_mcp.tools.roots import Roots
-from honcho_mcp.tools.server import Context, ToolFilter, build_server
+from honcho_mcp.tools.server import Context, ToolFilter, build_server, without_lone_surrogates
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller, Pages
     from honcho_mcp.scope.runtime import Runtime
 
+# What waits for Honcho is sent even if the host never lists the tools.
 _HANDSHAKE_SECONDS = 0.5
+_REQUEST_ID = re.compile(rb'"id"\s*:\s*(?:(-?\d{1,18})|"([\w.:-]{1,100})")')
+_EDGE_BYTES = 300
 
 
 async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = None) -> None:
     """Returns when the host closes stdin."""
     roots = Roots()
-    door = _StdioTransport(offer, pages, roots)
-    server = build_server(door)
+    transport = _StdioTransport(offer, pages, roots)
+    server = build_server(transport)
     roots.attach(server)
-    requests = pipes.Requests()
+    requests = _Requests()
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(door.keep_memory, database_url)
-        with closing(pipes.Replies()) as replies:
-            async with stdio_server(cast(Any, requests), cast(Any, replies)) as (reader, writer):
-                requests.replies = writer
-                await server.run(reader, writer, server.create_initialization_options())
-        door.close()
+        tasks.start_soon(transport.keep_memory, database_url)
+        async with stdio_server(requests) as (reader, writer):
+            requests.reply = writer.send
+            await server.run(reader, writer, server.create_initialization_options())
+        transport.close()
+
+
+def _load_memory() -> None:
+    """What a turn's handlers import, so that the first call does not wait for it."""
+    from honcho_mcp.memory import approvals, recall, recording  # noqa: F401
 
 
 class _StdioTransport:
@@ -49,9 +61,7 @@ class _StdioTransport:
     async def keep_memory(self, database_url: str | None) -> None:
         with anyio.move_on_after(_HANDSHAKE_SECONDS):
             await self._wanted.wait()
-            # Lets the tool list leave first.
-            await anyio.sleep(0.02)
-        await anyio.to_thread.run_sync(import_module, "honcho_mcp.tools.turns")
+        await anyio.to_thread.run_sync(_load_memory)
         from honcho_mcp.scope.runtime import Runtime
         from honcho_mcp.sync.sender import sending
 
@@ -90,3 +100,41 @@ class _StdioTransport:
         client = context.session.client_params
         name = client.client_info.name if client else None
         return Caller(self._runtime, MachineOwner(), name, folders, pages=self._pages)
+
+
+class _Requests(anyio.AsyncFile[str]):
+    """stdin with a size limit, which the SDK's own lacks. A longer line is answered here, and never held."""
+
+    reply: Callable[[SessionMessage], Awaitable[None]]
+
+    def __init__(self) -> None:
+        super().__init__(sys.stdin)
+        # Not `sys.stdin.buffer`, which the interpreter cannot close while a thread waits on it.
+        self._bytes = os.fdopen(0, "rb", closefd=False)
+
+    async def readline(self) -> str:
+        with suppress(OSError):
+            while True:
+                line, is_whole = await anyio.to_thread.run_sync(self._next_line, abandon_on_cancel=True)
+                if is_whole:
+                    return without_lone_surrogates(line).decode(errors="replace")
+                await self.reply(SessionMessage(_too_large(line)))
+        return ""
+
+    def _next_line(self) -> tuple[bytes, bool]:
+        """A line and True, or only the two ends of one that is too long."""
+        line = self._bytes.readline(limits.REQUEST_BYTES + 1)
+        if len(line) <= limits.REQUEST_BYTES or line.endswith(b"\n"):
+            return line, True
+        head, tail = line[:_EDGE_BYTES], line[-_EDGE_BYTES:]
+        while not tail.endswith(b"\n") and (rest := self._bytes.readline(limits.REQUEST_BYTES)):
+            tail = (tail + rest)[-_EDGE_BYTES:]
+        return head.partition(b'"params"')[0] + tail, False
+
+
+def _too_large(ends: bytes) -> types.JSONRPCError:
+    found = _REQUEST_ID.search(ends)
+    request_id = found and (int(found[1]) if found[1] else found[2].decode())
+    message = "The request is over the limit of 4 MiB. Nothing was done: call again with less."
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
+    return types.JSONRPCError(jsonrpc="2.0", id=request_id, error=error)

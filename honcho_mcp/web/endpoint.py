@@ -16,8 +16,7 @@ from honcho_mcp.journal.database import JournalError
 from honcho_mcp.scope.caller import WORKSPACE_HEADER, MachineOwner
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
-from honcho_mcp.tools.server import ToolFilter
-from honcho_mcp.tools.wire import without_lone_surrogates
+from honcho_mcp.tools.server import ToolFilter, without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
 from honcho_mcp.web.access.owners import MemberOwner

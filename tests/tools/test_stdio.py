@@ -161,3 +161,21 @@ main()
         assert "Nothing was changed" in call("honcho_record_turn", user_message="hive " * 200_000)
         assert "I keep bees" in call("honcho_get_context", query="bees")
     assert machine.json("status")["messages"] == 1
+
+
+def test_a_host_may_write_everything_before_it_reads_and_bad_lines_stop_nothing(machine):
+    def line(method, **rest):
+        return json.dumps({"jsonrpc": "2.0", "method": method, **rest}).encode() + b"\n"
+
+    # Both the requests and their replies are more than a pipe holds.
+    lists = [line("tools/list", id=id, params={"_meta": {"padding": "x" * 9000}}) for id in range(1, 51)]
+    bad = [b"\n", b"not JSON\n", b"\xff\xfe\n", b"[]\n", line(5, id=51)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(COMMAND, env=machine.env, cwd=machine.home, **pipes) as process:
+        process.stdin.writelines([line("initialize", id=0, params=HELLO), line("notifications/initialized")])
+        process.stdin.writelines([*bad, *lists])
+        process.stdin.flush()
+        replies = [json.loads(process.stdout.readline()) for _ in range(52)]
+    assert sorted(reply["id"] for reply in replies if "result" in reply) == list(range(51))
+    assert [reply["id"] for reply in replies if "error" in reply] == [51]
+    assert process.returncode == 0
