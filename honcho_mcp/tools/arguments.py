@@ -155,7 +155,8 @@ def _converted(model: type[Arguments], name: str, value: Any) -> Any:
         return value.strip().lower() if "enum" in schema and isinstance(value, str) else value
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            value = json.loads(value.lower() if schema["type"] == "boolean" else value)
+            parsed = json.loads(value.lower() if schema["type"] == "boolean" else value)
+            value = value if parsed is None else parsed
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
