@@ -11,7 +11,7 @@ import click
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.install import installer
-from honcho_mcp.hosts.install.changes import Plan
+from honcho_mcp.hosts.install.changes import InstallPlan
 from honcho_mcp.hosts.install.ledger import Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
@@ -57,7 +57,7 @@ def install(
     host, folder = _host_and_folder(host, project)
     may_ask = sys.stdin.isatty() and not (yes or dry_run or as_json)
 
-    def one(target: InstallTarget) -> Plan:
+    def one(target: InstallTarget) -> InstallPlan:
         choices = installer.InstallChoices(**chosen)
         if not host and not target.host.hooks:
             choices = replace(choices, hooks=None)
@@ -125,7 +125,10 @@ def _choose(verb: str, found: Sequence[InstallTarget], take_all: bool, as_json: 
 
 
 def _each(
-    targets: Sequence[InstallTarget], work: Callable[[InstallTarget], Plan], dry_run: bool, as_json: bool
+    targets: Sequence[InstallTarget],
+    work: Callable[[InstallTarget], InstallPlan],
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """One host's unreadable file does not stop the others."""
     plans, errors = [], []
@@ -141,7 +144,7 @@ def _each(
         raise UserError("\n".join(errors))
 
 
-def _as_json(plan: Plan) -> dict[str, object]:
+def _as_json(plan: InstallPlan) -> dict[str, object]:
     return {
         "host": plan.target.host.name,
         "project": plan.target.project and str(plan.target.project),
@@ -154,7 +157,7 @@ def _as_json(plan: Plan) -> dict[str, object]:
     }
 
 
-def _as_text(plan: Plan, dry_run: bool) -> str:
+def _as_text(plan: InstallPlan, dry_run: bool) -> str:
     lines = [f"{plan.target.title}:"]
     for change in plan.changes:
         verb = f"Would {change.action}" if dry_run else _DONE[change.action]

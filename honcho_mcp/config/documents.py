@@ -54,7 +54,8 @@ def _is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def _read_bytes(path: Path, max_bytes: int) -> bytes:
+def read_text(path: Path, max_bytes: int) -> str | None:
+    """Exactly as saved, with any BOM. None if there is no such file."""
     # Without O_NONBLOCK, opening a FIFO would wait for a writer.
     flags = getattr(os, "O_NONBLOCK", 0)
     try:
@@ -65,22 +66,21 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
     except FileNotFoundError:
         if path.is_symlink():
             raise ConfigError(f"{path} links to a file that does not exist. Repair or remove it.") from None
-        return b""
+        return None
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes // 1024:,} KiB.")
-    return content
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}, line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
 
 
 def read_document(path: Path, max_bytes: int = CONFIG_BYTES) -> Document:
     """A missing file reads as an empty one."""
-    content = _read_bytes(path, max_bytes)
-    try:
-        text = content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path}, line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
+    text = read_text(path, max_bytes) or ""
     if _is_yaml(path):
         from honcho_mcp.config import plain_yaml
 

@@ -1,5 +1,6 @@
 """JSON as people save it (comments, trailing commas, BOM, CRLF), and edits that touch one member."""
 
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,13 @@ _REST_OF_LINE = re.compile(rf"(?:[ \t]*+(?:{_COMMENT}))*+(?:[ \t]*+(?=[\r\n]))?"
 _BLANKS = re.compile(r"[ \t]*")
 _NEWLINE = re.compile(r"\r\n|\n|\r")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_BAD_ESCAPE = re.compile(r"\\(?!u[0-9A-Fa-f]{4})[uUx]")
 _BACKSLASH_ADVICE = r"a backslash in a string must be doubled (C:\\Users)"
+_STRAY = {
+    "“”‘’": 'curly quotes must be straight ones (")',
+    "#": "a comment must start with //, not #",
+    "\"'{[": "a comma or a colon is missing before this",
+}
 
 
 def parse(text: str, source: object = "The file") -> Any:
@@ -33,11 +40,12 @@ def parse(text: str, source: object = "The file") -> Any:
 
     import pyjson5
 
+    # Line ends close a last comment, and let an open string fail before the stream is used up.
+    stream = io.StringIO(text + "\n\n\n", newline="")
     try:
-        # The newline ends a comment on the last line.
-        value = pyjson5.decode(text + "\n", maxdepth=_MAX_DEPTH)
+        value = pyjson5.decode_io(stream, maxdepth=_MAX_DEPTH, some=False)
     except (pyjson5.Json5Exception, ValueError) as error:
-        position, cause = _explain(text, str(error.args[0]))
+        position, cause = _explain(error, stream.getvalue(), stream.tell())
         raise ConfigError(f"{source}, line {_line_at(text, position)}: {cause}.") from None
     # JSON5 would quietly read "C:\dana" as "C:dana".
     for token in _tokens(text, 0):
@@ -46,26 +54,35 @@ def parse(text: str, source: object = "The file") -> Any:
     return value
 
 
-def _explain(text: str, message: str) -> tuple[int, str]:
-    near = re.search(r"near (\d+)", message)
-    position = min(max(int(near[1]) - 1, 0), len(text)) if near else 0
-    if "Extra data" in message:
-        position = _skip(text, position + 1)
-    if text[position : position + 1] in ("“", "”", "‘", "’"):
-        return position, 'curly quotes must be straight ones (")'
-    if text[position : position + 1] == "#":
-        return position, "a comment must start with //, not #"
-    causes = {
-        "hexadecimal": _BACKSLASH_ADVICE,
-        "nesting": "values are nested too deeply",
-        "Extra data": "there is text after the closing bracket",
-        "Unclosed b'string'": "a closing quote is missing",
-        "Unclosed": "a bracket or comment is never closed",
-        "comma": "a comma or a closing bracket is missing before this",
-        "colon": "a colon is missing after a name",
-    }
-    found = (cause for sign, cause in causes.items() if sign in message)
-    return position, next(found, "this is not valid JSON; check its quotes, commas and brackets")
+def _explain(error: Exception, text: str, read: int) -> tuple[int, str]:
+    """Where the fault is and what it is, given how many characters the library had read."""
+    import pyjson5
+
+    if isinstance(error, pyjson5.Json5EOF):
+        if read == len(text):
+            return _never_closed(text), "a bracket or comment is never closed"
+        # An open string is noticed one character after its line's end.
+        return read - 2, "a closing quote is missing"
+    if isinstance(error, pyjson5.Json5NestingTooDeep):
+        return read - 1, "values are nested too deeply"
+    if isinstance(error, pyjson5.Json5ExtraData):
+        return read - 1, "there is text after the closing bracket"
+    if escape := _BAD_ESCAPE.search(text, max(read - 10, 0), read):
+        return escape.start(), _BACKSLASH_ADVICE
+    found = (cause for characters, cause in _STRAY.items() if text[read - 1] in characters)
+    return read - 1, next(found, "this is not valid JSON; check its quotes, commas and brackets")
+
+
+def _never_closed(text: str) -> int:
+    """Where the comment or the innermost bracket starts that is still open at the end."""
+    opened, end = [0], 0
+    for token in _tokens(text, 0):
+        if token[0] in ("{", "["):
+            opened.append(token.start())
+        elif token[0] in ("}", "]"):
+            del opened[-1:]
+        end = token.end()
+    return rest if (rest := _skip(text, end)) < len(text) else max(opened, default=0)
 
 
 def _line_at(text: str, position: int) -> int:
@@ -247,7 +264,7 @@ def _member(text: str, path: Sequence[str]) -> _Member | None:
     return member if index == len(path) - 1 else None
 
 
-def is_hollow(text: str, path: Sequence[str]) -> bool:
+def is_empty(text: str, path: Sequence[str]) -> bool:
     """Whether the value at `path` is an object or array with nothing in it, not even a comment."""
     member = _member(text, path)
     return member is not None and "".join(text[member.value_start : member.end].split()) in ("{}", "[]")

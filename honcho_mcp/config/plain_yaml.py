@@ -18,27 +18,28 @@ class _Loader(yaml.SafeLoader):
     }
 
 
-def _refuse_bombs(text: str) -> None:
+def _refuse_bombs(text: str, source: object) -> None:
     aliases = depth = 0
     for event in yaml.parse(text, _Loader):
         aliases += isinstance(event, yaml.AliasEvent)
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if aliases > _MAX_ALIASES or depth > _MAX_DEPTH:
             problem = f"the limit is {_MAX_ALIASES} aliases and {_MAX_DEPTH} levels of nesting"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=cast(yaml.Mark, event.start_mark))
+            raise ConfigError(f"{source}, line {cast(yaml.Mark, event.start_mark).line + 1}: {problem}.")
 
 
 def parse(text: str, source: object) -> Any:
     try:
-        _refuse_bombs(text)
+        _refuse_bombs(text, source)
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        # PyYAML's own words for a bad alias or tag quote the value, which could be a key.
+        mark = error.problem_mark
+        line, stray = (mark.line + 1, text[mark.index : mark.index + 1]) if mark else (1, "")
         problem = error.problem or "this is not valid YAML"
-        if "alias " in problem or " tag " in problem:
+        # PyYAML's own words for a bad alias or tag quote the value, which could be a key.
+        if stray in ("*", "!", "&"):
             problem = "a value that starts with * or ! needs quotes"
-        elif "'\\t'" in problem:
+        elif stray == "\t":
             problem = "YAML needs spaces here, not a tab"
         elif ":\xa0" in text:
             line = text.count("\n", 0, text.index(":\xa0")) + 1

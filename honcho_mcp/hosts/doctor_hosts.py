@@ -42,11 +42,11 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
     # Only projects that the person installed in: any other's file is a stranger's command.
     projects = [target for target in ledger.targets() if target.project and target.project.is_dir()]
     found: dict[InstallTarget, list[Check]] = {}
-    turns = anyio.Semaphore(_AT_ONCE)
+    limit = anyio.Semaphore(_AT_ONCE)
 
     async def check(target: InstallTarget) -> None:
         try:
-            async with turns:
+            async with limit:
                 found[target] = await _check_host(target, ledger, terminal)
         except UserError as error:
             report = fail if ledger.find(target) else warn

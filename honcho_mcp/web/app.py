@@ -16,14 +16,14 @@ from honcho_mcp.sync.sender import sending
 from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.account import SignedInPages
-from honcho_mcp.web.endpoint import Endpoint
+from honcho_mcp.web.endpoint import McpEndpoint
 from honcho_mcp.web.health import Health
 from honcho_mcp.web.metrics import Metrics
-from honcho_mcp.web.middleware import HEALTH_PATH, Edge
+from honcho_mcp.web.middleware import HEALTH_PATH, RequestMiddleware
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import OwnerConsent
 from honcho_mcp.web.oauth.documents import Fetcher
-from honcho_mcp.web.oauth.endpoints import Endpoints
+from honcho_mcp.web.oauth.endpoints import OAuthEndpoints
 from honcho_mcp.web.oauth.member_consent import MemberConsent
 from honcho_mcp.web.pages import render
 from honcho_mcp.web.service import Service
@@ -37,7 +37,7 @@ class App:
     ) -> None:
         self.service = service
         self.metrics = Metrics(service.journal)
-        self._endpoint = Endpoint(service, offer, no_auth=no_auth)
+        self._endpoint = McpEndpoint(service, offer, no_auth=no_auth)
         clients = Clients(service.journal, fetcher or Fetcher())
         members = service.members
         consent = MemberConsent(service, clients, members) if members else OwnerConsent(service, clients)
@@ -45,14 +45,14 @@ class App:
             Route("/", self._home),
             Route(HEALTH_PATH, Health(service).answer),
             # A host that finds OAuth metadata signs in, whether or not it has to.
-            *([] if no_auth else Endpoints(service, clients).routes()),
+            *([] if no_auth else OAuthEndpoints(service, clients).routes()),
             *consent.routes(),
             *SignedInPages(service).routes(),
         ]
         site = Starlette(routes=routes)
         site.router.redirect_slashes = False
         paths = {route.path for route in routes if isinstance(route, Route)}
-        self.asgi: ASGIApp = Edge(service.address, self.metrics, self._endpoint, site, paths)
+        self.asgi: ASGIApp = RequestMiddleware(service.address, self.metrics, self._endpoint, site, paths)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -64,7 +64,7 @@ class App:
                 except HonchoFailure as failure:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
                     logger().warning("could not check that Honcho demands a key", cause=str(failure))
-            service.runtime.in_background("upkeep", service.keep_up)
+            service.runtime.in_background("clean-up", service.clean_up_regularly)
             async with self._endpoint.running():
                 yield
             if service.passcode:

@@ -21,11 +21,11 @@ from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
 from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
-from honcho_mcp.web.middleware import NOTES, Notes
+from honcho_mcp.web.middleware import REQUEST_LOG, RequestLog
 from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, oauth_error, unavailable
 from honcho_mcp.web.oauth.sign_in_requests import UNNAMED
 from honcho_mcp.web.service import Service
-from honcho_mcp.web.transport import ENTRANT, Entrant, http_server
+from honcho_mcp.web.transport import REQUESTER, Requester, http_server
 
 _RECORDING_TOOL = "honcho_record_turn"
 # These can take minutes, which proxies and hosts sit out only while bytes arrive.
@@ -39,13 +39,13 @@ class _Refused(Exception):
         self.response = response
 
 
-class _Asked(NamedTuple):
+class _PeekedCall(NamedTuple):
     # None if it is not a call of a tool. Empty if it cannot be read, and so might be.
     tool: str | None
     wants_progress: bool
 
 
-class Endpoint:
+class McpEndpoint:
     def __init__(self, service: Service, offer: ToolFilter, *, no_auth: bool) -> None:
         self._service = service
         self._no_auth = no_auth
@@ -68,16 +68,16 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            entrant = scope[ENTRANT] = await self._admit(request)
+            requester = scope[REQUESTER] = await self._authenticate(request)
             body = without_lone_surrogates(await request.body())
             asked = _peek(body)
-            notes: Notes = scope[NOTES]
-            notes.tool = asked.tool if asked.tool in self._tool_names else None
-            if (members := self._service.members) and isinstance(entrant.owner, MemberOwner):
+            logged: RequestLog = scope[REQUEST_LOG]
+            logged.tool = asked.tool if asked.tool in self._tool_names else None
+            if (members := self._service.members) and isinstance(requester.owner, MemberOwner):
                 if asked.tool not in (None, _RECORDING_TOOL):
-                    send = await self._while_signed_in(request, entrant.owner, send)
-                if asked.tool not in self._readers and not entrant.read_only:
-                    await in_thread(members.note_writer, entrant.owner)
+                    send = await self._while_signed_in(request, requester.owner, send)
+                if asked.tool not in self._readers and not requester.read_only:
+                    await in_thread(members.note_writer, requester.owner)
         except _Refused as refusal:
             await refusal.response(scope, receive, send)
         except JournalError:
@@ -86,13 +86,13 @@ class Endpoint:
             manager = self._streaming if asked.wants_progress or asked.tool in _SLOW_TOOLS else self._plain
             await manager.handle_request(scope, _replaying(body, receive), send)
 
-    async def _admit(self, request: Request) -> Entrant:
+    async def _authenticate(self, request: Request) -> Requester:
         service, origin = self._service, self._service.address.origin(request)
         if self._no_auth:
             if any(name in request.headers for name in _FORWARDING):
                 raise _Refused(oauth_error(403, "access_denied", "--no-auth does not serve through a proxy."))
             values = await in_thread(service.machine_settings)
-            return Entrant(
+            return Requester(
                 MachineOwner(journal=service.journal, values=values, workspace=_workspace(request)), origin
             )
 
@@ -117,9 +117,9 @@ class Endpoint:
         if workspace and isinstance(owner, MemberOwner):
             await self._check_workspace(request, owner, workspace)
         grant = access.grant
-        request.scope[NOTES].grant = grant.id
+        request.scope[REQUEST_LOG].grant = grant.id
         client = grant.name if grant.kind == "oauth" and grant.name != UNNAMED else None
-        return Entrant(owner, origin, client, read_only=access.token.scope == READ)
+        return Requester(owner, origin, client, read_only=access.token.scope == READ)
 
     @property
     def _token_advice(self) -> str:
@@ -155,10 +155,10 @@ class Endpoint:
                 self._challenge(request, _SIGNED_OUT) if await self._service.is_signed_out(member) else None
             )
 
-        return _LastWord(request, send, instead)
+        return _ReplaceableResponse(request, send, instead)
 
 
-class _LastWord:
+class _ReplaceableResponse:
     """Holds a response's head until its first bytes, when `instead` may still replace it."""
 
     def __init__(
@@ -196,16 +196,16 @@ def _workspace(request: Request) -> str | None:
         raise _Refused(oauth_error(400, "invalid_request", f"{WORKSPACE_HEADER}: {error}")) from None
 
 
-def _peek(body: bytes) -> _Asked:
+def _peek(body: bytes) -> _PeekedCall:
     """The transport reports whatever is wrong with the body."""
     try:
         message: Any = from_json(body)
         if message["method"] != "tools/call":
-            return _Asked(None, wants_progress=False)
+            return _PeekedCall(None, wants_progress=False)
         params = message["params"]
-        return _Asked(str(params["name"]), "progressToken" in (params.get("_meta") or {}))
+        return _PeekedCall(str(params["name"]), "progressToken" in (params.get("_meta") or {}))
     except (ValueError, KeyError, TypeError):
-        return _Asked("", wants_progress=False)
+        return _PeekedCall("", wants_progress=False)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -17,14 +17,14 @@ from honcho_mcp.web.address import MCP_PATH, UI_PATH, Address
 from honcho_mcp.web.metrics import Metrics
 
 HEALTH_PATH = "/health"
-# Where the ASGI scope holds a request's `Notes`.
-NOTES = "honcho_mcp.notes"
+# Where the ASGI scope holds a request's `RequestLog`.
+REQUEST_LOG = "honcho_mcp.request_log"
 _SIGN_IN_BYTES = 32 * 1024
 _METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")
 
 
 @dataclass
-class Notes:
+class RequestLog:
     """For the request's line in the log."""
 
     status: int = 0
@@ -44,7 +44,7 @@ class _TooLarge(HTTPException):
         return PlainTextResponse(self.detail, self.status_code)
 
 
-class Edge:
+class RequestMiddleware:
     def __init__(
         self, address: Address, metrics: Metrics, endpoint: ASGIApp, site: ASGIApp, paths: set[str]
     ) -> None:
@@ -60,26 +60,26 @@ class Edge:
             await self._site(scope, receive, send)
             return
         began, route = time.perf_counter(), self._route(scope["path"])
-        notes = scope[NOTES] = Notes()
+        logged = scope[REQUEST_LOG] = RequestLog()
         bind_contextvars(request=secrets.token_hex(4))
 
-        async def noting(message: Message) -> None:
+        async def send_and_log_status(message: Message) -> None:
             if message["type"] == "http.response.start":
-                notes.status = message["status"]
+                logged.status = message["status"]
             await send(message)
 
-        refusal = await self._serve(route, scope, receive, noting)
-        if refusal and not notes.status:
-            await refusal(scope, receive, noting)
+        refusal = await self._serve(route, scope, receive, send_and_log_status)
+        if refusal and not logged.status:
+            await refusal(scope, receive, send_and_log_status)
         seconds = time.perf_counter() - began
-        self._metrics.observe(route, notes.tool, notes.status, seconds)
+        self._metrics.observe(route, logged.tool, logged.status, seconds)
         logger().log(
-            logging.DEBUG if route == HEALTH_PATH and notes.status == 200 else logging.INFO,
+            logging.DEBUG if route == HEALTH_PATH and logged.status == 200 else logging.INFO,
             "request",
             method=scope["method"] if scope["method"] in _METHODS else "other",
             route=route,
             ms=round(seconds * 1000, 1),
-            **{name: value for name, value in vars(notes).items() if value is not None},
+            **{name: value for name, value in vars(logged).items() if value is not None},
         )
 
     async def _serve(self, route: str, scope: Scope, receive: Receive, send: Send) -> Response | None:

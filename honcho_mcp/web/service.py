@@ -11,13 +11,13 @@ from honcho_mcp.journal.auth import grants, owners, tickets
 from honcho_mcp.journal.auth.grants import Access, TokenKind
 from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.web.access.bearers import Lookups
+from honcho_mcp.web.access.bearers import TokenLookups
 from honcho_mcp.web.access.members import Members
 from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.access.passcode import Passcode
 from honcho_mcp.web.address import Address
 
-_UPKEEP_SECONDS = 60
+_CLEAN_UP_SECONDS = 60
 
 
 class Service:
@@ -29,7 +29,7 @@ class Service:
         self.journal = self.runtime.journal
         self.members = Members(self.runtime) if multi_user else None
         self.passcode = None if multi_user else Passcode(self.journal)
-        self._lookups = Lookups(self.runtime)
+        self._lookups = TokenLookups(self.runtime)
         if self.passcode:
             self.passcode.renew()
             with self.journal.write(MachineOwner.name) as db:
@@ -58,16 +58,16 @@ class Service:
         with self.journal.read() as db:
             return owners.settings(db, MachineOwner.name) or {}
 
-    async def keep_up(self) -> None:
+    async def clean_up_regularly(self) -> None:
         while True:
-            await anyio.sleep(_UPKEEP_SECONDS)
+            await anyio.sleep(_CLEAN_UP_SECONDS)
             try:
                 with suppress(UserError):
-                    await self.tidy()
+                    await self.clean_up()
             except Exception as error:
-                log_crash("upkeep crashed", error)
+                log_crash("clean-up crashed", error)
 
-    async def tidy(self) -> None:
+    async def clean_up(self) -> None:
         def drop_expired() -> None:
             with self.journal.write(tickets.LOCK, durable=False) as db:
                 tickets.drop_expired(db)
@@ -77,7 +77,7 @@ class Service:
             await in_thread(self.passcode.renew)
         await in_thread(drop_expired)
         if self.members:
-            await self.members.tidy()
+            await self.members.clean_up()
 
     def owner_to_send_for(self, name: str) -> Owner | None:
         if self.members:

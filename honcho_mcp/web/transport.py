@@ -15,12 +15,12 @@ from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.tools.server import Context, ToolFilter, build_server
 from honcho_mcp.web.address import UI_PATH
 
-# Where the ASGI scope holds a request's `Entrant`.
-ENTRANT = "honcho_mcp.entrant"
+# Where the ASGI scope holds a request's `Requester`.
+REQUESTER = "honcho_mcp.requester"
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Requester:
     """Also the request's `Pages`."""
 
     owner: Owner
@@ -44,24 +44,24 @@ class _HttpTransport:
         self._offer = offer
 
     async def offer(self, context: Context) -> ToolFilter:
-        entrant, recall_mode = _entrant(context), self._offer.recall_mode
+        requester, recall_mode = _requester(context), self._offer.recall_mode
         # Settings that cannot be read hide no tool: each call says what is wrong.
         with suppress(UserError):
-            recall_mode = entrant.owner.settings().recall_mode
+            recall_mode = requester.owner.settings().recall_mode
         return replace(
-            self._offer, read_only=self._offer.read_only or entrant.read_only, recall_mode=recall_mode
+            self._offer, read_only=self._offer.read_only or requester.read_only, recall_mode=recall_mode
         )
 
     async def caller(self, context: Context) -> Caller:
-        entrant, host = _entrant(context), context.session.client_params
-        name = entrant.client or (host.client_info.name if host else None)
-        return Caller(self._runtime, entrant.owner, name, pages=entrant)
+        requester, host = _requester(context), context.session.client_params
+        name = requester.client or (host.client_info.name if host else None)
+        return Caller(self._runtime, requester.owner, name, pages=requester)
 
 
-def _entrant(context: Context) -> Entrant:
+def _requester(context: Context) -> Requester:
     assert context.request is not None
-    entrant: Entrant = context.request.scope[ENTRANT]
-    return entrant
+    requester: Requester = context.request.scope[REQUESTER]
+    return requester
 
 
 def http_server(runtime: Runtime, offer: ToolFilter) -> Server[Any]:

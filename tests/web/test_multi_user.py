@@ -184,12 +184,13 @@ def test_revoking_a_grant_delivers_its_backlog_and_then_drops_its_credential(sha
     upstream.stop()
     use(shared_on_both, tokens["access_token"], "honcho_record_turn", user_message="I keep bees")
     host.revoke(tokens["refresh_token"])
-    shared_on_both.portal.call(shared_on_both.service.tidy)
+    shared_on_both.portal.call(shared_on_both.service.clean_up)
     upstream.start()
     eventually(lambda: "I keep bees" in upstream.dump())
     eventually(
         lambda: (
-            shared_on_both.portal.call(shared_on_both.service.tidy) or not rows(shared_on_both)["credentials"]
+            shared_on_both.portal.call(shared_on_both.service.clean_up)
+            or not rows(shared_on_both)["credentials"]
         )
     )
     assert upstream.issued[0].revoked

@@ -124,7 +124,7 @@ def test_what_has_expired_is_refused_and_swept(on_both, monkeypatch):
     assert host.exchange(host.code(on_both.passcode)).status_code == 400
     monkeypatch.undo()
 
-    on_both.portal.call(on_both.service.tidy)
+    on_both.portal.call(on_both.service.clean_up)
     with on_both.service.journal.read() as db:
         assert len(grants.listed(db)) == 1
     assert works(on_both, host.refresh(lasting["refresh_token"]).json())

@@ -19,7 +19,7 @@ def recognises(fields: Json) -> bool:
 
 
 def read(file: str, records: Records) -> Iterator[Item]:
-    session = _Session()
+    session = _PiTranscript()
     yield from each(file, records, session.take)
     kept = (session.said[node] for node in kept_branch(session.parents, None) if node in session.said)
     prompts = forgetting.prompts_of(session.forgetting_calls, session.parents, session.said)
@@ -31,7 +31,7 @@ def read(file: str, records: Records) -> Iterator[Item]:
 
 
 @dataclass
-class _Session:
+class _PiTranscript:
     id: str | None = None
     folder: str | None = None
     parents: dict[str, str | None] = field(default_factory=dict)

@@ -21,7 +21,8 @@ _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 _OPENING = re.compile(r'\s*(?:(\[|\{\s*"conversations"\s*:\s*\[)|\{[ \t]*\r?\n)')
 _FIRST_KEY = re.compile(r'\{\s*("[\w-]{1,40}")')
-_NOT_UTF8 = "it is not UTF-8: save the file in that encoding"
+# A fault that more text may mend: in a short last word, or at a string that is still open.
+_RUNS_TO_THE_END = re.compile(r'(?:.{0,16}|"(?:[^"\\]++|\\.)*+\\?)\Z', re.DOTALL)
 _TOO_LONG = f"it is over the limit of {RECORD_CHARACTERS >> 20} MB for one record"
 _CUT_OFF = "it is cut off, or is not valid JSON"
 _TOO_DEEP = "it is nested too deeply"
@@ -38,8 +39,6 @@ Records = Iterable[Record | Damage]
 def split(file: str, text: IO[str], is_known: Callable[[Json], object]) -> Iterator[Record | Damage]:
     """`is_known` tells a record from a part of one. Raises Unreadable if the rest is not worth trying."""
     start = text.read(4096)
-    if start.count("\0") > len(start) / 4:
-        raise Unreadable(_NOT_UTF8)
     if opening := _OPENING.match(start):
         return _List(file, text, opening).records(is_known)
     return _lines(file, text, start)
@@ -70,7 +69,7 @@ def _require_utf8(text: str) -> None:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise Unreadable(_NOT_UTF8) from None
+        raise Unreadable("it is not UTF-8: save the file in that encoding") from None
 
 
 def _lines(file: str, text: IO[str], start: str) -> Iterator[Record | Damage]:
@@ -165,7 +164,7 @@ class _List:
             except RecursionError:
                 raise Unreadable(_TOO_DEEP) from None
             except json.JSONDecodeError as error:
-                if len(self._window) - error.pos > 16 and not error.msg.startswith("Unterminated string"):
+                if not _RUNS_TO_THE_END.match(self._window, error.pos):
                     raise Unreadable("it is not valid JSON") from None
             except ValueError:
                 raise Unreadable("it holds a number that is too long") from None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from honcho_mcp.config.paths import variable
+from honcho_mcp.hosts.hooks import cursor
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Kind, text_of
 
 _KINDS: dict[str, Kind] = {
@@ -62,8 +63,6 @@ def read(host: str, fields: Json) -> Event | None:
 
 def write(fields: Json, answer: Answer) -> Json:
     if "cursor_version" in fields:
-        from honcho_mcp.hosts.hooks import cursor
-
         return cursor.write(fields, answer)
     # Never "allow", which would skip the host's own permission prompt.
     if answer.refusal:

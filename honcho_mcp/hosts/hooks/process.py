@@ -6,21 +6,22 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer, Json, time_limit
 from honcho_mcp.hosts.hooks.handling import handle
 
-# Each host's format, as a module of this package with `read` and `write`.
-FORMATS = {
-    "claude-code": "claude_code",
-    "cursor": "cursor",
-    "kilo": "claude_code",
-    "opencode": "claude_code",
-    "pi": "claude_code",
-    "oh-my-pi": "claude_code",
+# Each host's format, as a module with `read` and `write`.
+FORMATS: dict[str, ModuleType] = {
+    "claude-code": claude_code,
+    "cursor": cursor,
+    "kilo": claude_code,
+    "opencode": claude_code,
+    "pi": claude_code,
+    "oh-my-pi": claude_code,
 }
 _EVENT_BYTES = 32 * 1024 * 1024
 
@@ -32,13 +33,13 @@ def run(host: str) -> NoReturn:
     sys.dont_write_bytecode = False
     if host not in FORMATS:
         _leave({}, f"There are no hooks for {host!r}. HOST is one of {', '.join(FORMATS)}.")
-    exchange = _Exchange(host)
+    hook_run = _HookRun(host)
     # A read of stdin or a wait for the journal's lock cannot be cancelled, so a timer ends the process.
     late = f"Gave up after {time_limit():g} seconds. Run `honcho-mcp doctor` if it happens again."
-    threading.Timer(time_limit(), exchange.leave, [late]).start()
+    threading.Timer(time_limit(), hook_run.leave, [late]).start()
     problem = ""
     try:
-        exchange.handle()
+        hook_run.handle()
     except UserError as error:
         from honcho_mcp.results.refusals import explain
 
@@ -48,13 +49,13 @@ def run(host: str) -> NoReturn:
 
         log_crash("hook crashed", error)
     finally:
-        exchange.leave(problem)
+        hook_run.leave(problem)
 
 
-class _Exchange:
+class _HookRun:
     def __init__(self, host: str) -> None:
         self._host = host
-        self._format = import_module(f"{__package__}.{FORMATS[host]}")
+        self._format = FORMATS[host]
         self._fields: Json = {}
         self._answers = [Answer()]
         self._leaving = threading.Lock()

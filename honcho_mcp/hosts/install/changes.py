@@ -24,7 +24,7 @@ class FileChange:
 
 
 @dataclass
-class Plan:
+class InstallPlan:
     target: InstallTarget
     ledger: Ledger
     changes: list[FileChange] = field(default_factory=list)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from honcho_mcp.config import jsonc
+from honcho_mcp.config.documents import read_text
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import write_atomic
 from honcho_mcp.hosts.install import toml_text
@@ -39,7 +40,7 @@ class HostFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.is_toml = path.suffix == ".toml"
-        self.original = _read(path)
+        self.original = read_text(path, MAX_BYTES)
         self.text = self.original or ""
         # Set when the file was ours alone and is now empty.
         self.delete = False
@@ -103,22 +104,22 @@ class HostFile:
 
     def undo(self, undo: Undo) -> None:
         """Finishes the removal of our entries."""
-        self.drop_hollow(undo.made_members)
+        self.drop_empty(undo.made_members)
         if digest(self.text.encode()) == undo.digest:
             self.text = self.text[: undo.start] + undo.text + self.text[undo.end :]
         self.delete = undo.made_file and "".join(self.text.split()) in ("", "{}")
 
-    def drop_hollow(self, members: Sequence[Sequence[str]]) -> None:
+    def drop_empty(self, members: Sequence[Sequence[str]]) -> None:
         for path in [] if self.is_toml else members:
             value = self.get(path)
             # A plain value, such as a format's version, goes once it is all that the file holds.
             is_last = not isinstance(value, dict | list) and list(self.data()) == list(path)
-            if is_last or (value in ({}, []) and jsonc.is_hollow(self.text, path)):
+            if is_last or (value in ({}, []) and jsonc.is_empty(self.text, path)):
                 self.remove(path)
 
     def undo_to(self, wanted: str, made_file: bool, made_members: list[list[str]]) -> Undo:
         """How to get from the present text, which is without our entries, to `wanted`."""
-        self.drop_hollow(made_members)
+        self.drop_empty(made_members)
         start = _shared_length(self.text, wanted)
         tail = _shared_length(self.text[start:][::-1], wanted[start:][::-1])
         splice = start, len(self.text) - tail, wanted[start : len(wanted) - tail]
@@ -135,7 +136,7 @@ class HostFile:
             raise ConfigError(f"{self.path} is read-only. Make it writable, then try again.")
 
     def save(self, *, private: bool) -> None:
-        if _read(self.path) != self.original:
+        if read_text(self.path, MAX_BYTES) != self.original:
             raise ConfigError(f"Another program has just changed {self.path}. Try again.")
         if self.delete:
             self.path.unlink()
@@ -153,18 +154,3 @@ def _without(data: Any, path: Sequence[str]) -> dict[str, Any]:
     if path[1:] and (inner := _without(inner, path[1:])):
         rest[path[0]] = inner
     return rest
-
-
-def _read(path: Path) -> str | None:
-    try:
-        if not os.path.lexists(path):
-            return None
-        if not path.is_file():
-            raise ConfigError(f"{path} is not a file, nor a link to one. Repair or remove it.")
-        if path.stat().st_size > MAX_BYTES:
-            raise ConfigError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
-        return path.read_bytes().decode()
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8. Save it as UTF-8.") from None

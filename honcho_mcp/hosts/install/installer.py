@@ -15,7 +15,7 @@ from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.values import is_loopback
 from honcho_mcp.hosts.install import contents, launch
-from honcho_mcp.hosts.install.changes import FileChange, Plan
+from honcho_mcp.hosts.install.changes import FileChange, InstallPlan
 from honcho_mcp.hosts.install.hook_entries import HookEntries, installed_hooks, shell_line
 from honcho_mcp.hosts.install.ledger import Ledger, ledger_file
 from honcho_mcp.hosts.install.own_plugin import Recorder, find_recorder
@@ -32,11 +32,11 @@ class InstallChoices:
     workspace: str | None = None
 
 
-def install(target: InstallTarget, choices: InstallChoices, *, dry_run: bool = False) -> Plan:
+def install(target: InstallTarget, choices: InstallChoices, *, dry_run: bool = False) -> InstallPlan:
     return _run(target, partial(_plan_install, choices=choices), dry_run)
 
 
-def uninstall(target: InstallTarget, *, dry_run: bool = False) -> Plan:
+def uninstall(target: InstallTarget, *, dry_run: bool = False) -> InstallPlan:
     return _run(target, _plan_removal, dry_run)
 
 
@@ -45,12 +45,12 @@ def install_command(target: InstallTarget, *options: str) -> str:
     return shlex.join(["honcho-mcp", "install", target.host.name, *project, *options])
 
 
-def _run(target: InstallTarget, fill: Callable[[Plan], None], dry_run: bool) -> Plan:
+def _run(target: InstallTarget, fill: Callable[[InstallPlan], None], dry_run: bool) -> InstallPlan:
     servers = target.host.servers
     if target.project and not (servers and servers.file.project):
         raise UserError(f"{target.host.title} has no settings for a single project. Leave out --project.")
     try:
-        plan = Plan(target, Ledger.load())
+        plan = InstallPlan(target, Ledger.load())
         fill(plan)
         if dry_run:
             return plan
@@ -58,7 +58,7 @@ def _run(target: InstallTarget, fill: Callable[[Plan], None], dry_run: bool) -> 
         with shared_lock(ledger_file()):
             # Another install may have got there first.
             if (ledger := Ledger.load()) != plan.ledger:
-                fill(plan := Plan(target, ledger))
+                fill(plan := InstallPlan(target, ledger))
             plan.ledger.made_folders |= new_folders
             try:
                 plan.carry_out()
@@ -77,7 +77,7 @@ def _is_ours(server: Server, entry: ServerEntry, ledger: Ledger) -> bool:
     return server.runs_us or entry.file.path in ledger.files
 
 
-def _plan_install(plan: Plan, choices: InstallChoices) -> None:
+def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
     target, host = plan.target, plan.target.host
     url = server_url(choices.url) if choices.url is not None else None
     in_file = host.servers is not None and not (url and host.servers.remote is None)
@@ -114,7 +114,7 @@ def _plan_install(plan: Plan, choices: InstallChoices) -> None:
     _plan_skills(plan)
 
 
-def _plan_remote(plan: Plan, entry: ServerEntry, url: str) -> None:
+def _plan_remote(plan: InstallPlan, entry: ServerEntry, url: str) -> None:
     target, plan.server = plan.target, url
     plan.set_entry(entry, "server", partial(entry.write, Server(url=url)))
     if target.host.hooks:
@@ -127,7 +127,7 @@ def _plan_remote(plan: Plan, entry: ServerEntry, url: str) -> None:
     plan.steps.append(f"Restart {target.host.title}, and sign in to {SERVER_NAME} when it asks.")
 
 
-def _plan_local(plan: Plan, entry: ServerEntry, old: Server, choices: InstallChoices) -> None:
+def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: InstallChoices) -> None:
     target, host = plan.target, plan.target.host
     carried = launch.shell_settings()
     env = {"HONCHO_AI_PEER": host.name, **old.env, **carried}
@@ -168,7 +168,7 @@ def _plan_local(plan: Plan, entry: ServerEntry, old: Server, choices: InstallCho
     plan.steps.append(f"Restart {host.title}. If it does not remember, run `honcho-mcp doctor`.")
 
 
-def _plan_hooks(plan: Plan, hooks: HookEntries, line: str | None) -> None:
+def _plan_hooks(plan: InstallPlan, hooks: HookEntries, line: str | None) -> None:
     if plan.target.project is None and bool(hooks.read()) != bool(line):
         plan.steps += [
             f"Run `{install_command(other)}`, so that exactly one thing records in that project."
@@ -178,7 +178,7 @@ def _plan_hooks(plan: Plan, hooks: HookEntries, line: str | None) -> None:
     plan.set_entry(hooks, "hooks", partial(hooks.write, line) if line else None)
 
 
-def _plan_copy(plan: Plan) -> None:
+def _plan_copy(plan: InstallPlan) -> None:
     folder = launch.copy_folder()
     if not launch.copy_is_current():
         plan.add(launch.keep_copy, FileChange("update" if folder.exists() else "create", folder, "program"))
@@ -202,7 +202,7 @@ def unshared_workspace(target: InstallTarget, recorder: Recorder, ours: object =
     return None if ours == recorder.workspace else recorder.workspace
 
 
-def _add_connection_steps(plan: Plan, url: str | None) -> None:
+def _add_connection_steps(plan: InstallPlan, url: str | None) -> None:
     host, plan.server = plan.target.host, url
     if not url and host.command_steps:
         plan.server = f"uvx --from {launch.source(from_anywhere=True)} honcho-mcp"
@@ -219,7 +219,7 @@ def _add_connection_steps(plan: Plan, url: str | None) -> None:
     plan.steps += [step.format(url=url or "https://YOUR-HOST/mcp") for step in host.url_steps]
 
 
-def _plan_skills(plan: Plan) -> None:
+def _plan_skills(plan: InstallPlan) -> None:
     host = plan.target.host
     if host.skills:
         folder = plan.target.path(host.skills)
@@ -232,7 +232,7 @@ def _plan_skills(plan: Plan) -> None:
     plan.steps += [step.format_map(words) for step in host.skill_steps]
 
 
-def _plan_removal(plan: Plan) -> None:
+def _plan_removal(plan: InstallPlan) -> None:
     target, host = plan.target, plan.target.host
     if host.servers:
         entry = ServerEntry(target, host.servers)

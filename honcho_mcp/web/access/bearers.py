@@ -49,7 +49,7 @@ def issue(db: Db, grant: Grant, kind: TokenKind, seconds: float | None, **detail
     return secret
 
 
-class Lookups:
+class TokenLookups:
     """Requests that arrive together share one query.
 
     It starts after they arrived, so unlike a cache it never misses a revocation, whichever process made it.

@@ -23,7 +23,7 @@ Secret = dict[str, Any]
 _LEASE_SECONDS = 20.0
 
 
-class KeptCredential:
+class MemberCredential:
     """Notes in the journal when Honcho turns it away, so that every replica knows."""
 
     def __init__(self, journal: Journal, vault: Vault, stored: StoredCredential, secret: Secret) -> None:
@@ -32,7 +32,7 @@ class KeptCredential:
         self.grant = HonchoGrant.from_json(secret.get("oauth"))
         self._journal = journal
         self._inner: Credential = (
-            GrantCredential(self.grant, _GrantStore(journal, vault, stored.id))
+            GrantCredential(self.grant, _JournalGrantStore(journal, vault, stored.id))
             if self.grant
             else ApiKey(secret["key"])
         )
@@ -68,7 +68,7 @@ class KeptCredential:
             raise
 
 
-class _GrantStore:
+class _JournalGrantStore:
     def __init__(self, journal: Journal, vault: Vault, credential_id: str) -> None:
         self._journal = journal
         self._vault = vault

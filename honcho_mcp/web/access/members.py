@@ -27,7 +27,7 @@ from honcho_mcp.upstream.oauth import flows
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.upstream.workspace import Workspace
 from honcho_mcp.web.access.bearers import digest
-from honcho_mcp.web.access.credentials import KeptCredential, Secret
+from honcho_mcp.web.access.credentials import MemberCredential, Secret
 from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.access.vault import Vault
 
@@ -80,7 +80,7 @@ class Members:
         """None if none of the credentials is for this Honcho."""
         journal = self._runtime.journal
         usable = [
-            KeptCredential(journal, self.vault, each, secret)
+            MemberCredential(journal, self.vault, each, secret)
             for each in stored
             if (secret := self.vault.open(each.sealed)) and secret["url"] == self.url
         ]
@@ -194,16 +194,16 @@ class Members:
     async def delete(self, name: str) -> None:
         """Everything that this server holds for the account. What Honcho holds stays."""
         for stored in await in_thread(self._erase, name):
-            await self.give_back(self.vault.open(stored.sealed))
+            await self.revoke_at_honcho(self.vault.open(stored.sealed))
 
-    async def tidy(self) -> None:
+    async def clean_up(self) -> None:
         def sweep() -> tuple[list[StoredCredential], list[str]]:
             with self._runtime.journal.write(tickets.LOCK) as db:
                 return owners.drop_unused_credentials(db), owners.departed(db, PREFIX)
 
         unused, departed = await in_thread(sweep)
         for stored in unused:
-            await self.give_back(self.vault.open(stored.sealed))
+            await self.revoke_at_honcho(self.vault.open(stored.sealed))
         for name in departed:
             await in_thread(self._erase, name, only_if_departed=True)
 
@@ -218,7 +218,7 @@ class Members:
             logger().warning("a deleted account may leave traces in the journal's log until it is reused")
         return stored
 
-    async def give_back(self, secret: Secret | None) -> None:
+    async def revoke_at_honcho(self, secret: Secret | None) -> None:
         """Ends at Honcho an OAuth grant that we do not keep."""
         if secret and (grant := HonchoGrant.from_json(secret.get("oauth"))):
             with suppress(UserError):

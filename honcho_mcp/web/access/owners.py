@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.scope.caller import Owner
 from honcho_mcp.upstream.links import Link
-from honcho_mcp.web.access.credentials import KeptCredential
+from honcho_mcp.web.access.credentials import MemberCredential
 
 
 @dataclass(kw_only=True)
@@ -15,7 +15,7 @@ class MemberOwner(Owner):
     """An account on a multi-user server. A request has its grant's credential only; the sender has all."""
 
     base: Settings
-    credentials: list[KeptCredential]
+    credentials: list[MemberCredential]
 
     def settings(self, project: str | None = None) -> Settings:
         return self._with(self.credentials[0])
@@ -37,7 +37,7 @@ class MemberOwner(Owner):
             )
         super().save(changes)
 
-    def _with(self, credential: KeptCredential) -> Settings:
+    def _with(self, credential: MemberCredential) -> Settings:
         settings = self._over(self.base, is_served=True)
         if credential.grant:
             return replace(settings, oauth={"id": credential.identity})

@@ -18,7 +18,7 @@ from honcho_mcp.web.access.browsers import Browsers, WrongBrowser
 from honcho_mcp.web.oauth import sign_in_requests
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.endpoints import Handler
-from honcho_mcp.web.oauth.sign_in_requests import Connection, Purpose, SendBack, SignInRequest
+from honcho_mcp.web.oauth.sign_in_requests import AuthorizationRequest, ErrorRedirect, Purpose, SignInRequest
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.service import Service
 
@@ -35,7 +35,7 @@ def page_route(path: str, method: str, handler: Handler) -> Route:
     async def answer(request: Request) -> Response:
         try:
             return await handler(request)
-        except SendBack as refusal:
+        except ErrorRedirect as refusal:
             return refusal.response
         except attempts.TooManyAttempts as error:
             response = notice("Too many attempts", explain(error, "page"), status=429)
@@ -67,7 +67,7 @@ class Consent(ABC):
         ]
 
     @abstractmethod
-    async def ways_in(self) -> set[str]:
+    async def sign_in_methods(self) -> set[str]:
         """What the page offers: `passcode`, `key`, `honcho`."""
 
     @abstractmethod
@@ -93,9 +93,9 @@ class Consent(ABC):
             request,
             "consent.html",
             status,
-            app=purpose if isinstance(purpose, Connection) else None,
+            app=purpose if isinstance(purpose, AuthorizationRequest) else None,
             action=f"{path_of(purpose)}?{purpose.query}",
-            ways=await self.ways_in(),
+            ways=await self.sign_in_methods(),
             problem=problem,
             read_only=read_only,
         )
@@ -117,11 +117,11 @@ def is_narrowed(form: FormData) -> bool:
 
 
 def path_of(purpose: Purpose) -> str:
-    return AUTHORIZE_PATH if isinstance(purpose, Connection) else SIGN_IN_PATH
+    return AUTHORIZE_PATH if isinstance(purpose, AuthorizationRequest) else SIGN_IN_PATH
 
 
 class OwnerConsent(Consent):
-    async def ways_in(self) -> set[str]:
+    async def sign_in_methods(self) -> set[str]:
         return {"passcode"}
 
     async def approved(self, request: Request, purpose: Purpose, form: FormData) -> Response:

@@ -43,7 +43,7 @@ def unavailable() -> Response:
     return oauth_error(503, "temporarily_unavailable", text, {"Retry-After": "5"})
 
 
-class Endpoints:
+class OAuthEndpoints:
     def __init__(self, service: Service, clients: Clients) -> None:
         self._service = service
         self._clients = clients

@@ -32,7 +32,7 @@ from honcho_mcp.web.access.credentials import Secret
 from honcho_mcp.web.access.members import Members, account_name, other_spellings
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import Consent, is_narrowed, page_route, path_of
-from honcho_mcp.web.oauth.sign_in_requests import Connection, Purpose
+from honcho_mcp.web.oauth.sign_in_requests import AuthorizationRequest, Purpose
 from honcho_mcp.web.service import Service
 
 CALLBACK_PATH, CONFIRM_PATH = "/sign-in/honcho", "/sign-in/confirm"
@@ -55,7 +55,7 @@ class MemberConsent(Consent):
             page_route(CONFIRM_PATH, "POST", self._confirm),
         ]
 
-    async def ways_in(self) -> set[str]:
+    async def sign_in_methods(self) -> set[str]:
         return {"key", "honcho"} if await self._discover() else {"key"}
 
     async def approved(self, request: Request, purpose: Purpose, form: FormData) -> Response:
@@ -148,7 +148,7 @@ class MemberConsent(Consent):
         problem: str = "",
         status: int = 200,
     ) -> Response:
-        app = purpose if isinstance(purpose, Connection) else None
+        app = purpose if isinstance(purpose, AuthorizationRequest) else None
         choices = {name: step[name] for name in ("workspaces", "peers")}
         return self.browsers.page(
             request, "confirm.html", status, app=app, problem=problem, **choices, **fields
@@ -164,7 +164,7 @@ class MemberConsent(Consent):
         step, purpose = await self._resume(request, name)
         if form.get("decision") == "deny":
             await in_thread(self._spend, name)
-            await self._members.give_back(step["secret"])
+            await self._members.revoke_at_honcho(step["secret"])
             return purpose.decline()
         await in_thread(attempts.SIGN_IN_STEPS.spend, journal, request)
         link = _link(step["secret"])
@@ -175,7 +175,7 @@ class MemberConsent(Consent):
 
         try:
             workspace, user = ids.exact_id(fields["workspace"]), ids.exact_id(fields["peer"])
-            if isinstance(purpose, Connection):
+            if isinstance(purpose, AuthorizationRequest):
                 agents.refuse_collision(user, ids.name_id(purpose.name))
             honcho = await self._members.workspace(link, workspace)
             alike = [] if "workspace" in meant else other_spellings(workspace, step["workspaces"])

@@ -26,7 +26,7 @@ _ONCE_ONLY = ("client_id", "redirect_uri", "response_type", "code_challenge", "c
 _OUR_PAGE = re.compile(rf"{UI_PATH}(/[\w/-]*)?(\?[\w=&%+.~-]*)?", re.A)
 
 
-class SendBack(Exception):
+class ErrorRedirect(Exception):
     """An error that the client is told of, at a redirect URI that has been checked."""
 
     def __init__(self, response: Response) -> None:
@@ -34,7 +34,7 @@ class SendBack(Exception):
 
 
 @dataclass(frozen=True)
-class Connection:
+class AuthorizationRequest:
     query: QueryParams
     client: OAuthClient
     redirect_uri: str
@@ -98,10 +98,12 @@ class SignInRequest:
         return redirect("/")
 
 
-Purpose = Connection | SignInRequest
+Purpose = AuthorizationRequest | SignInRequest
 
 
-async def connection(request: Request, query: QueryParams, address: Address, known: Clients) -> Connection:
+async def connection(
+    request: Request, query: QueryParams, address: Address, known: Clients
+) -> AuthorizationRequest:
     """Raises UserError, for the person alone, until there is a redirect URI that the client registered."""
     if any(len(query.getlist(name)) > 1 for name in _ONCE_ONLY):
         raise UserError("The app sent the same parameter twice.")
@@ -114,12 +116,14 @@ async def connection(request: Request, query: QueryParams, address: Address, kno
     if uri is None:
         raise UserError("The app asked to return to an address that it has not registered.")
 
-    asked = Connection(query, client, uri, address.origin(request), address.resource(request))
+    asked = AuthorizationRequest(query, client, uri, address.origin(request), address.resource(request))
     challenge = query.get("code_challenge", "")
     if query.get("response_type") != "code":
-        raise SendBack(asked.fail("unsupported_response_type", "Only response_type=code is supported."))
+        raise ErrorRedirect(asked.fail("unsupported_response_type", "Only response_type=code is supported."))
     if query.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
-        raise SendBack(asked.fail("invalid_request", "PKCE with S256 is required."))
+        raise ErrorRedirect(asked.fail("invalid_request", "PKCE with S256 is required."))
     if not all(address.is_resource(request, named) for named in query.getlist("resource") if named):
-        raise SendBack(asked.fail("invalid_target", f"This server issues tokens only for {asked.resource}"))
+        raise ErrorRedirect(
+            asked.fail("invalid_target", f"This server issues tokens only for {asked.resource}")
+        )
     return asked
