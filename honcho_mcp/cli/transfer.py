@@ -1,7 +1,6 @@
 """`import` and `export`."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,6 +44,7 @@ def import_history(
     from honcho_mcp.hosts.history.reading import History
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.memory.importing import importer
+    from honcho_mcp.results.transfer import describe_import
     from honcho_mcp.scope.session_names import SessionHints
 
     history = History([file for source in sources for file in files_of(source)])
@@ -65,7 +65,7 @@ def import_history(
     for damage in outcome.damage:
         place = ", ".join(filter(None, (damage.file, damage.position)))
         click.echo(printable(f"Skipped {place}: {explain(damage.problem, 'terminal')}"), err=True)
-    said = _describe(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
+    said = describe_import(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
     report(_as_data(outcome, yes, waiting), "\n".join(said), as_json)
     if outcome.damaged and not (outcome.added or outcome.known or outcome.forgotten or outcome.turned_off):
         raise UserError("Nothing could be read.")
@@ -85,24 +85,26 @@ def export(form: str, output: Path | None, project: str | None) -> None:
     from honcho_mcp.journal.integrity.damage import REPAIR
     from honcho_mcp.memory.exporting import formats, salvaging
     from honcho_mcp.memory.exporting.selection import select
+    from honcho_mcp.results.transfer import markdown
 
     caller = person(project)
     with salvaging.readable(caller.runtime) as loss:
         scope = _own_scope(caller)
-        held = select(scope, everywhere=project is None, any_store=bool(loss and loss.lacks_bindings))
-        lost = loss.count(held.account_ids) if loss else 0
+        selection = select(scope, everywhere=project is None, any_store=bool(loss and loss.lacks_bindings))
+        lost = loss.count(selection.account_ids) if loss else 0
         if output and lost != 0 and output.is_file():
             # The earlier export may have what is lost.
             output = output.with_name(f"{output.stem}.partial{output.suffix}")
-        is_json = form == "jsonl"
-        pieces = formats.json_lines(scope, held) if is_json else map(printable, formats.markdown(scope, held))
+        pieces = formats.json_lines(scope, selection)
+        if form == "markdown":
+            pieces = map(printable, markdown(scope, formats.in_reading_order(scope, selection)))
         encoded = (piece.encode() for piece in pieces)
         if output:
             _save(output, encoded)
         else:
             sys.stdout.buffer.writelines(encoded)
             sys.stdout.buffer.flush()
-    for workspace, count in held.left_out.items():
+    for workspace, count in selection.left_out.items():
         whose = "They belong to another sign-in or user: export them with that credential and name."
         click.echo(printable(f"Not included: {count:,} of workspace {workspace}. {whose}"), err=True)
     if loss:
@@ -199,51 +201,3 @@ def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, obje
         "damaged": outcome.damaged,
         "damage": [vars(each) | {"problem": explain(each.problem, "terminal")} for each in outcome.damage],
     }
-
-
-def _describe(outcome: "Outcome", *, imported: bool, is_for_honcho: bool, waiting: int) -> list[str]:
-    from honcho_mcp.results.lines import counted, flat
-
-    others = "".join(
-        f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]
-    )
-    secrets = outcome.removals[Removal.SECRET]
-    upload = f"about {counted(outcome.tokens_to_upload, 'token')} to upload to Honcho"
-    said = [
-        f"{'Imported' if imported else 'Would import'} {counted(outcome.added['message'], 'message')} "
-        f"in {counted(outcome.conversations, 'conversation')}{others}.",
-        f"{counted(secrets, 'redaction')}; "
-        + (
-            upload
-            if outcome.tokens_to_upload
-            else f"about {counted(outcome.tokens, 'token')}, none to upload"
-        )
-        + ".",
-        *filter(None, [lines.with_removals("", outcome.removals - Counter({Removal.SECRET: secrets}))]),
-        *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
-    ]
-    left_out = {
-        "already in memory": outcome.known,
-        "forgotten": outcome.forgotten,
-        "from where memory or saveMessages is off": outcome.turned_off,
-        "damaged": outcome.damaged,
-    }
-    if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
-        said.append(f"Left out: {', '.join(reasons)}.")
-    elif not outcome.added:
-        said.append("No messages were found: the history is empty.")
-    said += [f"{count:,} of these belong to workspace {name}." for name, count in outcome.elsewhere.items()]
-    if outcome.guests:
-        said.append(f"Memory has one user, so these count as guests: {', '.join(sorted(outcome.guests))}.")
-    if outcome.known_locally:
-        said.append("Some of that is only on this computer: `honcho-mcp sync --include-local` uploads it.")
-    for policy, count in outcome.held.items():
-        said.append(f"{count:,} will wait until you read {policy} and run `honcho-mcp trust` in its folder.")
-    if waiting:
-        said.append(
-            f"{waiting:,} have yet to reach Honcho: `honcho-mcp status` says why, and `sync` sends them."
-        )
-    if not imported and outcome.added:
-        other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
-        said.append(f"This was a preview. Add --yes to import{other_way}.")
-    return said

@@ -54,8 +54,8 @@ async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
     texts, tokens = [pin.content for pin in pins], scope.settings.context_tokens
-    if twin := _twin(pins, text):
-        return Pinned(twin, texts[: pins.index(twin)], tokens, cleaned.removals, was_known=True)
+    if same := _same_pin(pins, text):
+        return Pinned(same, texts[: pins.index(same)], tokens, cleaned.removals, was_known=True)
     change = AddPin(
         text, scope.identity.account.id, scope.identity.workspace, texts, tokens, removals=cleaned.removals
     )
@@ -74,12 +74,12 @@ async def remove(caller: Caller, where: SessionHints, pin_id: str | None) -> Unp
     return await approvals.propose(caller, change, apply_removal)
 
 
-def _twin(pins: list[Entry], text: str) -> Entry | None:
+def _same_pin(pins: list[Entry], text: str) -> Entry | None:
     """Raises if there is none, and no room for one more."""
-    twin = next((pin for pin in pins if pin.digest == digest_of("pin", text)), None)
-    if twin is None and len(pins) >= limits.PINS:
+    same = next((pin for pin in pins if pin.digest == digest_of("pin", text)), None)
+    if same is None and len(pins) >= limits.PINS:
         raise UserError(f"Nothing was pinned: the limit is {limits.PINS} pins. Remove one first.")
-    return twin
+    return same
 
 
 async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
@@ -93,8 +93,8 @@ async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
             owned = [account.id for account in accounts.of_owner(db, caller.owner.name)]
             target = account_id if account_id in owned else identity.account.id
             pins = entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS)[::-1]
-            if twin := _twin(pins, text):
-                return twin, pins[: pins.index(twin)]
+            if same := _same_pin(pins, text):
+                return same, pins[: pins.index(same)]
             pin = Entry(
                 target,
                 "pin",

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.approvals import RemovePins, SaveSettings
+from honcho_mcp.memory.approvals import SaveSettings, SignIn
 from honcho_mcp.results.changes import summary
 from honcho_mcp.text.hidden import refuse_hidden, revealed, without_hidden
 from tests.support.honcho import HonchoView
@@ -61,7 +61,7 @@ ORDINARY = [
 def test_what_cannot_be_seen_is_refused_or_written_out(kind):
     with pytest.raises(UserError, match=r"cannot see \(U\+"):
         refuse_hidden("It", HIDDEN[kind])
-    assert "<U+" in summary(RemovePins(["p"], [HIDDEN[kind]]))
+    assert "<U+" in summary(SignIn("ticket", HIDDEN[kind]))
     refuse_hidden("It", revealed(HIDDEN[kind]))
     refuse_hidden("It", without_hidden(HIDDEN[kind]))
 

@@ -1,4 +1,4 @@
-"""The rules that every direct use of Honcho's API passes: which workspace, which audience, what goes in."""
+"""The rules that every call of the api toolset passes: which workspace, which audience, what goes in."""
 
 import math
 from collections.abc import Awaitable, Callable
@@ -96,7 +96,7 @@ def written_note(api: Workspace) -> str:
 async def perform(
     caller: Caller, where: SessionHints, operation: Operation, given: Json, *, writes: bool
 ) -> Any:
-    """Calls `operation(direct, **given)`, with `given` cleaned. Its name is the tool's."""
+    """Calls `operation(call, **given)`, with `given` cleaned. Its name is the tool's."""
     name = operation.__name__
     scope = await in_thread(locate, caller, where)
     if writes and "session_id" in given and name != "delete_session":
@@ -120,13 +120,13 @@ async def perform(
             scope = await _elsewhere(scope, workspace)
         elif scope.identity.user is None:
             scope = await in_thread(with_account, scope)
-        direct = await _open(scope, removals)
+        call = await _open(scope, removals)
         if name != "delete_session":
-            await _follow_session(direct, given)
+            await _follow_session(call, given)
         if given.keys() & {"scope", "scopes", "sessions"}:
             # An older Honcho would ignore a `scope` or a list of sessions, and answer from everything.
-            await direct.api.send(endpoints.SCOPES, size=1)
-        return await operation(direct, **given)
+            await call.api.send(endpoints.SCOPES, size=1)
+        return await operation(call, **given)
     except HonchoFailure as failure:
         if failure.kind == "not_signed_in":
             raise Refusal(Reason.API_NOT_SIGNED_IN, sign_in_advice=caller.owner) from None
@@ -200,9 +200,9 @@ def live_session(db: Db, scope: Scope, session: str) -> str:
     return placing.live_session(db, scope.identity, scope.prefix, session, scope.visibility.forgotten)
 
 
-async def _follow_session(direct: ApiCall, given: Json) -> None:
+async def _follow_session(call: ApiCall, given: Json) -> None:
     """A forgotten session's id stands for its successor. Turns on their way there get a moment to arrive."""
-    scope = direct.scope
+    scope = call.scope
 
     def follow(db: Db) -> None:
         for name in given.keys() & {"sessions", "session_ids"}:
@@ -213,7 +213,7 @@ async def _follow_session(direct: ApiCall, given: Json) -> None:
     if scope.forgotten:
         await scope.read(follow)
     if "session_id" in given and "messages" not in given:
-        await direct.delivered(given["session_id"], _CATCH_UP_SECONDS)
+        await call.delivered(given["session_id"], _CATCH_UP_SECONDS)
 
 
 def _explained(failure: HonchoFailure, *, writes: bool) -> str:

@@ -1,4 +1,4 @@
-"""Checks and cleans the arguments of a direct call, each by what its name says that it is."""
+"""Checks and cleans the arguments of an API call, each by what its name says that it is."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""The direct calls that read. None of them creates anything: what Honcho lacks reads as empty."""
+"""The API calls that read. None of them creates anything: what Honcho lacks reads as empty."""
 
 from collections import Counter
 from typing import Any
@@ -16,11 +16,9 @@ from honcho_mcp.upstream.replies import ChatReply, Json
 _NO_ANSWER = "None"
 
 
-async def inspect_workspace(direct: ApiCall) -> Json:
-    name = direct.api.name
-    record, peers, sessions = await gather(
-        direct.workspace_record(), list_peers(direct), list_sessions(direct)
-    )
+async def inspect_workspace(call: ApiCall) -> Json:
+    name = call.api.name
+    record, peers, sessions = await gather(call.workspace_record(), list_peers(call), list_sessions(call))
     return {
         "workspace_id": name,
         "metadata": record.metadata if record else {},
@@ -38,27 +36,27 @@ def _camel_cased_throughout(value: Any) -> Any:
     return {key: _camel_cased_throughout(item) for key, item in views.camel_cased(value).items()}
 
 
-async def list_workspaces(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send_json(endpoints.WORKSPACES, **paging)
+async def list_workspaces(call: ApiCall, **paging: Any) -> Json:
+    page = await call.api.send_json(endpoints.WORKSPACES, **paging)
     return views.paged("workspaces", page, [views.picked(item, views.RECORD) for item in page["items"]])
 
 
-async def get_metadata(direct: ApiCall, peer_id: str | None = None, session_id: str | None = None) -> Json:
+async def get_metadata(call: ApiCall, peer_id: str | None = None, session_id: str | None = None) -> Json:
     if named := session_id or peer_id:
-        record = await direct.api.find(endpoints.SESSIONS if session_id else endpoints.PEERS, named)
+        record = await call.api.find(endpoints.SESSIONS if session_id else endpoints.PEERS, named)
     else:
-        record = await direct.workspace_record()
+        record = await call.workspace_record()
     return record.metadata if record else {}
 
 
-async def get_queue_status(direct: ApiCall) -> Json:
-    status = await direct.api.send_json(endpoints.QUEUE)
+async def get_queue_status(call: ApiCall) -> Json:
+    status = await call.api.send_json(endpoints.QUEUE)
     sessions = {name: views.camel_cased(each) for name, each in (status.pop("sessions", None) or {}).items()}
     return views.camel_cased(status) | ({"sessions": sessions} if sessions else {})
 
 
 async def search(
-    direct: ApiCall,
+    call: ApiCall,
     query: str,
     peer_id: str | None = None,
     session_id: str | None = None,
@@ -72,16 +70,16 @@ async def search(
         raise UserError("Pass `scope` without `peer_id` and `session_id`: it searches its own sessions.")
     body = {"query": query, "limit": message_limit, "filters": message_filters, "scope": scope}
     if session_id:
-        requests = [direct.api.send_json(endpoints.SEARCH_SESSION, session_id, body=body)]
+        requests = [call.api.send_json(endpoints.SEARCH_SESSION, session_id, body=body)]
     elif peer_id:
-        requests = [direct.api.send_json(endpoints.SEARCH_PEER, peer_id, body=body)]
+        requests = [call.api.send_json(endpoints.SEARCH_PEER, peer_id, body=body)]
     else:
-        requests = [direct.api.send_json(endpoints.SEARCH_WORKSPACE, body=body)]
+        requests = [call.api.send_json(endpoints.SEARCH_WORKSPACE, body=body)]
     if peer_id:
-        requests.append(query_conclusions(direct, peer_id, query, None, conclusion_top_k, conclusion_filters))
+        requests.append(query_conclusions(call, peer_id, query, None, conclusion_top_k, conclusion_filters))
     messages, *facts = await gather(*requests)
     return {
-        "messages": await views.messages(direct.scope, messages),
+        "messages": await views.messages(call.scope, messages),
         "conclusions": [
             views.picked(fact, ("id", "content", "level", "created_at")) for found in facts for fact in found
         ],
@@ -91,24 +89,24 @@ async def search(
 # Peers
 
 
-async def list_peers(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send_json(endpoints.PEERS, **paging)
+async def list_peers(call: ApiCall, **paging: Any) -> Json:
+    page = await call.api.send_json(endpoints.PEERS, **paging)
     return views.paged("peers", page, views.ids_of(page["items"]))
 
 
-async def get_peer_card(direct: ApiCall, peer_id: str, target_peer_id: str | None = None) -> list[str] | str:
-    found = await unless_missing(direct.api.send(endpoints.CARD, peer_id, target=target_peer_id))
-    card = await views.card(direct.scope, target_peer_id or peer_id, found.peer_card if found else None)
+async def get_peer_card(call: ApiCall, peer_id: str, target_peer_id: str | None = None) -> list[str] | str:
+    found = await unless_missing(call.api.send(endpoints.CARD, peer_id, target=target_peer_id))
+    card = await views.card(call.scope, target_peer_id or peer_id, found.peer_card if found else None)
     return "No peer card found." if card is None else card
 
 
 async def get_peer_context(
-    direct: ApiCall, peer_id: str, target_peer_id: str | None = None, **asked: Any
+    call: ApiCall, peer_id: str, target_peer_id: str | None = None, **asked: Any
 ) -> Json:
-    target, purged = target_peer_id or peer_id, await views.being_purged(direct)
+    target, purged = target_peer_id or peer_id, await views.being_purged(call)
     found = (
         await unless_missing(
-            direct.api.send_json(endpoints.PEER_CONTEXT, peer_id, target=target_peer_id, **asked)
+            call.api.send_json(endpoints.PEER_CONTEXT, peer_id, target=target_peer_id, **asked)
         )
         or {}
     )
@@ -116,23 +114,23 @@ async def get_peer_context(
         "peer_id": peer_id,
         "target_id": target,
         "representation": await views.representation(
-            direct.scope, target, found.get("representation", ""), purged
+            call.scope, target, found.get("representation", ""), purged
         ),
-        "peer_card": await views.card(direct.scope, target, found.get("peer_card")),
+        "peer_card": await views.card(call.scope, target, found.get("peer_card")),
     }
 
 
-async def get_representation(direct: ApiCall, peer_id: str, **asked: Any) -> str:
-    body, purged = _recall_body(**asked), await views.being_purged(direct)
-    text = (await direct.api.send(endpoints.REPRESENTATION, peer_id, body=body)).representation
-    return await views.representation(direct.scope, body["target"] or peer_id, text, purged) or ""
+async def get_representation(call: ApiCall, peer_id: str, **asked: Any) -> str:
+    body, purged = _recall_body(**asked), await views.being_purged(call)
+    text = (await call.api.send(endpoints.REPRESENTATION, peer_id, body=body)).representation
+    return await views.representation(call.scope, body["target"] or peer_id, text, purged) or ""
 
 
 def _recall_body(target_peer_id: str | None = None, sessions: list[str] | None = None, **rest: Any) -> Json:
     return {"target": target_peer_id, "filters": sessions and {"session_id": sessions}, **rest}
 
 
-async def chat(direct: ApiCall, peer_id: str, **asked: Any) -> Json | str:
+async def chat(call: ApiCall, peer_id: str, **asked: Any) -> Json | str:
     body = _recall_body(**asked)
     # Honcho would create an observer that it does not know, and refuse a target or a session.
     named = [
@@ -140,25 +138,25 @@ async def chat(direct: ApiCall, peer_id: str, **asked: Any) -> Json | str:
         (endpoints.PEERS, body["target"]),
         (endpoints.SESSIONS, body.get("session_id")),
     ]
-    are_known = all(await gather(*(direct.api.find(listing, name) for listing, name in named if name)))
-    return await _answer(direct, endpoints.ASK_PEER, peer_id, body=body, can_ask=are_known)
+    are_known = all(await gather(*(call.api.find(listing, name) for listing, name in named if name)))
+    return await _answer(call, endpoints.ASK_PEER, peer_id, body=body, can_ask=are_known)
 
 
-async def workspace_chat(direct: ApiCall, **body: Any) -> Json | str:
-    return await _answer(direct, endpoints.ASK_WORKSPACE, body=body, can_ask=bool(await direct.api.peers()))
+async def workspace_chat(call: ApiCall, **body: Any) -> Json | str:
+    return await _answer(call, endpoints.ASK_WORKSPACE, body=body, can_ask=bool(await call.api.peers()))
 
 
 async def _answer(
-    direct: ApiCall, endpoint: Endpoint[ChatReply], *peer: str, body: Json, can_ask: bool
+    call: ApiCall, endpoint: Endpoint[ChatReply], *peer: str, body: Json, can_ask: bool
 ) -> Json | str:
-    scope, settings = direct.scope, direct.scope.settings
+    scope, settings = call.scope, call.scope.settings
     if scope.is_purging:
         raise UserError("Honcho is still purging a forgotten session and might answer from it. Use search.")
     reply: Json = {}
     if can_ask:
         body = {"reasoning_level": settings.reasoning_level, **body}
         try:
-            reply = await direct.api.send_json(endpoint, *peer, body=body, timeout=settings.chat_seconds)
+            reply = await call.api.send_json(endpoint, *peer, body=body, timeout=settings.chat_seconds)
         except HonchoFailure as failure:
             if failure.kind != "too_slow":
                 raise
@@ -181,23 +179,23 @@ async def _answer(
 # Sessions
 
 
-async def list_sessions(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send_json(endpoints.SESSIONS, **paging)
-    return views.paged("sessions", page, views.live_sessions(direct.scope, page["items"]))
+async def list_sessions(call: ApiCall, **paging: Any) -> Json:
+    page = await call.api.send_json(endpoints.SESSIONS, **paging)
+    return views.paged("sessions", page, views.live_sessions(call.scope, page["items"]))
 
 
-async def get_session_peers(direct: ApiCall, session_id: str) -> list[str]:
-    return [item["id"] for item in await direct.api.every(endpoints.MEMBERS, session_id)]
+async def get_session_peers(call: ApiCall, session_id: str) -> list[str]:
+    return [item["id"] for item in await call.api.every(endpoints.MEMBERS, session_id)]
 
 
-async def inspect_session(direct: ApiCall, session_id: str) -> Json:
+async def inspect_session(call: ApiCall, session_id: str) -> Json:
     peers, messages, found = await gather(
-        get_session_peers(direct, session_id),
-        get_session_messages(direct, session_id),
-        direct.api.send_json(endpoints.SUMMARIES, session_id),
+        get_session_peers(call, session_id),
+        get_session_messages(call, session_id),
+        call.api.send_json(endpoints.SUMMARIES, session_id),
     )
     summaries = {
-        kind: await views.summary(direct.scope, session_id, found.get(kind))
+        kind: await views.summary(call.scope, session_id, found.get(kind))
         for kind in ("short_summary", "long_summary")
     }
     return {
@@ -209,29 +207,29 @@ async def inspect_session(direct: ApiCall, session_id: str) -> Json:
 
 
 async def get_session_messages(
-    direct: ApiCall, session_id: str, filters: Json | None = None, **paging: Any
+    call: ApiCall, session_id: str, filters: Json | None = None, **paging: Any
 ) -> Json:
-    page = await direct.api.send_json(endpoints.MESSAGES, session_id, body={"filters": filters}, **paging)
-    return views.paged("messages", page, await views.messages(direct.scope, page["items"]))
+    page = await call.api.send_json(endpoints.MESSAGES, session_id, body={"filters": filters}, **paging)
+    return views.paged("messages", page, await views.messages(call.scope, page["items"]))
 
 
-async def get_session_message(direct: ApiCall, session_id: str, message_id: str) -> Json:
-    found = await unless_missing(direct.api.send_json(endpoints.MESSAGE, session_id, message_id))
-    for message in await views.messages(direct.scope, [found] if found else []):
+async def get_session_message(call: ApiCall, session_id: str, message_id: str) -> Json:
+    found = await unless_missing(call.api.send_json(endpoints.MESSAGE, session_id, message_id))
+    for message in await views.messages(call.scope, [found] if found else []):
         return message
     raise UserError("That session has no message with that id. get_session_messages gives the ids.")
 
 
-async def get_session_context(direct: ApiCall, session_id: str, **asked: Any) -> Json:
-    scope, target = direct.scope, asked.get("peer_target")
-    purged = await views.being_purged(direct) if target else []
+async def get_session_context(call: ApiCall, session_id: str, **asked: Any) -> Json:
+    scope, target = call.scope, asked.get("peer_target")
+    purged = await views.being_purged(call) if target else []
     try:
-        found = await direct.api.send_json(endpoints.SESSION_CONTEXT, session_id, **asked)
+        found = await call.api.send_json(endpoints.SESSION_CONTEXT, session_id, **asked)
     except HonchoFailure as failure:
         if failure.kind != "missing" or not target or "scope" in asked:
             raise
         # Nothing is known of that peer yet, which is no reason to withhold the messages.
-        found = await direct.api.send_json(
+        found = await call.api.send_json(
             endpoints.SESSION_CONTEXT, session_id, **views.picked(asked, ("summary", "tokens"))
         )
     summary = await views.summary(scope, session_id, found.get("summary"))
@@ -258,13 +256,13 @@ def _of_pair(peer_id: str, target_peer_id: str | None, filters: Json | None) -> 
     return {**(filters or {}), "observer_id": peer_id, "observed_id": target_peer_id or peer_id}
 
 
-async def _conclusions_page(direct: ApiCall, filters: Json, paging: Json) -> Json:
-    page = await direct.api.send_json(endpoints.CONCLUSIONS, body={"filters": filters}, **paging)
-    return views.paged("conclusions", page, await views.conclusions(direct.scope, page["items"]))
+async def _conclusions_page(call: ApiCall, filters: Json, paging: Json) -> Json:
+    page = await call.api.send_json(endpoints.CONCLUSIONS, body={"filters": filters}, **paging)
+    return views.paged("conclusions", page, await views.conclusions(call.scope, page["items"]))
 
 
 async def list_conclusions(
-    direct: ApiCall,
+    call: ApiCall,
     peer_id: str,
     target_peer_id: str | None = None,
     session_id: str | None = None,
@@ -272,11 +270,11 @@ async def list_conclusions(
     **paging: Any,
 ) -> Json:
     in_session = {"session_id": session_id} if session_id else {}
-    return await _conclusions_page(direct, _of_pair(peer_id, target_peer_id, filters) | in_session, paging)
+    return await _conclusions_page(call, _of_pair(peer_id, target_peer_id, filters) | in_session, paging)
 
 
 async def query_conclusions(
-    direct: ApiCall,
+    call: ApiCall,
     peer_id: str,
     query: str,
     target_peer_id: str | None = None,
@@ -284,23 +282,23 @@ async def query_conclusions(
     filters: Json | None = None,
 ) -> list[Json]:
     body = {"query": query, "top_k": top_k, "filters": _of_pair(peer_id, target_peer_id, filters)}
-    found = await unless_missing(direct.api.send_json(endpoints.SEARCH_CONCLUSIONS, body=body))
-    return await views.conclusions(direct.scope, found or [])
+    found = await unless_missing(call.api.send_json(endpoints.SEARCH_CONCLUSIONS, body=body))
+    return await views.conclusions(call.scope, found or [])
 
 
-async def get_conclusions(direct: ApiCall, conclusion_ids: list[str]) -> Json:
+async def get_conclusions(call: ApiCall, conclusion_ids: list[str]) -> Json:
     wanted = list(dict.fromkeys(conclusion_ids))
-    items = await direct.api.every(endpoints.CONCLUSIONS, filters={"id": {"in": wanted}})
-    found = {item["id"]: item for item in await views.conclusions(direct.scope, items, with_copies=True)}
+    items = await call.api.every(endpoints.CONCLUSIONS, filters={"id": {"in": wanted}})
+    found = {item["id"]: item for item in await views.conclusions(call.scope, items, with_copies=True)}
     return {
         "conclusions": [found[each] for each in wanted if each in found],
         "missing": [each for each in wanted if each not in found],
     }
 
 
-async def get_derived_conclusions(direct: ApiCall, conclusion_id: str, **paging: Any) -> Json:
+async def get_derived_conclusions(call: ApiCall, conclusion_id: str, **paging: Any) -> Json:
     try:
-        return await _conclusions_page(direct, {"source_ids": {"contains": conclusion_id}}, paging)
+        return await _conclusions_page(call, {"source_ids": {"contains": conclusion_id}}, paging)
     except HonchoFailure as failure:
         if failure.kind != "rejected":
             raise
@@ -310,14 +308,14 @@ async def get_derived_conclusions(direct: ApiCall, conclusion_id: str, **paging:
 # Scopes
 
 
-async def list_scopes(direct: ApiCall, **paging: Any) -> Json:
-    page = await direct.api.send_json(endpoints.SCOPES, **paging)
+async def list_scopes(call: ApiCall, **paging: Any) -> Json:
+    page = await call.api.send_json(endpoints.SCOPES, **paging)
     return views.paged("scopes", page, [views.picked(item, views.RECORD) for item in page["items"]])
 
 
-async def get_scope_status(direct: ApiCall, scope_id: str) -> Json:
-    found = (await direct.api.send_json(endpoints.SCOPE_STATUS, scope_id))["backfill_status"]
-    gone = direct.scope.visibility.forgotten
+async def get_scope_status(call: ApiCall, scope_id: str) -> Json:
+    found = (await call.api.send_json(endpoints.SCOPE_STATUS, scope_id))["backfill_status"]
+    gone = call.scope.visibility.forgotten
     sessions = {
         name: {key: each[key] for key in ("state", "updated_at", "docs_copied") if each.get(key) is not None}
         for name, each in found.items()
@@ -328,9 +326,9 @@ async def get_scope_status(direct: ApiCall, scope_id: str) -> Json:
     return {"scope_id": scope_id, **counts, "sessions": sessions}
 
 
-async def get_scope_sessions(direct: ApiCall, scope_id: str, **paging: Any) -> Json:
-    page = await direct.api.send_json(endpoints.SCOPE_SESSIONS, scope_id, **paging)
+async def get_scope_sessions(call: ApiCall, scope_id: str, **paging: Any) -> Json:
+    page = await call.api.send_json(endpoints.SCOPE_SESSIONS, scope_id, **paging)
     return {
         "scope_id": scope_id,
-        **views.paged("sessions", page, views.live_sessions(direct.scope, page["items"])),
+        **views.paged("sessions", page, views.live_sessions(call.scope, page["items"])),
     }

@@ -1,4 +1,4 @@
-"""The direct calls that write sessions. Messages go through our delivery, and deletion through forgetting."""
+"""The API calls that write sessions. Messages go through our delivery, and deletion through forgetting."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -33,24 +33,24 @@ class AddedMessages:
     is_queued: bool
 
 
-async def create_session(direct: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
-    record = await direct.api.send(endpoints.CREATE_SESSION, body={"id": session_id, "scopes": scopes})
+async def create_session(call: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
+    record = await call.api.send(endpoints.CREATE_SESSION, body={"id": session_id, "scopes": scopes})
     return {"session_id": record.id}
 
 
-async def add_peers_to_session(direct: ApiCall, session_id: str, peers: list[Json]) -> str:
+async def add_peers_to_session(call: ApiCall, session_id: str, peers: list[Json]) -> str:
     members = {peer.pop("peer_id"): peer for peer in peers}
-    present = {item["id"] for item in await direct.api.every(endpoints.MEMBERS, session_id)}
-    await direct.api.join(session_id, members)
+    present = {item["id"] for item in await call.api.every(endpoints.MEMBERS, session_id)}
+    await call.api.join(session_id, members)
     # Joining again would leave a member's flags as they were.
     for peer, flags in members.items():
         if flags and peer in present:
-            await direct.api.set_member_flags(session_id, peer, flags)
+            await call.api.set_member_flags(session_id, peer, flags)
     return "Peers added to session successfully"
 
 
-async def remove_peers_from_session(direct: ApiCall, session_id: str, peer_ids: list[str]) -> str:
-    scope = direct.scope
+async def remove_peers_from_session(call: ApiCall, session_id: str, peer_ids: list[str]) -> str:
+    scope = call.scope
 
     # Otherwise a removed agent's next turn would bring it back as observed.
     def drop_members() -> None:
@@ -60,21 +60,21 @@ async def remove_peers_from_session(direct: ApiCall, session_id: str, peer_ids: 
                 sessions.change(db, row.account_id, session_id, joined=joined)
 
     await in_thread(drop_members)
-    await direct.api.send(endpoints.REMOVE_MEMBERS, session_id, body=peer_ids)
+    await call.api.send(endpoints.REMOVE_MEMBERS, session_id, body=peer_ids)
     return "Peers removed from session successfully"
 
 
 async def add_messages_to_session(
-    direct: ApiCall, session_id: str, messages: list[Json]
+    call: ApiCall, session_id: str, messages: list[Json]
 ) -> AddedMessages | str:
-    scope = direct.scope
+    scope = call.scope
     if not scope.settings.save_messages:
         return "No message was stored, as saveMessages is off."
     worded = [message for message in messages if message["content"]]
     if not worded:
         return "No message was stored, as nothing is left once private and recalled text is removed."
     stored = await in_thread(_store, scope, session_id, worded)
-    seconds = scope.caller.runtime.timings.api_message_wait if direct.reachable else 0
+    seconds = scope.caller.runtime.timings.api_message_wait if call.reachable else 0
     await flush(scope.caller.runtime, seconds, owner=scope.owner, lane=stored[0].session)
     jobs = await scope.read(lambda db: outbox.of_entries(db, [entry.id for entry in stored]))
     if rejected := {job.entry_id for job in jobs if job.state == "set_aside"}:
@@ -82,7 +82,7 @@ async def add_messages_to_session(
             f"Honcho rejected {len(rejected):,} message{'s' * (len(rejected) > 1)}, now set aside here. "
             "It takes the rest. Do not send them again: `honcho-mcp status` says more."
         )
-    return AddedMessages(scope, direct.removals, len(messages) - len(worded), is_queued=bool(jobs))
+    return AddedMessages(scope, call.removals, len(messages) - len(worded), is_queued=bool(jobs))
 
 
 def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
@@ -106,12 +106,12 @@ def _store(scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
         return stored
 
 
-async def clone_session(direct: ApiCall, session_id: str, message_id: str | None = None) -> Json:
+async def clone_session(call: ApiCall, session_id: str, message_id: str | None = None) -> Json:
     """Message by message: Honcho's own cloning also copies namesake sessions of other workspaces."""
-    api, scope = direct.api, direct.scope
+    api, scope = call.api, call.scope
     if not scope.settings.save_messages:
         raise UserError("Nothing was copied, as saveMessages is off.")
-    if not await direct.delivered(session_id, direct.scope.caller.runtime.timings.api_message_wait):
+    if not await call.delivered(session_id, call.scope.caller.runtime.timings.api_message_wait):
         raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
     if not (original := await api.find(endpoints.SESSIONS, session_id)):
         raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")
@@ -143,12 +143,12 @@ async def clone_session(direct: ApiCall, session_id: str, message_id: str | None
     return {"session_id": copy}
 
 
-async def delete_session(direct: ApiCall, session_id: str) -> forgetting.Forgotten:
-    scope = direct.scope
+async def delete_session(call: ApiCall, session_id: str) -> forgetting.Forgotten:
+    scope = call.scope
     known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
     if any(session.forgotten_at for session in known):
         successor = await scope.read(lambda db: live_session(db, scope, session_id))
         raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
-    if not known and not await direct.api.find(endpoints.SESSIONS, session_id):
+    if not known and not await call.api.find(endpoints.SESSIONS, session_id):
         raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
     return await forgetting.erase(ForgetTarget(scope, session=session_id))

@@ -1,4 +1,4 @@
-"""What a direct call shows of Honcho's answers: the official shapes, less what was forgotten or repeated."""
+"""What an API call shows of Honcho's answers: the official shapes, less what was forgotten or repeated."""
 
 import re
 from collections.abc import Sequence
@@ -86,11 +86,11 @@ async def card(scope: Scope, peer: str, lines: list[str] | None) -> list[str] | 
     return [line for line, is_alive in zip(lines, alive, strict=True) if is_alive]
 
 
-async def being_purged(direct: ApiCall) -> list[str]:
+async def being_purged(call: ApiCall) -> list[str]:
     """Facts of forgotten sessions that Honcho still has. Ask first: a representation names no sessions."""
-    names = [session.name for session in direct.scope.forgotten if session.purging]
+    names = [session.name for session in call.scope.forgotten if session.purging]
     found = (
-        await direct.api.every(endpoints.CONCLUSIONS, filters={"session_id": {"in": names}}) if names else []
+        await call.api.every(endpoints.CONCLUSIONS, filters={"session_id": {"in": names}}) if names else []
     )
     return [item["content"] for item in found]
 

@@ -1,4 +1,4 @@
-"""The direct calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
+"""The API calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
 
 from dataclasses import replace
 
@@ -22,35 +22,35 @@ from honcho_mcp.upstream.workspace import Workspace
 _IDENTITY_KEYS = ("user_peer", "default_workspace")
 
 
-async def create_workspace(direct: ApiCall, metadata: Json | None = None) -> Json | Written:
-    if record := await direct.workspace_record():
+async def create_workspace(call: ApiCall, metadata: Json | None = None) -> Json | Written:
+    if record := await call.workspace_record():
         return views.picked(vars(record), views.RECORD)
-    return await _write_workspace(direct, {}, metadata or {}, create=True)
+    return await _write_workspace(call, {}, metadata or {}, create=True)
 
 
 async def set_metadata(
-    direct: ApiCall, metadata: Json, peer_id: str | None = None, session_id: str | None = None
+    call: ApiCall, metadata: Json, peer_id: str | None = None, session_id: str | None = None
 ) -> Written:
-    api = direct.api
+    api = call.api
     if session_id:
         await api.send(endpoints.CREATE_SESSION, body={"id": session_id, "metadata": metadata})
-        return direct.done("Session metadata set successfully")
+        return call.done("Session metadata set successfully")
     if peer_id:
         # A renamed Bot is found by its `display_name`.
         kept = _kept(await api.peer(peer_id), ("display_name",))
         await api.set_metadata(kept | metadata, peer_id)
-        return direct.done("Peer metadata set successfully")
+        return call.done("Peer metadata set successfully")
     record = await api.own_record(exists=True)
-    return await _write_workspace(direct, _kept(record, _IDENTITY_KEYS), metadata, create=False)
+    return await _write_workspace(call, _kept(record, _IDENTITY_KEYS), metadata, create=False)
 
 
 def _kept(record: Resource | None, keys: tuple[str, ...]) -> Json:
     return {key: value for key, value in (record.metadata if record else {}).items() if key in keys}
 
 
-async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, create: bool) -> Written:
+async def _write_workspace(call: ApiCall, current: Json, metadata: Json, *, create: bool) -> Written:
     """Without the person's yes, the identity keys may only be filled in, and with what is in use."""
-    scope, workspace = direct.scope, direct.api
+    scope, workspace = call.scope, call.api
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
     usual = await in_thread(usual_identity, scope.caller)
     in_use = {"user_peer": user, "default_workspace": usual.workspace}
@@ -62,8 +62,8 @@ async def _write_workspace(direct: ApiCall, current: Json, metadata: Json, *, cr
         and (current.get(key) or metadata[key] != in_use[key])
     ]
     if not changes:
-        return direct.done(await _put_workspace(scope.caller, direct.api, current | metadata, create=create))
-    credential, removals = workspace.client.link.fingerprint, direct.removals
+        return call.done(await _put_workspace(scope.caller, call.api, current | metadata, create=create))
+    credential, removals = workspace.client.link.fingerprint, call.removals
     change = SetWorkspaceMetadata(workspace.name, credential, metadata, create, changes, removals=removals)
     return await approvals.propose(scope.caller, change, apply_metadata)
 
@@ -97,34 +97,34 @@ async def _put_workspace(caller: Caller, api: Workspace, metadata: Json, *, crea
     return views.picked(vars(record), views.RECORD) if create else "Workspace metadata set successfully"
 
 
-async def create_peer(direct: ApiCall, peer_id: str, configuration: Json | None = None) -> Json:
+async def create_peer(call: ApiCall, peer_id: str, configuration: Json | None = None) -> Json:
     flags = {"observe_me": configuration["observeMe"]} if configuration else None
-    record = await direct.api.send(endpoints.CREATE_PEER, body={"id": peer_id, "configuration": flags})
+    record = await call.api.send(endpoints.CREATE_PEER, body={"id": peer_id, "configuration": flags})
     return {"peer_id": record.id, "configuration": views.camel_cased(record.configuration)}
 
 
 async def set_peer_card(
-    direct: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
+    call: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
 ) -> list[str] | Written:
-    reply = await direct.api.send(
+    reply = await call.api.send(
         endpoints.SET_CARD, peer_id, body={"peer_card": peer_card}, target=target_peer_id
     )
     card = reply.peer_card or []
-    return direct.done({"peer_card": card}) if direct.removals else card
+    return call.done({"peer_card": card}) if call.removals else card
 
 
 async def schedule_dream(
-    direct: ApiCall, peer_id: str, target_peer_id: str | None = None, session_id: str | None = None
+    call: ApiCall, peer_id: str, target_peer_id: str | None = None, session_id: str | None = None
 ) -> str:
     pair = {"observer": peer_id, "observed": target_peer_id or peer_id}
-    await direct.api.send(endpoints.DREAM, body={**pair, "session_id": session_id, "dream_type": "omni"})
+    await call.api.send(endpoints.DREAM, body={**pair, "session_id": session_id, "dream_type": "omni"})
     return "Dream scheduled successfully"
 
 
 async def create_conclusions(
-    direct: ApiCall, peer_id: str, target_peer_id: str, conclusions: list[str], session_id: str | None = None
+    call: ApiCall, peer_id: str, target_peer_id: str, conclusions: list[str], session_id: str | None = None
 ) -> Written:
-    api, scope = direct.api, direct.scope
+    api, scope = call.api, call.scope
     for peer in dict.fromkeys([peer_id, target_peer_id]):
         await api.get_or_create_peer(peer)
     about = {"observer_id": peer_id, "observed_id": target_peer_id, "session_id": session_id}
@@ -139,36 +139,36 @@ async def create_conclusions(
 
     if revived := [fact for fact, is_alive in zip(saved, alive, strict=True) if not is_alive]:
         await in_thread(revive)
-    return direct.done(f"Created {len(saved):,} conclusion{'s' * (len(saved) != 1)} successfully")
+    return call.done(f"Created {len(saved):,} conclusion{'s' * (len(saved) != 1)} successfully")
 
 
-async def delete_conclusion(direct: ApiCall, peer_id: str, target_peer_id: str, conclusion_id: str) -> str:
-    scope = replace(direct.scope, agent=peer_id)
+async def delete_conclusion(call: ApiCall, peer_id: str, target_peer_id: str, conclusion_id: str) -> str:
+    scope = replace(call.scope, agent=peer_id)
     found = await scope.read(lambda db: entries.by_ids(db, scope.visibility, [conclusion_id]))
     if not found:
-        items = await direct.api.conclusions({"id": conclusion_id})
+        items = await call.api.conclusions({"id": conclusion_id})
         found = [remote.conclusion(scope, item) for item in items if item.id == conclusion_id]
     fact = next((fact for fact in found if fact.kind == "fact" and not fact.forgotten_at), None)
     if fact is None or (fact.agent or fact.peer, fact.peer) != (peer_id, target_peer_id):
         raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
     await in_thread(forgetting.erase_fact, scope, fact)
     await scrubbing.finish(scope.caller, scope.identity.home)
-    if not await direct.delivered(queueing.FACTS_LANE, direct.scope.caller.runtime.timings.api_fact_wait):
+    if not await call.delivered(queueing.FACTS_LANE, call.scope.caller.runtime.timings.api_fact_wait):
         return "Conclusion deleted here; its deletion in Honcho is queued"
     return "Conclusion deleted successfully"
 
 
-async def create_scope(direct: ApiCall, scope_id: str, metadata: Json | None = None) -> Written:
-    record = await direct.api.send(endpoints.CREATE_SCOPE, body={"id": scope_id, "metadata": metadata})
-    return direct.done(views.picked(vars(record), views.RECORD))
+async def create_scope(call: ApiCall, scope_id: str, metadata: Json | None = None) -> Written:
+    record = await call.api.send(endpoints.CREATE_SCOPE, body={"id": scope_id, "metadata": metadata})
+    return call.done(views.picked(vars(record), views.RECORD))
 
 
-async def add_sessions_to_scope(direct: ApiCall, scope_id: str, session_ids: list[str]) -> Json:
+async def add_sessions_to_scope(call: ApiCall, scope_id: str, session_ids: list[str]) -> Json:
     distinct = list(dict.fromkeys(session_ids))
-    await direct.api.send(endpoints.ADD_TO_SCOPE, scope_id, body={"session_ids": distinct})
+    await call.api.send(endpoints.ADD_TO_SCOPE, scope_id, body={"session_ids": distinct})
     return {"scope_id": scope_id, "added": len(distinct)}
 
 
-async def remove_session_from_scope(direct: ApiCall, scope_id: str, session_id: str) -> Json:
-    await direct.api.send(endpoints.REMOVE_FROM_SCOPE, scope_id, session_id)
+async def remove_session_from_scope(call: ApiCall, scope_id: str, session_id: str) -> Json:
+    await call.api.send(endpoints.REMOVE_FROM_SCOPE, scope_id, session_id)
     return {"scope_id": scope_id, "removed": session_id}

@@ -22,7 +22,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Selection:
-    shelves: dict[Section, list[int]]
+    sections: dict[Section, list[int]]
     # Accounts that are kept from Honcho although it is in use.
     local: set[int]
     # How many entries another sign-in or another user has, by workspace.
@@ -30,7 +30,7 @@ class Selection:
 
     @property
     def account_ids(self) -> list[int]:
-        return [account_id for shelved in self.shelves.values() for account_id in shelved]
+        return [account_id for ids in self.sections.values() for account_id in ids]
 
 
 def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Selection:
@@ -39,19 +39,19 @@ def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Select
     A store needs a credential that yields it, unless `any_store` says that the record of those may be lost.
     """
     identity = scope.identity
-    shelves: defaultdict[Section, list[int]] = defaultdict(list, {Section(): []})
+    sections: defaultdict[Section, list[int]] = defaultdict(list, {Section(): []})
     left_out: Counter[str] = Counter()
     with scope.journal.read() as db:
         owned = [account for account in accounts.of_owner(db, scope.owner) if account.kind != "home"]
         access = _Access(db, scope)
         for account in owned:
             if account.kind == "held" and (everywhere or account in identity.readable):
-                shelves[Section(project=account.folders[0])].append(account.id)
+                sections[Section(project=account.folders[0])].append(account.id)
             elif account in identity.readable:
-                shelves[Section()].append(account.id)
+                sections[Section()].append(account.id)
             elif everywhere and access.covers(account, any_store):
                 is_usual = account.workspace in ("", identity.workspace)
-                shelves[Section(None if is_usual else account.workspace)].append(account.id)
+                sections[Section(None if is_usual else account.workspace)].append(account.id)
             elif everywhere:
                 count = entries.count(db, Within(Visibility.whole([account.id]), ["message", "fact", "pin"]))
                 left_out[account.workspace or identity.workspace] += count
@@ -60,7 +60,7 @@ def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Select
         for account in owned
         if identity.mode == "honcho" and "local" in (account.kind, account.store)
     }
-    return Selection(dict(shelves), local, +left_out)
+    return Selection(dict(sections), local, +left_out)
 
 
 class _Access:

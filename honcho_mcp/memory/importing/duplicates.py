@@ -59,8 +59,8 @@ class Duplicates:
         messages = [draft for draft in unknown if draft.entry.kind == "message"]
         digests = list({digest for draft in messages for digest in draft.digests})
         alike: defaultdict[str, list[Entry]] = defaultdict(list)
-        for twin in bulk.live_or_forgotten(db, account_ids, digests, self.last_id):
-            alike[twin.digest].append(twin)
+        for candidate in bulk.live_or_forgotten(db, account_ids, digests, self.last_id):
+            alike[candidate.digest].append(candidate)
         own_rows = {verdict.row.id for verdict in verdicts.values() if verdict.row}
         live = self._match(
             db,
@@ -114,77 +114,82 @@ class Duplicates:
     ) -> dict[str, Verdict]:
         """Gives each live message to the draft that it most likely is."""
         pairs = [
-            (draft, twin)
+            (draft, candidate)
             for draft in drafts
-            for twin in _among(alike, draft)
-            if twin.id not in self._claimed and twin.id not in own_rows and _may_be(draft, twin)
+            for candidate in _among(alike, draft)
+            if candidate.id not in self._claimed
+            and candidate.id not in own_rows
+            and _may_be(draft, candidate)
         ]
         replies: defaultdict[int | None, list[Entry]] = defaultdict(list)
-        twin_ids = list({twin.id for _, twin in pairs})
-        for start in range(0, len(twin_ids), 500):
-            for reply in entries.replies_to(db, visibility, twin_ids[start : start + 500]):
+        candidate_ids = list({candidate.id for _, candidate in pairs})
+        for start in range(0, len(candidate_ids), 500):
+            for reply in entries.replies_to(db, visibility, candidate_ids[start : start + 500]):
                 if reply.kind == "message":
                     replies[reply.reply_to].append(reply)
         ranked = [
             (doubt, number)
-            for number, (draft, twin) in enumerate(pairs)
-            if (doubt := _doubt(draft, twin, replies[twin.id])) is not None
+            for number, (draft, candidate) in enumerate(pairs)
+            if (doubt := _doubt(draft, candidate, replies[candidate.id])) is not None
         ]
         found: dict[str, Verdict] = {}
-        for draft, twin in (pairs[number] for _, number in sorted(ranked)):
-            if twin.id not in self._claimed and draft.entry.public_id not in found:
-                self._claimed.add(twin.id)
-                row = Stored(twin.id, twin.account_id, twin.forgotten_at)
-                fate: Fate = "forgotten" if twin.forgotten_at else "known"
-                found[draft.entry.public_id] = Verdict(fate, row, bool(twin.forgotten_at or replies[twin.id]))
+        for draft, candidate in (pairs[number] for _, number in sorted(ranked)):
+            if candidate.id not in self._claimed and draft.entry.public_id not in found:
+                self._claimed.add(candidate.id)
+                row = Stored(candidate.id, candidate.account_id, candidate.forgotten_at)
+                fate: Fate = "forgotten" if candidate.forgotten_at else "known"
+                found[draft.entry.public_id] = Verdict(
+                    fate, row, bool(candidate.forgotten_at or replies[candidate.id])
+                )
         return found
 
 
 def _among(alike: dict[str, list[Entry]], draft: Draft) -> list[Entry]:
-    return [twin for digest in draft.digests for twin in alike.get(digest, ())] if alike else []
+    return [candidate for digest in draft.digests for candidate in alike.get(digest, ())] if alike else []
 
 
-def _may_be(draft: Draft, twin: Entry) -> bool:
+def _may_be(draft: Draft, candidate: Entry) -> bool:
     entry = draft.entry
-    if twin.role != entry.role or (entry.role == "guest" and twin.peer != entry.peer):
+    if candidate.role != entry.role or (entry.role == "guest" and candidate.peer != entry.peer):
         return False
-    if twin.created_at < entry.created_at - _NEAR_SECONDS and not _has_same_source(draft, twin):
+    if candidate.created_at < entry.created_at - _NEAR_SECONDS and not _has_same_source(draft, candidate):
         return False
     if draft.conversation:
         # People put the same question to two assistants.
-        theirs, ours = _MAKERS.search(twin.agent or ""), _MAKERS.search(draft.conversation.host)
-        return twin.agent == entry.agent or not (theirs and ours) or theirs[0] == ours[0]
-    if entry.source_id and twin.source_id:
-        return _has_same_source(draft, twin)
-    return entry.role != "agent" or (twin.peer == entry.peer and _at_once(entry, twin))
+        theirs, ours = _MAKERS.search(candidate.agent or ""), _MAKERS.search(draft.conversation.host)
+        return candidate.agent == entry.agent or not (theirs and ours) or theirs[0] == ours[0]
+    if entry.source_id and candidate.source_id:
+        return _has_same_source(draft, candidate)
+    return entry.role != "agent" or (candidate.peer == entry.peer and _at_once(entry, candidate))
 
 
 def _at_once(one: Entry, other: Entry) -> bool:
     return abs(one.created_at - other.created_at) < 0.001
 
 
-def _has_same_source(draft: Draft, twin: Entry) -> bool:
-    if twin.source_id is None or twin.source_id != draft.entry.source_id or draft.place is None:
+def _has_same_source(draft: Draft, candidate: Entry) -> bool:
+    if candidate.source_id is None or candidate.source_id != draft.entry.source_id or draft.place is None:
         return False
-    return bool(draft.conversation) or is_revision(twin.session, draft.place.name)
+    return bool(draft.conversation) or is_revision(candidate.session, draft.place.name)
 
 
-def _doubt(draft: Draft, twin: Entry, live_replies: list[Entry]) -> tuple[bool, bool, float] | None:
+def _doubt(draft: Draft, candidate: Entry, live_replies: list[Entry]) -> tuple[bool, bool, float] | None:
     """Least for the surest match. None if these are the same words said on another occasion."""
     entry, conversation = draft.entry, draft.conversation
     is_distinctive = budget.cost(entry.content) >= _DISTINCTIVE
     turn_end = max(message.created_at for message in (entry, *draft.replies))
-    distance = max(entry.created_at - twin.created_at, twin.created_at - turn_end, 0.0)
-    same_source = _has_same_source(draft, twin)
+    distance = max(entry.created_at - candidate.created_at, candidate.created_at - turn_end, 0.0)
+    same_source = _has_same_source(draft, candidate)
     same_reply = bool({reply.digest for reply in live_replies} & {reply.digest for reply in draft.replies})
     is_match = same_source or distance <= _NEAR_SECONDS
     if conversation and not is_match:
         is_match = (
             same_reply
-            or (twin.thread or "").endswith(f"-{conversation.id}")
+            or (candidate.thread or "").endswith(f"-{conversation.id}")
             or (is_distinctive and entry.role == "agent")
             or (
-                is_distinctive and twin.created_at <= conversation.messages[-1].at.timestamp() + _NEAR_SECONDS
+                is_distinctive
+                and candidate.created_at <= conversation.messages[-1].at.timestamp() + _NEAR_SECONDS
             )
             or (is_distinctive and any(_is_gist(reply, draft.replies) for reply in live_replies))
         )
@@ -197,11 +202,15 @@ def _is_gist(short: Entry, replies: list[Entry]) -> bool:
     return bool(wanted) and 2 * len(wanted & said) >= len(wanted)
 
 
-def _unless_forgotten(entry: Entry, twins: list[Entry]) -> Verdict:
+def _unless_forgotten(entry: Entry, candidates: list[Entry]) -> Verdict:
     """Words said before they were forgotten stay forgotten, whichever copy of them comes."""
-    for twin in twins:
-        if twin.forgotten_at and entry.created_at <= twin.forgotten_at and twin.role == entry.role:
-            is_that_one = budget.cost(entry.content) >= _DISTINCTIVE or _at_once(entry, twin)
+    for candidate in candidates:
+        if (
+            candidate.forgotten_at
+            and entry.created_at <= candidate.forgotten_at
+            and candidate.role == entry.role
+        ):
+            is_that_one = budget.cost(entry.content) >= _DISTINCTIVE or _at_once(entry, candidate)
             return Verdict("forgotten", with_replies=is_that_one)
     return Verdict("new")
 
@@ -209,13 +218,15 @@ def _unless_forgotten(entry: Entry, twins: list[Entry]) -> Verdict:
 def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
     entry, place = draft.entry, draft.place
     alike = entries.by_digests(db, Visibility.whole(account_ids), entry.kind, [entry.digest])
-    twins = [twin for twin in alike if remote.subject(twin) == remote.subject(entry)]
-    for twin in twins:
+    candidates = [candidate for candidate in alike if remote.subject(candidate) == remote.subject(entry)]
+    for candidate in candidates:
         # A group sees only its own copy of a fact, and an agent only its own view.
-        is_seen = place is None or place.group is None or twin.session == place.name
-        if twin.forgotten_at is None and is_seen and twin.agent in (None, entry.agent):
-            return Verdict("known", Stored(twin.id, twin.account_id, None))
-    is_deleted = any(twin.forgotten_at and entry.created_at <= twin.forgotten_at for twin in twins)
+        is_seen = place is None or place.group is None or candidate.session == place.name
+        if candidate.forgotten_at is None and is_seen and candidate.agent in (None, entry.agent):
+            return Verdict("known", Stored(candidate.id, candidate.account_id, None))
+    is_deleted = any(
+        candidate.forgotten_at and entry.created_at <= candidate.forgotten_at for candidate in candidates
+    )
     return Verdict("forgotten" if is_deleted else "new")
 
 

@@ -77,15 +77,15 @@ class _Import:
         self.outcome = Outcome()
         self._journal, self._owner = caller.journal, caller.owner.name
         self._is_writing, self._on_progress = write, on_progress
-        self._places = Destinations(caller, local=local)
-        self._destination = self._places.destination()
+        self._destinations = Destinations(caller, local=local)
+        self._destination = self._destinations.destination()
         identity = self._destination.live.identity
         self.user, self._workspace = identity.user, identity.workspace
-        self._drafter = Converter(self._places, self._destination.live.zone)
+        self._converter = Converter(self._destinations, self._destination.live.zone)
         with self._journal.read() as db:
-            self._twins = Duplicates(bulk.last_id(db))
-        self._renames = Renames(self._places)
-        self._pace = Throttle(self._journal, self._owner)
+            self._duplicates = Duplicates(bulk.last_id(db))
+        self._renames = Renames(self._destinations)
+        self._throttle = Throttle(self._journal, self._owner)
         self._batch: list[Draft] = []
         self._characters = 0
         self._conversations: set[str] = set()
@@ -105,7 +105,7 @@ class _Import:
             self._report(Damage(item.file, item.position if isinstance(item, Line) else "", problem))
             return
         for destination, draft in drafts:
-            fullness = self._pace.fullness(len(self._batch), self._characters)
+            fullness = self._throttle.fullness(len(self._batch), self._characters)
             # A question is best judged together with its replies.
             if fullness >= (2 if draft.answers else 1) or not destination.takes_the_same(self._destination):
                 self._flush()
@@ -115,8 +115,8 @@ class _Import:
 
     def finish(self) -> None:
         self._flush()
-        self.outcome.removals += self._drafter.left_out
-        self._pace.settle()
+        self.outcome.removals += self._converter.left_out
+        self._throttle.settle()
         if self._is_writing and self.outcome.added:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
@@ -124,13 +124,13 @@ class _Import:
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
         # What one folder holds back or redacts can be quoted anywhere in the conversation.
-        destination = self._places.destination(*conversation.folders)
+        destination = self._destinations.destination(*conversation.folders)
         settings = destination.scope.settings
         if not (settings.enabled and settings.save_messages):
             self.outcome.turned_off += len(conversation.messages)
             return []
         drafts = []
-        for draft in self._drafter.of_conversation(conversation, destination, settings):
+        for draft in self._converter.of_conversation(conversation, destination, settings):
             if isinstance(draft, Damage):
                 self._report(draft)
             else:
@@ -138,12 +138,12 @@ class _Import:
         return drafts
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:
-        destination = self._places.destination(line.project, workspace=line.workspace, local=line.local)
+        destination = self._destinations.destination(line.project, workspace=line.workspace, local=line.local)
         settings = destination.scope.settings
         if not settings.enabled or (line.kind == "message" and not settings.save_messages):
             self.outcome.turned_off += 1
             return []
-        draft = self._drafter.of_line(line, destination)
+        draft = self._converter.of_line(line, destination)
         if draft and line.is_second_user:
             self.outcome.guests.add(draft.entry.peer)
         if draft and draft.entry.agent and line.agent_names and self._is_writing:
@@ -159,10 +159,10 @@ class _Import:
         drafts, self._batch, self._characters = self._batch, [], 0
         if not drafts:
             return
-        with self._pace.writing() if self._is_writing else self._journal.read() as db:
-            destination = self._places.refreshed(self._destination)
+        with self._throttle.writing() if self._is_writing else self._journal.read() as db:
+            destination = self._destinations.refreshed(self._destination)
             account_ids = destination.account_ids(db)
-            verdicts = self._twins.judge(db, account_ids, drafts)
+            verdicts = self._duplicates.judge(db, account_ids, drafts)
             new = self._sift(db, destination, drafts, verdicts, sessions.forgotten(db, account_ids))
             if self._is_writing and new:
                 self._store(db, destination, new, verdicts)

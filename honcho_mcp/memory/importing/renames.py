@@ -9,8 +9,8 @@ from honcho_mcp.text import ids
 
 
 class Renames:
-    def __init__(self, places: Destinations) -> None:
-        self._places = places
+    def __init__(self, destinations: Destinations) -> None:
+        self._destinations = destinations
         self._restored: set[object] = set()
 
     def restore(self, destination: Destination, peer: str, names: Sequence[str]) -> None:
@@ -19,7 +19,7 @@ class Renames:
             return
         self._restored.add(key)
         with destination.scope.journal.write(destination.scope.owner) as db:
-            identity = self._places.refreshed(destination).scope.identity
+            identity = self._destinations.refreshed(destination).scope.identity
             user = ids.name_id(destination.live.identity.user_peer)
             taken = {user, *agents.renamed(db, identity)}
             new = [

@@ -22,7 +22,7 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.pages import render
 from honcho_mcp.web.ui import ui_app
-from honcho_mcp.web.ui.visit import Visit
+from honcho_mcp.web.ui.page_request import PageRequest
 
 OPEN_SECONDS = 120.0
 KEY_PATH = "/key"
@@ -79,13 +79,13 @@ class SignInPages:
 
     async def outcome(self, request: Request) -> Response:
         """Leads on to the approvals page, with what has been done so far."""
-        visit = Visit(request, self._caller, ())
-        return visit.done(self._said, visit.url("/approvals"))
+        page_request = PageRequest(request, self._caller, ())
+        return page_request.done(self._said, page_request.url("/approvals"))
 
     async def person(self, request: Request) -> Caller | Response:
         if await in_thread(approvals.waiting, self._caller):
             return replace(self._caller, in_person=True)
-        self._said = Visit(request, self._caller, ()).outcome or self._said
+        self._said = PageRequest(request, self._caller, ()).outcome or self._said
         return self.done()
 
     def done(self) -> Response:

@@ -14,11 +14,11 @@ from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
 from honcho_mcp.web.ui import history, state, statements
-from honcho_mcp.web.ui.visit import NavLink, Visit
+from honcho_mcp.web.ui.page_request import NavLink, PageRequest
 
 __all__ = ["NavLink", "ui_app"]
 
-_View = Callable[[Visit], Awaitable[Response]]
+_View = Callable[[PageRequest], Awaitable[Response]]
 
 _PAGES: dict[str, _View] = {
     "/": state.overview,
@@ -60,16 +60,16 @@ def ui_app(
             caller = await caller_of(request)
             if isinstance(caller, Response):
                 return caller
-            visit = Visit(request, caller, links)
+            page_request = PageRequest(request, caller, links)
             try:
-                await visit.begin()
-                return await view(visit)
+                await page_request.begin()
+                return await view(page_request)
             except UserError as error:
-                return visit.problem(explain(error, "page"))
+                return page_request.problem(explain(error, "page"))
             except Exception as error:
                 # Left to the server, the error's text would be logged, and it may quote a message.
                 log_crash("page crashed", error)
-                return visit.problem("This is a fault in honcho-mcp. Its log says where.", status=500)
+                return page_request.problem("This is a fault in honcho-mcp. Its log says where.", status=500)
 
         return Route(path, endpoint, methods=[method])
 

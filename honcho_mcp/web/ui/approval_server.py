@@ -23,7 +23,7 @@ _OPEN_ALREADY = (
 )
 
 
-class _Desk:
+class _ApprovalServer:
     def __init__(self, caller: Caller) -> None:
         self._caller = replace(caller, in_person=True)
         self._wanted_at = time.monotonic()
@@ -53,42 +53,42 @@ class _Desk:
         return self._caller
 
 
-_desks: dict[Runtime, _Desk] = {}
+_servers: dict[Runtime, _ApprovalServer] = {}
 
 
 async def show_approvals(caller: Caller) -> str:
     """One sentence for the model, or "" where no browser can open."""
     runtime = caller.runtime
     async with runtime.locks["approvals page"]:
-        desk = _desks.get(runtime)
-        if desk is None or desk.site is None:
-            desk = await _start(caller)
-        if desk.site is None:
+        server = _servers.get(runtime)
+        if server is None or server.site is None:
+            server = await _start(caller)
+        if server.site is None:
             return ""
-        if desk.has_tab:
+        if server.has_tab:
             return _OPEN_ALREADY
-        desk.keep_open()
-        desk.has_tab = True
-        if await in_thread(open_browser, desk.site.link("/approvals")):
+        server.keep_open()
+        server.has_tab = True
+        if await in_thread(open_browser, server.site.link("/approvals")):
             return _OPENED
-        desk.site = None
-        desk.lifetime.cancel()
+        server.site = None
+        server.lifetime.cancel()
         return ""
 
 
-async def _start(caller: Caller) -> _Desk:
-    runtime, desk = caller.runtime, _Desk(caller)
+async def _start(caller: Caller) -> _ApprovalServer:
+    runtime, server = caller.runtime, _ApprovalServer(caller)
 
     async def serve() -> None:
-        _desks[runtime] = desk
+        _servers[runtime] = server
         try:
-            await desk.serve()
+            await server.serve()
         finally:
-            desk.started.set()
-            if _desks.get(runtime) is desk:
-                del _desks[runtime]
+            server.started.set()
+            if _servers.get(runtime) is server:
+                del _servers[runtime]
 
-    runtime.in_background(desk, serve)
+    runtime.in_background(server, serve)
     with anyio.move_on_after(_START_SECONDS):
-        await desk.started.wait()
-    return desk
+        await server.started.wait()
+    return server

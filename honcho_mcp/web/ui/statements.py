@@ -12,47 +12,49 @@ from honcho_mcp.results import lines
 from honcho_mcp.results.forgetting import describe
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.web.ui.visit import Visit
+from honcho_mcp.web.ui.page_request import PageRequest
 
 
-async def facts(visit: Visit, error: str = "") -> Response:
-    found = await searching.list_facts(visit.caller, SessionHints(), page=visit.page_number)
-    return visit.show("facts", error=error, found=found)
+async def facts(request: PageRequest, error: str = "") -> Response:
+    found = await searching.list_facts(request.caller, SessionHints(), page=request.page_number)
+    return request.show("facts", error=error, found=found)
 
 
-async def add_fact(visit: Visit) -> Response:
+async def add_fact(request: PageRequest) -> Response:
     try:
-        saved = await remember(visit.caller, SessionHints(), _text(visit))
+        saved = await remember(request.caller, SessionHints(), _text(request))
     except UserError as error:
-        return await facts(visit, explain(error, "page"))
+        return await facts(request, explain(error, "page"))
     outcome = "Saved." if saved.is_new else "That fact is known already."
-    return visit.done(lines.with_removals(outcome, saved.removals), visit.url("/facts"))
+    return request.done(lines.with_removals(outcome, saved.removals), request.url("/facts"))
 
 
-async def delete_fact(visit: Visit) -> Response:
-    gone = await forgetting.delete_fact(visit.caller, SessionHints(), visit.field("id"))
-    return visit.done(describe(gone, "page"), visit.url("/facts", page=visit.field("page")))
+async def delete_fact(request: PageRequest) -> Response:
+    gone = await forgetting.delete_fact(request.caller, SessionHints(), request.field("id"))
+    return request.done(describe(gone, "page"), request.url("/facts", page=request.field("page")))
 
 
-async def pins(visit: Visit, error: str = "") -> Response:
-    _, found = await memory_pins.listed(visit.caller, SessionHints())
-    return visit.show("pins", error=error, pins=found)
+async def pins(request: PageRequest, error: str = "") -> Response:
+    _, found = await memory_pins.listed(request.caller, SessionHints())
+    return request.show("pins", error=error, pins=found)
 
 
-async def add_pin(visit: Visit) -> Response:
+async def add_pin(request: PageRequest) -> Response:
     try:
-        outcome = change_results.describe(await memory_pins.add(visit.caller, SessionHints(), _text(visit)))
+        outcome = change_results.describe(
+            await memory_pins.add(request.caller, SessionHints(), _text(request))
+        )
     except UserError as error:
-        return await pins(visit, explain(error, "page"))
-    return visit.done(outcome, visit.url("/pins"))
+        return await pins(request, explain(error, "page"))
+    return request.done(outcome, request.url("/pins"))
 
 
-async def delete_pin(visit: Visit) -> Response:
-    removed = await memory_pins.remove(visit.caller, SessionHints(), visit.field("id"))
-    return visit.done(change_results.describe(removed), visit.url("/pins"))
+async def delete_pin(request: PageRequest) -> Response:
+    removed = await memory_pins.remove(request.caller, SessionHints(), request.field("id"))
+    return request.done(change_results.describe(removed), request.url("/pins"))
 
 
-def _text(visit: Visit) -> str:
-    if not (text := visit.field("text")):
+def _text(request: PageRequest) -> str:
+    if not (text := request.field("text")):
         raise UserError("Nothing was saved: type some words first.")
     return text

@@ -33,7 +33,7 @@ class NavLink(NamedTuple):
     posts: bool = False
 
 
-class Visit:
+class PageRequest:
     scope: Scope
 
     def __init__(self, request: Request, caller: Caller, links: Sequence[NavLink]) -> None:
@@ -89,7 +89,7 @@ class Visit:
 
     def show(self, template: str, *, error: str = "", status: int = 0, **context: object) -> Response:
         status = status or (400 if error else 200)
-        page = {"visit": self, "error": error, "counted": lines.counted, **context}
+        page = {"request": self, "error": error, "counted": lines.counted, **context}
         response = render(f"ui/{template}.html", status=status, **page)
         if self.outcome:
             response.delete_cookie(_OUTCOME_COOKIE, path=self.url("/"))

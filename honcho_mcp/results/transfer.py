@@ -1,0 +1,84 @@
+"""What an import did or would do, and memory as Markdown. Only a person at a terminal reads these."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from honcho_mcp.journal.sessions import Session
+from honcho_mcp.memory.exporting.selection import Section
+from honcho_mcp.memory.importing.importer import Outcome
+from honcho_mcp.model import Entry
+from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results.lines import counted, flat
+from honcho_mcp.scope import groups
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.text.removals import Removal
+
+_LINE_BREAK = re.compile(r"\r\n|[\r\n]")
+
+
+def markdown(scope: Scope, contents: Iterable[tuple[Section, Session | None, Entry]]) -> Iterator[str]:
+    """Everything that was said is quoted, so that it cannot pose as a heading or as another speaker."""
+    yield f"# Memory of workspace {scope.identity.workspace}\n"
+    zone, last_section, last_heading = scope.zone, Section(), ""
+    for section, session, entry in contents:
+        if section != last_section:
+            last_section, last_heading = section, ""
+            waiting = section.project and f"Waiting for trust in {flat(section.project)}"
+            yield f"\n# {waiting or f'Memory of workspace {section.workspace}'}\n"
+        heading = f"Session {session.name}" if session else f"{entry.kind.capitalize()}s"
+        if heading != last_heading:
+            last_heading = heading
+            group = f" (group {flat(groups.written(session.group))})" if session and session.group else ""
+            yield f"\n## {heading}{group}\n"
+        when = datetime.fromtimestamp(entry.created_at, zone)
+        quoted = "\n".join(f"> {line}".rstrip() for line in _LINE_BREAK.split(entry.content))
+        yield f"\n**{entry_lines.speaker(scope, entry)}**, {when:%Y-%m-%d %H:%M} `{entry.public_id}`\n"
+        yield f"\n{quoted}\n"
+
+
+def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, waiting: int) -> list[str]:
+    others = "".join(
+        f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]
+    )
+    secrets = outcome.removals[Removal.SECRET]
+    upload = f"about {counted(outcome.tokens_to_upload, 'token')} to upload to Honcho"
+    said = [
+        f"{'Imported' if imported else 'Would import'} {counted(outcome.added['message'], 'message')} "
+        f"in {counted(outcome.conversations, 'conversation')}{others}.",
+        f"{counted(secrets, 'redaction')}; "
+        + (
+            upload
+            if outcome.tokens_to_upload
+            else f"about {counted(outcome.tokens, 'token')}, none to upload"
+        )
+        + ".",
+        *filter(None, [lines.with_removals("", outcome.removals - Counter({Removal.SECRET: secrets}))]),
+        *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
+    ]
+    left_out = {
+        "already in memory": outcome.known,
+        "forgotten": outcome.forgotten,
+        "from where memory or saveMessages is off": outcome.turned_off,
+        "damaged": outcome.damaged,
+    }
+    if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
+        said.append(f"Left out: {', '.join(reasons)}.")
+    elif not outcome.added:
+        said.append("No messages were found: the history is empty.")
+    said += [f"{count:,} of these belong to workspace {name}." for name, count in outcome.elsewhere.items()]
+    if outcome.guests:
+        said.append(f"Memory has one user, so these count as guests: {', '.join(sorted(outcome.guests))}.")
+    if outcome.known_locally:
+        said.append("Some of that is only on this computer: `honcho-mcp sync --include-local` uploads it.")
+    for policy, count in outcome.held.items():
+        said.append(f"{count:,} will wait until you read {policy} and run `honcho-mcp trust` in its folder.")
+    if waiting:
+        said.append(
+            f"{waiting:,} have yet to reach Honcho: `honcho-mcp status` says why, and `sync` sends them."
+        )
+    if not imported and outcome.added:
+        other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
+        said.append(f"This was a preview. Add --yes to import{other_way}.")
+    return said
