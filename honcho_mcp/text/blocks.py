@@ -76,8 +76,7 @@ class _Block(NamedTuple):
 
 class _Cut(NamedTuple):
     kind: Removal
-    start: int
-    end: int
+    span: Span
 
 
 def remove_blocks(text: str) -> tuple[str, Removals]:
@@ -86,14 +85,14 @@ def remove_blocks(text: str) -> tuple[str, Removals]:
         return "" if re.search(_HOST_TALK, words[1]) else words[1], Counter([Removal.SCAFFOLDING])
     cuts = _tagged_cuts(text) if "<" in text else []
     if not cuts and ", workspace: " in text:
-        cuts = [_Cut(Removal.RECALLED, *found.span()) for found in re.finditer(_BARE_RECALL, text)]
+        cuts = [_Cut(Removal.RECALLED, found.span()) for found in re.finditer(_BARE_RECALL, text)]
     if not cuts and "data:" in text.lower():
-        cuts = [_Cut(Removal.DATA_URL, *found.span()) for found in re.finditer(_DATA_URL, text)]
+        cuts = [_Cut(Removal.DATA_URL, found.span()) for found in re.finditer(_DATA_URL, text)]
     if not cuts:
         return text, Counter()
-    spans = _spans(cuts)
+    spans = merge([cut.span for cut in cuts])
     # What lay inside another block is not counted again.
-    kinds = {cut.start: cut.kind for cut in cuts}
+    kinds = {cut.span[0]: cut.kind for cut in cuts}
     pieces = pieces_around(text, spans)
     text = "".join(pieces)
     if not pieces[0].strip():
@@ -103,23 +102,19 @@ def remove_blocks(text: str) -> tuple[str, Removals]:
     return text if pieces[-1].strip() else text.rstrip(), Counter(kinds[start] for start, _ in spans)
 
 
-def _spans(cuts: list[_Cut]) -> list[Span]:
-    return merge([(cut.start, cut.end) for cut in cuts])
-
-
 def _tagged_cuts(text: str) -> list[_Cut]:
     code = Code(text)
     blocks, unclosed_private = _pair(_tags(text, code))
     cuts = [*_recalled_cuts(text, blocks), *_scaffolding_cuts(text, blocks, code)]
     cuts += (
-        _Cut(Removal.PRIVATE_BLOCK, opening.start(), closing.end())
+        _Cut(Removal.PRIVATE_BLOCK, (opening.start(), closing.end()))
         for name, opening, closing in blocks
         if name == _PRIVATE and not is_private_element(code, opening, closing)
     )
-    spans = _spans(cuts)
+    spans = merge([cut.span for cut in cuts])
     for tag in unclosed_private:
         if not (holding(spans, tag.start()) or code.around(*tag.span())):
-            return [*cuts, _Cut(Removal.UNCLOSED_PRIVATE, tag.start(), len(text))]
+            return [*cuts, _Cut(Removal.UNCLOSED_PRIVATE, (tag.start(), len(text)))]
     return cuts
 
 
@@ -136,7 +131,7 @@ def _pair(tags: list[tuple[str, re.Match[str]]]) -> tuple[list[_Block], list[re.
         elif opened[name]:
             blocks.append(_Block(name, opened[name].pop(), tag))
     blocks.sort(key=lambda block: block.opening.start())
-    return blocks, [tag for tag in opened[_PRIVATE] if not is_code(tag)]
+    return blocks, opened[_PRIVATE]
 
 
 def _tags(text: str, code: Code) -> list[tuple[str, re.Match[str]]]:
@@ -160,7 +155,7 @@ def _recalled_cuts(text: str, blocks: list[_Block]) -> Iterator[_Cut]:
     for name, opening, closing in blocks:
         if name == fence.TAG:
             header = re.compile(_RECALL_HEADER).search(text, searched, opening.start())
-            yield _Cut(Removal.RECALLED, (header or opening).start(), closing.end())
+            yield _Cut(Removal.RECALLED, ((header or opening).start(), closing.end()))
             searched = max(searched, closing.end())
 
 
@@ -199,7 +194,7 @@ def _scaffolding_cuts(text: str, blocks: list[_Block], code: Code) -> Iterator[_
         if start == lead:
             lead = _next_word(text, end)
         for span in [(start, kept[0]), (kept[1], end)] if kept else [(start, end)]:
-            yield _Cut(Removal.SCAFFOLDING, *span)
+            yield _Cut(Removal.SCAFFOLDING, span)
 
 
 def _starts_line(block: _Block) -> bool:

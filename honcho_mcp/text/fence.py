@@ -11,10 +11,8 @@ CLOSING = f"</{TAG}>"
 
 _TAG_LETTERS = TAG.replace("-", "")
 _BRACKET_AND_REST = re.compile("[<＜﹤]([^<＜﹤]*)")
-# Controls, zero-width characters, accents, spaces, dashes and underscores.
-_SKIPPED_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Mn", "Me", "Zs", "Zl", "Zp", "Pd", "Pc"})
-# Slashes, and the Hangul fillers, which are letters that show nothing.
-_SKIPPED_CHARACTERS = "/\\\u115f\u1160"
+# Punctuation, spaces and accents, and the Hangul fillers, which are letters that show nothing.
+_SKIPPED = re.compile(r"[^\w\[]|[_\u115f\u1160]")
 
 
 def fence(text: str) -> str:
@@ -27,13 +25,4 @@ def defuse(text: str) -> str:
 
 
 def _spells_tag(text: str) -> bool:
-    letters = ""
-    for character in text:
-        for plain in unicodedata.normalize("NFKD", character).casefold():
-            if plain not in _SKIPPED_CHARACTERS and unicodedata.category(plain) not in _SKIPPED_CATEGORIES:
-                letters += plain
-        if letters.startswith(_TAG_LETTERS):
-            return True
-        if not _TAG_LETTERS.startswith(letters):
-            return False
-    return False
+    return _SKIPPED.sub("", unicodedata.normalize("NFKD", text).casefold()).startswith(_TAG_LETTERS)
