@@ -12,6 +12,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.text.blocks import remove_blocks
 from honcho_mcp.text.ids import digest_of
 from honcho_mcp.text.removals import Removal, Removals
+from honcho_mcp.text.secrets.cards import is_issued
 from honcho_mcp.text.secrets.redaction import redact
 from honcho_mcp.text.secrets.secret_names import Secrecy, secrecy
 from honcho_mcp.text.secrets.secret_values import REDACTED, is_secret
@@ -19,6 +20,7 @@ from honcho_mcp.text.secrets.secret_values import REDACTED, is_secret
 MAX_METADATA_DEPTH = 32
 # Removing a block can join its neighbours into another. Only text built for the purpose does so this often.
 _MAX_ROUNDS = 6
+_QUERY_CHARACTERS = 8_000
 _TOKENIZER_MARKER = r"<\|(endoftext|endofprompt|fim_prefix|fim_middle|fim_suffix)\|>"
 
 
@@ -93,14 +95,15 @@ def _is_named_secret(item: Any, level: Secrecy) -> bool:
     return level >= Secrecy.LIKELY or (isinstance(item, str) and is_secret(level, item))
 
 
-_QUERY_CHARACTERS = 8_000
-
-
 def admit(name: str, text: str | None, settings: Settings) -> Cleaned:
     text = text or ""
     if len(text.encode(errors="surrogatepass")) > limits.MESSAGE_BYTES:
         raise Refusal(Reason.TEXT_TOO_LARGE, name=name)
-    return clean(text, settings.redact_patterns)
+    cleaned = clean(text, settings.redact_patterns)
+    # Not a rule of `clean`, which also judges ids: one in ten of those has a card's check digit.
+    if (number := re.fullmatch(r"\s*+(\d{14,19})\.?\s*", cleaned.text)) and is_issued(number[1]):
+        return Cleaned(REDACTED, cleaned.removals + Counter([Removal.SECRET]))
+    return cleaned
 
 
 def admit_statement(name: str, text: str, settings: Settings, most: int) -> Cleaned:
@@ -118,13 +121,7 @@ def admit_query(text: str | None, settings: Settings) -> str:
     return admit("query", text, settings).text.strip()[:_QUERY_CHARACTERS]
 
 
-# What most hosts use, and no built-in rule takes for a secret.
-_UUID = re.compile(r"[0-9a-f-]{36}")
-
-
 def kept_id(given: str, settings: Settings) -> str:
     """An id that is too long or looks like a secret is not kept, yet must stay distinct from the next one."""
-    if _UUID.fullmatch(given) and not settings.redact_patterns:
-        return given
     is_fit = len(given) <= limits.NAME_CHARACTERS and clean(given, settings.redact_patterns).text == given
     return given if is_fit else digest_of("message", given)

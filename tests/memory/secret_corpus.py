@@ -592,10 +592,30 @@ SECRETS |= {
     "PIN with a place": ("The PIN for my debit card is §", "48" + "21"),
     "PIN in a field": ("PIN: §", "482" + "193"),
     "PIN without a verb": ("ATM pin §", "90" + "42"),
+    "PIN with a letter": ("my bank pin is §", "B48" + "21"),
+    "PIN with a letter, in a field": ("PIN: §", "4821" + "b"),
+    "PIN like a password": ("The PIN code for the safe is §.", "plum" + "42"),
+    "SQL without its start": ("it fails at identified by '§' with 1064", "hunter" + "2x"),
+    "end of SQL": ("  identified by '§';", "sunflower"),
+    "name and value in tight JSON": ('{"name":"DB_PASSWORD","value":"§"}', "hunter" + "2x"),
+    "speech of dotted words": ("The wifi password is §", "Fluffy" + ".Cat"),
+    "token after an aside": ("my token, in case you need it:\n\n```\n§\n```", chars(20)),
+    "token with a bracket": ("token: §", "k3J9(" + "xQ2mZ7pL0w"),
+    "one-time code": ("The token is §.", "481" + "516"),
     "speech of a plain word": ("The wifi password is §.", "sunflower"),
     "backup codes": ("Backup codes: §", "8f3k-2m9x " + "7q1w-5e8r"),
     "seed phrase": ("My seed phrase is: §", "ripple lunar " * 5 + "cactus velvet"),
 }
+
+# Passwords that are shaped like something else.
+SECRETS |= {
+    f"{place} {secret}": (place, secret)
+    for place in ("password: §", 'password = "§"', "DB_PASSWORD=§", "My password is §.")
+    for secret in (
+        *("1990-05-17", "12.05.1990", "john@home.com", "Blue7.png", "wpa2home", "v2024"),
+        *("&sunshine", "@sunshine", "BIG_RED_DOG1", "q/werty1"),
+    )
+} | {"password like a file": ("password: §", "Blue" + ".png")}
 
 HARMLESS = [
     hexes(32),
@@ -1053,5 +1073,11 @@ Das Passwort ist 12 Zeichen lang.
 The password is incorrect.
 My password is terrible.
 The password is mandatory.
+My pin is GPIO13, and the SD card pin is D10.
+My pin is loose.
+identified by 'Officer Smith'
+private_key: server.pem
+GOOGLE_APPLICATION_CREDENTIALS=key.json
+password: *db_password
 """),
 ]

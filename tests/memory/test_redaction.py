@@ -34,6 +34,15 @@ def test_a_harmless_value_does_not_hide_a_secret_inside_it():
     assert clean(f"auth=https://example.com/?password={WEAK}").text.endswith("?password=[redacted]")
 
 
+def test_a_message_that_is_only_a_card_number_is_redacted_but_an_id_is_kept(machine):
+    card, other = "54252334" + "30109903", "54252334" + "30109904"
+    with machine.serve() as host:
+        assert "1 secret" in host.call("honcho_record_turn", user_message=f"{card}\n", reply=other)
+        assert card.encode() not in machine.stored_bytes()
+        assert other in host.call("honcho_search", query=other)
+        assert card in host.call("honcho_get_context", conversation_id=card, agent="miso")
+
+
 def test_own_patterns_redact_their_whole_match():
     assert clean("é case (ACME-12), ACME-7", (r"ACME-(\d+)",)) == redacted(
         "é case ([redacted]), [redacted]", 2

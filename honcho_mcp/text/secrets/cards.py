@@ -41,7 +41,7 @@ def _card_at(text: str, start: int, end: int) -> Span | None:
     before = text[max(0, start - _NEARBY) : start]
     for form in (*_FORMS, r"\d{14,19}"):
         found = re.compile(rf"{form}(?![A-Za-z0-9_]|[.-]\w)").match(text, start, end + 2)
-        if not (found and _is_issued(re.sub(r"\D", "", found[0]))) or re.search(_OTHER_NUMBER, before):
+        if not (found and is_issued(re.sub(r"\D", "", found[0]))) or re.search(_OTHER_NUMBER, before):
             continue
         # One id or constant in ten has a right check digit, so plain digits must stand in a sentence, and
         # groups outside a table of numbers. Otherwise it takes a word about cards nearby.
@@ -55,6 +55,6 @@ def _card_at(text: str, start: int, end: int) -> Span | None:
     return None
 
 
-def _is_issued(digits: str) -> bool:
+def is_issued(digits: str) -> bool:
     luhn = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
     return luhn % 10 == 0 and re.fullmatch(_ISSUED, digits) is not None

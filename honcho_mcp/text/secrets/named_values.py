@@ -17,7 +17,7 @@ _QUOTED = (
 _BARE = (
     r"""["']?((?:(?!&[a-z_]{2,30}=|&& |[;,][A-Za-z][\w -]{1,30}=|,[a-z][\w.]{1,30}[:=(]|;var """
     r"""|["'`](?:[\s,;.)}\]>]|$)"""
-    r"""|,["']|\)\.[a-z]|\)\]\(|</|\\n|(?<=[!-~])[\u3040-\u9fff\uac00-\ud7af])[^\s，。])*+)"""
+    r"""|,["']|\)\.[a-z]|\)\]\(|</|\\n|(?<=[!-<>-~])[\u3040-\u9fff\uac00-\ud7af])[^\s，。])*+)"""
 )
 _IN_QUERY = r"""((?:(?!\)\]\()[^\s&"'`<>，。])*+)"""
 _IN_ELEMENT = r"""\s*+((?:\s*+(?!\]\]>|">|</|<[\w.-]+[\s>])\S)++)\s*+(?:</|\]\]>)"""
@@ -37,6 +37,9 @@ _ARGUMENT = (
 )
 # People end a password with digits. A bundler ends a name with one.
 _NAME = r"[\w$]+(?:\.[A-Za-z_$][\w$]*)+$|[\w$]*[^\W\d]$|[a-z]+(?:[A-Z][a-z]+)+\d$|[A-Za-z]+\$\d$"
+# `&sunshine` and `BIG_RED_DOG` are only code where more code follows, or a program's word is in them.
+_LAST_WORD = r"[&*@!$]?\w+(?:[:/<]\w+)?[.!]?[ \t]*(?:[\r\n]|$)"
+_BOARD_PIN = r"(?i)(?:gpio|gp|io|p[a-k]?|[ad])_?\d{1,3}\b|[\d.]+v\b"
 _CODE_GOES_ON = r"[;)]|,[ \t]*(?:[\r\n*]|$|//)| (?:[=|&?{]|\|\||\?\?|&&)(?:\s|$)"
 # In `input("Password: ") + "x"` the quote closes a string instead of opening one.
 _AFTER_A_STRING = r"\)*[,;+:]?(?:\s|$)|\)\.|\\n|\.format\("
@@ -104,7 +107,8 @@ def secrets_of(named: Named) -> list[Span]:
         return _element(named, level)
     span, quoted = _value_at(named, named.end, named.end + JUDGED_LENGTH)
     value = named.text[slice(*span)]
-    if not values.is_secret(level, value) or _is_no_key(named, value):
+    is_account = matches(r"(?i).* for (?:user|account|e-?mail): +\S+@\w+\.", named.lead + value)
+    if is_account or not values.is_secret(level, value) or _is_no_key(named, value):
         return []
     if named.link in (Connective.BESIDE, Connective.LINE):
         accepted = _stands_out(named, level, span, quoted)
@@ -115,7 +119,7 @@ def secrets_of(named: Named) -> list[Span]:
         accepted = False
     elif named.is_shell:
         accepted = value.lower() not in values.ORDINARY and not matches(_ARGUMENT, named.after(named.end))
-    elif _is_program(named, value, span[1]) or values.is_description(value):
+    elif _is_program(named, level, value, span[1]) or values.is_description(value):
         accepted = False
     elif named.link is Connective.SPOKEN:
         accepted = values.is_unlike_a_word(value) or _is_password_in_words(named, value, span[1])
@@ -139,8 +143,12 @@ def _level(named: Named) -> Secrecy:
     if name in ("pass", "pw"):
         return _level_of_pass(named)
     if name in ("login", "creds", "credentials") and named.link is Connective.BESIDE:
-        return Secrecy.CERTAIN if named.lead.rstrip().endswith(("/", ":")) else Secrecy.NONE
-    return Secrecy.CERTAIN if named.is_shell else secrecy(named.name)
+        return Secrecy.PASSWORD if named.lead.rstrip().endswith(("/", ":")) else Secrecy.NONE
+    if matches(r"identified$|(?:\w+ )?pin(?: ?code| ?number)?$", name):
+        return Secrecy.NONE if matches(_BOARD_PIN, named.after(named.end)) else Secrecy.PASSWORD
+    is_one_time_code = named.link is Connective.SPOKEN and matches(r"\d{6,}\b", named.after(named.end))
+    level = secrecy(named.name)
+    return Secrecy.CERTAIN if level is Secrecy.LIKELY and (named.is_shell or is_one_time_code) else level
 
 
 def _level_of_pass(named: Named) -> Secrecy:
@@ -150,10 +158,10 @@ def _level_of_pass(named: Named) -> Secrecy:
     is_login = named.name.lower() == "pw" or compiled(_LOGIN).search(named.before[-60:])
     is_chosen = matches(_CHOSEN, named.after(named.end))
     if named.link in (Connective.BESIDE, Connective.LINE) or named.lead == "PASS: ":
-        return Secrecy.CERTAIN if is_login and is_chosen else Secrecy.NONE
+        return Secrecy.PASSWORD if is_login and is_chosen else Secrecy.NONE
     if named.lead.endswith(":"):  # `.icon-pass:before`
         return Secrecy.LIKELY
-    return Secrecy.CERTAIN if is_chosen or (is_login and named.link is Connective.FIELD) else Secrecy.LIKELY
+    return Secrecy.PASSWORD if is_chosen or (is_login and named.link is Connective.FIELD) else Secrecy.LIKELY
 
 
 def _is_no_key(named: Named, value: str) -> bool:
@@ -193,9 +201,11 @@ def _without_punctuation(value: str) -> str:
     return kept
 
 
-def _is_program(named: Named, value: str, end: int) -> bool:
+def _is_program(named: Named, level: Secrecy, value: str, end: int) -> bool:
     if values.is_code(value, named.after(named.end)):
-        return True
+        is_labelled = level is Secrecy.PASSWORD and not (named.lead.endswith("= ") and matches(r"\w", value))
+        is_last = is_labelled and matches(_LAST_WORD, named.after(named.end))
+        return not is_last or values.has_code_word(value)
     if named.in_braces:
         return matches(r"[?+]|\d+(?::\d+)?$", value)
     if matches(r"""\[(?:["'^]|[a-z]-)""", value):  # A list or a pattern
@@ -238,10 +248,10 @@ def _stands_out(named: Named, level: Secrecy, span: Span, quoted: bool) -> bool:
     if level > Secrecy.POSSIBLE and matches(_STRONG_PASSWORD, value):
         return not values.is_description(value)
     if named.link is Connective.LINE and named.lead.rstrip().endswith(":"):
-        return values.is_like_password(value) or (level is Secrecy.CERTAIN and matches(r"\d{6,}$", value))
+        return values.is_like_password(value) or (level >= Secrecy.CERTAIN and matches(r"\d{6,}$", value))
     # Keys and tokens are made by machines, so only a password can look chosen.
-    is_password = level is Secrecy.CERTAIN and not matches(r"(?i).*(?:key|token|secret|auth)$", named.name)
-    return is_password and values.is_like_password(value) and not matches(_TECHNICAL_TERM, value)
+    looks_chosen = values.is_like_password(value) and not matches(_TECHNICAL_TERM, value)
+    return level is Secrecy.PASSWORD and looks_chosen
 
 
 def _plain_words(named: Named, span: Span) -> list[Span]:

@@ -19,7 +19,8 @@ class Secrecy(IntEnum):
     NONE = 0
     POSSIBLE = 1  # `stripe_key`, but also `issue_key`
     LIKELY = 2  # `token`, which parsers have too
-    CERTAIN = 3  # `db_password`
+    CERTAIN = 3  # `api_key`
+    PASSWORD = 4  # A person chose it, so it may look like anything.
 
 
 def words_of(name: str) -> str:
@@ -35,8 +36,9 @@ _ENDINGS = {
     r"|(?:^|_)(?:page|next|continuation|pad|[be]os|max)_token$|^(?:primary_key|nopasswd|with_credentials)$|existing_secret$"
     r"|^(?:has|is|use|show|hide|requires?|forgot)_|(?:^|_)err?_\w+_"
     r"|^(?:label|ask|no|skip|remove|disabled)_password$",
-    Secrecy.CERTAIN: rf"(?:pass(?:word|wd|_?phrase|code)|{'|'.join(map(words_of, PASSWORD_WORDS))}"
-    r"|(?:_|client|app|api)secret|_pwd?|^pwd|_pass|(?:db|store|key|ssh|require)pass|masterauth|^(?:wpa_|wifi_)?psk"
+    Secrecy.PASSWORD: rf"(?:pass(?:word|wd|_?phrase|code)|{'|'.join(map(words_of, PASSWORD_WORDS))}"
+    r"|_pwd?|^pwd|_pass|(?:db|store|key|ssh|require)pass|^(?:wpa_|wifi_)?psk)$",
+    Secrecy.CERTAIN: r"(?:(?:_|client|app|api)secret|masterauth"
     r"|(?:api|access|secret|private|signing|encryption|master|account|licen[cs]e|pre_?shared)_?key"
     r"|(?:api|access|auth|refresh|bearer|bot|session|private)_?token)$",
     Secrecy.LIKELY: r"(?:token|secret|(?:^|_)(?:auth|authorization|credentials?|cookie|pw)|sessid|jsessionid"

@@ -139,6 +139,7 @@ PLACES = (
         r"""(?:(?i:\b(?:user|role|grant)\b(?: +\S+){1,8}?\s+identified|['"`]\s+identified)|IDENTIFIED)"""
         r"""(?i: (?:with \w+ )?by) (?:'([^'\n]+)'|"([^"\n]+)"|(\w*\d\w*))""",
     ),
+    Rule("identified by '", r"(?im)\bidentified by '([^'\s]+)'(?:;|\r?$)"),
     Rule("password '", r"(?i)\b(?:with|encrypted|login|(?:user|role) \w+) password '([^'\n]+)'"),
     Rule("set password ", rf"(?i)\bset password (?:for \S+ )?= (?:password\()?{_LITERAL}"),
     Rule(r"@tcp\(", r"\w:([^\s:@]+)@tcp\("),
@@ -182,13 +183,13 @@ PLACES = (
         r"(?i)\b(?:backup|recovery) codes?(?: are| is)?:?\s+"
         r"([a-z]*\d[a-z\d]*-[a-z\d-]{4,}(?:,?\s+[a-z\d]{4,}-[a-z\d-]{4,})*|\d{8,}(?:,?\s+\d{8,})*)",
     ),
-    # A PIN is digits, which the pins of a circuit board have fewer of.
+    # A PIN has digits, which the pins of a circuit board have fewer of.
     Rule(
         r"(?:\b|_)pin(?:\b|_?code)",
         rf"(?i)(?:(?:\b|(?:card|atm|sim|bank|user)_){_PIN}{_FOR_WHAT}"
         r"""(?:["']? ?[:=] ?| (?:is now|is|was):? |['’]s )["']?"""
         rf"|\b(?:changed?|reset|set)(?: \w+){{0,2}} {_PIN} to |\b(?:card|atm|sim|bank|my) {_PIN} )"
-        r"(\d{4,8})(?:$|[^\w.-]|\.(?:\s|$))",
+        r"([a-z]{0,3}\d{4,8}[a-z]{0,3})(?:$|[^\w.-]|\.(?:\s|$))",
     ),
     Rule("cv[vc]|security code", r"""(?i)\b(?:cv[vc]2?|security code)(?: is)?["']?[ :=]+["']?(\d{3,4})\b"""),
 )
@@ -241,7 +242,7 @@ NAMED = (
     Rule("</key>", rf"(?i)<key>{_NAME}</key>\s*<string>", Connective.ELEMENT),
     Rule(
         r"""value"?[:=]""",
-        rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?,?\s+"?(?:\w+:)?value"?[:=] ?""",
+        rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?[,\s]+"?(?:\w+:)?value"?[:=] ?""",
         Connective.FIELD,
     ),
     Rule(rf"{_STEM}[\w-]*: +[|>]", rf"(?i){_NAME}: +[|>][+-]?\d?[+-]?[ \t]*\r?\n", Connective.BLOCK),
@@ -295,6 +296,11 @@ NAMED = (
         Connective.SPOKEN,
     ),
     Rule(
+        r"\bpin\b",
+        rf"(?i)\b((?:my|bank|card|atm|sim|phone|door) {_PIN}|pin code){_FOR_WHAT}(?:{_IS}:?|:) +",
+        Connective.SPOKEN,
+    ),
+    Rule(
         rf"{_TERM_HINT} (?:to|for|on|of) ",
         rf"(?i)\b(?:changed?|updated?|reset|set|rotated?)(?: [\w']+){{0,3}}? {_LABEL}{_FOR_WHAT} to +",
         Connective.SPOKEN,
@@ -307,7 +313,7 @@ NAMED = (
     ),
     Rule(
         _LABEL_HINT,
-        rf"(?i){_LABEL}(?:\*\*|(?: [^\s:]+){{0,7}}?(?: ?[:：]| is| below\.?| here\.?)(?:\*\*)?)?"
+        rf"(?i){_LABEL}(?:\*\*|,?(?: [^\s:]+){{0,7}}?(?: ?[:：]| is| below\.?| here\.?)(?:\*\*)?)?"
         r"[ \t\r]*\n(?:[ \t\r]*\n)?(?:```\w*\r?\n)?[ \t>]*(\S{6,})[ \t\r]*(?m:$)",
         Connective.LINE,
     ),
@@ -323,6 +329,7 @@ NAMED = (
         Connective.BESIDE,
     ),
     Rule(r"(?:password|secret) [057] ", r"\b(password|secret) [057] ", Connective.BESIDE),  # Routers
+    Rule("identified ", r"""(?i)\b(identified) (?:with \w+ )?by (["'])""", Connective.BESIDE),
     # Browser tests
     Rule(
         r"""password[\]"']+[,)]""",

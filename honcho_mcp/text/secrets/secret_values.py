@@ -23,20 +23,22 @@ _PLACEHOLDER = (
     r"|[\w-]{0,12}(?:\.\.\.|…|\*{3,}|x{8,})|[*•●]{4,}\w{0,4}"
     r"|none|null|nil|true|false|undefined|redacted|pass(?:w(?:or)?d)?|pwd?)$"
 )
-_PATH = (
-    r"(?:~|\.{1,2})/|/(?:[a-z.]{3,}|Users)/|/(?:app|root|tmp)$|id_(?:rsa|ecdsa|ed25519)$|[A-Z]:\\"
-    r"|[\w./ -]+\.(?:pem|key|crt|pub|p8|p12|pfx|jks|json|ya?ml|txt|csv|pdf|png|jpe?g|zip|gz|html|md|py|js)"
-    r"(?:$|:)"
+_PATH = r"(?:~|\.{1,2})/|/(?:[a-z.]{3,}|Users)/|/(?:app|root|tmp)$|[A-Z]:\\"
+_FILE = (
+    r"[\w./ -]+\.(?:pem|key|crt|pub|p8|p12|pfx|jks|json|ya?ml|txt|csv|pdf|png|jpe?g|zip|gz|html|md|py|js)"
+    r"(?:$|:)|id_(?:rsa|ecdsa|ed25519)$"
 )
 # `8+`, `12-character` and `SHA-256` describe a secret.
 _DESCRIPTION = (
     r"(?i)(?:\d{1,3}\+|\d{1,3}-\d{1,2}|\d+\+?-?(?:char|digit|bit|byte|word|letter|min|hour|day|factor)[a-z]*"
-    r"|(?:sha|bcrypt|aes|utf|base|argon|pbkdf|rsa|oauth|wpa|pkcs|tls|v)-?\d+[a-z-]*"
-    r"|[hre]s(?:256|384|512)|ed25519|md5"
-    r"|\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)+-?|1password|2fa|(?-i:[a-z][a-z.]*@[a-z-]+\.(?:com|org|net|io)))$"
+    r"|(?:sha|bcrypt|aes|utf|base|argon|pbkdf|rsa|oauth|wpa|pkcs|tls)-?\d+(?:id?|d)?(?:-[a-z]+|(?-i:[A-Z][a-z]+))*"
+    r"|v\d\d?|[hre]s(?:256|384|512)|ed25519|md5|1password|2fa)$"
 )
+# A date, a version or an address is a password only after a plain label.
+_DETAIL = r"\d{4}-\d\d-\d\d|[Vv]-?\d+[a-z-]*$|[a-z][a-z.]*@[a-z-]+\.(?:com|org|net|io)$"
 # `ERC-20`, `#f8f8f2` and `0x0800` could be passwords, but no issuer makes tokens like them.
 _CONSTANT = r"(?:[A-Z]{2,6}-?[Vv]?\d{1,4}[A-Za-z]?|#[0-9A-Fa-f]{3,8}|0x[0-9A-Fa-f]{1,16})$"
+_CODE_LIKE = r".*[\s\\]|\$[A-Za-z]+=|(?!(?>.*?\d[A-Za-z]){3})(?:.*[(){}\[\]<>]|\d\*)"
 _TOKEN_CHARACTERS = r"(?:base64:)?[\w.~+/%-]+=*$"
 _WORD = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])"
 _UNPRONOUNCEABLE = r"(?i)[^aeiouy]+$|.*(?:[^aeiouy]{5}|q[^ul]|[^aeiouyb]j|j[^aeious]|[^aeiouynt][xz])"
@@ -115,12 +117,13 @@ def is_secret(level: Secrecy, value: str) -> bool:
     """Whether a literal value is a secret, given how much its name says."""
     if level is Secrecy.NONE or is_placeholder(value) or matches(_PATH, value):
         return False
-    if level is Secrecy.CERTAIN:
+    if level is not Secrecy.PASSWORD and matches(_FILE, value):
+        return False
+    if level >= Secrecy.CERTAIN:
         return True
     if level is Secrecy.POSSIBLE:
         return is_random(value) and not matches(r"[a-z_-]{3,}/", value)
-    is_code_like = matches(r".*[\s(){}\[\]<>\\]|\d\*|\$[A-Za-z]+=", value)
-    if is_code_like or matches(_CONSTANT, value):
+    if matches(_CODE_LIKE, value) or matches(_CONSTANT, value):
         return False
     return is_random(value) or (is_like_password(value) and not matches(r"(?:[A-Za-z]+\d?[_.:/-]){2}", value))
 
@@ -145,7 +148,8 @@ def is_random(value: str) -> bool:
 
 def is_like_password(value: str) -> bool:
     """Letters with a digit or a symbol, as people choose them."""
-    return matches(r"(?=.{6})(?=.*[^\W\d])(?:.*\d|.*\w[@#$%&!*]+\w)", value) and not is_description(value)
+    is_mixed = matches(r"(?=.{6})(?=.*[^\W\d])(?:.*\d|.*\w[@#$%&!*]+\w)", value)
+    return is_mixed and not (is_description(value) or matches(_DETAIL, value))
 
 
 def is_unlike_a_word(value: str) -> bool:
@@ -154,7 +158,9 @@ def is_unlike_a_word(value: str) -> bool:
 
 def is_noun_like(word: str) -> bool:
     return (
-        matches(r"[A-Za-z]{6,}$|[A-Za-z]{4,}(?:[-_.][A-Za-z]{4,}){2,}$", word)
+        matches(
+            r"[A-Za-z]{6,}$|[A-Za-z]{4,}(?:-[A-Za-z]{4,}){2,}$|[A-Za-z]+(?:[_.][A-Za-z]|-[A-Z][a-z])", word
+        )
         and word.lower() not in ORDINARY
         and not (word.isalpha() and matches(_ADJECTIVE, word))
     )
