@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from honcho_mcp.model import Entry
     from honcho_mcp.scope.caller import Caller
     from honcho_mcp.scope.resolve import Scope
     from honcho_mcp.scope.session_names import SessionHints
@@ -33,12 +32,6 @@ def printable(text: str) -> str:
 
 def report(data: object, text: str, as_json: bool) -> None:
     click.echo(json.dumps(data, ensure_ascii=False, indent=2) if as_json else printable(text))
-
-
-def entry_json(entry: "Entry") -> dict[str, object]:
-    from honcho_mcp.memory.exporting.formats import essentials
-
-    return essentials(entry)
 
 
 def person(project: str | None = None) -> "Caller":

@@ -10,6 +10,7 @@ from honcho_mcp.cli.common import run
 from honcho_mcp.memory import changes, uploading
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
+from honcho_mcp.results import sign_in
 from honcho_mcp.results.changes import describe, summary
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
@@ -98,7 +99,7 @@ async def _adopt(caller: Caller, verified: Verified) -> None:
 
 async def _report(caller: Caller, *, target: SignInTarget) -> bool:
     """Says what is left to do. True if the sign-in is in use."""
-    obstacles = await in_thread(credentials.obstacles, caller, target)
+    obstacles = sign_in.obstacles(await in_thread(caller.owner.settings), target)
     for obstacle in obstacles:
         click.echo(obstacle, err=True)
     identity = await in_thread(usual_identity, caller)
@@ -128,8 +129,8 @@ def _offer_upload() -> None:
 def logout() -> None:
     """Sign out of Honcho, and revoke the sign-in."""
 
-    async def sign_out(caller: Caller) -> list[str]:
+    async def sign_out(caller: Caller) -> credentials.SignedOut:
         await pending.drop(caller)
         return await credentials.sign_out(caller)
 
-    click.echo("\n".join(run(sign_out)))
+    click.echo(sign_in.signed_out(run(sign_out)))

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from honcho_mcp.cli.common import (
-    entry_json,
     json_option,
     person,
     printable,
@@ -16,10 +15,11 @@ from honcho_mcp.cli.common import (
     session_option,
 )
 from honcho_mcp.memory import facts, pins, searching
+from honcho_mcp.memory.exporting.formats import essentials
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
-from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results.changes import describe
 from honcho_mcp.results.facts import pin_list, saved_fact
 from honcho_mcp.scope.session_names import SessionHints
 
@@ -42,7 +42,7 @@ def search(
     for caution in lines.cautions(found.scope, "terminal", found.failure):
         click.echo(printable(caution), err=True)
     text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)
-    report(list(map(entry_json, found.hits)), text or "Nothing found.", as_json)
+    report(list(map(essentials, found.hits)), text or "Nothing found.", as_json)
 
 
 @click.command()
@@ -62,7 +62,7 @@ def remember(
         ),
         project,
     )
-    data = entry_json(saved.fact) | {"new": saved.is_new, "similar": list(map(entry_json, saved.similar))}
+    data = essentials(saved.fact) | {"new": saved.is_new, "similar": list(map(essentials, saved.similar))}
     report(data | lines.removal_rows(saved.removals), saved_fact(saved, "terminal"), as_json)
 
 
@@ -78,16 +78,13 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
         raise click.UsageError("`add` takes the text, `remove` an id, and `list` and `clear` nothing.")
     if action == "list":
         scope, found = run(lambda caller: pins.listed(caller, SessionHints()), project, send=False)
-        report(list(map(entry_json, found)), pin_list(scope, found), as_json)
+        report(list(map(essentials, found)), pin_list(scope, found), as_json)
         return
     if action == "add":
-        said = change_results.describe(
-            run(lambda caller: pins.add(caller, SessionHints(), text), project, send=False)
-        )
+        said = describe(run(lambda caller: pins.add(caller, SessionHints(), text), project, send=False))
     else:
-        said = change_results.describe(
-            run(lambda caller: pins.remove(caller, SessionHints(), text or None), project, send=False)
-        )
+        pin_id = text or None
+        said = describe(run(lambda caller: pins.remove(caller, SessionHints(), pin_id), project, send=False))
     report({"result": said}, said, as_json)
 
 

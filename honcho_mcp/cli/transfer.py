@@ -1,23 +1,34 @@
 """`import` and `export`."""
 
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import anyio
 import click
 
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.hosts.history.finding import files_of
+from honcho_mcp.hosts.history.reading import History
+from honcho_mcp.journal import accounts, outbox
+from honcho_mcp.journal.integrity.damage import REPAIR
+from honcho_mcp.memory.connect import connect, locate
+from honcho_mcp.memory.exporting import formats, salvaging
+from honcho_mcp.memory.exporting.selection import select
+from honcho_mcp.memory.importing import importer
+from honcho_mcp.memory.importing.importer import Outcome
 from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import explain
+from honcho_mcp.results.transfer import describe_import, markdown
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.sender import flush
 from honcho_mcp.text.removals import Removal
-
-if TYPE_CHECKING:
-    from honcho_mcp.memory.importing.importer import Outcome
-    from honcho_mcp.scope.caller import Caller
-    from honcho_mcp.scope.resolve import Scope
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
 _PATIENCE_SECONDS = 10
@@ -40,13 +51,6 @@ def import_history(
 
     Running it again adds only what is new.
     """
-    from honcho_mcp.hosts.history.finding import files_of
-    from honcho_mcp.hosts.history.reading import History
-    from honcho_mcp.memory.connect import locate
-    from honcho_mcp.memory.importing import importer
-    from honcho_mcp.results.transfer import describe_import
-    from honcho_mcp.scope.session_names import SessionHints
-
     history = History([file for source in sources for file in files_of(source)])
     caller = person(project)
     scope = locate(caller, SessionHints(), touches_memory=False)
@@ -82,11 +86,6 @@ def export(form: str, output: Path | None, project: str | None) -> None:
 
     With --project, only those of that project's workspace.
     """
-    from honcho_mcp.journal.integrity.damage import REPAIR
-    from honcho_mcp.memory.exporting import formats, salvaging
-    from honcho_mcp.memory.exporting.selection import select
-    from honcho_mcp.results.transfer import markdown
-
     caller = person(project)
     with salvaging.readable(caller.runtime) as loss:
         scope = _own_scope(caller)
@@ -116,14 +115,10 @@ def export(form: str, output: Path | None, project: str | None) -> None:
             raise SystemExit(1)
 
 
-def _own_scope(caller: "Caller") -> "Scope":
+def _own_scope(caller: Caller) -> Scope:
     """Asks Honcho only if it is not known which store the credential yields."""
-    import anyio
 
-    from honcho_mcp.memory.connect import connect, locate
-    from honcho_mcp.scope.session_names import SessionHints
-
-    async def ask() -> "Scope":
+    async def ask() -> Scope:
         async with caller.runtime.running():
             return await connect(caller, SessionHints(), touches_memory=False)
 
@@ -133,8 +128,6 @@ def _own_scope(caller: "Caller") -> "Scope":
 
 def _save(path: Path, pieces: Iterator[bytes]) -> None:
     """Private from the start, and an earlier export stays whole until this one is."""
-    import tempfile
-
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is not an ordinary file. Leave out --output to write to stdout.")
     target = path.resolve()
@@ -155,11 +148,8 @@ def _progress(doing: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda done: bar.update(done - bar.pos)
 
 
-async def _upload(caller: "Caller", scope: "Scope") -> int:
+async def _upload(caller: Caller, scope: Scope) -> int:
     """Returns how many entries still wait."""
-    from honcho_mcp.journal import accounts, outbox
-    from honcho_mcp.scope.runtime import in_thread
-    from honcho_mcp.sync.sender import flush
 
     def waiting() -> int:
         with caller.journal.read() as db:
@@ -181,7 +171,7 @@ async def _upload(caller: "Caller", scope: "Scope") -> int:
     return left
 
 
-def _as_data(outcome: "Outcome", imported: bool, waiting: int) -> dict[str, object]:
+def _as_data(outcome: Outcome, imported: bool, waiting: int) -> dict[str, object]:
     return {
         "imported": imported,
         "conversations": outcome.conversations,

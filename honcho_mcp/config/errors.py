@@ -41,6 +41,8 @@ class Reason(Enum):
     CHAT_TOO_SLOW = auto()
 
     # Forgetting, settings, sign-in and the api toolset
+    TOO_MANY_WAITING = auto()
+    PADDED_TEXT = auto()
     WRONG_CONFIRMATION = auto()
     UNKNOWN_ID = auto()
     ID_OF_ANOTHER_WORKSPACE = auto()

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, notes
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.scope.caller import Asker, Caller
@@ -141,9 +141,7 @@ def defer(caller: Caller, change: Change, summary: str) -> None:
         if any(other.id == change.id and other != change for other in others):
             raise UserError("Nothing was changed: a different change with the same id waits for an answer.")
         if sum(other.id != change.id for other in others) >= _MOST_WAITING:
-            raise UserError(
-                f"Nothing was changed: {_MOST_WAITING} changes already wait for the person's answer."
-            )
+            raise Refusal(Reason.TOO_MANY_WAITING, most=_MOST_WAITING)
         removed = {kind.name: count for kind, count in change.removals.items()}
         stored = {"action": change.action, "arguments": change.arguments, "removals": removed}
         notes.put(db, home.id, _NOTE + change.id, {**stored, "summary": summary, "asker": caller.owner.asker})
@@ -177,10 +175,7 @@ def _refuse_unseen(change: Change) -> None:
     for text in _texts(change.arguments):
         refuse_hidden("The text", text)
         if _PADDING.search(text):
-            raise UserError(
-                "The text holds a long run of blank space, which could put the rest out of the person's "
-                "sight, so nothing was changed. Leave it out."
-            )
+            raise Refusal(Reason.PADDED_TEXT)
 
 
 def _texts(value: object) -> Iterator[str]:

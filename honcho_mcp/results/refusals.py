@@ -102,6 +102,15 @@ _WORDINGS = {
         "Honcho is too slow: no answer in {seconds:g} s.",
     ),
     # Forgetting, settings, sign-in and the api toolset
+    Reason.TOO_MANY_WAITING: Wording(
+        "Nothing was changed: {most} changes already wait for the person's answer.",
+        "Nothing was changed: {most} changes already wait for your answer.",
+    ),
+    Reason.PADDED_TEXT: Wording(
+        "The text holds a long run of blank space, which could put the rest out of the person's "
+        "sight, so nothing was changed. Leave it out.",
+        "The text holds a long run of blank space, so nothing was changed. Leave it out.",
+    ),
     Reason.WRONG_CONFIRMATION: Wording(
         "Nothing was forgotten: `confirm` is not this id's token. Call without it to get that.",
         "Nothing was forgotten: that is not what you were shown. Start again.",

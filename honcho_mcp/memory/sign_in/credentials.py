@@ -50,6 +50,14 @@ class Verified:
         return f"workspace {self.binding.workspace[:100]} at {self.target.shown}"
 
 
+@dataclass(frozen=True)
+class SignedOut:
+    had_grant: bool
+    had_key: bool
+    # Of a key that is not ours, and is still in use.
+    other_key_source: str | None
+
+
 class CredentialRefused(UserError):
     """Another credential may do better."""
 
@@ -178,22 +186,7 @@ async def discard(grant: HonchoGrant) -> None:
             await flows.revoke(grant)
 
 
-def obstacles(caller: Caller, target: SignInTarget) -> list[str]:
-    """What keeps a saved sign-in from being used."""
-    settings = caller.owner.settings()
-    sources, found = settings.sources, []
-    if settings.url != target.url:
-        found.append(
-            f"{sources.get('baseUrl')} names another server, so this sign-in is not used while it does."
-        )
-    elif source := outranking_key(settings):
-        found.append(f"The key in {source} wins over this sign-in for as long as it is set.")
-    if settings.mode == "local":
-        found.append(f"{sources['mode']} sets `mode` to local, so nothing goes to Honcho until that changes.")
-    return found
-
-
-async def sign_out(caller: Caller) -> list[str]:
+async def sign_out(caller: Caller) -> SignedOut:
     """Removes our credential, and only ours. The URL stays, so turns wait instead of going elsewhere."""
 
     def remove() -> tuple[HonchoGrant | None, bool]:
@@ -206,22 +199,13 @@ async def sign_out(caller: Caller) -> list[str]:
             return grant, block != before
 
     grant, had_key = await in_thread(remove)
-    said = []
     if grant:
-        said.append(await _revoke(grant))
-    if had_key:
-        said.append("Removed the saved key. It stays valid until you delete it in Honcho.")
-    if not said:
-        said.append("honcho-mcp had no sign-in of its own.")
+        await _revoke(grant)
     settings = await in_thread(caller.owner.settings)
-    if settings.api_key:
-        said.append(f"The key from {settings.sources['apiKey']} is in use, and was left as it is.")
-    elif grant or had_key:
-        said.append("New turns wait on this machine until you sign in again.")
-    return said
+    return SignedOut(bool(grant), had_key, settings.sources["apiKey"] if settings.api_key else None)
 
 
-async def _revoke(grant: HonchoGrant) -> str:
+async def _revoke(grant: HonchoGrant) -> None:
     from honcho_mcp.upstream.oauth import flows
 
     try:
@@ -231,7 +215,6 @@ async def _revoke(grant: HonchoGrant) -> str:
             f"Removed the sign-in from this machine, but could not revoke it: {str(error).rstrip('.')}. "
             "Revoke it in your Honcho account."
         ) from None
-    return "Signed out, and revoked the sign-in."
 
 
 async def _settings(caller: Caller, target: SignInTarget) -> Settings:

@@ -11,6 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.approvals import ApprovalNeeded, waiting
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
@@ -86,7 +87,8 @@ async def begin(caller: Caller) -> str:
         return await last.told()
     flow = _flows[caller.runtime] = _Flow()
     caller.runtime.in_background(flow, partial(flow.run, caller, target))
-    earlier = f"The last attempt failed. {str(last.failure).rstrip('.')}. " if last and last.failure else ""
+    failure = explain(last.failure, "model").rstrip(".") if last and last.failure else ""
+    earlier = failure and f"The last attempt failed. {failure}. "
     return earlier + await flow.told()
 
 

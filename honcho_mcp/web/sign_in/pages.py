@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from urllib.parse import parse_qsl
 
 import anyio
 from starlette.applications import Starlette
@@ -14,7 +13,8 @@ from starlette.routing import Mount, Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.sign_in import credentials, pending
-from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, SignInTarget, Verified
+from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
+from honcho_mcp.results import sign_in
 from honcho_mcp.results.changes import summary
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
@@ -22,7 +22,7 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.local import LocalSite, serve_locally
 from honcho_mcp.web.pages import render
 from honcho_mcp.web.ui import ui_app
-from honcho_mcp.web.ui.page_request import PageRequest
+from honcho_mcp.web.ui.page_request import PageRequest, read_form
 
 OPEN_SECONDS = 120.0
 KEY_PATH = "/key"
@@ -59,7 +59,7 @@ class SignInPages:
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
         if await pending.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
-            obstacles = await in_thread(credentials.obstacles, self._caller, verified.target)
+            obstacles = sign_in.obstacles(await in_thread(self._caller.owner.settings), verified.target)
             self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
 
     async def key(self, request: Request) -> Response:
@@ -69,7 +69,7 @@ class SignInPages:
             if request.method != "POST":
                 return _key_page(target)
             try:
-                key = credentials.typed_key((await _form(request)).get("key", ""))
+                key = credentials.typed_key((await read_form(request)).get("key", ""))
                 await self.offer(await credentials.verify(self._caller, target, key), at_this_machine=True)
             except UserError as error:
                 return _key_page(target, explain(error, "page"))
@@ -96,15 +96,6 @@ class SignInPages:
 
 def _key_page(target: SignInTarget, error: str = "") -> Response:
     return render("sign_in_key.html", status=400 if error else 200, server=target.shown, error=error)
-
-
-async def _form(request: Request) -> dict[str, str]:
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > 4 * LONGEST_KEY:
-            raise UserError("That is too long. Nothing was changed.")
-    return dict(parse_qsl(body.decode(errors="replace")))
 
 
 @asynccontextmanager

@@ -51,19 +51,8 @@ class PageRequest:
             self.approvals = len(approvals.waiting(self.caller))
 
         if self._request.method == "POST":
-            self._fields = await self._form()
+            self._fields = await read_form(self._request)
         await in_thread(read)
-
-    async def _form(self) -> dict[str, str]:
-        body = bytearray()
-        async for chunk in self._request.stream():
-            body += chunk
-            if len(body) > limits.REQUEST_BYTES:
-                raise UserError("The form is over the limit of 4 MiB. Nothing was changed.")
-        try:
-            return dict(parse_qsl(body.decode(), max_num_fields=_MOST_FIELDS))
-        except ValueError:
-            raise UserError("The form could not be read. Nothing was changed.") from None
 
     def field(self, name: str) -> str:
         """From the query, or from the form that was posted. Browsers send a typed line break as CRLF."""
@@ -103,3 +92,15 @@ class PageRequest:
         value = quote(outcome.encode()[:_OUTCOME_BYTES], safe="")
         response.set_cookie(_OUTCOME_COOKIE, value, max_age=60, path=self.url("/"), httponly=True)
         return response
+
+
+async def read_form(request: Request) -> dict[str, str]:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            raise UserError("The form is over the limit of 4 MiB. Nothing was changed.")
+    try:
+        return dict(parse_qsl(body.decode(), max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise UserError("The form could not be read. Nothing was changed.") from None
