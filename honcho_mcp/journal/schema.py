@@ -267,6 +267,29 @@ imported_threads = Table(
     Column("imported_at", Double, nullable=False),
 )
 
+approvals = Table(
+    "approvals",
+    metadata,
+    _account_id(primary_key=True),
+    Column("id", Text, primary_key=True),
+    *_columns(Text, "action", "summary", nullable=False),
+    *_columns(JSON, "arguments", "removals", nullable=False),
+    Column("asker", Text),
+    Column("asked_at", Double, nullable=False),
+)
+
+open_turns = Table(
+    "open_turns",
+    metadata,
+    _account_id(primary_key=True),
+    # The host, and a hash of its id for the conversation.
+    Column("conversation", Text, primary_key=True),
+    *_columns(Text, "project", "workspace", "session", "recorded_prompt"),
+    *_columns(JSON, "ids", "earlier_ids", "prompts", "activity", "replies", "seen", nullable=False),
+    Column("state", Text, nullable=False),
+    Column("saved_at", Double, nullable=False),
+)
+
 notes = Table(
     "notes",
     metadata,

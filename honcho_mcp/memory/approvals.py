@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
-from honcho_mcp.journal import accounts, notes
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal import accounts, approvals
+from honcho_mcp.journal.approvals import ApprovalRow
 from honcho_mcp.scope.caller import Asker, Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
 from honcho_mcp.text.hidden import refuse_hidden, revealed
 from honcho_mcp.text.removals import Removal, Removals
 
-_NOTE = "approval "
 _MOST_WAITING = 20
 _KEPT_SECONDS = 7 * 86_400
 # Enough blank space to push what follows out of a dialog. U+2800 is the blank Braille cell.
@@ -25,15 +24,21 @@ _PADDING = re.compile(r"(?:[^\S\t\r\n]|\u2800){80}|(?:\t *){10}")
 
 @dataclass(frozen=True)
 class Change:
-    """Its compared fields are what takes effect, and are stored by name. The others are for its summary."""
+    """Its compared fields are what takes effect. The others are for its summary."""
 
     action: ClassVar[str]
+    # What the journal calls the compared fields, in their order. Changing these needs a migration.
+    stored_as: ClassVar[tuple[str, ...]]
     # What cleaning took out of it, which its result tells.
     removals: Removals = field(default_factory=Counter, compare=False, kw_only=True)
 
+    @classmethod
+    def field_names(cls) -> dict[str, str]:
+        return dict(zip(cls.stored_as, (each.name for each in fields(cls) if each.compare), strict=True))
+
     @property
     def arguments(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        return {key: getattr(self, name) for key, name in self.field_names().items()}
 
     @property
     def id(self) -> str:
@@ -43,6 +48,7 @@ class Change:
 @dataclass(frozen=True)
 class AddPin(Change):
     action = "add_pin"
+    stored_as = ("text", "account_id")
     text: str
     account_id: int
     workspace: str = field(default="", compare=False)
@@ -53,6 +59,7 @@ class AddPin(Change):
 @dataclass(frozen=True)
 class RemovePins(Change):
     action = "remove_pins"
+    stored_as = ("pin_ids",)
     pin_ids: list[str]
     texts: Sequence[str] = field(default=(), compare=False)
 
@@ -60,6 +67,7 @@ class RemovePins(Change):
 @dataclass(frozen=True)
 class SaveSettings(Change):
     action = "settings"
+    stored_as = ("values", "share")
     values: dict[str, Any]
     # The user and workspace are also written to Honcho, for the next Bot.
     share: bool = False
@@ -69,6 +77,7 @@ class SaveSettings(Change):
 @dataclass(frozen=True)
 class SignIn(Change):
     action = "sign_in"
+    stored_as = ("ticket",)
     ticket: str
     place: str = field(default="", compare=False)
     created_at: str | None = field(default=None, compare=False)
@@ -78,6 +87,7 @@ class SignIn(Change):
 @dataclass(frozen=True)
 class UploadLocal(Change):
     action = "upload_local"
+    stored_as = ("destination",)
     # The credential's fingerprint and the workspace. None is wherever memory goes now.
     destination: str | None = None
     count: int = field(default=0, compare=False)
@@ -87,6 +97,7 @@ class UploadLocal(Change):
 @dataclass(frozen=True)
 class SetWorkspaceMetadata(Change):
     action = "workspace_metadata"
+    stored_as = ("workspace", "credential", "metadata", "create")
     workspace: str
     credential: str
     metadata: dict[str, Any]
@@ -134,8 +145,6 @@ async def propose(caller: Caller, change: C, make: Callable[[Caller, C], Awaitab
 def defer(caller: Caller, change: Change, summary: str) -> None:
     """Keeps the change for `honcho-mcp approve` or our page."""
     with caller.journal.write(caller.owner.name) as db:
-        home = accounts.ensure_home(db, caller.owner.name)
-        notes.drop_starting_with(db, [home.id], _NOTE, before=caller.runtime.clock() - _KEPT_SECONDS)
         others = [each.change for each in waiting(caller)]
         # An id is short enough to forge, and the person may have read the first change already.
         if any(other.id == change.id and other != change for other in others):
@@ -143,31 +152,36 @@ def defer(caller: Caller, change: Change, summary: str) -> None:
         if sum(other.id != change.id for other in others) >= _MOST_WAITING:
             raise Refusal(Reason.TOO_MANY_WAITING, most=_MOST_WAITING)
         removed = {kind.name: count for kind, count in change.removals.items()}
-        stored = {"action": change.action, "arguments": change.arguments, "removals": removed}
-        notes.put(db, home.id, _NOTE + change.id, {**stored, "summary": summary, "asker": caller.owner.asker})
+        now = caller.runtime.clock()
+        row = ApprovalRow(
+            change.id, change.action, summary, change.arguments, removed, caller.owner.asker, now
+        )
+        approvals.save(
+            db, accounts.ensure_home(db, caller.owner.name).id, row, keep_since=now - _KEPT_SECONDS
+        )
 
 
 def waiting(caller: Caller) -> list[Waiting]:
     """Oldest first."""
     with caller.journal.read() as db:
-        found = notes.starting_with(db, _home_ids(db, caller), _NOTE)
+        found = approvals.every(db, caller.owner.name)
     oldest = caller.runtime.clock() - _KEPT_SECONDS
-    return [_loaded(note) for note in found if note.updated_at > oldest]
+    return [_loaded(row) for row in found if row.asked_at > oldest]
 
 
 def withdraw(caller: Caller, is_void: Callable[[Change], bool]) -> None:
     """For changes whose summary quotes what is being erased. Expired ones are looked at too."""
     with caller.journal.write(caller.owner.name) as db:
-        for note in notes.starting_with(db, _home_ids(db, caller), _NOTE):
-            if is_void(change := _loaded(note).change):
+        for row in approvals.every(db, caller.owner.name):
+            if is_void(change := _loaded(row).change):
                 drop(caller, change)
 
 
-def _loaded(note: notes.Note) -> Waiting:
-    value = note.value
-    removals = Counter({Removal[name]: count for name, count in value.get("removals", {}).items()})
-    change = _KINDS[value["action"]](**value["arguments"], removals=removals)
-    return Waiting(change, revealed(value["summary"]), value.get("asker"), note.updated_at)
+def _loaded(row: ApprovalRow) -> Waiting:
+    kind = _KINDS[row.action]
+    given = {kind.field_names()[key]: value for key, value in row.arguments.items()}
+    removals = Counter({Removal[name]: count for name, count in row.removals.items()})
+    return Waiting(kind(**given, removals=removals), revealed(row.summary), row.asker, row.asked_at)
 
 
 def _refuse_unseen(change: Change) -> None:
@@ -186,12 +200,6 @@ def _texts(value: object) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _home_ids(db: Db, caller: Caller) -> list[int]:
-    home = accounts.home(db, caller.owner.name)
-    return [home.id] if home else []
-
-
 def drop(caller: Caller, change: Change) -> None:
     with caller.journal.write(caller.owner.name) as db:
-        for home_id in _home_ids(db, caller):
-            notes.drop(db, home_id, _NOTE + change.id)
+        approvals.drop(db, caller.owner.name, change.id)

@@ -3,14 +3,12 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from typing import Literal
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.events import Event, time_limit
-from honcho_mcp.journal import accounts, entries, notes
-from honcho_mcp.journal.statements import current_time
-from honcho_mcp.memory import forking, open_turns, recording
+from honcho_mcp.journal import accounts, entries, open_turns
+from honcho_mcp.journal.open_turns import OpenTurn
+from honcho_mcp.memory import forking, recording
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Visibility
 from honcho_mcp.scope import projects
@@ -21,41 +19,8 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit
 
-_KEPT_SECONDS = 7 * 24 * 3600
-_EARLIER_TURNS = 50
 _ACTIVITY_LINES = 40
 _ACTIVITY_WIDTH = 200
-
-# "barred" is under way like "open", but will not be recorded.
-_State = Literal["open", "barred", "finished", "dropped"]
-
-
-@dataclass
-class _Turn:
-    project: str | None = None
-    # Where it is bound, so that it goes if that is forgotten.
-    workspace: str | None = None
-    session: str | None = None
-    # The host's ids for this turn, and for those before it.
-    ids: list[str] = field(default_factory=list)
-    earlier_ids: list[str] = field(default_factory=list)
-    prompts: list[str] = field(default_factory=list)
-    # Once recorded, the last prompt is known only by its id, so that forgetting it leaves no copy here.
-    recorded_prompt: str | None = None
-    activity: list[str] = field(default_factory=list)
-    replies: list[str] = field(default_factory=list)
-    # Hashes of the replies taken so far.
-    seen: list[str] = field(default_factory=list)
-    state: _State = "dropped"
-
-    def restart(self, state: _State, **place: str | None) -> None:
-        earlier = (self.earlier_ids + self.ids)[-_EARLIER_TURNS:]
-        vars(self).update(vars(_Turn(earlier_ids=earlier, state=state)), **place)
-
-    def takes(self, turn_id: str) -> bool:
-        if self.state == "finished":
-            return not turn_id or turn_id in self.ids
-        return self.state == "open" and turn_id not in self.earlier_ids
 
 
 class HookConversation:
@@ -71,7 +36,7 @@ class HookConversation:
         patience = min(self.caller.settings(*event.folders).recall_seconds, time_limit() / 2)
         self.caller.owner.overrides = {"recall_seconds": patience}
         self.settings = self.caller.settings(*event.folders)
-        self._key = f"{open_turns.NOTE}{event.host} {ids.short_hash(event.conversation)}"
+        self._key = f"{event.host} {ids.short_hash(event.conversation)}"
 
     @property
     def records(self) -> bool:
@@ -157,12 +122,12 @@ class HookConversation:
         """Where the turn began, if it may be recorded. Found before the write lock, as it may run git."""
         with self.caller.journal.read() as db:
             home = accounts.home(db, self.caller.owner.name)
-            stored = home and notes.value(db, home.id, self._key)
+            stored = home and open_turns.get(db, home.id, self._key)
         if not (stored and self.records):
             return None
-        return locate(self.caller, self.where(stored["project"]), in_loop=True)
+        return locate(self.caller, self.where(stored.project), in_loop=True)
 
-    def _record(self, scope: Scope, turn: _Turn) -> None:
+    def _record(self, scope: Scope, turn: OpenTurn) -> None:
         if (prompts := self._prompts(turn)) is None or scope.is_off:
             turn.restart("dropped")
             return
@@ -180,7 +145,7 @@ class HookConversation:
                     turn.recorded_prompt = entry.public_id
         turn.prompts, turn.activity, turn.replies, turn.state = [], [], [], "finished"
 
-    def _prompts(self, turn: _Turn) -> list[str] | None:
+    def _prompts(self, turn: OpenTurn) -> list[str] | None:
         """What a reply answers. None if that has been forgotten, and a late reply must go with it."""
         if turn.prompts or turn.recorded_prompt is None:
             return turn.prompts
@@ -190,17 +155,14 @@ class HookConversation:
         return [entry.content for entry in found[:1] if entry.forgotten_at is None] or None
 
     @contextmanager
-    def _turn(self) -> Iterator[_Turn]:
+    def _turn(self) -> Iterator[OpenTurn]:
         """The turn as stored, saved again afterwards. Where nothing may be recorded it is always dropped."""
         journal, owner = self.caller.journal, self.caller.owner
         with journal.write(owner.name) as db:
             home = accounts.ensure_home(db, owner.name).id
-            stored = notes.value(db, home, self._key)
-            turn = _Turn(**stored) if stored and self.records else _Turn()
+            stored = open_turns.get(db, home, self._key)
+            turn = stored if stored and self.records else OpenTurn()
             yield turn
-            if not self.records or turn == _Turn():
-                notes.drop(db, home, self._key)
-            else:
-                notes.put(db, home, self._key, asdict(turn))
+            open_turns.save(db, home, self._key, turn if self.records else OpenTurn())
             if self.event.kind in ("start", "end"):
-                notes.drop_starting_with(db, [home], open_turns.NOTE, before=current_time(db) - _KEPT_SECONDS)
+                open_turns.drop_expired(db, home)

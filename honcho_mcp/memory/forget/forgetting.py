@@ -5,11 +5,11 @@ import secrets
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
-from honcho_mcp.journal import accounts, entries, erasure, outbox, sessions
+from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db, current_time
-from honcho_mcp.memory import facts, open_turns
+from honcho_mcp.memory import facts
 from honcho_mcp.memory.connect import connect, refreshed
 from honcho_mcp.memory.forget import copies, targets, workspace_erasure
 from honcho_mcp.memory.forget.targets import ForgetTarget
@@ -197,7 +197,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     for fact in saved:
         facts.delete(db, scope, fact, with_twins=False)
     jobs = erasure.erase(db, identity.home, [entry for entry in doomed if entry.kind == "message"])
-    open_turns.forget(db, identity.home, identity.workspace, name)
+    open_turns.forget(db, identity.home.id, identity.workspace, name)
 
     in_honcho = identity.account.is_for_honcho
     known: list[Session] = sessions.named(db, identity.account_ids, name)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from honcho_mcp.journal import accounts, entries, erasure, places, sessions
+from honcho_mcp.journal import accounts, entries, erasure, open_turns, places, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory import approvals, open_turns
+from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.forget.workspace_accounts import names_of
 from honcho_mcp.model import Visibility
@@ -24,7 +24,7 @@ def erase(db: Db, scope: Scope, doomed: Sequence[Account]) -> None:
     erasure.erase(db, home, [])
     kept = _drop_places(db, scope, names, doomed, others)
     for name in names:
-        open_turns.forget(db, home, name)
+        open_turns.forget(db, home.id, name)
     approvals.withdraw(scope.caller, lambda change: not _outlasts(db, change, names, others, kept))
     if bindings := Bindings.load(db, home.id):
         stores = {account.store for account in doomed}

@@ -32,6 +32,7 @@ def upgrade() -> None:
     _upgrade_states()
     _upgrade_bindings()
     _upgrade_conversations()
+    _upgrade_waiting()
     _index_passages()
 
 
@@ -166,6 +167,36 @@ def _upgrade_conversations() -> None:
     times, ids = _columns("exchanged_at reported_at", sa.Double), _columns("exchange reported joined", _JSON)
     _create("conversations", latest, _key("thread agent"), times, ids)
     _create("imported_threads", [], _key("thread"), _required("imported_at", sa.Double))
+
+
+def _upgrade_waiting() -> None:
+    approvals = [
+        {"account_id": note.account_id, "id": note.key, "asked_at": note.updated_at, "removals": {}}
+        | note.value
+        for note in _notes("approval ")
+    ]
+    _create(
+        "approvals",
+        approvals,
+        _key("id"),
+        _required("action summary"),
+        _required("arguments removals", sa.JSON),
+        _columns("asker"),
+        _required("asked_at", sa.Double),
+    )
+    turns = [
+        {"account_id": note.account_id, "conversation": note.key, "saved_at": note.updated_at} | note.value
+        for note in _notes("turn ")
+    ]
+    _create(
+        "open_turns",
+        turns,
+        _key("conversation"),
+        _columns("project workspace session recorded_prompt"),
+        _required("ids earlier_ids prompts activity replies seen", sa.JSON),
+        _required("state"),
+        _required("saved_at", sa.Double),
+    )
 
 
 def _index_passages() -> None:
