@@ -172,11 +172,7 @@ class Runtime:
     _wakeup: "anyio.Event | None" = None
 
     def __init__(
-        self,
-        database_url: str | None = None,
-        *,
-        clock: Clock | None = None,
-        timings: Timings | None = None,
+        self, database_url: str | None = None, *, clock: Clock | None = None, timings: Timings | None = None
     ) -> None:
         # The time of day, which the journal uses too. It may jump, so deadlines use the event loop's.
         self.clock = clock or Runtime.default_clock
@@ -236,6 +232,15 @@ class Runtime:
         def run() -> T:
             with self.journal.read() as db:
                 return query(db)
+
+        return await in_thread(run)
+
+    async def write(self, owner: str, change: Callable[[Db], T], *, durable: bool = True) -> T:
+        """Runs `change` in a transaction of its own, off the event loop."""
+
+        def run() -> T:
+            with self.journal.write(owner, durable=durable) as db:
+                return change(db)
 
         return await in_thread(run)
 

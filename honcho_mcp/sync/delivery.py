@@ -7,6 +7,7 @@ attempted is sent again only after a look has shown that it is not there.
 import time
 import uuid
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 
 import anyio
@@ -14,13 +15,16 @@ import anyio
 from honcho_mcp.config.logs import logger
 from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.outbox import Job
+from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope import rate_limit
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
-from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route, Writer
+from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route
 from honcho_mcp.upstream.errors import HonchoFailure
+
+Writer = MessageWriter | FactWriter
 
 _STEPS_PER_LEASE = 10
 _CHARACTERS_IN_A_REQUEST = 500_000
@@ -35,7 +39,7 @@ class LaneDelivery:
         """`settling` is the process's: when each job may be sent again, on a clock that cannot jump."""
         self._settling = settling
         self._route = route
-        self._journal = route.journal
+        self._journal = route.runtime.journal
         self._clock = route.runtime.clock
         self._timings = route.runtime.timings
         self._owner = route.account.owner
@@ -46,22 +50,21 @@ class LaneDelivery:
 
     async def run(self) -> HonchoFailure | None:
         """Works until the lane is empty or must rest. Returns the failure that stopped it."""
-        stalls = await in_thread(self._take)
+        stalls = await self._route.write(lambda db: lanes.take(db, *self._lease, self._timings.lease))
         if stalls is None:
             return None
         self._stalls = stalls
         rest, failure = self._timings.backoff(stalls + 1), None
-        heartbeat = anyio.CancelScope()
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._keep_lease, heartbeat)
+                tasks.start_soon(self._keep_lease)
                 try:
                     rest = await self._work()
                 except HonchoFailure as error:
                     self._stalls += 1
                     rest, failure = self._timings.backoff(self._stalls, error.retry_after), error
                 finally:
-                    heartbeat.cancel()
+                    tasks.cancel_scope.cancel()
         finally:
             with anyio.CancelScope(shield=True):
                 await in_thread(self._release, rest, failure)
@@ -146,7 +149,7 @@ class LaneDelivery:
         saved = False
         try:
             if not (landed := await writer.prepare(items)):
-                if not (saved := await in_thread(self._save_attempt, jobs)):
+                if not (saved := await self._route.write(partial(self._save_attempt, jobs), durable=True)):
                     return
                 landed = await writer.send(items)
         except HonchoFailure as failure:
@@ -156,46 +159,35 @@ class LaneDelivery:
         with anyio.CancelScope(shield=True):
             await in_thread(self._finish, jobs, landed)
 
-    async def _keep_lease(self, scope: anyio.CancelScope) -> None:
-        def renew() -> None:
-            with self._journal.write(self._owner, durable=False) as db:
-                lanes.renew(db, *self._lease, self._timings.lease)
-
-        with scope:
-            while True:
-                await anyio.sleep(self._timings.lease / 4)
-                await in_thread(renew)
+    async def _keep_lease(self) -> None:
+        while True:
+            await anyio.sleep(self._timings.lease / 4)
+            await self._route.write(self._renew)
 
     # Only saving an attempt waits for the disk. Losing any other step to a power cut costs one more look.
 
-    def _take(self) -> int | None:
-        with self._journal.write(self._owner, durable=False) as db:
-            return lanes.take(db, *self._lease, self._timings.lease)
+    def _renew(self, db: Db) -> bool:
+        return lanes.renew(db, *self._lease, self._timings.lease)
 
     def _load(self) -> tuple[list[Job], dict[int, Entry]]:
         with self._journal.read() as db:
             jobs = outbox.head(db, self._route.account.id, self._lane, MessageWriter.most_in_a_request)
-            own, wanted = (
-                Visibility.whole([self._route.account.id]),
-                [job.entry_id for job in jobs if job.entry_id],
-            )
+            own = Visibility.whole([self._route.account.id])
+            wanted = [job.entry_id for job in jobs if job.entry_id]
             return jobs, entries.by_row_ids(db, own, wanted) if wanted else {}
 
-    def _save_attempt(self, jobs: Sequence[Job]) -> bool:
+    def _save_attempt(self, jobs: Sequence[Job], db: Db) -> bool:
         """False if the lease was lost, or a job was forgotten or attempted, since the jobs were read."""
-        with self._journal.write(self._owner) as db:
-            current = outbox.of_entries(db, [job.entry_id or 0 for job in jobs])
-            if any(job not in current for job in jobs) or not lanes.renew(
-                db, *self._lease, self._timings.lease
-            ):
-                return False
-            outbox.change(db, jobs, state="sent", attempted_at=self._clock(), missed_at=None)
-            return True
+        current = outbox.of_entries(db, [job.entry_id or 0 for job in jobs])
+        if any(job not in current for job in jobs) or not self._renew(db):
+            return False
+        outbox.change(db, jobs, state="sent", attempted_at=self._clock(), missed_at=None)
+        return True
 
     def _change(self, jobs: Sequence[Job], **values: object) -> None:
         with self._journal.write(self._owner, durable=False) as db:
             # A sender that has lost its lease knows too little to reopen a job.
-            if lanes.renew(db, *self._lease, self._timings.lease):
+            if self._renew(db):
                 outbox.change(db, jobs, **values)
 
     def _finish(self, jobs: Sequence[Job], landed: Landed) -> None:
@@ -217,8 +209,8 @@ class LaneDelivery:
         failures = first.failures + 1 if failure.status == 500 else 0
         with self._journal.write(self._owner, durable=False) as db:
             delivered_at = accounts.state(db, self._route.account.id).delivered_at or 0
-            is_poison = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
-            if alone and (failure.kind == "rejected" or is_poison):
+            breaks_honcho = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
+            if alone and (failure.kind == "rejected" or breaks_honcho):
                 self._change(jobs, state="set_aside", error=str(failure))
                 logger().warning("set aside", lane=self._lane, error=str(failure))
                 return True

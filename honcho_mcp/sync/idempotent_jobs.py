@@ -10,7 +10,6 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync.writers import Route, pair_of
 from honcho_mcp.text.ids import digest_of
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -37,9 +36,9 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
             break
     # The fact that replaces this one may have the same digest, and may have got there first.
     successors = await route.runtime.read(lambda db: _live_twins(db, route, tombstone))
-    doomed = {key for key, text in copies.items() if text not in {fact.content for fact in successors}}
-    doomed |= {tombstone.remote_id} if tombstone.remote_id else set()
-    for conclusion_id in doomed - {fact.remote_id for fact in successors}:
+    to_delete = {key for key, text in copies.items() if text not in {fact.content for fact in successors}}
+    to_delete |= {tombstone.remote_id} if tombstone.remote_id else set()
+    for conclusion_id in to_delete - {fact.remote_id for fact in successors}:
         await route.honcho.delete_conclusion(conclusion_id)
     was_found = copies or tombstone.remote_id
     return route.runtime.timings.deletion_poll if not was_found and _still_watching(route, job) else None
@@ -58,12 +57,7 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
     )
     if remains or _still_watching(route, job):
         return route.runtime.timings.deletion_poll
-
-    def mark_purged() -> None:
-        with route.journal.write(route.account.owner) as db:
-            sessions.change(db, route.account.id, session, purging=False)
-
-    await in_thread(mark_purged)
+    await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
     return None
 
 

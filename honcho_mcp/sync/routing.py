@@ -52,7 +52,8 @@ class Router:
                     return Route(self._runtime, account, honcho, settings)
                 if binding is None or binding.workspace == account.workspace:
                     if binding and account.store in bindings.erased:
-                        await in_thread(self._drop, account)
+                        # The workspace that this account was waiting to delete is gone.
+                        await self._runtime.write(account.owner, lambda db: accounts.delete(db, account))
                     break
         return None
 
@@ -60,7 +61,7 @@ class Router:
         self, owner: Owner, waiting: Account, link: Link, settings: Settings, *, is_default: bool
     ) -> None:
         needs_user = not is_userless(waiting)
-        # Settings bent to another workspace must not take the turns that wait for the default one.
+        # Settings changed to another workspace must not take the turns that wait for the default one.
         is_default = is_default and waiting.workspace in ("", asked_workspace(settings))
         # No later setting redirects what the turns were recorded for.
         settings = replace(
@@ -121,8 +122,3 @@ class Router:
         with self._runtime.journal.write(account.owner, durable=False) as db:
             if lanes.any_open(db, account.id):
                 accounts.note_failure(db, account.id, str(failure))
-
-    def _drop(self, account: Account) -> None:
-        """The workspace that this account was waiting to delete is gone."""
-        with self._runtime.journal.write(account.owner) as db:
-            accounts.delete(db, account)

@@ -52,15 +52,11 @@ async def flush(
     runtime: Runtime, seconds: float, *, owner: str = MachineOwner.name, lane: str | None = None
 ) -> bool:
     """Waits for the sender. True once the owner's backlog, or a lane of it, has only set-aside jobs."""
-
-    def waiting() -> bool:
-        with runtime.journal.read() as db:
-            return outbox.is_waiting(db, owner, lane)
-
     runtime.wake()
     give_up = anyio.current_time() + seconds
+    # Polls, because another process may be the one that delivers.
     pause = 0.02
-    while await in_thread(waiting):
+    while await runtime.read(lambda db: outbox.is_waiting(db, owner, lane)):
         if anyio.current_time() >= give_up:
             return False
         await anyio.sleep(pause := min(pause * 1.3, 0.5))

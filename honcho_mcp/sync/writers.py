@@ -1,17 +1,20 @@
-"""How messages and facts are written to Honcho, and how to find out whether a write landed."""
+"""How messages and facts are written to Honcho, and how to find out whether a write landed.
 
-from collections.abc import Sequence
+A writer's `prepare` is safe to repeat, and returns what turns out to need no sending.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import sessions
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.outbox import Job
+from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry
-from honcho_mcp.scope.runtime import Runtime, in_thread
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.sync import queueing
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 DELIVERY_KEY = "honcho_mcp_key"
 _PERSON = {"observe_me": True, "observe_others": False}
 
+T = TypeVar("T")
 JobEntry = tuple[Job, Entry]
 # For each job that Honcho has, the id that it has there, if we need that.
 Landed = dict[int, str | None]
@@ -36,25 +40,13 @@ class Route:
     honcho: "Workspace"
     settings: Settings
 
-    @property
-    def journal(self) -> Journal:
-        return self.runtime.journal
+    async def write(self, change: Callable[[Db], T], *, durable: bool = False) -> T:
+        """Most of what delivery notes can be found out again, so it need not wait for the disk."""
+        return await self.runtime.write(self.account.owner, change, durable=durable)
 
 
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
-
-
-class Writer(Protocol):
-    @property
-    def most_in_a_request(self) -> int: ...
-
-    async def prepare(self, items: Sequence[JobEntry]) -> Landed:
-        """Steps that are safe to repeat. Returns what turns out to need no sending."""
-
-    async def send(self, items: Sequence[JobEntry]) -> Landed: ...
-
-    async def look(self, items: Sequence[JobEntry]) -> Landed: ...
 
 
 @dataclass(frozen=True)
@@ -72,7 +64,9 @@ class MessageWriter:
                 user = self.route.account.user_peer or entry.peer
                 wanted |= {user: _PERSON, entry.agent: job.payload["agent_flags"]}
                 wanted[entry.peer] = job.payload["agent_flags"] if entry.role == "agent" else _PERSON
-        joined = await in_thread(self._joined)
+        account_id = self.route.account.id
+        found = await self.route.runtime.read(lambda db: sessions.named(db, [account_id], self.session))
+        joined = (found[0].joined if found else None) or {}
         changed = {peer: flags for peer, flags in wanted.items() if joined.get(peer) != flags}
         if not changed:
             return {}
@@ -85,7 +79,9 @@ class MessageWriter:
             await self._join(
                 {peer: flags | {"observe_others": False} for peer, flags in changed.items()}, joined
             )
-        await in_thread(self._save_joined, joined | changed)
+        await self.route.write(
+            lambda db: sessions.change(db, account_id, self.session, joined=joined | changed)
+        )
         return {}
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:
@@ -118,15 +114,6 @@ class MessageWriter:
         await self.route.honcho.join(self.session, members)
         for peer in members.keys() & joined.keys():
             await self.route.honcho.set_member_flags(self.session, peer, members[peer])
-
-    def _joined(self) -> dict[str, Any]:
-        with self.route.journal.read() as db:
-            found = sessions.named(db, [self.route.account.id], self.session)
-        return (found[0].joined if found else None) or {}
-
-    def _save_joined(self, members: dict[str, Any]) -> None:
-        with self.route.journal.write(self.route.account.owner, durable=False) as db:
-            sessions.change(db, self.route.account.id, self.session, joined=members)
 
 
 def _key(job: Job, entry: Entry) -> str:

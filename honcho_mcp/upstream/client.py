@@ -10,7 +10,8 @@ from honcho.http import AsyncHonchoHTTPClient, exceptions
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.text.ids import is_valid
-from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
+from honcho_mcp.upstream.endpoints import Endpoint
+from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, TooOld
 from honcho_mcp.upstream.links import Link
 
 _NEVER_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -50,25 +51,25 @@ class HonchoClient:
         self._make_room = make_room
 
     async def request(
-        self,
-        method: str,
-        route: Callable[..., str],
-        *ids: str,
-        body: Any = None,
-        query: dict[str, Any] | None = None,
-        timeout: float | None = None,
+        self, endpoint: Endpoint[Any], *ids: str, body: Any = None, timeout: float | None = None, **query: Any
     ) -> Any:
-        """`route` is one of `honcho.http.routes`, which put `ids` into the path unescaped."""
+        """Fields of `body` and `query` that are None are left out."""
+        # The SDK puts them into the path unescaped.
         if not all(is_valid(part) for part in ids):
             raise UserError("An id may hold only letters, digits, `_` and `-`, at most 512 of them.")
+        if isinstance(body, dict):
+            body = {key: value for key, value in body.items() if value is not None}
         options = {"body": body, "query": query, "timeout": timeout or self._timeout}
-        path = route(*ids)
+        method, path = endpoint.method, endpoint.path(*ids)
         is_read = method == "GET" or (method == "POST" and path.endswith(_READS_BY_POST))
         retries = _MOST_RETRIES if is_read else 0
         while True:
             try:
                 return await self._send_signed_in(method, path, options)
             except HonchoFailure as failure:
+                # Honcho names an object that it lacks. Only a route that it lacks gets the bare words.
+                if endpoint.since and (failure.status == 405 or failure.detail == "Not Found"):
+                    raise TooOld(endpoint.since) from None
                 wait = await self._make_room(failure.retry_after) if failure.status == 429 else None
                 if wait is None or not retries:
                     raise

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from honcho import api_types
 from honcho.http import routes
 from pydantic import TypeAdapter, ValidationError
 
@@ -42,7 +43,7 @@ UPDATE_WORKSPACE = Endpoint("PUT", routes.workspace, Resource)
 DELETE_WORKSPACE = Endpoint("DELETE", routes.workspace, object)
 SEARCH_WORKSPACE = Endpoint("POST", routes.workspace_search, list[HonchoMessage])
 ASK_WORKSPACE = Endpoint("POST", routes.workspace_chat, replies.ChatReply, "3.1")
-QUEUE = Endpoint("GET", routes.workspace_queue_status, replies.QueueStatus)
+QUEUE = Endpoint("GET", routes.workspace_queue_status, api_types.QueueStatusResponse)
 DREAM = Endpoint("POST", routes.workspace_schedule_dream, object)
 
 PEERS = Endpoint("POST", routes.peers_list, ReplyPage[Resource])
@@ -52,15 +53,15 @@ SEARCH_PEER = Endpoint("POST", routes.peer_search, list[HonchoMessage])
 ASK_PEER = Endpoint("POST", routes.peer_chat, replies.ChatReply)
 CARD = Endpoint("GET", routes.peer_card, replies.PeerCard)
 SET_CARD = Endpoint("PUT", routes.peer_card, replies.PeerCard)
-PEER_CONTEXT = Endpoint("GET", routes.peer_context, replies.PeerContext)
-REPRESENTATION = Endpoint("POST", routes.peer_representation, replies.PeerRepresentation)
+PEER_CONTEXT = Endpoint("GET", routes.peer_context, api_types.PeerContextResponse)
+REPRESENTATION = Endpoint("POST", routes.peer_representation, api_types.RepresentationResponse)
 
 SESSIONS = Endpoint("POST", routes.sessions_list, ReplyPage[Resource])
 CREATE_SESSION = Endpoint("POST", routes.sessions, Resource)
 DELETE_SESSION = Endpoint("DELETE", routes.session, object)
 SEARCH_SESSION = Endpoint("POST", routes.session_search, list[HonchoMessage])
-SESSION_CONTEXT = Endpoint("GET", routes.session_context, replies.SessionContext)
-SUMMARIES = Endpoint("GET", routes.session_summaries, replies.SessionSummaries)
+SESSION_CONTEXT = Endpoint("GET", routes.session_context, api_types.SessionContextResponse)
+SUMMARIES = Endpoint("GET", routes.session_summaries, api_types.SessionSummariesResponse)
 MEMBERS = Endpoint("GET", routes.session_peers, ReplyPage[Resource])
 MEMBER_FLAGS = Endpoint("GET", routes.session_peer_config, dict[str, object])
 SET_MEMBER_FLAGS = Endpoint("PUT", routes.session_peer_config, object)

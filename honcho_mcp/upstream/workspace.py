@@ -5,20 +5,13 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
 
+from honcho.api_types import PeerContextResponse, QueueStatusResponse, SessionContextResponse
+
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.client import HonchoClient
 from honcho_mcp.upstream.endpoints import Endpoint
-from honcho_mcp.upstream.errors import HonchoFailure, TooOld, unless_missing
-from honcho_mcp.upstream.replies import (
-    Conclusion,
-    HonchoMessage,
-    Json,
-    PeerContext,
-    QueueStatus,
-    ReplyPage,
-    Resource,
-    SessionContext,
-)
+from honcho_mcp.upstream.errors import HonchoFailure, unless_missing
+from honcho_mcp.upstream.replies import Conclusion, HonchoMessage, Json, ReplyPage, Resource
 
 T = TypeVar("T")
 PAGE_SIZE = 100
@@ -34,29 +27,14 @@ class Workspace:
         return Workspace(self.client, name)
 
     async def send(self, endpoint: Endpoint[T], *ids: str, **options: Any) -> T:
-        """One request. `options` are `body`, `timeout` and the query. Fields that are None are left out."""
-        return endpoint.parse(await self._request(endpoint, *ids, **options))
+        """One request, with the options of `HonchoClient.request`."""
+        return endpoint.parse(await self.client.request(endpoint, self.name, *ids, **options))
 
     async def send_json(self, endpoint: Endpoint[T], *ids: str, **options: Any) -> Any:
         """The reply is checked too, but is given as Honcho sent it, for tools that pass it on."""
-        reply = await self._request(endpoint, *ids, **options)
+        reply = await self.client.request(endpoint, self.name, *ids, **options)
         endpoint.parse(reply)
         return reply
-
-    async def _request(
-        self, endpoint: Endpoint[T], *ids: str, body: Any = None, timeout: float | None = None, **query: Any
-    ) -> Any:
-        if isinstance(body, dict):
-            body = {key: value for key, value in body.items() if value is not None}
-        try:
-            return await self.client.request(
-                endpoint.method, endpoint.path, self.name, *ids, body=body, query=query, timeout=timeout
-            )
-        except HonchoFailure as failure:
-            # Honcho names an object that it lacks. Only a route that it lacks gets the bare words.
-            if endpoint.since and (failure.status == 405 or failure.detail == "Not Found"):
-                raise TooOld(endpoint.since) from None
-            raise
 
     async def _page(
         self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None, **query: Any
@@ -112,7 +90,7 @@ class Workspace:
         endpoint, ids = (endpoints.UPDATE_PEER, [peer]) if peer else (endpoints.UPDATE_WORKSPACE, [])
         await self.send(endpoint, *ids, body={"metadata": metadata})
 
-    async def queue(self) -> QueueStatus:
+    async def queue(self) -> QueueStatusResponse:
         return await self.send(endpoints.QUEUE)
 
     async def delete(self) -> None:
@@ -129,7 +107,7 @@ class Workspace:
     async def get_or_create_peer(self, peer: str) -> Resource:
         return await self.send(endpoints.CREATE_PEER, body={"id": peer})
 
-    async def peer_context(self, observer: str, target: str) -> PeerContext | None:
+    async def peer_context(self, observer: str, target: str) -> PeerContextResponse | None:
         return await unless_missing(
             self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=PAGE_SIZE)
         )
@@ -152,10 +130,10 @@ class Workspace:
     async def set_member_flags(self, session: str, peer: str, flags: Json) -> None:
         await self.send(endpoints.SET_MEMBER_FLAGS, session, peer, body=flags)
 
-    async def context(self, session: str, query: Json) -> SessionContext:
+    async def context(self, session: str, query: Json) -> SessionContextResponse:
         """Empty when a peer that `query` names does not exist yet."""
         found = await unless_missing(self.send(endpoints.SESSION_CONTEXT, session, **query))
-        return found or SessionContext(messages=[])
+        return found or SessionContextResponse(id=session, messages=[])
 
     async def delete_session(self, session: str) -> None:
         await unless_missing(self.send(endpoints.DELETE_SESSION, session))

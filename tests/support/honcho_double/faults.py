@@ -18,6 +18,7 @@ class Fault:
     code: int | None = None
     retry_after: float | str | None = None
     event: threading.Event | None = None
+    body: object = None
 
     @classmethod
     def delay(cls, seconds):
@@ -33,6 +34,11 @@ class Fault:
     def lost_reply(cls, status=None):
         """Commit, then drop the connection or answer `status`."""
         return cls("lost_reply", code=status)
+
+    @classmethod
+    def other_reply(cls, body):
+        """Commit, then answer 200 with `body`."""
+        return cls("lost_reply", code=200, body=body)
 
     @classmethod
     def late_commit(cls, after, status=None):
@@ -53,6 +59,8 @@ class Fault:
         """What the client gets in place of Honcho's reply; None drops the connection."""
         if self.code is None:
             return None
+        if self.body is not None:
+            return Reply(self.code, self.body)
         headers = {} if self.retry_after is None else {"Retry-After": self.retry_after}
         return Reply(self.code, {"detail": responses.get(self.code, "Error")}, headers)
 
