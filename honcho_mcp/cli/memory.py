@@ -91,7 +91,7 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
 @click.command()
 @json_option
 def recall(as_json: bool) -> None:
-    """Show the exact text that honcho_get_context or a hook last gave a model."""
+    """Show the exact text that a tool or a hook last recalled for a model."""
     note = last_recall(person())
     if note is None:
         report(

@@ -158,7 +158,7 @@ async def _check_command(target: InstallTarget, server: Server, terminal: Status
 
 
 def _compare(name: str, server: Server, text: str, terminal: Status) -> Check | None:
-    """Whether memory goes to the same place from the host, whose `honcho_status` said `text`."""
+    """Whether memory goes to the same place from the host, whose status said `text`."""
     rows = dict(line.split(": ", 1) for line in text.splitlines() if ": " in line)
     if "memory" in rows:
         fix = "Check HONCHO_ENABLED in the entry, and any policy file."

@@ -8,10 +8,13 @@ from sqlalchemy import Row, bindparam, exists, select
 
 from honcho_mcp.journal.schema import forks, group_conversations, guarded_calls, places, project_visits
 from honcho_mcp.journal.sessions import Session, group_columns, group_of
-from honcho_mcp.journal.statements import Db, upsert
+from honcho_mcp.journal.statements import Db, current_time, upsert
 from honcho_mcp.model import Group
 
 PlaceKind = Literal["chat", "conversation", "group", "routine", "project"]
+# A guarded call is written down at most this often, so it counts for that much more than its hour.
+CALL_STEP_SECONDS = 30
+_CALL_SECONDS = 3600 + CALL_STEP_SECONDS
 
 
 @dataclass(frozen=True)
@@ -112,13 +115,16 @@ def groups(db: Db, home_id: int) -> set[Group]:
     return {Group(*row) for row in rows}
 
 
-def calls_since(db: Db, home_id: int, moment: float) -> list[GuardedCall]:
-    rows = db.execute(_CALLS_SINCE, {"home": home_id, "since": moment})
-    return [GuardedCall(row.shown, row.client, row.caller, row.at, _place_of(row)) for row in rows]
+def recent_calls(db: Db, home_id: int) -> list[GuardedCall]:
+    now = current_time(db)
+    rows = db.execute(_CALLS_SINCE, {"home": home_id, "since": now - _CALL_SECONDS})
+    calls = [GuardedCall(row.shown, row.client, row.caller, row.at, _place_of(row)) for row in rows]
+    # One from far ahead was written while the clock was wrong.
+    return [call for call in calls if call.at < now + _CALL_SECONDS]
 
 
-def save_call(db: Db, home_id: int, call: GuardedCall, *, keep_since: float) -> None:
-    db.execute(guarded_calls.delete().where(_call.account_id == home_id, _call.at <= keep_since))
+def save_call(db: Db, home_id: int, call: GuardedCall) -> None:
+    db.execute(guarded_calls.delete().where(_call.account_id == home_id, _call.at <= call.at - _CALL_SECONDS))
     row = {"account_id": home_id, "shown": call.shown, "client": call.client, "caller": call.agent}
     upsert(db, guarded_calls, [row | {"at": call.at}], replacing=("at",))
 

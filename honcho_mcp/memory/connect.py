@@ -112,7 +112,7 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
             call = GuardedCall(
                 scope.shown, guard.client_of(scope.caller), agent, scope.caller.runtime.clock(), place
             )
-            calls = guard.to_note(guard.recent(db, home), call, passes_session=bool(where.session))
+            calls = guard.to_note(places.recent_calls(db, home), call, passes_session=bool(where.session))
     if not (is_new or calls):
         return True
     with scope.journal.write(scope.owner) as db:
@@ -124,5 +124,5 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
         if place.group and holder and holder.group != place.group:
             sessions.assign(db, identity.account_ids, scope.session, place.group)
         for call in calls:
-            guard.note(db, home, call)
+            places.save_call(db, home, call)
     return True

@@ -11,7 +11,7 @@ from honcho_mcp.text import fence
 from honcho_mcp.text.removals import Removal, Removals
 
 if TYPE_CHECKING:
-    from honcho_mcp.scope.caller import Caller, Owner
+    from honcho_mcp.scope.caller import Owner
     from honcho_mcp.scope.guard import Objection
     from honcho_mcp.scope.resolve import Scope
     from honcho_mcp.upstream.errors import HonchoFailure
@@ -87,13 +87,6 @@ def with_removals(result: str, removals: Removals) -> str:
     """Adds a sentence for what was redacted, and one for what was removed."""
     said = [f"{verb.capitalize()} {what}." for verb, what in removal_rows(removals).items()]
     return " ".join(filter(None, [result, *said]))
-
-
-def reader_of(caller: "Caller") -> Reader:
-    """For code that serves every kind of caller. A page of this machine's memory reads as the terminal."""
-    if not caller.in_person:
-        return "model"
-    return "terminal" if caller.owner.has_files else "page"
 
 
 def with_cautions(scope: "Scope", text: str, reader: Reader) -> str:

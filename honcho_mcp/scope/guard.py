@@ -13,7 +13,6 @@ from typing import Literal
 
 from honcho_mcp.journal import places
 from honcho_mcp.journal.places import GuardedCall, Place
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Group
 from honcho_mcp.scope import agents, projects
 from honcho_mcp.scope.caller import Caller
@@ -22,9 +21,6 @@ from honcho_mcp.text import ids
 
 Objection = Literal["say_where", "looks_alike", "which_group"]
 
-_SECONDS = 3600
-# A call is written down at most this often, and guards that much longer.
-_STEP_SECONDS = 30
 _ALIKE = 0.75
 # Sessions of one day or one user have much in common anyway.
 _SAME_SESSION = 0.85
@@ -49,12 +45,6 @@ class Claim:
     project_has_own_settings: bool
     # The peer that it named.
     agent: str | None
-
-
-def recent(db: Db, home_id: int) -> list[GuardedCall]:
-    now, span = current_time(db), _SECONDS + _STEP_SECONDS
-    # One from far ahead was written while the clock was wrong.
-    return [call for call in places.calls_since(db, home_id, now - span) if call.at < now + span]
 
 
 def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
@@ -92,12 +82,8 @@ def to_note(calls: list[GuardedCall], call: GuardedCall, *, passes_session: bool
     return [
         call._replace(agent=name)
         for name in names
-        if name not in earlier or not 0 <= call.at - earlier[name].at < _STEP_SECONDS
+        if name not in earlier or not 0 <= call.at - earlier[name].at < places.CALL_STEP_SECONDS
     ]
-
-
-def note(db: Db, home_id: int, call: GuardedCall) -> None:
-    places.save_call(db, home_id, call, keep_since=call.at - _SECONDS - _STEP_SECONDS)
 
 
 def client_of(caller: Caller) -> str:

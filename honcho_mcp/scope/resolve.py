@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import sessions
+from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
@@ -112,6 +112,7 @@ class Scope:
 def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] | IdentityQuery:
     """The scope, and what the journal has under its session's id. Or an identity whose plan has steps."""
     journal, has_files, usual = caller.journal, caller.owner.has_files, caller.settings()
+    # What the arguments stand for, as the usual account knows them.
     with journal.read() as db:
         identity, steps = look_up(db, query := IdentityQuery(caller.owner, usual, caller.folders()))
         if steps:
@@ -120,11 +121,11 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
             placing.passed_back(db, identity, where.session) if where.session else (None, False)
         )
         place, group = placing.settle_group(db, identity, where, passed, is_known=is_known)
-        calls = guard.recent(db, identity.home.id)
+        calls = places.recent_calls(db, identity.home.id)
     if group and not (place or where.project):
         where = replace(where, project=guard.project_of(group, calls))
 
-    # A session from elsewhere does not get round the rules of the project that the call names.
+    # The settings, account and agent there. A session from elsewhere does not get round a project's rules.
     named = (place.project if place else None, where.project, *where.other_folders)
     folders, settings = caller.folders(*named), caller.settings(*named)
     with journal.read() as db:
@@ -137,10 +138,7 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
     has_own_rules = settings != usual
 
-    def holder_of(name: str) -> Place | None:
-        with journal.read() as db:
-            return placing.stored_place(db, identity, prefix + name)
-
+    # What it may see.
     is_confined = group is not None and not groups.is_open(group, settings)
     is_guess = place is not None and place is passed and not is_known
     claim = guard.Claim(
@@ -152,7 +150,13 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
         project_has_own_settings=bool(where.project) and has_own_rules,
         agent=agent if where.agent else None,
     )
-    objection = guard.objection(claim, calls)
+    objection = guard.objection(claim, calls) if calls else None
+
+    # The session: the one that was passed back, or else a name that no other place holds.
+    def holder_of(name: str) -> Place | None:
+        with journal.read() as db:
+            return placing.stored_place(db, identity, prefix + name)
+
     if place is None:
         place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
         place = placing.unless_taken(place, holder_of, caller, settings)

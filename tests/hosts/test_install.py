@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 from honcho_mcp.cli.group import commands
 from honcho_mcp.config import jsonc
 from honcho_mcp.hosts.install import contents, places
+from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 from tests.support.installs import (
     APPS,
     FILES,
@@ -272,7 +273,7 @@ def test_bad_choices_are_refused(home, arguments):
 def test_hosts_without_a_file_get_steps_and_uploads(home, host):
     output = cli("install", host, "--url", URL)
     archive = home / ".honcho/mcp/upload/honcho-memory.zip"
-    assert URL in output and str(archive) in output and contents.CUSTOM_INSTRUCTION in output
+    assert URL in output and str(archive) in output and CUSTOM_INSTRUCTION in output
     with zipfile.ZipFile(archive) as opened:
         assert opened.namelist() == ["honcho-memory/SKILL.md"]
     cli("uninstall", host)

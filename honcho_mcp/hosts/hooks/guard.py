@@ -12,11 +12,8 @@ from honcho_mcp.config.paths import comparable, config_file, data_dir, dedicated
 from honcho_mcp.hosts.hooks import shell
 from honcho_mcp.hosts.hooks.events import Event
 from honcho_mcp.hosts.hooks.tool_use import PATCHED_FILE
+from honcho_mcp.results.instructions import PRIVATE_FOLDER
 
-_REFUSAL = (
-    "This call names honcho-mcp's config or data folder, which holds credentials and private memory. "
-    "Use the honcho tools (honcho_search, honcho_get_config, honcho_set_config), or ask the person."
-)
 _COMMAND_KEYS = ("command", "commands", "cmd", "script", "code")
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "target_directory", "path")
 # What is written or searched for may mention any path.
@@ -26,7 +23,7 @@ _TEXT_KEY = r"(?i)content|text|string|^new_source|^(?:pattern|query|prompt|descr
 def refusal(event: Event) -> str:
     """Empty if the call may go ahead."""
     protected = _protected(event.folders)
-    return _REFUSAL if any(_is_within(path, protected) for path in _named_paths(event)) else ""
+    return PRIVATE_FOLDER if any(_is_within(path, protected) for path in _named_paths(event)) else ""
 
 
 def _protected(projects: tuple[str, ...]) -> set[str]:

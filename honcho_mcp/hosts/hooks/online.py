@@ -12,13 +12,13 @@ from honcho_mcp.hosts.hooks.events import Answer, time_limit
 from honcho_mcp.memory import forking, recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import lines, turns
+from honcho_mcp.results.instructions import HOOKS_RECORD
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.sync.sender import flush, sending
 from honcho_mcp.text.clean import clean
 
 # Claude Code passes on 10,000 characters.
 _MOST_TOKENS = 2_400
-_ADVICE = "Pass this `session` to the honcho tools. Hooks do the recording here."
 
 
 def start(conversation: HookConversation, respond: Callable[[Answer], None]) -> None:
@@ -65,7 +65,7 @@ def _recall(
             recall.save(recalled, text)
             if conversation.event.kind == "start":
                 session, mode, *rest = text.split("\n")
-                text = "\n".join([session, mode, *lines.as_notes([_ADVICE]), *rest])
+                text = "\n".join([session, mode, *lines.as_notes([HOOKS_RECORD]), *rest])
             respond(Answer(context=text))
 
     if conversation.settings.enabled:

@@ -22,6 +22,7 @@ from honcho_mcp.hosts.install.own_plugin import Recorder, find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.server_entry import CAPTURE, Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
+from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 
 
 @dataclass(frozen=True)
@@ -228,7 +229,7 @@ def _plan_skills(plan: InstallPlan) -> None:
     folder, uploads = data_dir() / "upload", contents.uploads()
     plan.set_copies({folder: uploads})
     archives = "\n".join(str(folder / name) for name in uploads if Path(name).suffix == ".zip")
-    words = {"archives": archives, "instruction": contents.CUSTOM_INSTRUCTION}
+    words = {"archives": archives, "instruction": CUSTOM_INSTRUCTION}
     plan.steps += [step.format_map(words) for step in host.skill_steps]
 
 

@@ -11,6 +11,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.approvals import ApprovalNeeded, waiting
 from honcho_mcp.memory.sign_in import credentials, pending
 from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.results.instructions import AFTER_SIGN_IN
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
@@ -22,7 +23,6 @@ from honcho_mcp.web.sign_in.pages import SignInPages, serving
 
 # A call that comes sooner is a model repeating itself. A later one may be for a tab that was closed.
 _REOPEN_SECONDS = 20
-_AFTERWARDS = "When they say it is done, call honcho_status. Never ask for a key."
 _USE_A_TERMINAL = (
     "No browser can open here. Have the person run `honcho-mcp login` in a terminal. Never ask for a key."
 )
@@ -116,10 +116,12 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
     if prompt.user_code:
         flow.tell(
             f"Ask the person to open {prompt.link} and enter the code {prompt.user_code} {within}. "
-            f"Give the code to nobody else. {_AFTERWARDS}"
+            f"Give the code to nobody else. {AFTER_SIGN_IN}"
         )
     elif prompt.opened:
-        text = f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}. {_AFTERWARDS}"
+        text = (
+            f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}. {AFTER_SIGN_IN}"
+        )
         flow.tell(text, lambda: prompt.link)
     else:
         raise UserError(_USE_A_TERMINAL)
@@ -132,7 +134,7 @@ async def _ask_for_key(caller: Caller, target: SignInTarget, pages: SignInPages,
     elif await in_thread(open_browser, pages.key_link(target)):
         flow.tell(
             "A page on this machine is open in the person's browser for two minutes. "
-            f"Ask them to paste their Honcho key there, not in this chat. {_AFTERWARDS}",
+            f"Ask them to paste their Honcho key there, not in this chat. {AFTER_SIGN_IN}",
             partial(pages.key_link, target),
         )
     else:
