@@ -65,3 +65,29 @@ def test_a_person_is_told_of_commands_and_not_of_tools(machine, honcho):
     for said in (machine.run("status").stdout, machine.run("setup").stdout):
         assert "`honcho-mcp setup --user NAME`" in said
         assert "honcho_setup" not in said + signed_out
+
+
+def test_a_person_is_given_a_step_of_their_own(machine):
+    with machine.serve() as host:
+        host.call("honcho_record_turn", user_message="My locker is called quokka")
+    [message] = machine.json("search", "quokka")
+    fact = machine.json("remember", "Keeps bees")
+    machine.run("pin", "add", "Be brief")
+    [pin] = machine.json("pin")
+    secret = "sk-ant-api03-" + "Zq7xW2" * 12
+    steps = [
+        (("forget", pin["id"]), 1, "`honcho-mcp pin remove`"),
+        (("forget", "nothing"), 1, "`honcho-mcp search`"),
+        (("forget", "elsewhere/nothing"), 1, "No such session"),
+        (("forget", message["id"], "--yes"), 0, "delete that too"),
+        (("forget", fact["id"], "--yes"), 0, "forget that too"),
+        (("setup", "--display-name", "Pip"), 1, "Give --agent"),
+        (("setup", "--workspace", secret), 1, "`honcho-mcp login --key`"),
+        (("config", "peerName", secret), 1, "`honcho-mcp login --key`"),
+        (("pin", "add", f"Be{' ' * 90}kind"), 1, "blank space"),
+    ]
+    for command, code, step in steps:
+        done = machine.run(*command, code=code)
+        said = done.stdout + done.stderr
+        assert step in said, command
+        assert "honcho_" not in said and "the person" not in said, command
