@@ -13,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 
-from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
+from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
 from honcho_mcp.tools.server import ToolFilter
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import Machine

@@ -1,11 +1,11 @@
-"""Where the shared config file and our own data live."""
+"""Where the shared config file, our own data and the skills that we ship live."""
 
 import os
 import re
 import sys
 from pathlib import Path
 
-# Everything that the functions below depend on.
+# Every variable that the functions below depend on.
 LOCATION_VARIABLES = (
     "HONCHO_CONFIG_DIR",
     "HONCHO_CONFIG_PATH",
@@ -13,6 +13,8 @@ LOCATION_VARIABLES = (
     "HOME",
     "USERPROFILE",
 )
+
+SKILL_NAMES = ("honcho-memory", "honcho-setup")
 
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}")
 
@@ -53,3 +55,10 @@ def dedicated_file() -> Path | None:
     if named is None:
         return None
     return absolute(named) if named.startswith("~") else Path(named)
+
+
+def skills_dir() -> Path:
+    """Beside the package in a checkout, and inside it in a wheel."""
+    package = Path(__file__).resolve().parents[1]
+    inside = package / "skills"
+    return inside if inside.is_dir() else package.parent / "skills"

@@ -5,7 +5,7 @@ from typing import Any
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
+from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
 
 _PROMPTS = {
     "setup": (

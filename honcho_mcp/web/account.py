@@ -19,7 +19,7 @@ from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import bearers
 from honcho_mcp.web.access.browsers import Browsers, redirect
-from honcho_mcp.web.access.owners import MemberOwner
+from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.address import UI_PATH
 from honcho_mcp.web.oauth.consent import SIGN_IN_PATH, database_down, page_route
 from honcho_mcp.web.oauth.endpoints import Handler

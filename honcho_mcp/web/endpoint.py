@@ -19,10 +19,10 @@ from honcho_mcp.text import ids
 from honcho_mcp.tools.server import ToolFilter, without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
-from honcho_mcp.web.access.owners import MemberOwner
+from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
 from honcho_mcp.web.middleware import REQUEST_LOG, RequestLog
-from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, oauth_error, unavailable
+from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, ErrorResponse, oauth_error, unavailable
 from honcho_mcp.web.oauth.sign_in_requests import UNNAMED
 from honcho_mcp.web.service import Service
 from honcho_mcp.web.transport import REQUESTER, Requester, http_server
@@ -32,11 +32,6 @@ _RECORDING_TOOL = "honcho_record_turn"
 _SLOW_TOOLS = ("honcho_chat", "chat", "workspace_chat")
 _SIGNED_OUT = "Honcho no longer accepts this connection's sign-in. Connect again; recorded turns are kept."
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
-
-
-class _Refused(Exception):
-    def __init__(self, response: Response) -> None:
-        self.response = response
 
 
 class _PeekedCall(NamedTuple):
@@ -78,7 +73,7 @@ class McpEndpoint:
                     send = await self._while_signed_in(request, requester.owner, send)
                 if asked.tool not in self._readers and not requester.read_only:
                     await in_thread(members.note_writer, requester.owner)
-        except _Refused as refusal:
+        except ErrorResponse as refusal:
             await refusal.response(scope, receive, send)
         except JournalError:
             await unavailable()(scope, receive, send)
@@ -90,7 +85,9 @@ class McpEndpoint:
         service, origin = self._service, self._service.address.origin(request)
         if self._no_auth:
             if any(name in request.headers for name in _FORWARDING):
-                raise _Refused(oauth_error(403, "access_denied", "--no-auth does not serve through a proxy."))
+                raise ErrorResponse(
+                    oauth_error(403, "access_denied", "--no-auth does not serve through a proxy.")
+                )
             values = await in_thread(service.machine_settings)
             return Requester(
                 MachineOwner(journal=service.journal, values=values, workspace=_workspace(request)), origin
@@ -98,22 +95,22 @@ class McpEndpoint:
 
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
-            raise _Refused(
+            raise ErrorResponse(
                 self._challenge(request, f"Sign in with OAuth, or send {self._token_advice}.", None)
             )
         if not secret.startswith(PREFIX):
             problem = (
                 f"Not a token of this server. A Honcho key is never accepted: send {self._token_advice}."
             )
-            raise _Refused(self._challenge(request, problem))
+            raise ErrorResponse(self._challenge(request, problem))
         access = await service.access(request, secret, "access")
         if access is None:
             problem = f"Expired, revoked or for another server. Sign in again, or send {self._token_advice}."
-            raise _Refused(self._challenge(request, problem))
+            raise ErrorResponse(self._challenge(request, problem))
         workspace = _workspace(request)
         owner = service.owner_of(access, workspace)
         if owner is None:
-            raise _Refused(self._challenge(request, _SIGNED_OUT))
+            raise ErrorResponse(self._challenge(request, _SIGNED_OUT))
         if workspace and isinstance(owner, MemberOwner):
             await self._check_workspace(request, owner, workspace)
         grant = access.grant
@@ -139,16 +136,16 @@ class McpEndpoint:
             await self._service.members.check_workspace(member, workspace)
         except HonchoFailure as failure:
             if await self._service.is_signed_out(member):
-                raise _Refused(self._challenge(request, _SIGNED_OUT)) from None
+                raise ErrorResponse(self._challenge(request, _SIGNED_OUT)) from None
             status, code = (403, "access_denied") if failure.is_refusal else (503, "temporarily_unavailable")
-            raise _Refused(
+            raise ErrorResponse(
                 oauth_error(status, code, f"{WORKSPACE_HEADER} cannot be used: {failure}.")
             ) from None
 
     async def _while_signed_in(self, request: Request, member: MemberOwner, send: Send) -> Send:
         """Only a real 401 makes a host show its connect card, so the call that finds out gets one too."""
         if await self._service.is_signed_out(member):
-            raise _Refused(self._challenge(request, _SIGNED_OUT))
+            raise ErrorResponse(self._challenge(request, _SIGNED_OUT))
 
         async def instead() -> Response | None:
             return (
@@ -193,7 +190,7 @@ def _workspace(request: Request) -> str | None:
     try:
         return ids.exact_id(named.encode("latin-1").decode(errors="replace")) if named else None
     except UserError as error:
-        raise _Refused(oauth_error(400, "invalid_request", f"{WORKSPACE_HEADER}: {error}")) from None
+        raise ErrorResponse(oauth_error(400, "invalid_request", f"{WORKSPACE_HEADER}: {error}")) from None
 
 
 def _peek(body: bytes) -> _PeekedCall:

@@ -12,8 +12,8 @@ from honcho_mcp.journal.auth.grants import Access, TokenKind
 from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.web.access.bearers import TokenLookups
+from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.access.members import Members
-from honcho_mcp.web.access.owners import MemberOwner
 from honcho_mcp.web.access.passcode import Passcode
 from honcho_mcp.web.address import Address
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
+from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
 from honcho_mcp.tools.toolsets import TOOLSETS
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from honcho_mcp.hosts.history import forgetting, values
-from honcho_mcp.hosts.history.branches import kept_branch
 from honcho_mcp.hosts.history.records import Record
+from honcho_mcp.hosts.history.tree import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Said
 
@@ -29,7 +29,7 @@ def read(file: str, record: Record) -> Iterator[Item]:
         yield Damage(file, f"{record.position}, node {key[:40]!r}", "it is not a JSON object")
 
     said: dict[str, Said] = {}
-    for number, key in enumerate(kept_branch(parents, label(fields, "current_node"))):
+    for number, key in enumerate(MessageTree(parents).branch(label(fields, "current_node"))):
         position = f"{record.position}, message {number}"
         try:
             message = inner(nodes[key], "message")
@@ -44,8 +44,7 @@ def read(file: str, record: Record) -> Iterator[Item]:
     calls = [key for key, node in nodes.items() if _forgets(node.get("message"))]
     # Only the kept branch was read, so a call under an edited prompt must not bar the prompt before that.
     within_turns = {key: parent for key, parent in parents.items() if calls and not _is_users(nodes[key])}
-    prompts = forgetting.prompts_of(calls, within_turns, said)
-    if messages := list(forgetting.without_turns(said.values(), prompts)):
+    if messages := MessageTree(within_turns, said, calls).messages(said):
         name = label(fields, "conversation_id") or label(fields, "id") or f"{messages[0].at:%Y%m%d-%H%M%S}"
         yield Conversation("chatgpt", name, file, messages)
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from honcho_mcp.hosts.history import forgetting, values
-from honcho_mcp.hosts.history.branches import kept_branch
 from honcho_mcp.hosts.history.records import Record
+from honcho_mcp.hosts.history.tree import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, label, optional
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Said
+from honcho_mcp.model import Role
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -17,30 +18,26 @@ def recognises(fields: Json) -> bool:
 
 def read(file: str, record: Record) -> Iterator[Item]:
     fields = record.fields
-    parents: dict[str, str | None] = {}
-    said: dict[str, Said] = {}
-    calls: list[str] = []
+    tree = MessageTree()
     for number, listed in enumerate(values.required(fields, "chat_messages", list), 1):
         position = f"{record.position}, message {number}"
         try:
             message = values.as_object(listed)
             source_id = label(message, "uuid") or str(number)
             parent = label(message, "parent_message_uuid")
-            parents[source_id] = None if parent == _ROOT else parent or next(reversed(parents), None)
+            tree.parents[source_id] = None if parent == _ROOT else parent or tree.last
             if message.get("sender") not in ("human", "assistant"):
                 raise Unreadable("`sender` is neither human nor assistant")
             if forgetting.has_call(message.get("content")):
-                calls.append(source_id)
+                tree.forgetting_calls.append(source_id)
             if text := _words(message):
                 at = values.time_of(message if message.get("created_at") else fields, "created_at")
-                is_user = message["sender"] == "human"
+                role: Role = "user" if message["sender"] == "human" else "agent"
                 key = values.if_unique(source_id)
-                said[source_id] = Said("user" if is_user else "agent", text, at, source_id, position, key)
+                tree.said[source_id] = Said(role, text, at, source_id, position, key)
         except Unreadable as problem:
             yield Damage(file, position, str(problem))
-    branch = kept_branch(parents, label(fields, "current_leaf_message_uuid"))
-    kept = (said[node] for node in branch if node in said)
-    if messages := list(forgetting.without_turns(kept, forgetting.prompts_of(calls, parents, said))):
+    if messages := tree.messages(tree.branch(label(fields, "current_leaf_message_uuid"))):
         yield Conversation(
             "claude-ai", label(fields, "uuid") or f"{messages[0].at:%Y%m%d-%H%M%S}", file, messages
         )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from honcho_mcp.hosts.history import forgetting, values
-from honcho_mcp.hosts.history.branches import kept_branch
 from honcho_mcp.hosts.history.records import Record, Records, each
+from honcho_mcp.hosts.history.tree import MessageTree
 from honcho_mcp.hosts.history.values import Json, inner, label
 from honcho_mcp.memory.importing.records import Conversation, Item, Said
 
@@ -39,16 +39,13 @@ def read(file: str, records: Records) -> Iterator[Item]:
 
 
 @dataclass
-class _Transcript:
+class _Transcript(MessageTree):
     session: str | None = None
     git_branch: str | None = None
     folders: dict[str, None] = field(default_factory=dict)
-    parents: dict[str, str | None] = field(default_factory=dict)
-    said: dict[str, Said] = field(default_factory=dict)
     # A reply is written a block at a time, and parallel tool calls put some blocks beside the branch.
     reply_of: dict[str, str] = field(default_factory=dict)
     leaf: str | None = None
-    forgetting_calls: list[str] = field(default_factory=list)
 
     def take(self, record: Record) -> None:
         fields, kind = record.fields, record.fields.get("type")
@@ -67,10 +64,9 @@ class _Transcript:
         self.git_branch = self.git_branch or label(fields, "gitBranch")
         # A fork starts with copies of its parent's records, so the last id is this conversation's own.
         self.session = label(fields, "sessionId") or self.session
-        previous = next(reversed(self.parents), None)
         if "parentUuid" not in fields or fields.get("subtype") == "compact_boundary":
             logical = label(fields, "logicalParentUuid")
-            self.parents[node] = logical if logical in self.parents else previous
+            self.parents[node] = logical if logical in self.parents else self.last
         else:
             self.parents[node] = label(fields, "parentUuid")
         if not is_turn:
@@ -95,13 +91,11 @@ class _Transcript:
             )
 
     def kept(self) -> list[Said]:
-        branch = set(kept_branch(self.parents, self.leaf))
+        branch = set(self.branch(self.leaf))
         replies = {reply for node, reply in self.reply_of.items() if node in branch}
-        kept = (
-            said for node, said in self.said.items() if node in branch or self.reply_of.get(node) in replies
+        return self.messages(
+            node for node in self.said if node in branch or self.reply_of.get(node) in replies
         )
-        prompts = forgetting.prompts_of(self.forgetting_calls, self.parents, self.said)
-        return list(forgetting.without_turns(kept, prompts))
 
 
 def _is_speech(fields: Json) -> bool:

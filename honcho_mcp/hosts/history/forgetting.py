@@ -1,6 +1,6 @@
 """A turn that asked to forget something names what was to go, so it is not history."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from honcho_mcp.hosts.forget_calls import is_forgetting
@@ -32,23 +32,6 @@ def has_call(content: object) -> bool:
             if is_call(block.get("name") or block.get("tool"), holder.get("input") or block.get("arguments")):
                 return True
     return False
-
-
-def prompts_of(
-    calls: Iterable[str], parents: Mapping[str, str | None], said: Mapping[str, Said]
-) -> set[Said]:
-    """What the person said to start the turn of each of these nodes, on whichever branch it lies."""
-    prompts, seen = set(), set()
-    for call in calls:
-        node: str | None = call
-        while node is not None and node not in seen:
-            seen.add(node)
-            if (message := said.get(node)) and message.role == "user":
-                prompts.add(message)
-                if not message.is_mid_turn:
-                    break
-            node = parents.get(node)
-    return prompts
 
 
 def without_turns(messages: Iterable[Said], prompts: Collection[Said]) -> Iterator[Said]:

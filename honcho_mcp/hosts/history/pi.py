@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from honcho_mcp.hosts.history import forgetting, values
-from honcho_mcp.hosts.history.branches import kept_branch
 from honcho_mcp.hosts.history.records import Record, Records, each
+from honcho_mcp.hosts.history.tree import MessageTree
 from honcho_mcp.hosts.history.values import Json, inner, label
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Said
 
@@ -21,9 +21,7 @@ def recognises(fields: Json) -> bool:
 def read(file: str, records: Records) -> Iterator[Item]:
     session = _PiTranscript()
     yield from each(file, records, session.take)
-    kept = (session.said[node] for node in kept_branch(session.parents, None) if node in session.said)
-    prompts = forgetting.prompts_of(session.forgetting_calls, session.parents, session.said)
-    messages = list(forgetting.without_turns(kept, prompts))
+    messages = session.messages(session.branch())
     if messages and session.id is None:
         yield Damage(file, "", "its first record is lost, so its project's memory policy cannot be checked")
     elif messages and session.id:
@@ -31,12 +29,9 @@ def read(file: str, records: Records) -> Iterator[Item]:
 
 
 @dataclass
-class _PiTranscript:
+class _PiTranscript(MessageTree):
     id: str | None = None
     folder: str | None = None
-    parents: dict[str, str | None] = field(default_factory=dict)
-    said: dict[str, Said] = field(default_factory=dict)
-    forgetting_calls: list[str] = field(default_factory=list)
 
     def take(self, record: Record) -> None:
         fields = record.fields
@@ -44,9 +39,7 @@ class _PiTranscript:
             self.id, self.folder = label(fields, "id"), label(fields, "cwd")
             return
         node = label(fields, "id") or f"#{len(self.parents)}"
-        self.parents[node] = (
-            label(fields, "parentId") if "parentId" in fields else next(reversed(self.parents), None)
-        )
+        self.parents[node] = label(fields, "parentId") if "parentId" in fields else self.last
         message = inner(fields, "message") if fields.get("type") == "message" else {}
         if message.get("role") not in ("user", "assistant"):
             return

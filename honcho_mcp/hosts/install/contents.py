@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from honcho_mcp.config.files import write_atomic
-from honcho_mcp.config.skills import SKILL_NAMES, skills_dir
+from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
 from honcho_mcp.hosts.install.host_file import digest
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 

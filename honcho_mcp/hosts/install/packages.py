@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import tomlkit
 
 import honcho_mcp
-from honcho_mcp.config.skills import skills_dir
+from honcho_mcp.config.paths import skills_dir
 from honcho_mcp.hosts.install.contents import Contents, read_folder, under, zipped
 from honcho_mcp.hosts.install.table import SERVER_NAME
 

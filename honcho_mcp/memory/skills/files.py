@@ -8,7 +8,7 @@ from pathlib import Path
 from honcho_mcp.config import limits, paths
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
-from honcho_mcp.config.skills import SKILL_NAMES
+from honcho_mcp.config.paths import SKILL_NAMES
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.skills import skill_format
 from honcho_mcp.memory.skills.skill_format import Skill

@@ -1,16 +1,20 @@
-"""A member's Honcho credential, as the journal keeps it."""
+"""A member of a multi-user server, and their Honcho credentials as the journal keeps them."""
 
 import time
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal.auth import owners, tickets
 from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.database import Journal
+from honcho_mcp.scope.caller import Owner
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.links import ApiKey, Credential
+from honcho_mcp.upstream.links import ApiKey, Credential, Link
 from honcho_mcp.upstream.oauth.credential import GrantCredential
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.access.vault import Vault
@@ -66,6 +70,40 @@ class MemberCredential:
             if failure.kind == "not_signed_in":
                 await self.note(refused=True)
             raise
+
+
+@dataclass(kw_only=True)
+class MemberOwner(Owner):
+    """An account on a multi-user server. A request has its grant's credential only; the sender has all."""
+
+    base: Settings
+    credentials: list[MemberCredential]
+
+    def settings(self, project: str | None = None) -> Settings:
+        return self._with(self.credentials[0])
+
+    def every_settings(self) -> list[Settings]:
+        return [self._with(credential) for credential in self.credentials]
+
+    def link(self, settings: Settings) -> Link | None:
+        identity = settings.oauth["id"] if settings.oauth else settings.api_key
+        credential = next((each for each in self.credentials if each.identity == identity), None)
+        return Link(settings.url, credential) if credential and settings.url else None
+
+    def save(self, changes: Mapping[str, object | None]) -> None:
+        fixed = {"mode": "honcho", "workspace": self.values["workspace"], "peerName": self.values["peerName"]}
+        if any(changes.get(key, value) != value for key, value in fixed.items()):
+            raise UserError(
+                "Nothing was changed: on this server the mode, workspace and user are fixed at sign-in. "
+                "To use others, connect again and choose them there."
+            )
+        super().save(changes)
+
+    def _with(self, credential: MemberCredential) -> Settings:
+        settings = self._over(self.base, is_served=True)
+        if credential.grant:
+            return replace(settings, oauth={"id": credential.identity})
+        return replace(settings, api_key=credential.identity)
 
 
 class _JournalGrantStore:

@@ -27,8 +27,7 @@ from honcho_mcp.upstream.oauth import flows
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.upstream.workspace import Workspace
 from honcho_mcp.web.access.bearers import digest
-from honcho_mcp.web.access.credentials import MemberCredential, Secret
-from honcho_mcp.web.access.owners import MemberOwner
+from honcho_mcp.web.access.credentials import MemberCredential, MemberOwner, Secret
 from honcho_mcp.web.access.vault import Vault
 
 PREFIX = "account-"
@@ -84,17 +83,15 @@ class Members:
             for each in stored
             if (secret := self.vault.open(each.sealed)) and secret["url"] == self.url
         ]
-        return (
-            MemberOwner(
-                name=name,
-                journal=journal,
-                values=values,
-                workspace=workspace,
-                base=self._base,
-                credentials=usable,
-            )
-            if usable
-            else None
+        if not usable:
+            return None
+        return MemberOwner(
+            name=name,
+            journal=journal,
+            values=values,
+            workspace=workspace,
+            base=self._base,
+            credentials=usable,
         )
 
     def find(self, name: str) -> MemberOwner | None:

@@ -17,8 +17,8 @@ from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.browsers import Browsers, WrongBrowser
 from honcho_mcp.web.oauth import sign_in_requests
 from honcho_mcp.web.oauth.clients import Clients
-from honcho_mcp.web.oauth.endpoints import Handler
-from honcho_mcp.web.oauth.sign_in_requests import AuthorizationRequest, ErrorRedirect, Purpose, SignInRequest
+from honcho_mcp.web.oauth.endpoints import ErrorResponse, Handler
+from honcho_mcp.web.oauth.sign_in_requests import AuthorizationRequest, Purpose, SignInRequest
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.service import Service
 
@@ -35,7 +35,7 @@ def page_route(path: str, method: str, handler: Handler) -> Route:
     async def answer(request: Request) -> Response:
         try:
             return await handler(request)
-        except ErrorRedirect as refusal:
+        except ErrorResponse as refusal:
             return refusal.response
         except attempts.TooManyAttempts as error:
             response = notice("Too many attempts", explain(error, "page"), status=429)

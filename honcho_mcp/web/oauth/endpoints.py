@@ -1,7 +1,7 @@
 """The endpoints that a host calls itself: metadata, registration, tokens and revocation."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, cast
+from typing import Any
 
 from mcp.server.auth.handlers.register import RegistrationHandler
 from mcp.server.auth.handlers.revoke import RevocationHandler
@@ -30,6 +30,13 @@ _AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
 _CORS = [Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"])]
 
 Handler = Callable[[Request], Awaitable[Response]]
+
+
+class ErrorResponse(Exception):
+    """Ends a request with this answer to the client."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
 
 
 def oauth_error(status: int, code: str, description: str, headers: dict[str, str] | None = None) -> Response:
@@ -121,7 +128,7 @@ class OAuthEndpoints:
 
     def _provider(self, request: Request) -> Any:
         # It lacks the methods of the SDK's protocol that only the handlers we replace would call.
-        return cast(Any, Provider(self._service, self._clients, request))
+        return Provider(self._service, self._clients, request)
 
 
 def _route(path: str, method: str, handler: Handler) -> Route:

@@ -19,18 +19,12 @@ from honcho_mcp.web.access.browsers import SESSION_SECONDS, Browsers, redirect
 from honcho_mcp.web.address import UI_PATH, Address
 from honcho_mcp.web.oauth import redirects
 from honcho_mcp.web.oauth.clients import Clients, OAuthClient, scope_in
+from honcho_mcp.web.oauth.endpoints import ErrorResponse
 
 CODE_SECONDS = 300
 UNNAMED = "Unnamed app"
 _ONCE_ONLY = ("client_id", "redirect_uri", "response_type", "code_challenge", "code_challenge_method")
 _OUR_PAGE = re.compile(rf"{UI_PATH}(/[\w/-]*)?(\?[\w=&%+.~-]*)?", re.A)
-
-
-class ErrorRedirect(Exception):
-    """An error that the client is told of, at a redirect URI that has been checked."""
-
-    def __init__(self, response: Response) -> None:
-        self.response = response
 
 
 @dataclass(frozen=True)
@@ -119,11 +113,11 @@ async def connection(
     asked = AuthorizationRequest(query, client, uri, address.origin(request), address.resource(request))
     challenge = query.get("code_challenge", "")
     if query.get("response_type") != "code":
-        raise ErrorRedirect(asked.fail("unsupported_response_type", "Only response_type=code is supported."))
+        raise ErrorResponse(asked.fail("unsupported_response_type", "Only response_type=code is supported."))
     if query.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
-        raise ErrorRedirect(asked.fail("invalid_request", "PKCE with S256 is required."))
+        raise ErrorResponse(asked.fail("invalid_request", "PKCE with S256 is required."))
     if not all(address.is_resource(request, named) for named in query.getlist("resource") if named):
-        raise ErrorRedirect(
+        raise ErrorResponse(
             asked.fail("invalid_target", f"This server issues tokens only for {asked.resource}")
         )
     return asked
