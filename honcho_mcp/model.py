@@ -1,7 +1,9 @@
 """The shapes that cross the journal's border."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, Literal
 
 Kind = Literal["message", "fact", "pin"]
@@ -123,3 +125,17 @@ class Within:
             and (self.after is None or entry.created_at >= self.after)
             and (self.before is None or entry.created_at < self.before)
         )
+
+
+class Removal(Enum):
+    """What cleaning took out of a text."""
+
+    SECRET = auto()
+    PRIVATE_BLOCK = auto()
+    UNCLOSED_PRIVATE = auto()
+    SCAFFOLDING = auto()
+    RECALLED = auto()
+    DATA_URL = auto()
+
+
+Removals = Counter[Removal]

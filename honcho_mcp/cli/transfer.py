@@ -20,6 +20,7 @@ from honcho_mcp.memory.exporting import formats, salvaging
 from honcho_mcp.memory.exporting.selection import select
 from honcho_mcp.memory.importing import importer
 from honcho_mcp.memory.importing.importer import Outcome
+from honcho_mcp.model import Removal
 from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.results.transfer import describe_import, markdown
@@ -28,7 +29,6 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.sender import flush
-from honcho_mcp.text.removals import Removal
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
 _PATIENCE_SECONDS = 10

@@ -10,11 +10,11 @@ from typing import Any, ClassVar, TypeVar
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, approvals
 from honcho_mcp.journal.approvals import ApprovalRow
+from honcho_mcp.model import Removal, Removals
 from honcho_mcp.scope.caller import Asker, Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
 from honcho_mcp.text.hidden import refuse_hidden, revealed
-from honcho_mcp.text.removals import Removal, Removals
 
 _MOST_WAITING = 20
 _KEPT_SECONDS = 7 * 86_400

@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
-from honcho_mcp.model import Entry, Role, Visibility
+from honcho_mcp.model import Entry, Removals, Role, Visibility
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -18,7 +18,6 @@ from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_statement
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
-from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _SIMILAR_SHOWN = 3

@@ -9,7 +9,7 @@ from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import AddPin, RemovePins
 from honcho_mcp.memory.connect import connect
-from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.model import Entry, Removals, Visibility, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -18,7 +18,6 @@ from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.ids import digest_of, public_id
-from honcho_mcp.text.removals import Removals
 
 
 @dataclass(frozen=True)

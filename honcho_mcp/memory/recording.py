@@ -11,7 +11,7 @@ from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import repeats
 from honcho_mcp.memory.connect import locate, refreshed
-from honcho_mcp.model import Entry, Role
+from honcho_mcp.model import Entry, Removals, Role
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -19,7 +19,6 @@ from honcho_mcp.scope.session_names import SessionHints, name_place
 from honcho_mcp.sync import queueing
 from honcho_mcp.text.clean import admit, kept_id
 from honcho_mcp.text.ids import digest_of, public_id
-from honcho_mcp.text.removals import Removals
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(

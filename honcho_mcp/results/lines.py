@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from honcho_mcp.config.shared_file import HOST
+from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text import fence
-from honcho_mcp.text.removals import Removal, Removals
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Owner

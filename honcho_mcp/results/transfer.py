@@ -8,12 +8,11 @@ from datetime import datetime
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.memory.exporting.selection import Section
 from honcho_mcp.memory.importing.importer import Outcome
-from honcho_mcp.model import Entry
+from honcho_mcp.model import Entry, Removal
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.lines import counted, flat
 from honcho_mcp.scope import groups
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.text.removals import Removal
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text import fence
 from honcho_mcp.text.pasted_code import Code, is_code, is_private_element
-from honcho_mcp.text.removals import Removal, Removals
 from honcho_mcp.text.spans import Span, first_within, holding, merge, pieces_around
 
 _PRIVATE = "private"

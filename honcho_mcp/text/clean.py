@@ -9,9 +9,9 @@ from typing import Any
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.settings import Settings
+from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text.blocks import remove_blocks
 from honcho_mcp.text.ids import digest_of
-from honcho_mcp.text.removals import Removal, Removals
 from honcho_mcp.text.secrets.cards import is_issued
 from honcho_mcp.text.secrets.redaction import redact
 from honcho_mcp.text.secrets.secret_names import Secrecy, secrecy

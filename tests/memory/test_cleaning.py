@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.model import Removal
 from honcho_mcp.results.lines import with_removals
 from honcho_mcp.text.clean import Cleaned, clean, clean_metadata
 from honcho_mcp.text.fence import CLOSING, OPENING, fence
-from honcho_mcp.text.removals import Removal
 from tests.memory.secret_corpus import TOKENS, WEAK
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from honcho_mcp.config.errors import ConfigError
+from honcho_mcp.model import Removal
 from honcho_mcp.text.clean import Cleaned, clean
-from honcho_mcp.text.removals import Removal
 from tests.memory.secret_corpus import HARMLESS, SECRETS, WEAK
 
 

@@ -13,6 +13,7 @@ from honcho_mcp.journal import erasure, notes, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
+from honcho_mcp.model import Removals
 from honcho_mcp.scope import placing, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
@@ -21,7 +22,6 @@ from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.sender import flush
-from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.replies import Json, Resource

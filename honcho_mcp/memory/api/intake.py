@@ -6,11 +6,11 @@ from typing import Any
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
+from honcho_mcp.model import Removals
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_query, admit_statement, clean, clean_metadata
-from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream.replies import Json
 
 _OTHER_IDS = ("scope", "scopes", "sessions", "peer_target", "peer_perspective")

@@ -10,13 +10,12 @@ from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall, live_session, with_account
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.memory.forget.targets import ForgetTarget
-from honcho_mcp.model import Entry
+from honcho_mcp.model import Entry, Removals
 from honcho_mcp.scope.placing import stored_place
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import infer_place
 from honcho_mcp.sync.sender import flush
-from honcho_mcp.text.removals import Removals
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.replies import Json

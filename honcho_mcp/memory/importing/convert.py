@@ -13,12 +13,11 @@ from honcho_mcp.journal.bulk import IMPORTED_FROM
 from honcho_mcp.journal.places import Place
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.records import Conversation, Damage, Line
-from honcho_mcp.model import Entry, Kind
+from honcho_mcp.model import Entry, Kind, Removals
 from honcho_mcp.scope.identity import UNNAMED_USER
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import Cleaned, admit, clean, clean_metadata, kept_id
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
-from honcho_mcp.text.removals import Removals
 
 _MOST_CHARACTERS = {"fact": limits.FACT_CHARACTERS, "pin": limits.PIN_CHARACTERS}
 # These bound what is kept in memory to pair replies with their questions.

@@ -18,13 +18,12 @@ from honcho_mcp.memory.importing.guests import with_guests
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.memory.importing.renames import Renames
 from honcho_mcp.memory.importing.throttle import Throttle
-from honcho_mcp.model import Within
+from honcho_mcp.model import Removals, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import UNNAMED_USER, with_user
 from honcho_mcp.scope.placing import live_session
 from honcho_mcp.sync import queueing
 from honcho_mcp.text import budget
-from honcho_mcp.text.removals import Removals
 
 _DAMAGE_LISTED = 100
 

@@ -12,13 +12,13 @@ from honcho_mcp.config.paths import SKILL_NAMES
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.skills import skill_format
 from honcho_mcp.memory.skills.skill_format import Skill
+from honcho_mcp.model import Removals
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import admit
 from honcho_mcp.text.hidden import refuse_hidden
-from honcho_mcp.text.removals import Removals
 
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
