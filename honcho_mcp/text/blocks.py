@@ -142,12 +142,10 @@ def _tags(text: str, code: Code) -> list[tuple[str, re.Match[str]]]:
         if (name := tag[2].lower()) in _TAG_NAMES and not code.is_just(*tag.span())
     ]
     private = [tag for name, tag in tags if name == _PRIVATE]
-    in_code = {tag.start() for tag in private if not tag[1] and is_code(tag)}
-    closings = sum(bool(tag[1]) for tag in private)
+    in_code = {tag for tag in private if not tag[1] and is_code(tag)}
     # A closing tag to spare shows that one of those was meant for us.
-    if closings > len(private) - closings - len(in_code):
-        return tags
-    return [(name, tag) for name, tag in tags if tag.start() not in in_code]
+    is_meant = sum(1 if tag[1] else -1 for tag in private if tag not in in_code) > 0
+    return [(name, tag) for name, tag in tags if is_meant or tag not in in_code]
 
 
 def _recalled_cuts(text: str, blocks: list[_Block]) -> Iterator[_Cut]:

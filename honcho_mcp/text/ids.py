@@ -11,16 +11,14 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.model import Kind
 from honcho_mcp.text.secrets.redaction import redact
 
+MAX_LENGTH = 100
+_HASH_LENGTH = 10
 _ID = re.compile(r"[A-Za-z0-9_-]{1,512}")
+PUBLIC_ID = re.compile(r"[mfp]_[a-z2-7]{12}")
 
 
 def is_valid(text: str) -> bool:
     return _ID.fullmatch(text) is not None
-
-
-MAX_LENGTH = 100
-_HASH_LENGTH = 10
-_OTHER_CHARACTERS = re.compile(r"[^a-z0-9]+")
 
 
 def short_hash(text: str) -> str:
@@ -74,7 +72,7 @@ def _is_lost_in_slug(character: str) -> bool:
 
 
 def _slug(text: str) -> str:
-    return _OTHER_CHARACTERS.sub("-", text.lower()).strip("-")
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
 
 
 def _transliterated_slug(text: str) -> str:
@@ -86,9 +84,6 @@ def _transliterated_slug(text: str) -> str:
 def _with_hash(readable: str, *, of: str) -> str:
     start = readable[: MAX_LENGTH - _HASH_LENGTH - 1].rstrip("-")
     return f"{start or 'id'}-{short_hash(of)}"
-
-
-PUBLIC_ID = re.compile(r"[mfp]_[a-z2-7]{12}")
 
 
 def digest_of(kind: Kind, text: str) -> str:

@@ -39,15 +39,12 @@ class Code:
         """Whether this is all that a piece of inline code holds."""
         return self.around(start, end) == (start - 1, end + 1)
 
-    def is_markup(self, span: Span) -> bool:
-        return span in self._markup
-
     @cached_property
     def _spans(self) -> list[Span]:
         return [found.span() for found in re.finditer(_CODE, self._text)]
 
     @cached_property
-    def _markup(self) -> set[Span]:
+    def markup(self) -> set[Span]:
         return {span for span in self._spans if re.search(_OTHER_MARKUP, self._text[slice(*span)])}
 
 
@@ -77,7 +74,7 @@ def is_private_element(code: Code, opening: re.Match[str], closing: re.Match[str
     hides_value = not re.search(r"(?:\n|>)[ \t]*\Z", before) or (
         re.search(r"<[^/<>]+>\Z", before) and after.startswith("</")
     )
-    return code.is_markup(sample) and not hides_value
+    return sample in code.markup and not hides_value
 
 
 def _beside(start: int, end: int, text: str) -> tuple[str, str]:

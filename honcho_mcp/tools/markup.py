@@ -5,7 +5,6 @@ closes what the value never opened, or runs to its end. XML that a person pasted
 """
 
 import re
-from collections import deque
 from collections.abc import Collection, Iterator
 
 _CODE = re.compile(
@@ -47,13 +46,12 @@ def swallowed(name: str, value: object, missing: Collection[str]) -> list[str]:
     for text in _texts(value):
         text = _CODE.sub(lambda code: "code" if code["unclosed"] is None else code[0], text)
         text = _MENTION.sub("tag", text)
-        openings = (
+        openings = [
             opening
             for opening in _OPENING.finditer(text)
             if opening["named"] or opening["keyed"] or _name(opening) in missing
-        )
-        last = deque(openings, _MOST_LOOKS)
-        found += [_name(opening) for opening in last if _is_swallowed(opening, name, missing)]
+        ][-_MOST_LOOKS:]
+        found += [_name(opening) for opening in openings if _is_swallowed(opening, name, missing)]
     return list(dict.fromkeys(found))
 
 

@@ -77,6 +77,7 @@ RELAY = "The user sent the following message:\nbook it\n\nPlease address this me
         ("<Private>\n<B>ill</B></Private> hi", "hi"),
         ("<Private><Scan /> shows it</Private> hi", "hi"),
         ("a<Private>x</Private>b", "ab"),
+        ("my SshKey<Private> x</Private> b", "my SshKey b"),
         ("Is PKey<Private> right? <private>x</private>", "Is PKey<Private> right?"),
         ("<private>a PKey<Private> b</private>c", "c"),
         ("Did I go? <private>yes</private>", "Did I go?"),

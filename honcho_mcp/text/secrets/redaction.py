@@ -27,7 +27,8 @@ _NOT_SEED_WORDS = frozenset(("the", "and", "for", "was", "are", "with", "not", "
 
 def redact(text: str, patterns: tuple[str, ...] = ()) -> tuple[str, int]:
     """The text without its secrets, and how many there were. `patterns` are the user's own."""
-    spans = [span for rule in _hinted_rules(text) for span in _secrets(rule, text)]
+    hinted = _hints().Match(text.lower().encode(errors="surrogatepass")) or ()
+    spans = [span for index in hinted for span in _secrets(_RULES[index], text)]
     for position, pattern in enumerate(patterns, start=1):
         spans += (found.span() for found in _own_pattern(pattern, position).finditer(text) if found.group())
     if not spans:
@@ -63,10 +64,6 @@ def _hints() -> Any:
         hints.Add(rule.hint)
     hints.Compile()
     return hints
-
-
-def _hinted_rules(text: str) -> list[rules.Rule]:
-    return [_RULES[index] for index in _hints().Match(text.lower().encode(errors="surrogatepass")) or ()]
 
 
 def _secrets(rule: rules.Rule, text: str) -> Iterator[Span]:

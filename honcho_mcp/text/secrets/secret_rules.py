@@ -67,8 +67,7 @@ TOKENS = (
     _token("sq0atp- sq0csp-", f"{_URL_SAFE}{{22,}}"),  # Square
     _token("shpat_ shpss_ shpca_", f"{_HEX}{{32,}}"),  # Shopify
     _token("SG.", rf"{_URL_SAFE}{{20,}}\.{_URL_SAFE}{{30,}}"),  # SendGrid
-    _token("xkeysib-", f"{_URL_SAFE}{{40,}}"),  # Brevo
-    _token("pypi-Ag", f"{_URL_SAFE}{{40,}}"),
+    _token("xkeysib- pypi-Ag", f"{_URL_SAFE}{{40,}}"),  # Brevo, PyPI
     _token("rubygems_ dop_v1_ doo_v1_ sbp_ dapi pul-", f"{_HEX}{{32,}}"),  # ...Supabase, Databricks, Pulumi
     _token("dckr_pat_ sb_secret_ tskey- hvs. hvb.", f"{_URL_SAFE}{{24,}}"),  # Docker...Tailscale, Vault
     _token("dp.pt. dp.st.", rf"(?:\w+\.)?{_ALNUM}{{40,}}"),  # Doppler
