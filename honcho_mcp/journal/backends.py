@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
-from honcho_mcp.journal import traces
+from honcho_mcp.journal import erasure, traces
 from honcho_mcp.journal.integrity.damage import Inspector
 from honcho_mcp.journal.statements import Db
 
@@ -212,7 +212,7 @@ class Postgres:
 
     def scrub(self) -> bool:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-            db.exec_driver_sql("VACUUM entries, entry_terms, notes, outbox")
+            db.exec_driver_sql(f"VACUUM {', '.join(erasure.TABLES)}")
         return True
 
     def scrub_in_steps(self) -> Scrubbing:

@@ -3,14 +3,29 @@
 import uuid
 from collections.abc import Sequence
 
-from honcho_mcp.journal import accounts, entries, notes, outbox
+from honcho_mcp.journal import accounts, cache, entries, outbox, schema
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry
 
-# Every note that may hold recalled text has a key that starts so.
-CACHE = "cache "
+# Where else than in `entries` and its index an erasure deletes what was said: one column of each table.
+QUOTING_COLUMNS = (
+    schema.outbox.c.payload,
+    schema.cache.c.value,
+    schema.open_turns.c.prompts,
+    schema.approvals.c.summary,
+    schema.account_states.c.error,
+)
+# Every table that holds what was said, or anything made from it. Names go only with a whole account.
+TABLES = (
+    *("entries", "entry_terms", *(column.table.name for column in QUOTING_COLUMNS)),
+    *("sessions", "lanes", "conversations", "imported_threads", "agent_names"),
+    *("places", "group_conversations", "guarded_calls", "forks", "project_visits"),
+    *("accounts", "workspaces", "owners"),
+)
+# These hold secrets and bookkeeping, and nothing of anyone's memory.
+EXEMPT_TABLES = ("alembic_version", "import_paces", "credentials", "clients", "grants", "tokens", "tickets")
 
 
 def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
@@ -25,7 +40,7 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     for start in range(0, len(jobs), 500):
         outbox.finish(db, jobs[start : start + 500])
     entries.erase(db, stored)
-    notes.drop_starting_with(db, [account.id for account in accounts.of_owner(db, home.owner)], CACHE)
+    cache.drop_text(db, [account.id for account in accounts.of_owner(db, home.owner)])
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs
 

@@ -1,11 +1,25 @@
 """One row for each lane that has jobs: who is sending it, or how long it rests."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists, or_, select
 
-from honcho_mcp.journal.schema import accounts, lanes, outbox
+from honcho_mcp.journal.schema import accounts, import_paces, lanes, outbox
 from honcho_mcp.journal.statements import Db, current_time, upsert
+
+_PACE_SECONDS = 60
+
+
+class Pace(NamedTuple):
+    """How fast an import's lanes may go with one credential."""
+
+    gap: float
+    next_step_at: float
+    # Requests that were under way together are refused together, and count as one.
+    has_stepped: bool
+    has_waited: bool = False
+
 
 _c = lanes.c
 _THIS = _c.account_id == bindparam("account"), _c.name == bindparam("lane")
@@ -24,6 +38,9 @@ _HAS_JOBS = exists().where(
 )
 _CLOSE = lanes.delete().where(*_THIS, _c.holder == bindparam("sender"), ~_HAS_JOBS)
 _OWNERS = select(accounts.c.owner).where(exists().where(_c.account_id == accounts.c.id)).distinct()
+_PACE = select(*(import_paces.c[name] for name in Pace._fields)).where(
+    import_paces.c.credential == bindparam("credential"), import_paces.c.expires_at > bindparam("now")
+)
 
 
 def open_for(db: Db, keys: Collection[tuple[int, str]], *, urgent: bool) -> None:
@@ -82,3 +99,15 @@ def release(db: Db, account_id: int, lane: str, sender: str, *, rest: float, sta
 def end_rests(db: Db, account_ids: Sequence[int]) -> None:
     resting = lanes.update().where(_c.account_id.in_(account_ids), _c.holder.is_(None))
     db.execute(resting.values(busy_until=0.0, stalls=0))
+
+
+def pace(db: Db, credential: str) -> Pace | None:
+    row = db.execute(_PACE, {"credential": credential, "now": current_time(db)}).first()
+    return Pace(*row) if row else None
+
+
+def set_pace(db: Db, credential: str, new: Pace) -> None:
+    now = current_time(db)
+    db.execute(import_paces.delete().where(import_paces.c.expires_at <= now))
+    values = new._asdict() | {"expires_at": now + _PACE_SECONDS}
+    upsert(db, import_paces, [{"credential": credential, **values}], replacing=tuple(values))

@@ -290,13 +290,22 @@ open_turns = Table(
     Column("saved_at", Double, nullable=False),
 )
 
-notes = Table(
-    "notes",
+cache = Table(
+    "cache",
     metadata,
     _account_id(primary_key=True),
-    Column("key", Text, primary_key=True),
+    *_columns(Text, "kind", "key", primary_key=True),
     Column("value", JSON, nullable=False),
     Column("updated_at", Double, nullable=False),
+)
+
+# By a credential's fingerprint, since Honcho's limit does not know our accounts. A row lapses in a minute.
+import_paces = Table(
+    "import_paces",
+    metadata,
+    Column("credential", Text, primary_key=True),
+    *_columns(Double, "gap", "next_step_at", "expires_at", nullable=False),
+    *_columns(Boolean, "has_stepped", "has_waited", nullable=False),
 )
 
 # The rest serves HTTP.

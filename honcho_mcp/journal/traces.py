@@ -15,7 +15,7 @@ from typing import Any
 from sqlalchemy import Column, Table
 from sqlalchemy.exc import OperationalError
 
-from honcho_mcp.journal import schema, text_index
+from honcho_mcp.journal import erasure, schema, text_index
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.journal.text_index import NEXT, RETIRED
 
@@ -39,7 +39,7 @@ def steps(db: Db) -> Iterator[Step]:
     yield from _renew_index(db)
     yield from _drop_index(db, RETIRED)
     yield from _overwrite(db, schema.entries.c.content, _around_erased(db))
-    for column in (schema.notes.c.value, schema.outbox.c.payload):
+    for column in erasure.QUOTING_COLUMNS:
         ids = db.exec_driver_sql(f"SELECT rowid FROM {column.table.name} ORDER BY rowid").scalars().all()
         if len(ids) <= _ROWS_AT_ONCE:
             yield _refill(column.table)

@@ -12,10 +12,9 @@ import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, entries, erasure, notes, places
+from honcho_mcp.journal import accounts, cache, entries, places
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.notes import Note
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import pins, remote_context, searching
 from honcho_mcp.memory.connect import connect
@@ -33,7 +32,6 @@ from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
-_LAST_RECALL = f"{erasure.CACHE}last recall "
 _REUSE_SECONDS = 60
 _REFRESH_SECONDS = 1
 # About what a fact and a match cost, with the other sections' shares.
@@ -121,7 +119,7 @@ def save(recalled: Recalled, text: str) -> None:
     source = ((binding and binding.store) or link.fingerprint) if link else ""
 
     def change(db: Db) -> None:
-        notes.put(db, home, _LAST_RECALL + source, text)
+        cache.put(db, home, "last recall", {source: text})
         if recalled.position and scope.place.project:
             places.save_visit(db, home, scope.place.project, recalled.position)
         if recalled.is_fresh:
@@ -134,7 +132,7 @@ def save(recalled: Recalled, text: str) -> None:
         scope.caller.runtime.in_background(object(), lambda: _write(recalled, change))
 
 
-def last_recall(caller: Caller) -> Note | None:
+def last_recall(caller: Caller) -> cache.Cached | None:
     """The exact text last given to a model, unless no credential in use yields the store that it is from."""
     owner = caller.owner
     home = usual_identity(caller).home
@@ -142,8 +140,8 @@ def last_recall(caller: Caller) -> Note | None:
     with caller.journal.read() as db:
         known = Bindings.of_owner(db, owner.name).known
         sources = {"", *in_use, *(each.store for key, each in known.items() if key[0] in in_use)}
-        found = [note for source in sources if (note := notes.get(db, home.id, _LAST_RECALL + source))]
-    return max(found, key=lambda note: note.updated_at, default=None)
+        found = [each for source in sources if (each := cache.get(db, home.id, "last recall", source))]
+    return max(found, key=lambda each: each.updated_at, default=None)
 
 
 def _read_journal(asked: Recalled) -> Recalled:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from honcho_mcp.journal import erasure, notes, sessions
+from honcho_mcp.journal import cache, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import searching
 from honcho_mcp.model import Entry
@@ -16,7 +16,6 @@ RECENT_TURNS = 12
 _TOKENS_ASKED = 8_000
 _SESSIONS_KEPT = 20
 _TURN_CHARACTERS_KEPT = 1_000
-_SESSION_NOTE = f"{erasure.CACHE}session "
 
 
 @dataclass(frozen=True)
@@ -69,51 +68,46 @@ def without_forgotten(db: Db, scope: Scope, picture: RemoteContext) -> RemoteCon
     return replace(picture, summary="" if is_tainted else picture.summary, **parts)  # type: ignore[arg-type]
 
 
-def _person_key(scope: Scope) -> str:
-    return f"{erasure.CACHE}person {scope.observer_of(scope.identity.user_peer)}"
+def _observer(scope: Scope) -> str:
+    return scope.observer_of(scope.identity.user_peer)
 
 
 def keep(db: Db, scope: Scope, picture: RemoteContext) -> None:
     """Of a picture without what was forgotten, keeps what the journal does not hold anyway."""
     account_id = scope.identity.account.id
     turns = [
-        vars(turn) | {"content": turn.content[:_TURN_CHARACTERS_KEPT]}
+        cache.entry_as_json(replace(turn, content=turn.content[:_TURN_CHARACTERS_KEPT]))
         for turn in picture.turns
         if not turn.id
     ]
-    parts = {
-        _SESSION_NOTE + scope.session: {"summary": picture.summary, "turns": turns, "at": picture.taken_at}
-    }
+    session = {"summary": picture.summary, "turns": turns, "at": picture.taken_at}
+    cache.put(db, account_id, "session", {scope.session: session})
+    cache.keep_newest(db, account_id, "session", _SESSIONS_KEPT)
     if not scope.is_confined:
-        facts = [vars(fact) for fact in picture.facts if not fact.id]
-        parts[_person_key(scope)] = {
-            "card": list(map(vars, picture.card)),
+        facts = [cache.entry_as_json(fact) for fact in picture.facts if not fact.id]
+        person = {
+            "card": list(map(cache.entry_as_json, picture.card)),
             "facts": facts,
             "at": picture.taken_at,
         }
-    is_new_session = notes.get(db, account_id, _SESSION_NOTE + scope.session) is None
-    notes.put_all(db, account_id, parts)
-    if is_new_session:
-        for note in notes.starting_with(db, [account_id], _SESSION_NOTE)[:-_SESSIONS_KEPT]:
-            notes.drop(db, account_id, note.key)
+        cache.put(db, account_id, "person", {_observer(scope): person})
 
 
 def mark_failed(db: Db, scope: Scope) -> None:
     """So that the next call asks Honcho itself, and reports what is wrong."""
-    key = _SESSION_NOTE + scope.session
-    if part := notes.value(db, scope.identity.account.id, key):
-        notes.put(db, scope.identity.account.id, key, part | {"failed": True})
+    if part := cache.value(db, scope.identity.account.id, "session", scope.session):
+        cache.put(db, scope.identity.account.id, "session", {scope.session: part | {"failed": True}})
 
 
 def last_good(db: Db, scope: Scope) -> RemoteContext | None:
     account_id = scope.identity.account.id
-    session = notes.value(db, account_id, _SESSION_NOTE + scope.session) or {}
-    person = {} if scope.is_confined else notes.value(db, account_id, _person_key(scope)) or {}
+    session = cache.value(db, account_id, "session", scope.session) or {}
+    person = {} if scope.is_confined else cache.value(db, account_id, "person", _observer(scope)) or {}
     if not (session or person):
         return None
 
     def loaded(part: dict[str, Any], name: str) -> list[Entry]:
-        return [replace(Entry(**item), account_id=account_id) for item in part.get(name, [])]
+        return [cache.entry_from_json(item, account_id) for item in part.get(name, [])]
 
     return RemoteContext(
         loaded(person, "card"),

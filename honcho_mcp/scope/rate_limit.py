@@ -5,11 +5,10 @@ gap between the import's steps, and each step narrows it. The gap is in the jour
 """
 
 from contextlib import suppress
-from typing import NamedTuple
 
 from honcho_mcp.journal import lanes
-from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.lanes import Pace
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.upstream.links import Link
 
@@ -20,15 +19,8 @@ _USUAL_WAIT, _LONGEST_WAIT = 1.0, 2.0
 # The import rests this much longer than the request that was refused, which so goes first.
 _HEAD_START = 0.5
 _CALL_SECONDS = 0.2
-_KEPT_SECONDS = 60
-
-
-class _Pace(NamedTuple):
-    gap: float
-    next_step_at: float
-    # Requests that were under way together are refused together, and count as one.
-    has_stepped: bool
-    has_waited: bool = False
+# No owner's writes wait for it.
+_LOCK = "pace"
 
 
 def give_way(journal: Journal, link: Link, retry_after: float | None) -> float | None:
@@ -38,11 +30,15 @@ def give_way(journal: Journal, link: Link, retry_after: float | None) -> float |
         with journal.read() as db:
             if not lanes.any_not_urgent(db):
                 return None
-        with journal.write(tickets.LOCK, durable=False) as db:
+        with journal.write(_LOCK, durable=False) as db:
             gap = _FIRST_GAP
             if pace := _load(db, link):
                 gap = min(2 * pace.gap, _LONGEST_GAP) if pace.has_stepped else pace.gap
-            _save(db, link, _Pace(gap, current_time(db) + min(wait, _LONGEST_WAIT) + _HEAD_START, False))
+            lanes.set_pace(
+                db,
+                link.fingerprint,
+                Pace(gap, current_time(db) + min(wait, _LONGEST_WAIT) + _HEAD_START, False),
+            )
         return wait if wait <= _LONGEST_WAIT else None
     return None
 
@@ -55,10 +51,10 @@ def let_call_pass(journal: Journal, link: Link) -> None:
     with journal.read() as db:
         if (pace := _load(db, link)) is None or pace.has_waited:
             return
-    with journal.write(tickets.LOCK, durable=False) as db:
+    with journal.write(_LOCK, durable=False) as db:
         if pace := _load(db, link):
             until = max(pace.next_step_at, current_time(db) + _USUAL_WAIT + _CALL_SECONDS)
-            _save(db, link, pace._replace(next_step_at=until, has_waited=True))
+            lanes.set_pace(db, link.fingerprint, pace._replace(next_step_at=until, has_waited=True))
 
 
 def take_step(journal: Journal, link: Link) -> float:
@@ -66,21 +62,17 @@ def take_step(journal: Journal, link: Link) -> float:
     with journal.read() as db:
         if _load(db, link) is None:
             return 0.0
-    with journal.write(tickets.LOCK, durable=False) as db:
+    with journal.write(_LOCK, durable=False) as db:
         pace, now = _load(db, link), current_time(db)
         if pace is None:
             return 0.0
         # A longer wait was set before the clock jumped back.
         if 0 < (wait := pace.next_step_at - now) <= _LONGEST_WAIT + _HEAD_START:
             return wait
-        _save(db, link, _Pace(pace.gap * _NARROWING, now + pace.gap, True))
+        lanes.set_pace(db, link.fingerprint, Pace(pace.gap * _NARROWING, now + pace.gap, True))
         return 0.0
 
 
-def _load(db: Db, link: Link) -> _Pace | None:
-    kept = tickets.get(db, f"pace {link.fingerprint}")
-    return _Pace(**kept) if kept and kept["gap"] > _NO_GAP else None
-
-
-def _save(db: Db, link: Link, pace: _Pace) -> None:
-    tickets.put(db, f"pace {link.fingerprint}", pace._asdict(), _KEPT_SECONDS)
+def _load(db: Db, link: Link) -> Pace | None:
+    pace = lanes.pace(db, link.fingerprint)
+    return pace if pace and pace.gap > _NO_GAP else None

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
-from honcho_mcp.journal import entries, notes
-from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal import cache, entries
+from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync.writers import DELIVERY_KEY
@@ -18,7 +18,6 @@ from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 if TYPE_CHECKING:
     from honcho_mcp.upstream.replies import Conclusion, HonchoMessage
 
-_SEEN = "seen "
 _SEEN_SECONDS = 7 * 86_400
 _DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")
 _LABELLED = re.compile(r"\*\*(Pattern|CONTRADICTION)\*\*(?: \[\w+\])?: (.*)")
@@ -141,14 +140,14 @@ def _fact_here(scope: Scope, fact: Entry, twins: list[Entry]) -> Entry:
 
 def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
     """Keeps all but the text of what only Honcho holds, so that its id can be forgotten even offline."""
-    records = {_SEEN + entry.public_id: vars(entry) | {"content": ""} for entry in shown if not entry.id}
+    records = {
+        entry.public_id: cache.entry_as_json(replace(entry, content="")) for entry in shown if not entry.id
+    }
     if records:
-        notes.drop_starting_with(
-            db, [scope.identity.account.id], _SEEN, before=current_time(db) - _SEEN_SECONDS
-        )
-        notes.put_all(db, scope.identity.account.id, records)
+        cache.drop_older(db, scope.identity.account.id, "seen", _SEEN_SECONDS)
+        cache.put(db, scope.identity.account.id, "seen", records)
 
 
 def seen(db: Db, scope: Scope, identifier: str) -> Entry | None:
-    value = notes.value(db, scope.identity.account.id, _SEEN + identifier)
-    return replace(Entry(**value), account_id=scope.identity.account.id) if value else None
+    value = cache.value(db, scope.identity.account.id, "seen", identifier)
+    return cache.entry_from_json(value, scope.identity.account.id) if value else None

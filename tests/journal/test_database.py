@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries, notes, outbox, schema
+from honcho_mcp.journal import cache, entries, outbox, schema
 from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.outbox import Job
 from tests.support.shelf import Shelf
@@ -34,12 +34,12 @@ def test_a_failure_undoes_inner_writes_too(journal, shelf):
     with pytest.raises(RuntimeError), journal.write("") as db:
         shelf.add("half done")
         assert shelf.find("half") == ["half done"]
-        notes.put(db, shelf.id, "step", 1)
+        cache.put(db, shelf.id, "seen", {"step": 1})
         raise RuntimeError
 
     assert shelf.find("half") == []
     with journal.read() as db:
-        assert notes.get(db, shelf.id, "step") is None
+        assert cache.get(db, shelf.id, "seen", "step") is None
 
 
 def test_writers_on_separate_connections_exclude_each_other(journal_location, shelf):
@@ -47,13 +47,14 @@ def test_writers_on_separate_connections_exclude_each_other(journal_location, sh
         with closing(Journal(journal_location)) as own:
             for _ in range(10):
                 with own.write("", durable=False) as db:
-                    notes.put(db, shelf.id, "count", (notes.value(db, shelf.id, "count") or 0) + 1)
+                    count = cache.value(db, shelf.id, "seen", "count") or 0
+                    cache.put(db, shelf.id, "seen", {"count": count + 1})
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count_up, range(4)))
 
     with shelf.journal.read() as db:
-        assert notes.value(db, shelf.id, "count") == 40
+        assert cache.value(db, shelf.id, "seen", "count") == 40
 
 
 def test_processes_that_start_together_share_one_new_journal(journal_location, journal):

@@ -1,4 +1,6 @@
-from honcho_mcp.journal import accounts, entries, notes, outbox, schema, sessions
+from sqlalchemy import inspect
+
+from honcho_mcp.journal import accounts, cache, entries, erasure, outbox, schema, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.sessions import Session
@@ -124,7 +126,7 @@ def test_deleting_an_account_leaves_none_of_its_rows(journal, shelf):
     shelf.add("green bike")
     with journal.write("") as db:
         sessions.ensure(db, Session(shelf.id, "chat", "chat", "direct"))
-        notes.put(db, shelf.id, "card", "likes bikes")
+        cache.put(db, shelf.id, "person", {"ana": "likes bikes"})
         outbox.add(db, [Job(shelf.id, "chat", "message", {}, 0)])
 
         accounts.delete(db, shelf.account)
@@ -146,29 +148,38 @@ def test_a_session_keeps_what_it_was_first_stored_with(journal, shelf):
         assert sessions.every(db, [shelf.id + 1]) == []
 
 
-def test_notes_are_replaced_and_dropped_by_key(journal, shelf):
+def test_cached_values_are_replaced_by_account_kind_and_key(journal, shelf):
     with journal.write("") as db:
-        notes.put(db, shelf.id, "card", ["old"])
-        notes.put(db, shelf.id, "card", {"new": "é"})
-
-        assert notes.value(db, shelf.id, "card") == {"new": "é"}
-        assert notes.value(db, shelf.id + 1, "card") is None
-        assert notes.drop(db, shelf.id, "card")
-        assert not notes.drop(db, shelf.id, "card")
+        for value in [["old"], {"new": "é"}, "007", "", 7, 1_700_000_000.123456, True, None, []]:
+            cache.put(db, shelf.id, "person", {"ana": value})
+            assert repr(cache.get(db, shelf.id, "person", "ana").value) == repr(value)
+        assert cache.get(db, shelf.id + 1, "person", "ana") is None
+        assert cache.get(db, shelf.id, "session", "ana") is None
 
 
-def test_a_note_keeps_the_type_of_its_value(journal, shelf):
+def test_trimming_the_cache_keeps_the_newest_and_other_kinds(journal, shelf):
     with journal.write("") as db:
-        for value in ["007", "", 7, 1_700_000_000.123456, True, None, []]:
-            notes.put(db, shelf.id, "key", value)
-            assert repr(notes.get(db, shelf.id, "key").value) == repr(value)
+        cache.put(db, shelf.id, "person", {"a": 1})
+        for key in "abcd":
+            cache.put(db, shelf.id, "session", {key: 1})
+            db.execute(schema.cache.update().values(updated_at=schema.cache.c.updated_at - 1))
+        cache.keep_newest(db, shelf.id, "session", 2)
+        assert [key for key in "abcd" if cache.get(db, shelf.id, "session", key)] == ["c", "d"]
+        assert cache.get(db, shelf.id, "person", "a")
 
 
-def test_a_prefix_of_note_keys_is_matched_exactly(journal, shelf):
-    with journal.write("") as db:
-        for key in ("sum_a/1", "SUM_A/1", "sumXa/1"):
-            notes.put(db, shelf.id, key, 1)
+def test_every_table_is_scrubbed_or_exempt(journal):
+    with journal.read() as db:
+        tables = [name for name in inspect(db).get_table_names() if not name.startswith("entry_terms_")]
+    assert sorted([*erasure.TABLES, *erasure.EXEMPT_TABLES]) == sorted(tables)
 
-        assert [note.key for note in notes.starting_with(db, [shelf.id], "sum_a/")] == ["sum_a/1"]
-        notes.drop_starting_with(db, [shelf.id], "sum_a/")
-        assert {note.key for note in notes.starting_with(db, [shelf.id], "")} == {"SUM_A/1", "sumXa/1"}
+
+def test_every_table_goes_with_its_account_or_owner_but_those_that_have_none():
+    def cascades(table):
+        keys = table.foreign_key_constraints
+        return table.name in ("accounts", "owners") or any(
+            key.ondelete == "CASCADE" and cascades(key.referred_table) for key in keys
+        )
+
+    shared = {table.name for table in schema.metadata.sorted_tables if not cascades(table)}
+    assert shared == {"alembic_version", "import_paces", "clients", "tickets"}

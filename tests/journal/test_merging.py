@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from honcho_mcp.journal import accounts, entries, lanes, merging, notes, outbox, sessions
+from honcho_mcp.journal import accounts, bulk, cache, entries, lanes, merging, outbox, sessions
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.model import Visibility, Within
@@ -33,7 +33,7 @@ def test_everything_moves_and_takes_the_users_name(journal, shelf, target):
     queue(shelf, *shelf.add("nice bike", session="someone-app", role="agent", peer="bot"))
     with journal.write("") as db:
         sessions.ensure(db, Session(shelf.id, "someone-app", "someone-app", "project", user_prefix="someone"))
-        notes.put(db, shelf.id, "seen", {"turns": 1})
+        cache.put(db, shelf.id, "seen", {"turns": 1})
 
     merge(shelf, target)
 
@@ -47,8 +47,31 @@ def test_everything_moves_and_takes_the_users_name(journal, shelf, target):
         jobs = outbox.head(db, target.id, "ana-app", 10)
         assert [job.payload["text"] for job in jobs] == ["my bike", "nice bike"]
         assert list(lanes.due(db, target.id, 10)) == ["ana-app"]
-        assert notes.value(db, target.id, "seen") == {"turns": 1}
+        assert cache.value(db, target.id, "seen", "turns") == 1
     assert target.find("bike", sessions=["ana-app"]) == ["my bike", "nice bike"]
+
+
+def test_what_either_knew_of_conversations_agents_and_deliveries_is_kept(journal, shelf, target):
+    [message] = shelf.add("my bike", thread="chat")
+    with journal.write("") as db:
+        sessions.note_activity(db, shelf.id, "chat", "bot", exchange=["new"], exchanged_at=2)
+        sessions.note_activity(db, target.id, "chat", "bot", exchange=["old"], exchanged_at=1, joined=["m"])
+        accounts.name_agents(db, shelf.id, {"juniper": "pip"})
+        accounts.name_agents(db, target.id, {"mochi": "miso"})
+        accounts.note_failure(db, shelf.id, "busy")
+        accounts.set_state(db, target.id, delivered_at=5)
+        bulk.note_exported(db, shelf.id, [message])
+
+    merge(shelf, target)
+
+    with journal.read() as db:
+        [activity] = sessions.activity(db, [target.id], "chat", "bot")
+        assert (activity.exchange, activity.exchanged_at, activity.joined) == (["new"], 2, ["m"])
+        assert accounts.agent_peers(db, [target.id]) == {"juniper": "pip", "mochi": "miso"}
+        state = accounts.state(db, target.id)
+        assert (state.error, state.delivered_at) == ("busy", 5)
+        message.account_id = target.id
+        assert bulk.imported_at(db, message)
 
 
 def test_an_entry_in_both_is_kept_and_sent_once(journal, shelf, target):

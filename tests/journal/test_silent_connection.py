@@ -8,7 +8,7 @@ import httpx
 import pytest
 from sqlalchemy import text
 
-from honcho_mcp.journal import notes
+from honcho_mcp.journal import cache
 from honcho_mcp.journal.database import Journal, JournalError
 from tests.support.http_server import HttpServer
 from tests.support.machine import eventually
@@ -72,7 +72,7 @@ def test_a_silent_replicas_waiting_writers_do_not_get_the_lock_one_by_one(journa
                 pool.submit(behind.add, "queued")
             eventually(lambda: waiting() == 8)
             proxy.silence_at(b"last words", everything=True)
-            notes.put(db, behind.id, "last words", 1)
+            cache.put(db, behind.id, "seen", {"last words": 1})
 
     pool.submit(hold)
     assert proxy.fell_silent.wait(20)

@@ -9,8 +9,9 @@ from itertools import islice
 
 import pytest
 
-from honcho_mcp.journal import accounts, entries, notes, outbox, schema, traces
+from honcho_mcp.journal import accounts, cache, entries, open_turns, outbox, schema, traces
 from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.journal.outbox import Job
 from tests.support.machine import eventually, ids_in
 from tests.support.shelf import Shelf
@@ -42,7 +43,7 @@ def scrub(shelf):
 
 def rows(path):
     with closing(sqlite3.connect(path)) as db:
-        tables = ("accounts", "entries", "notes", "outbox", "entry_terms", "sqlite_sequence")
+        tables = ("accounts", "entries", "cache", "open_turns", "outbox", "entry_terms", "sqlite_sequence")
         names = sorted(db.execute("SELECT name FROM sqlite_master"))
         return names, [db.execute(f"SELECT rowid, * FROM {table}").fetchall() for table in tables]
 
@@ -92,18 +93,23 @@ def test_each_row_near_an_erased_one_fills_a_page_for_a_moment(path, shelf):
 
 
 @pytest.mark.parametrize("rows_at_once", [100, 100_000])
-def test_notes_jobs_and_long_texts_leave_nothing(path, shelf, monkeypatch, rows_at_once):
+def test_cached_values_open_turns_jobs_and_long_texts_leave_nothing(path, shelf, monkeypatch, rows_at_once):
     monkeypatch.setattr("honcho_mcp.journal.traces._ROWS_AT_ONCE", rows_at_once)
     chance = random.Random(0)
     secrets = shelf.add("a long xylograph " * 2_000, metadata={"note": "xylograph"})
     with shelf.journal.write("") as db:
         for _ in range(2_000):
-            notes.put(db, shelf.id, f"note {chance.randrange(900)}", "plain " * chance.randrange(40))
-            notes.put(db, shelf.id, f"cache {chance.randrange(300)}", "xylograph " * chance.randrange(20))
+            cache.put(db, shelf.id, "seen", {str(chance.randrange(900)): "plain " * chance.randrange(40)})
+            secret = "xylograph " * chance.randrange(20)
+            cache.put(db, shelf.id, "person", {str(chance.randrange(300)): secret})
+            session, reply = chance.choice([("a", secret), ("b", "plain")])
+            turn = OpenTurn(workspace="w", session=session, replies=[reply], state="open")
+            open_turns.save(db, shelf.id, str(chance.randrange(600)), turn)
         outbox.add(db, [Job(shelf.id, "lane", "message", {"text": "xylograph"}, 0)])
     erase(shelf, secrets)
     with shelf.journal.write("") as db:
-        notes.drop_starting_with(db, [shelf.id], "cache ")
+        cache.drop_text(db, [shelf.id])
+        open_turns.forget(db, shelf.id, "w", "a")
         outbox.finish(db, outbox.head(db, shelf.id, "lane", 1))
     before = rows(path)
     scrub(shelf)

@@ -9,7 +9,7 @@ import anyio
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.loading import strictest
-from honcho_mcp.journal import erasure, notes, outbox, sessions
+from honcho_mcp.journal import cache, outbox, sessions
 from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
@@ -81,16 +81,16 @@ class ApiCall:
 
     async def workspace_record(self) -> Resource | None:
         """A scoped key cannot tell an empty workspace from a missing one, unless we have written to it."""
-        home, key = self.scope.identity.home, written_note(self.api)
-        was_written = await self.scope.read(lambda db: notes.value(db, home.id, key))
+        home, key = self.scope.identity.home, cache_key(self.api)
+        was_written = await self.scope.read(lambda db: cache.value(db, home.id, "wrote", key))
         return await self.api.own_record(exists=bool(was_written))
 
     def done(self, reply: str | Json) -> Written:
         return Written(reply, self.removals)
 
 
-def written_note(api: Workspace) -> str:
-    return f"{erasure.CACHE}wrote {api.client.link.fingerprint} {api.name}"
+def cache_key(api: Workspace) -> str:
+    return f"{api.client.link.fingerprint} {api.name}"
 
 
 async def perform(

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, entries, notes
+from honcho_mcp.journal import accounts, cache, entries
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, Written, written_note
+from honcho_mcp.memory.api.calls import ApiCall, Written, cache_key
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.scope.caller import Caller
@@ -86,7 +86,7 @@ async def _put_workspace(caller: Caller, api: Workspace, metadata: Json, *, crea
 
     def note() -> None:
         with caller.journal.write(caller.owner.name) as db:
-            notes.put(db, accounts.ensure_home(db, caller.owner.name).id, written_note(api), True)
+            cache.put(db, accounts.ensure_home(db, caller.owner.name).id, "wrote", {cache_key(api): True})
 
     await in_thread(note)
     # So that the next call learns who the user is now.

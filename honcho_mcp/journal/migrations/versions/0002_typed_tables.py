@@ -33,6 +33,8 @@ def upgrade() -> None:
     _upgrade_bindings()
     _upgrade_conversations()
     _upgrade_waiting()
+    _upgrade_cache()
+    op.drop_table("notes")
     _index_passages()
 
 
@@ -197,6 +199,23 @@ def _upgrade_waiting() -> None:
         _required("state"),
         _required("saved_at", sa.Double),
     )
+
+
+def _upgrade_cache() -> None:
+    prefixes = {kind: f"cache {kind} " for kind in ("session", "person", "last recall", "wrote")}
+    cached = [
+        {**note._asdict(), "kind": kind}
+        for kind, prefix in (prefixes | {"seen": "seen "}).items()
+        for note in _notes(prefix)
+    ]
+    _create(
+        "cache", cached, _key("kind key"), _required("value", sa.JSON), _required("updated_at", sa.Double)
+    )
+    times, flags = (
+        _required("gap next_step_at expires_at", sa.Double),
+        _required("has_stepped has_waited", sa.Boolean),
+    )
+    op.create_table("import_paces", *_key("credential"), *times, *flags)
 
 
 def _index_passages() -> None:
