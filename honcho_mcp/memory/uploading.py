@@ -1,5 +1,6 @@
 """The person's ways to get a backlog moving: uploading local memory, claiming and retrying."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from honcho_mcp.config.errors import UserError
@@ -51,56 +52,53 @@ def _destination(identity: Identity) -> str:
     return f"{identity.link and identity.link.fingerprint} {identity.workspace}"
 
 
-async def _signed_in(caller: Caller) -> None:
+async def _once_signed_in(caller: Caller, queue: Callable[[Db, Identity], int]) -> int:
     scope = await connect(caller, SessionHints(), touches_memory=False)
     if scope.identity.link is None or (scope.failure and scope.failure.is_refusal):
         raise UserError("Not signed in to Honcho, so nothing was uploaded. Run `honcho-mcp login` first.")
+
+    def write() -> int:
+        with caller.journal.write(caller.owner.name) as db:
+            return queue(db, usual_identity(caller))
+
+    count = await in_thread(write)
+    caller.runtime.wake()
+    return count
 
 
 async def upload_local(caller: Caller, change: UploadLocal) -> Uploaded:
     """Only for the person."""
 
-    def write() -> int:
-        count = 0
-        with caller.journal.write(caller.owner.name) as db:
-            identity, settings = usual_identity(caller), caller.owner.settings()
-            if change.destination not in (None, _destination(identity)):
-                raise UserError(
-                    "Nothing was uploaded: the sign-in or workspace has changed since this was asked."
-                )
-            for account in _local(identity):
-                for page in entries.each(db, Within(Visibility.whole([account.id]))):
-                    queueing.enqueue(db, page, settings, urgent=False)
-                    count += len(page)
-                move(db, account, identity.account)
+    def queue(db: Db, identity: Identity) -> int:
+        if change.destination not in (None, _destination(identity)):
+            raise UserError(
+                "Nothing was uploaded: the sign-in or workspace has changed since this was asked."
+            )
+        count, settings = 0, caller.owner.settings()
+        for account in _local(identity):
+            for page in entries.each(db, Within(Visibility.whole([account.id]))):
+                queueing.enqueue(db, page, settings, urgent=False)
+                count += len(page)
+            move(db, account, identity.account)
         return count
 
-    await _signed_in(caller)
-    count = await in_thread(write)
-    caller.runtime.wake()
-    return Uploaded(count)
+    return Uploaded(await _once_signed_in(caller, queue))
 
 
 async def claim_unclaimed(caller: Caller) -> int:
     """Only for the person: gives the present sign-in the turns whose store never became known."""
 
-    def write() -> int:
-        with caller.journal.write(caller.owner.name) as db:
-            identity = usual_identity(caller)
-            target = identity.account
-            owned = accounts.of_owner(db, caller.owner.name)
-            pending = [account for account in owned if account.kind == "pending" and account != target]
-            # Putting a URL right must not take another key's turns along. They need a run of their own.
-            unclaimed = identity.unclaimed or [each for each in pending if not _has_a_key(db, caller, each)]
-            count = entries.count(db, Within(Visibility.whole([account.id for account in unclaimed])))
-            for account in unclaimed:
-                move(db, account, target)
+    def queue(db: Db, identity: Identity) -> int:
+        owned = accounts.of_owner(db, caller.owner.name)
+        pending = [account for account in owned if account.kind == "pending" and account != identity.account]
+        # Putting a URL right must not take another key's turns along. They need a run of their own.
+        unclaimed = identity.unclaimed or [each for each in pending if not _has_a_key(db, caller, each)]
+        count = entries.count(db, Within(Visibility.whole([account.id for account in unclaimed])))
+        for account in unclaimed:
+            move(db, account, identity.account)
         return count
 
-    await _signed_in(caller)
-    count = await in_thread(write)
-    caller.runtime.wake()
-    return count
+    return await _once_signed_in(caller, queue)
 
 
 def _has_a_key(db: Db, caller: Caller, waiting: Account) -> bool:

@@ -32,9 +32,8 @@ class Destination:
 
     def takes_the_same(self, other: "Destination") -> bool:
         mine, theirs = self.scope, other.scope
-        return self is other or (mine.identity.account, mine.settings) == (
-            theirs.identity.account,
-            theirs.settings,
+        return self is other or (
+            mine.identity.account == theirs.identity.account and mine.settings == theirs.settings
         )
 
     def account_ids(self, db: Db) -> list[int]:

@@ -29,8 +29,6 @@ _MOST_FIELDS = 20
 class NavLink(NamedTuple):
     label: str
     url: str
-    # A button that posts to `url`, as signing out should be.
-    posts: bool = False
 
 
 class PageRequest:

@@ -41,12 +41,10 @@ async def pins(request: PageRequest, error: str = "") -> Response:
 
 async def add_pin(request: PageRequest) -> Response:
     try:
-        outcome = change_results.describe(
-            await memory_pins.add(request.caller, SessionHints(), _text(request))
-        )
+        pinned = await memory_pins.add(request.caller, SessionHints(), _text(request))
     except UserError as error:
         return await pins(request, explain(error, "page"))
-    return request.done(outcome, request.url("/pins"))
+    return request.done(change_results.describe(pinned), request.url("/pins"))
 
 
 async def delete_pin(request: PageRequest) -> Response:
