@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.memory.exporting.selection import Section
+from honcho_mcp.memory.exporting.selection import ExportSection
 from honcho_mcp.memory.importing.importer import Outcome
 from honcho_mcp.model import Entry, Removal
 from honcho_mcp.results import entry_lines, lines
@@ -17,10 +17,10 @@ from honcho_mcp.scope.resolve import Scope
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 
 
-def markdown(scope: Scope, contents: Iterable[tuple[Section, Session | None, Entry]]) -> Iterator[str]:
+def markdown(scope: Scope, contents: Iterable[tuple[ExportSection, Session | None, Entry]]) -> Iterator[str]:
     """Everything that was said is quoted, so that it cannot pose as a heading or as another speaker."""
     yield f"# Memory of workspace {scope.identity.workspace}\n"
-    zone, last_section, last_heading = scope.zone, Section(), ""
+    zone, last_section, last_heading = scope.zone, ExportSection(), ""
     for section, session, entry in contents:
         if section != last_section:
             last_section, last_heading = section, ""

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.memory.secret_corpus import TOKENS
 from tests.support.git import git
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import ids_in, session_of
+from tests.text.secret_corpus import TOKENS
 
 TOKEN = TOKENS["GitHub classic"]
 

@@ -14,7 +14,7 @@ _USUAL_PAGE_BYTES = 4096
 _SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
 
 
-class Pages:
+class PageReader:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         header = file.read(18)

@@ -14,7 +14,7 @@ from sqlalchemy import URL, NullPool, create_engine
 
 from honcho_mcp.journal import schema, text_index
 from honcho_mcp.journal.integrity.damage import OUR_TABLES
-from honcho_mcp.journal.integrity.pages import Pages
+from honcho_mcp.journal.integrity.pages import PageReader
 
 _TYPES: dict[str, tuple[type, ...]] = {"TEXT": (str,), "DOUBLE": (int, float), "JSON": (str, int, float)}
 # All but the tables that SQLite and FTS5 make by themselves.
@@ -131,7 +131,7 @@ def _copy_from_pages(image: Path, new: sqlite3.Connection, tables: set[str]) -> 
     """A page does not say whose it is, so a row goes to the table whose columns it fits."""
     shapes = {table: _columns(new, table) for table in tables}
     with image.open("rb") as file:
-        for row_id, values in Pages(file).rows() if tables else ():
+        for row_id, values in PageReader(file).rows() if tables else ():
             for table, columns in shapes.items():
                 # A column that is the row's id is stored as NULL.
                 pairs = zip(columns, values, strict=False)

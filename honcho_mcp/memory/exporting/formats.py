@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from honcho_mcp.journal import accounts, bulk, entries, places, sessions
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.journal.statements import Db
-from honcho_mcp.memory.exporting.selection import Section, Selection
+from honcho_mcp.memory.exporting.selection import ExportSection, Selection
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.resolve import Scope
@@ -22,7 +22,7 @@ def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
     with scope.journal.read() as db:
         for section, account_ids in selection.sections.items():
             audiences = _audiences(db, scope, section, account_ids)
-            renamed = agents.renamed(db, scope.identity) if section == Section() else {}
+            renamed = agents.renamed(db, scope.identity) if section == ExportSection() else {}
             renamed |= accounts.agent_peers(db, account_ids)
             for entry, question in bulk.with_questions(db, account_ids):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
@@ -56,7 +56,9 @@ def essentials(entry: Entry) -> dict[str, object]:
     }
 
 
-def in_reading_order(scope: Scope, selection: Selection) -> Iterator[tuple[Section, Session | None, Entry]]:
+def in_reading_order(
+    scope: Scope, selection: Selection
+) -> Iterator[tuple[ExportSection, Session | None, Entry]]:
     """Section by section: its pins, its facts, and each session's messages."""
     with scope.journal.read() as db:
         for section, account_ids in selection.sections.items():
@@ -71,7 +73,7 @@ def in_reading_order(scope: Scope, selection: Selection) -> Iterator[tuple[Secti
 
 
 def _audiences(
-    db: Db, scope: Scope, section: Section, account_ids: list[int]
+    db: Db, scope: Scope, section: ExportSection, account_ids: list[int]
 ) -> dict[str | None, dict[str, str | None]]:
     """What each session's name does not say of it. A group is always named, since privacy depends on it."""
     kept = places.every(db, scope.identity.home.id)

@@ -12,7 +12,7 @@ from honcho_mcp.scope.resolve import Scope
 
 
 @dataclass(frozen=True)
-class Section:
+class ExportSection:
     """Where entries lie. The default is the workspace in use."""
 
     workspace: str | None = None
@@ -22,7 +22,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Selection:
-    sections: dict[Section, list[int]]
+    sections: dict[ExportSection, list[int]]
     # Accounts that are kept from Honcho although it is in use.
     local: set[int]
     # How many entries another sign-in or another user has, by workspace.
@@ -39,19 +39,19 @@ def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Select
     A store needs a credential that yields it, unless `any_store` says that the record of those may be lost.
     """
     identity = scope.identity
-    sections: defaultdict[Section, list[int]] = defaultdict(list, {Section(): []})
+    sections: defaultdict[ExportSection, list[int]] = defaultdict(list, {ExportSection(): []})
     left_out: Counter[str] = Counter()
     with scope.journal.read() as db:
         owned = [account for account in accounts.of_owner(db, scope.owner) if account.kind != "home"]
         access = _Access(db, scope)
         for account in owned:
             if account.kind == "held" and (everywhere or account in identity.readable):
-                sections[Section(project=account.folders[0])].append(account.id)
+                sections[ExportSection(project=account.folders[0])].append(account.id)
             elif account in identity.readable:
-                sections[Section()].append(account.id)
+                sections[ExportSection()].append(account.id)
             elif everywhere and access.covers(account, any_store):
                 is_usual = account.workspace in ("", identity.workspace)
-                sections[Section(None if is_usual else account.workspace)].append(account.id)
+                sections[ExportSection(None if is_usual else account.workspace)].append(account.id)
             elif everywhere:
                 count = entries.count(db, Within(Visibility.whole([account.id]), ["message", "fact", "pin"]))
                 left_out[account.workspace or identity.workspace] += count

@@ -5,7 +5,7 @@ import pytest
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.model import Removal
 from honcho_mcp.text.clean import Cleaned, clean
-from tests.memory.secret_corpus import HARMLESS, SECRETS, WEAK
+from tests.text.secret_corpus import HARMLESS, SECRETS, WEAK
 
 
 def redacted(text, secrets):

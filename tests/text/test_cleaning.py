@@ -9,7 +9,7 @@ from honcho_mcp.model import Removal
 from honcho_mcp.results.lines import with_removals
 from honcho_mcp.text.clean import Cleaned, clean, clean_metadata
 from honcho_mcp.text.fence import CLOSING, OPENING, fence
-from tests.memory.secret_corpus import TOKENS, WEAK
+from tests.text.secret_corpus import TOKENS, WEAK
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 TOKEN = TOKENS["GitHub classic"]
