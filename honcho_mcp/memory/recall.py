@@ -145,7 +145,7 @@ def last_recall(caller: Caller) -> cache.Cached | None:
 
 
 def _read_journal(asked: Recalled) -> Recalled:
-    scope = asked.scope
+    scope, query = asked.scope, asked.query
     with scope.journal.read() as db:
         always = replace(
             asked,
@@ -164,9 +164,7 @@ def _read_journal(asked: Recalled) -> Recalled:
             always,
             facts=facts,
             more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
-            matches=lexical.find(db, asked.query, within, asked.most_matches, scope.zone)
-            if asked.query
-            else [],
+            matches=lexical.find(db, query, within, asked.most_matches, scope.zone) if query else [],
             turns=entries.newest(db, this_session, RECENT_TURNS, whole=False),
             position=position,
             changes=changes,

@@ -86,12 +86,7 @@ def removal_rows(removals: Removals) -> dict[str, str]:
 def with_removals(result: str, removals: Removals) -> str:
     """Adds a sentence for what was redacted, and one for what was removed."""
     said = [f"{verb.capitalize()} {what}." for verb, what in removal_rows(removals).items()]
-    return " ".join(filter(None, [result, *said]))
-
-
-def with_cautions(scope: "Scope", text: str, reader: Reader) -> str:
-    """So that "there is none" is not taken for the whole truth while part of memory is out of reach."""
-    return "\n".join([text, *as_notes(cautions(scope, reader))])
+    return sentences(result, *said)
 
 
 def off_notice(scope: "Scope", reader: Reader) -> str:

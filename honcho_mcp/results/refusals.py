@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.results import lines
-from honcho_mcp.results.lines import Reader, with_cautions
+from honcho_mcp.results.lines import Reader
 
 
 class Wording(NamedTuple):
@@ -175,4 +175,6 @@ def explain(error: UserError | str, reader: Reader) -> str:
         name: say(error.details[name], reader) for name, say in _PHRASES.items() if name in error.details
     }
     text = template.format(**error.details | phrases)
-    return with_cautions(scope, text, reader) if (scope := error.details.get("scope")) else text
+    # So that "there is none" is not taken for the whole truth while part of memory is out of reach.
+    cautions = lines.cautions(scope, reader) if (scope := error.details.get("scope")) else []
+    return "\n".join([text, *lines.as_notes(cautions)])
