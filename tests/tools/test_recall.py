@@ -229,7 +229,8 @@ def test_a_representation_gives_whole_conclusions_without_their_support(machine,
     )
     view.add_fact("Hikes")
     dreamt = Routes(WORKSPACE)
-    dreamt.on("GET", "/peers/dana/context")(lambda _call: {"representation": markdown})
+    reply = {"peer_id": "dana", "target_id": "dana", "representation": markdown}
+    dreamt.on("GET", "/peers/dana/context")(lambda _call: reply)
     monkeypatch.setattr(routes, "TABLE", [*dreamt, *routes.TABLE])
     with machine.serve() as host:
         shown = host.call("honcho_get_representation").splitlines()[1:-1]
