@@ -138,7 +138,9 @@ class Bindings:
 
 _BINDINGS = select(workspaces).where(workspaces.c.account_id == bindparam("home"))
 _BINDING = tuple(Binding.__dataclass_fields__)
-_AGENT_NAMES = select(agent_names).where(agent_names.c.account_id.in_(many("accounts")))
+_AGENT_NAMES = (
+    select(agent_names).where(agent_names.c.account_id.in_(many("accounts"))).order_by(agent_names.c.position)
+)
 _STATE = select(*(account_states.c[name] for name in AccountState._fields)).where(
     account_states.c.account_id == bindparam("account")
 )
@@ -193,5 +195,8 @@ def agent_peers(db: Db, account_ids: Sequence[int]) -> dict[str, str]:
 
 
 def name_agents(db: Db, account_id: int, peers: Mapping[str, str]) -> None:
-    rows = [{"account_id": account_id, "name": name, "peer": peer} for name, peer in peers.items()]
-    upsert(db, agent_names, rows, replacing=("peer",))
+    rows = [
+        {"account_id": account_id, "name": name, "peer": peer, "position": position}
+        for position, (name, peer) in enumerate(peers.items())
+    ]
+    upsert(db, agent_names, rows, replacing=("peer", "position"))

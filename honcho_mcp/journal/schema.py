@@ -246,6 +246,8 @@ agent_names = Table(
     _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("peer", Text, nullable=False),
+    # In the order in which they were given, since an agent goes by its latest.
+    Column("position", Integer, nullable=False),
 )
 
 # What an agent has reported of late in a conversation, by public id.

@@ -153,11 +153,11 @@ def _upgrade_bindings() -> None:
         _required("verified_at", sa.Double),
     )
     names = [
-        {"account_id": note.account_id, "name": name, "peer": peer}
+        {"account_id": note.account_id, "name": name, "peer": peer, "position": position}
         for note in _notes("renamed agents")
-        for name, peer in note.value.items()
+        for position, (name, peer) in enumerate(note.value.items())
     ]
-    _create("agent_names", names, _key("name"), _required("peer"))
+    _create("agent_names", names, _key("name"), _required("peer"), _required("position", sa.Integer))
 
 
 def _upgrade_conversations() -> None:
