@@ -7,7 +7,6 @@ arguments, so a name that is merely like the guarded one is taken for it.
 import os
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import PureWindowsPath
 from typing import Literal
 
@@ -161,4 +160,6 @@ def _is_like(one: str, other: str) -> bool:
 
 
 def _ratio(one: str, other: str) -> float:
+    from difflib import SequenceMatcher  # Seldom needed, and a hook pays for every import.
+
     return SequenceMatcher(None, one, other).ratio()

@@ -9,7 +9,6 @@ from honcho_mcp.journal import outbox
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry
-from honcho_mcp.text import budget
 
 # No session can have these names.
 FACTS_LANE = "~facts"
@@ -60,6 +59,8 @@ def _shortened(entry: Entry, settings: Settings) -> str:
     if entry.role == "agent" and settings.summarize_assistant:
         text, tokens = _CODE_BLOCK.sub("[code]", text), tokens or _GIST_TOKENS
     if tokens:
+        from honcho_mcp.text import budget  # Seldom needed, and a hook pays for every import.
+
         text = budget.shorten(text, budget.room_for(tokens))
     if settings.max_message_length and len(text) > settings.max_message_length:
         text = text[: settings.max_message_length - 1] + "…"

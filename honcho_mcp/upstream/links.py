@@ -8,8 +8,6 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from honcho_mcp.config.settings import CLOUD_URL, Settings
-from honcho_mcp.upstream.oauth.credential import FileGrants, GrantCredential
-from honcho_mcp.upstream.oauth.grants import HonchoGrant
 
 
 class Credential(Protocol):
@@ -66,6 +64,10 @@ def link_for(settings: Settings) -> Link | None:
     if settings.api_key:
         return Link(url, ApiKey(settings.api_key))
     if settings.oauth:
+        # Loaded here, since a hook pays for every import and most have no grant.
+        from honcho_mcp.upstream.oauth.credential import FileGrants, GrantCredential
+        from honcho_mcp.upstream.oauth.grants import HonchoGrant
+
         grant = HonchoGrant.from_json(settings.oauth)
         return Link(url, GrantCredential(grant, FileGrants())) if grant and grant.url == url else None
     return None if is_cloud(url) else Link(url, ApiKey(""))
