@@ -9,7 +9,7 @@ import click
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants, owners, tickets
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.web.access import bearers, vault

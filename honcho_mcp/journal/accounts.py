@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal import text_index
+from honcho_mcp.journal.database import Db, current_time, many, upsert
 from honcho_mcp.journal.schema import account_states, accounts, agent_names, entries, workspaces
-from honcho_mcp.journal.statements import Db, current_time, many, upsert
 
 
 @dataclass(frozen=True)

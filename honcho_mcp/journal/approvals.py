@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
+from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.schema import accounts, approvals
-from honcho_mcp.journal.statements import Db, upsert
 
 
 class ApprovalRow(NamedTuple):

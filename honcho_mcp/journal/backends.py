@@ -4,19 +4,17 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import private_dir
-from honcho_mcp.journal import erasure, traces
 from honcho_mcp.journal.integrity.damage import Inspector
-from honcho_mcp.journal.statements import Db
 
 # Long enough to outlast another process's scrub of a million messages.
 _BUSY_SECONDS = 120
@@ -33,6 +31,9 @@ _LOCK = text(
 )
 _LOCK_NOT_AVAILABLE = "55P03"
 
+# The statements of one transaction.
+Step = list[str]
+Steps = Callable[[Connection], Iterator[Step]]
 # Works a little each time that it is asked, and gives the seconds to pause.
 Scrubbing = Generator[float, None, None]
 
@@ -44,11 +45,11 @@ class Backend(Protocol):
     inspector: Inspector | None
 
     def prepare(self) -> None: ...
-    def writing(self, owner: str, *, durable: bool) -> AbstractContextManager[Db]: ...
-    def changing_schema(self) -> AbstractContextManager[Db]: ...
-    def scrub(self) -> bool: ...
-    def scrub_in_steps(self) -> Scrubbing: ...
-    def seconds_to_scrub(self, db: Db) -> float: ...
+    def writing(self, owner: str, *, durable: bool) -> AbstractContextManager[Connection]: ...
+    def changing_schema(self) -> AbstractContextManager[Connection]: ...
+    def scrub(self, tables: Sequence[str]) -> bool: ...
+    def scrub_in_steps(self, tables: Sequence[str], steps: Steps) -> Scrubbing: ...
+    def seconds_to_scrub(self, db: Connection) -> float: ...
 
 
 class Sqlite:
@@ -74,7 +75,7 @@ class Sqlite:
             self._path.touch(mode=0o600, exist_ok=False)
 
     @contextmanager
-    def writing(self, owner: str, *, durable: bool) -> Iterator[Db]:
+    def writing(self, owner: str, *, durable: bool) -> Iterator[Connection]:
         with self._writer, self.engine.connect() as db:
             if db.info.get("durable") != durable:
                 db.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
@@ -84,7 +85,7 @@ class Sqlite:
             db.commit()
 
     @contextmanager
-    def changing_schema(self) -> Iterator[Db]:
+    def changing_schema(self) -> Iterator[Connection]:
         from filelock import FileLock
 
         # Switching to WAL fails at once, rather than waiting, when two processes try it together.
@@ -94,12 +95,12 @@ class Sqlite:
             with self.writing("", durable=True) as db:
                 yield db
 
-    def scrub(self) -> bool:
+    def scrub(self, tables: Sequence[str]) -> bool:
         with self._writer, self.engine.connect() as db:
             db.exec_driver_sql("VACUUM")
             return _truncate_log(db, _CHECKPOINT_SECONDS)
 
-    def scrub_in_steps(self) -> Scrubbing:
+    def scrub_in_steps(self, tables: Sequence[str], steps: Steps) -> Scrubbing:
         from filelock import FileLock, Timeout
 
         only_one = FileLock(f"{self.name}.scrub.lock", mode=0o600, thread_local=False)
@@ -114,7 +115,7 @@ class Sqlite:
                 db.detach()
                 for setting in ("foreign_keys=OFF", "temp_store=MEMORY", "synchronous=NORMAL"):
                     db.exec_driver_sql(f"PRAGMA {setting}")
-                for step in traces.steps(db):
+                for step in steps(db):
                     # Other processes poll for the lock, and must find it free more often than not.
                     yield 2 * self._take_step(db, step)
                 give_up = time.monotonic() + _CHECKPOINT_SECONDS
@@ -125,7 +126,7 @@ class Sqlite:
         finally:
             only_one.release()
 
-    def _take_step(self, db: Db, step: traces.Step) -> float:
+    def _take_step(self, db: Connection, step: Step) -> float:
         """Returns how long it held the lock."""
         with self._writer:
             db.exec_driver_sql("BEGIN IMMEDIATE")
@@ -141,14 +142,14 @@ class Sqlite:
         db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
         return held
 
-    def seconds_to_scrub(self, db: Db) -> float:
+    def seconds_to_scrub(self, db: Connection) -> float:
         size: int = db.exec_driver_sql(
             "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         ).scalar_one()
         return size / _BYTES_SCRUBBED_A_SECOND
 
 
-def _truncate_log(db: Db, patience: float) -> bool:
+def _truncate_log(db: Connection, patience: float) -> bool:
     db.exec_driver_sql(f"PRAGMA busy_timeout={patience * 1000:.0f}")
     try:
         return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
@@ -189,7 +190,7 @@ class Postgres:
         """The database is the operator's to create."""
 
     @contextmanager
-    def writing(self, owner: str, *, durable: bool) -> Iterator[Db]:
+    def writing(self, owner: str, *, durable: bool) -> Iterator[Connection]:
         from honcho_mcp.journal import liveness
 
         values = {
@@ -207,24 +208,24 @@ class Postgres:
                 yield db
             db.commit()
 
-    def changing_schema(self) -> AbstractContextManager[Db]:
+    def changing_schema(self) -> AbstractContextManager[Connection]:
         return self.writing("schema", durable=True)
 
-    def scrub(self) -> bool:
+    def scrub(self, tables: Sequence[str]) -> bool:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-            db.exec_driver_sql(f"VACUUM {', '.join(erasure.TABLES)}")
+            db.exec_driver_sql(f"VACUUM {', '.join(tables)}")
         return True
 
-    def scrub_in_steps(self) -> Scrubbing:
+    def scrub_in_steps(self, tables: Sequence[str], steps: Steps) -> Scrubbing:
         """Its vacuum keeps no writer waiting."""
-        self.scrub()
+        self.scrub(tables)
         yield 0.0
 
-    def seconds_to_scrub(self, db: Db) -> float:
+    def seconds_to_scrub(self, db: Connection) -> float:
         return 1.0
 
 
-def _takes_lock(db: Db, values: Mapping[str, object]) -> bool:
+def _takes_lock(db: Connection, values: Mapping[str, object]) -> bool:
     try:
         db.execute(_LOCK, values)
     except OperationalError as error:

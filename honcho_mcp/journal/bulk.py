@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
+from honcho_mcp.journal.database import Db, current_time, many, upsert
 from honcho_mcp.journal.schema import accounts, entries, imported_threads, sessions
-from honcho_mcp.journal.statements import Db, current_time, many, upsert
 from honcho_mcp.model import Entry
 from honcho_mcp.text import terms
 

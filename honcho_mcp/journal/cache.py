@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, select
 
+from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import cache, entries
-from honcho_mcp.journal.statements import Db, current_time, upsert
 from honcho_mcp.model import Entry
 
 # Honcho's part of a context, by session and by observer; the last context given, by store; the workspaces

@@ -1,23 +1,28 @@
-"""Opens the journal and hands out transactions."""
+"""Opens the journal and hands out transactions, with the few helpers that its statements share."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import inspect, select
+from sqlalchemy import BindParameter, Connection, Table, bindparam, inspect, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import schema, text_index
-from honcho_mcp.journal.backends import Backend, Postgres, Scrubbing, Sqlite
+from honcho_mcp.journal.backends import Backend, Postgres, Scrubbing, Sqlite, Steps
 from honcho_mcp.journal.integrity.damage import REPAIR, is_sign_of_damage
-from honcho_mcp.journal.statements import Clock, Db
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+
+Db = Connection
+# Seconds since 1970.
+Clock = Callable[[], float]
 
 
 class JournalError(UserError):
@@ -74,7 +79,7 @@ class Journal:
         now = time.monotonic()
         return now - min(self._waiting.copy().values(), default=now)
 
-    def scrub(self) -> bool:
+    def scrub(self, tables: Sequence[str]) -> bool:
         """Rewrites the files whole, while writers wait. For a deleted account, whose names are in indexes.
 
         False if a reader was in the way.
@@ -82,16 +87,16 @@ class Journal:
         with self.write("") as db:
             text_index.scrub(db)
         with self._explaining_failures():
-            return self.backend.scrub()
+            return self.backend.scrub(tables)
 
-    def scrub_in_steps(self) -> Scrubbing:
+    def scrub_in_steps(self, tables: Sequence[str], steps: Steps) -> Scrubbing:
         """Removes every trace of erased text from the files, while others go on writing.
 
         Raises TimeoutError if a reader stays in the way.
         """
         with self._explaining_failures():
             self._open()
-            yield from self.backend.scrub_in_steps()
+            yield from self.backend.scrub_in_steps(tables, steps)
 
     def faults(self) -> list[str]:
         """What a check of the whole journal finds, even if it is too damaged to open."""
@@ -173,3 +178,39 @@ def _revision(db: Db) -> str | None:
         return None
     found: str | None = db.scalar(select(schema.revision.c.version_num))
     return found
+
+
+def current_time(db: Db) -> float:
+    """By the clock that the journal was given."""
+    clock: Clock = db.get_execution_options()["clock"]
+    return clock()
+
+
+def many(name: str) -> BindParameter[Any]:
+    """The right side of an IN whose values come with each call."""
+    return bindparam(name, expanding=True)
+
+
+def upsert(db: Db, table: Table, rows: Sequence[dict[str, Any]], *, replacing: tuple[str, ...] = ()) -> None:
+    """Inserts rows. Where the primary key is taken, changes only the columns in `replacing`."""
+    if rows:
+        db.execute(_upsert(db.dialect.name, table, replacing), rows)
+
+
+@cache
+def _upsert(dialect: str, table: Table, replacing: tuple[str, ...]) -> Any:
+    statement: Any
+    if dialect == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        statement = sqlite.insert(table)
+    else:
+        from sqlalchemy.dialects import postgresql
+
+        statement = postgresql.insert(table)
+    changes = {name: statement.excluded[name] for name in replacing}
+    return (
+        statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+        if changes
+        else statement.on_conflict_do_nothing()
+    )

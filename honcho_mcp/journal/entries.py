@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Integer, bindparam, func, or_, select
 
 from honcho_mcp.journal import text_index
+from honcho_mcp.journal.database import Db, current_time, many
 from honcho_mcp.journal.schema import entries
-from honcho_mcp.journal.statements import Db, current_time, many
 from honcho_mcp.model import Entry, Kind, Visibility, Within
 from honcho_mcp.text import terms
 

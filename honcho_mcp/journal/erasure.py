@@ -1,16 +1,17 @@
-"""Takes text out of the journal: its rows, index, caches and backlog."""
+"""Takes text out of the journal: its rows, index, caches and backlog, and then its files."""
 
 import uuid
 from collections.abc import Sequence
 
-from honcho_mcp.journal import accounts, cache, entries, outbox, schema
+from honcho_mcp.journal import accounts, cache, entries, outbox, schema, traces
 from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.backends import Scrubbing
+from honcho_mcp.journal.database import Db, Journal, current_time
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry
 
 # Where else than in `entries` and its index an erasure deletes what was said: one column of each table.
-QUOTING_COLUMNS = (
+_QUOTING_COLUMNS = (
     schema.outbox.c.payload,
     schema.cache.c.value,
     schema.open_turns.c.prompts,
@@ -19,7 +20,7 @@ QUOTING_COLUMNS = (
 )
 # Every table that holds what was said, or anything made from it. Names go only with a whole account.
 TABLES = (
-    *("entries", "entry_terms", *(column.table.name for column in QUOTING_COLUMNS)),
+    *("entries", "entry_terms", *(column.table.name for column in _QUOTING_COLUMNS)),
     *("sessions", "lanes", "conversations", "imported_threads", "agent_names"),
     *("places", "group_conversations", "guarded_calls", "forks", "project_visits"),
     *("accounts", "workspaces", "owners"),
@@ -48,3 +49,11 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
 def _tombstone(entry: Entry, now: float) -> Entry:
     entry.content, entry.metadata, entry.forgotten_at = "", None, now
     return entry
+
+
+def scrub(journal: Journal) -> bool:
+    return journal.scrub(TABLES)
+
+
+def scrub_in_steps(journal: Journal) -> Scrubbing:
+    return journal.scrub_in_steps(TABLES, lambda db: traces.steps(db, _QUOTING_COLUMNS))

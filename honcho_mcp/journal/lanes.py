@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists, or_, select
 
+from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import accounts, import_paces, lanes, outbox
-from honcho_mcp.journal.statements import Db, current_time, upsert
 
 _PACE_SECONDS = 60
 

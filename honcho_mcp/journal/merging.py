@@ -7,10 +7,10 @@ from sqlalchemy import Table, select
 
 from honcho_mcp.journal import accounts, lanes, schema, sessions, text_index
 from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.entries import erase
 from honcho_mcp.journal.schema import entries, outbox
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db, upsert
 
 
 def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session], Session]) -> None:

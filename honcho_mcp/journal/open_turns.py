@@ -5,8 +5,8 @@ from typing import Literal
 
 from sqlalchemy import select
 
+from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import open_turns
-from honcho_mcp.journal.statements import Db, current_time, upsert
 
 _KEPT_SECONDS = 7 * 24 * 3600
 _EARLIER_TURNS = 50

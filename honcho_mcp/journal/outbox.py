@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from honcho_mcp.journal import lanes
+from honcho_mcp.journal.database import Db, many
 from honcho_mcp.journal.schema import accounts, outbox
-from honcho_mcp.journal.statements import Db, many
 
 Action = Literal["message", "fact", "delete_fact", "delete_session", "delete_workspace", "annotate"]
 State = Literal["waiting", "sent", "refused", "set_aside"]

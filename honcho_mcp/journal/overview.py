@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, ColumnElement, bindparam, func, or_, select
 
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.schema import entries, outbox, sessions
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Role, Visibility
 
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Row, bindparam, exists, select
 
+from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import forks, group_conversations, guarded_calls, places, project_visits
 from honcho_mcp.journal.sessions import Session, group_columns, group_of
-from honcho_mcp.journal.statements import Db, current_time, upsert
 from honcho_mcp.model import Group
 
 PlaceKind = Literal["chat", "conversation", "group", "routine", "project"]

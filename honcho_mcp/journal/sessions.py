@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row, Select, bindparam, select
 
+from honcho_mcp.journal.database import Db, many, upsert
 from honcho_mcp.journal.schema import conversations, sessions
-from honcho_mcp.journal.statements import Db, many, upsert
 from honcho_mcp.model import Group
 
 

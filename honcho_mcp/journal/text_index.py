@@ -9,9 +9,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import Connection, text
 
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry
 from honcho_mcp.text import terms
 
@@ -56,12 +55,12 @@ _INSERT = {
 }
 
 
-def create(db: Db) -> None:
+def create(db: Connection) -> None:
     for statement in _CREATE[db.dialect.name]:
         db.exec_driver_sql(statement)
 
 
-def add(db: Db, new: Sequence[Entry]) -> None:
+def add(db: Connection, new: Sequence[Entry]) -> None:
     # FTS5 writes a new segment whenever a key is lower than the one before it.
     rows = sorted(row for entry in new for row in _rows(entry))
     if rows:
@@ -72,7 +71,7 @@ def add(db: Db, new: Sequence[Entry]) -> None:
         db.exec_driver_sql(insert, [(key, found, key) for key, found in rows])
 
 
-def remove(db: Db, entry_ids: Sequence[int]) -> None:
+def remove(db: Connection, entry_ids: Sequence[int]) -> None:
     firsts = [kind | entry_id << ID_SHIFT for kind in (0, FACT) for entry_id in sorted(entry_ids)]
     spans = [(first, first | TRAITS) for first in firsts]
     spans += map(passage_keys, sorted(entry_ids))
@@ -82,13 +81,13 @@ def remove(db: Db, entry_ids: Sequence[int]) -> None:
             db.execute(text(f"DELETE FROM {table} WHERE rowid BETWEEN :first AND :last"), bounds)
 
 
-def exists(db: Db, name: str) -> bool:
+def exists(db: Connection, name: str) -> bool:
     """Whether SQLite has `NEXT` or `RETIRED` just now."""
     query = "SELECT 1 FROM sqlite_master WHERE name = ?"
     return db.dialect.name == "sqlite" and db.exec_driver_sql(query, (name,)).first() is not None
 
 
-def scrub(db: Db) -> None:
+def scrub(db: Connection) -> None:
     """FTS5 records a deletion by writing the terms again, and merging does not always drop them."""
     if db.dialect.name == "sqlite":
         for unfinished in (NEXT, RETIRED):

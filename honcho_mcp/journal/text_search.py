@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import TextClause, text
 
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.text_index import (
     FACT,
     ID_SHIFT,

@@ -8,19 +8,17 @@
 - The write-ahead log keeps old pages until it is truncated, which the backend does last.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Column, Table
 from sqlalchemy.exc import OperationalError
 
-from honcho_mcp.journal import erasure, schema, text_index
-from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal import schema, text_index
+from honcho_mcp.journal.backends import Step
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.text_index import NEXT, RETIRED
-
-# The statements of one transaction.
-Step = list[str]
 
 # Each is a few milliseconds' work.
 _BYTES_INDEXED = 60_000
@@ -32,14 +30,17 @@ _USUAL_AUTOMERGE = 4
 _REACH = 128
 
 
-def steps(db: Db) -> Iterator[Step]:
-    """Each must be committed before the next is asked for. They may be given up at any point."""
+def steps(db: Db, others: Sequence[Column[Any]]) -> Iterator[Step]:
+    """Each must be committed before the next is asked for. They may be given up at any point.
+
+    `others` has a column of each table but `entries` that text is erased from.
+    """
     began = current_time(db)
     yield from _drop_index(db, RETIRED)
     yield from _renew_index(db)
     yield from _drop_index(db, RETIRED)
     yield from _overwrite(db, schema.entries.c.content, _around_erased(db))
-    for column in erasure.QUOTING_COLUMNS:
+    for column in others:
         ids = db.exec_driver_sql(f"SELECT rowid FROM {column.table.name} ORDER BY rowid").scalars().all()
         if len(ids) <= _ROWS_AT_ONCE:
             yield _refill(column.table)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, erasure, sessions
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.model import Entry, Removals, Role, Visibility
 from honcho_mcp.scope import agents

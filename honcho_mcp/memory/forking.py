@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import accounts, entries, places
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import recording
 from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry

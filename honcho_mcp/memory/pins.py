@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, erasure
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import AddPin, RemovePins
 from honcho_mcp.memory.connect import connect

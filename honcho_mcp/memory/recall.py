@@ -14,8 +14,7 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, cache, entries, places
 from honcho_mcp.journal.accounts import Bindings
-from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import pins, remote_context, searching
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, outbox, sessions
-from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import repeats
 from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.model import Entry, Removals, Role

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from honcho_mcp.journal import cache, sessions
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import searching
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.sessions import Activity
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import is_revision

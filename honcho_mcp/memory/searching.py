@@ -9,8 +9,7 @@ from typing import Any
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory.connect import connect, locate, reach
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.caller import Caller

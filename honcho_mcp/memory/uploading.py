@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, lanes, outbox
 from honcho_mcp.journal.accounts import Account, Bindings
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.approvals import UploadLocal
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within

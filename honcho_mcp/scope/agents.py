@@ -4,7 +4,7 @@ import re
 
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import accounts
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Role
 from honcho_mcp.scope.identity import UNNAMED_USER, Identity
 from honcho_mcp.text import ids

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import places, sessions
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Group
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.text import ids

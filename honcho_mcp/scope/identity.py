@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, lanes
 from honcho_mcp.journal.accounts import Account, Binding, Bindings
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Role
 from honcho_mcp.scope.caller import Owner
 from honcho_mcp.text import ids

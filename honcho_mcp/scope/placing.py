@@ -7,8 +7,8 @@ from dataclasses import replace
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import places, sessions
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.places import Place
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Group
 from honcho_mcp.scope import groups, projects
 from honcho_mcp.scope.caller import Caller

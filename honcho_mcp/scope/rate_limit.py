@@ -7,9 +7,8 @@ gap between the import's steps, and each step narrows it. The gap is in the jour
 from contextlib import suppress
 
 from honcho_mcp.journal import lanes
-from honcho_mcp.journal.database import Journal, JournalError
+from honcho_mcp.journal.database import Db, Journal, JournalError, current_time
 from honcho_mcp.journal.lanes import Pace
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.upstream.links import Link
 
 _FIRST_GAP, _LONGEST_GAP, _NO_GAP = 0.2, 1.0, 0.02

@@ -9,10 +9,9 @@ from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import places, sessions
-from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope import agents, groups, guard, placing
 from honcho_mcp.scope.caller import Caller

@@ -15,8 +15,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash, logger
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal.database import Journal, JournalError
-from honcho_mcp.journal.statements import Clock, Db
+from honcho_mcp.journal.database import Clock, Db, Journal, JournalError
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import Link
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from honcho_mcp.journal import entries, text_index
-from honcho_mcp.journal.statements import Db, current_time
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.text_index import ASKS, BY_AGENT, FACT, TRAITS, entry_id
 from honcho_mcp.journal.text_search import IndexReader, Phrase, Position
 from honcho_mcp.model import Entry, Role, Within

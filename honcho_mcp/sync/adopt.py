@@ -5,9 +5,8 @@ from dataclasses import replace
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, entries, erasure, merging, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
-from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller, Owner
 from honcho_mcp.scope.identity import Identity, IdentityQuery, Step, is_userless, look_up, with_user

@@ -14,8 +14,8 @@ import anyio
 
 from honcho_mcp.config.logs import logger
 from honcho_mcp.journal import accounts, entries, lanes, outbox
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope import rate_limit
 from honcho_mcp.scope.runtime import in_thread

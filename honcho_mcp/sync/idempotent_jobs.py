@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from itertools import count
 
 from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Action, Job
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.sync.writers import Route, pair_of
 from honcho_mcp.text.ids import digest_of

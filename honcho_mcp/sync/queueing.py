@@ -6,8 +6,8 @@ from typing import Any
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import outbox
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.outbox import Action, Job
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.model import Entry
 
 # No session can have these names.

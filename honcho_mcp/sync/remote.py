@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import cache, entries
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync.writers import DELIVERY_KEY

@@ -6,10 +6,9 @@ from functools import partial
 
 import anyio
 
-from honcho_mcp.journal import accounts
+from honcho_mcp.journal import accounts, erasure
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.database import JournalError
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 
@@ -76,7 +75,7 @@ async def _scrub(runtime: Runtime, home: Account) -> bool:
             return True
         if not state.scrub_whole:
             await _in_steps(runtime, home)
-        elif not await in_thread(runtime.journal.scrub):
+        elif not await in_thread(erasure.scrub, runtime.journal):
             return False
         return await in_thread(mark_done, state.scrub)
     except (JournalError, TimeoutError):
@@ -84,7 +83,7 @@ async def _scrub(runtime: Runtime, home: Account) -> bool:
 
 
 async def _in_steps(runtime: Runtime, home: Account) -> None:
-    with closing(runtime.journal.scrub_in_steps()) as steps:
+    with closing(erasure.scrub_in_steps(runtime.journal)) as steps:
         # Another scrub, which this one had to wait for, may have done the work.
         while await runtime.read(partial(_wanted, home=home)):
             if (pause := await in_thread(lambda: next(steps, None))) is None:

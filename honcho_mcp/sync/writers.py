@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import sessions
 from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.sync import queueing

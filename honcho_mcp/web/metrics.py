@@ -7,8 +7,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from honcho_mcp.journal import outbox
-from honcho_mcp.journal.database import Journal, JournalError
-from honcho_mcp.journal.statements import current_time
+from honcho_mcp.journal.database import Journal, JournalError, current_time
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
 

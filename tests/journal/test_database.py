@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import cache, entries, outbox, schema
+from honcho_mcp.journal import cache, entries, erasure, outbox, schema
 from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.outbox import Job
 from tests.support.shelf import Shelf
@@ -187,7 +187,7 @@ def test_scrub_leaves_no_trace_of_erased_text(path, on_disk):
     with on_disk.write("") as db:
         entries.erase(db, [secret.id for secret in secrets])
         outbox.finish(db, outbox.head(db, shelf.id, "lane", 1))
-    assert on_disk.scrub()
+    assert erasure.scrub(on_disk)
 
     # The index stores a term without the letters that it shares with the one before.
     assert b"lograph" not in bytes_in(path.parent)
@@ -200,8 +200,8 @@ def test_scrub_says_so_when_a_reader_is_in_the_way(path, monkeypatch):
         with closing(sqlite3.connect(path)) as reader:
             reader.execute("BEGIN")
             reader.execute("SELECT * FROM entries").fetchall()
-            assert not journal.scrub()
-        assert journal.scrub()
+            assert not erasure.scrub(journal)
+        assert erasure.scrub(journal)
 
 
 def test_search_works_after_a_scrub(journal, shelf):
@@ -209,5 +209,5 @@ def test_search_works_after_a_scrub(journal, shelf):
     with journal.write("") as db:
         entries.erase(db, [gone.id])
 
-    assert journal.scrub()
+    assert erasure.scrub(journal)
     assert shelf.find("bike") == ["blue bike"]

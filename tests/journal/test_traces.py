@@ -9,7 +9,7 @@ from itertools import islice
 
 import pytest
 
-from honcho_mcp.journal import accounts, cache, entries, open_turns, outbox, schema, traces
+from honcho_mcp.journal import accounts, cache, entries, erasure, open_turns, outbox, schema, traces
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.journal.outbox import Job
@@ -38,7 +38,7 @@ def erase(shelf, doomed):
 
 
 def scrub(shelf):
-    return list(shelf.journal.scrub_in_steps())
+    return list(erasure.scrub_in_steps(shelf.journal))
 
 
 def rows(path):
@@ -134,7 +134,7 @@ def test_what_another_process_does_between_any_two_steps_is_kept(path, shelf):
     live += shelf.add(*(f"kept fact {n} " + "filler " * 100 for n in range(500)), kind="fact")
     with closing(Journal(path)) as journal:
         other = Shelf(journal)
-        for step, _ in enumerate(shelf.journal.scrub_in_steps()):
+        for step, _ in enumerate(erasure.scrub_in_steps(shelf.journal)):
             live += other.add(f"kept message {step}") + other.add(f"kept late fact {step}", kind="fact")
             erase(other, [live.pop(0), live.pop(600)])
             live[0].content = f"kept and rewritten {step}"
@@ -155,10 +155,10 @@ def test_a_scrub_that_stopped_at_any_step_is_made_good(path, shelf, whole):
     names = rows(path)[0]
     for taken in range(1, len(scrub(shelf))):
         secret = shelf.add("xylograph")
-        with closing(shelf.journal.scrub_in_steps()) as steps:
+        with closing(erasure.scrub_in_steps(shelf.journal)) as steps:
             list(islice(steps, taken))
         erase(shelf, secret)
-        assert shelf.journal.scrub() if whole else scrub(shelf)
+        assert erasure.scrub(shelf.journal) if whole else scrub(shelf)
         assert b"lograph" not in stored(path)
         assert rows(path)[0] == names
 
@@ -166,17 +166,17 @@ def test_a_scrub_that_stopped_at_any_step_is_made_good(path, shelf, whole):
 def test_no_step_writes_more_than_a_small_part_of_a_large_journal(path, shelf):
     chance = random.Random(0)
     said = shelf.add(*(" ".join(f"w{chance.randrange(9_999)}" for _ in range(100)) for _ in range(5_000)))
-    assert shelf.journal.scrub()
+    assert erasure.scrub(shelf.journal)
     erase(shelf, [said[4_000]])
     log = path.with_name("journal.db-wal")
     # The log starts again after each step, so its size is that of the largest.
-    assert max(log.stat().st_size for _ in shelf.journal.scrub_in_steps()) < path.stat().st_size / 5
+    assert max(log.stat().st_size for _ in erasure.scrub_in_steps(shelf.journal)) < path.stat().st_size / 5
 
 
 def test_two_scrubs_take_turns(path, shelf):
     erase(shelf, shelf.add("xylograph"))
     with closing(Journal(path)) as journal:
-        first, second = shelf.journal.scrub_in_steps(), journal.scrub_in_steps()
+        first, second = erasure.scrub_in_steps(shelf.journal), erasure.scrub_in_steps(journal)
         next(first)
         before = rows(path)
         list(islice(second, 50))

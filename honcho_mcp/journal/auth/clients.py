@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.schema import clients
-from honcho_mcp.journal.statements import Db, upsert
 
 _c = clients.c
 

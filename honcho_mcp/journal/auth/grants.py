@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, exists, func, or_, select
 
 from honcho_mcp.journal.auth.owners import StoredCredential
+from honcho_mcp.journal.database import Db, many, upsert
 from honcho_mcp.journal.schema import credentials, grants, owners, tokens
-from honcho_mcp.journal.statements import Db, many, upsert
 
 TokenKind = Literal["code", "access", "refresh", "cookie"]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, exists, select
 
 from honcho_mcp.journal import accounts, schema
+from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.schema import credentials, grants, lanes, owners
-from honcho_mcp.journal.statements import Db, upsert
 
 
 class StoredCredential(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, and_, or_, select
 
+from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.schema import tickets
-from honcho_mcp.journal.statements import Db, upsert
 
 # What to pass to `Journal.write` for tickets, clients and tokens, which no owner's writes should wait for.
 LOCK = "sign-in"

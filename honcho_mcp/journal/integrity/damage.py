@@ -3,10 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
-
-from honcho_mcp.journal.statements import Db
 
 REPAIR = (
     "Close your hosts, and restore it from a backup. Or save what can be read with "
@@ -63,7 +61,7 @@ class Inspector:
                 self._mark.unlink(missing_ok=True)
 
 
-def _broken_pages(db: Db) -> list[str]:
+def _broken_pages(db: Connection) -> list[str]:
     """A table at a time. Given the whole file, a newer SQLite also reads every text for its terms."""
     tables = db.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")
     check = "SELECT * FROM pragma_quick_check(?) WHERE quick_check != 'ok'"
@@ -74,7 +72,7 @@ def _broken_pages(db: Db) -> list[str]:
     ]
 
 
-def _blanked_rows(db: Db) -> list[str]:
+def _blanked_rows(db: Connection) -> list[str]:
     """SQLite cannot tell that the last page of a long row was zeroed. But no text of ours ends in NUL."""
     found = []
     for table in (*db.exec_driver_sql(OUR_TABLES).scalars(), "entry_terms_content"):

@@ -10,7 +10,7 @@ import anyio
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.loading import strictest
 from honcho_mcp.journal import cache, outbox, sessions
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
 from honcho_mcp.model import Removals

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from honcho_mcp.journal import accounts, bulk, entries, places, sessions
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.exporting.selection import ExportSection, Selection
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope import agents

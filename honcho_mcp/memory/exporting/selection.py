@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account, Bindings
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.identity import ANY_USER, user_of
 from honcho_mcp.scope.resolve import Scope

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from honcho_mcp.journal import accounts, bulk, entries, outbox
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.resolve import Scope
 

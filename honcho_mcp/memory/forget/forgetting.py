@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.connect import connect, refreshed
 from honcho_mcp.memory.forget import copies, targets, workspace_erasure

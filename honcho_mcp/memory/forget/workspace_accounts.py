@@ -3,7 +3,7 @@
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, places, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE, asked_workspace
 from honcho_mcp.scope.resolve import Scope
 

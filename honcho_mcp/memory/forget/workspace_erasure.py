@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from honcho_mcp.journal import accounts, entries, erasure, open_turns, places, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.places import Place
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.forget.workspace_accounts import names_of

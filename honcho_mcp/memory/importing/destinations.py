@@ -8,8 +8,8 @@ from typing import cast, get_args
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, places
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.places import Place, PlaceKind
-from honcho_mcp.journal.statements import Db
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.importing.records import Conversation, Line
 from honcho_mcp.model import Group

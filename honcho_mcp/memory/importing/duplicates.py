@@ -12,7 +12,7 @@ from typing import Literal
 
 from honcho_mcp.journal import bulk, entries
 from honcho_mcp.journal.bulk import Stored
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.importing.convert import Draft
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.session_names import is_revision

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
-from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.database import Db, JournalError, current_time
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.journal.statements import Db, current_time
 from honcho_mcp.memory.importing.convert import Converter, Draft
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.duplicates import Duplicates, Verdict

@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 from threading import Thread
 
 from honcho_mcp.journal import bulk
-from honcho_mcp.journal.database import Journal, JournalError
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db, Journal, JournalError
 
 ENTRIES_ALONE = 1_000
 _ENTRIES_IN_COMPANY = 50

@@ -7,8 +7,7 @@ from starlette.requests import HTTPConnection
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import tickets
-from honcho_mcp.journal.database import Journal
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db, Journal
 
 WINDOW_SECONDS = 60
 

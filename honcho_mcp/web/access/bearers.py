@@ -8,7 +8,7 @@ from typing import Literal
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants
 from honcho_mcp.journal.auth.grants import Access, Grant, Token, TokenKind
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.runtime import Batcher, Runtime
 
 # So that people and secret scanners can tell what a token is.

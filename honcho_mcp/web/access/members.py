@@ -13,11 +13,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.logs import logger
 from honcho_mcp.config.settings import CLOUD_URL
-from honcho_mcp.journal import accounts
+from honcho_mcp.journal import accounts, erasure
 from honcho_mcp.journal.accounts import Binding, Bindings
 from honcho_mcp.journal.auth import owners, tickets
 from honcho_mcp.journal.auth.owners import StoredCredential
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope import stores
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
 from honcho_mcp.scope.runtime import Runtime, attempt, in_thread
@@ -211,7 +211,7 @@ class Members:
             stored = owners.credentials_of(db, name)
             owners.delete(db, name)
             tickets.take(db, _writer_ticket(name))
-        if not self._runtime.journal.scrub():
+        if not erasure.scrub(self._runtime.journal):
             logger().warning("a deleted account may leave traces in the journal's log until it is reused")
         return stored
 

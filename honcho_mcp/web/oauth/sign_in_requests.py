@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import clients
-from honcho_mcp.journal.statements import Db
+from honcho_mcp.journal.database import Db
 from honcho_mcp.web.access import bearers
 from honcho_mcp.web.access.browsers import SESSION_SECONDS, Browsers, redirect
 from honcho_mcp.web.address import UI_PATH, Address
