@@ -146,6 +146,42 @@ def test_its_index_caches_and_tombstones_serve_while_honcho_is_down(old, machine
     assert not re.search(b"zebrafev|quokka|wombat|canoe|tapir|funicular", machine.stored_bytes())
 
 
+def test_what_its_notes_quoted_can_be_forgotten_without_a_trace(old, machine):
+    def left():
+        with old.engine.connect() as db:
+            rows = [
+                tuple(row) for table in schema.metadata.sorted_tables for row in db.execute(table.select())
+            ]
+        return [words for words in quoted if words in str(rows).encode() + machine.stored_bytes()]
+
+    old.double.inject(Fault.status(503), times=None)
+    quoted = [b"sluggish", b"spoke of her sister", b"heard about my harpsichord"]
+    machine.run("export")
+    assert left() == quoted
+    machine.run("forget", old.sessions["code/shop"], "--yes")
+    assert left() == []
+
+
+def test_the_scrub_that_it_owed_is_done(old, machine):
+    def owed():
+        with old.engine.connect() as db:
+            return db.scalar(text("SELECT count(scrub) FROM account_states"))
+
+    machine.run("token", "list")
+    assert owed() == 1
+    with machine.serve():
+        eventually(lambda: not owed())
+
+
+def test_emptying_the_cache_loses_nothing(old, machine):
+    before = exported(machine)
+    with old.engine.begin() as db:
+        assert db.execute(schema.cache.delete()).rowcount
+    assert exported(machine) == before
+    with machine.serve(name="miso") as host:
+        assert "Plays the harpsichord" in host.call("honcho_get_context", session="elsewhere")
+
+
 def test_its_backlog_is_delivered_once(old, machine):
     honcho = old.honcho
     assert machine.json("sync", "--retry", "--include-local", "--include-unclaimed", code=1)["held"] == 2
