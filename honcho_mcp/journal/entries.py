@@ -11,6 +11,7 @@ from honcho_mcp.journal.database import Db, current_time, many
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.model import Entry, Kind, Visibility, Within
 from honcho_mcp.text import terms
+from honcho_mcp.text.ids import PUBLIC_ID
 
 _c = entries.c
 _INSERT = entries.insert().returning(_c.public_id, _c.id)
@@ -92,8 +93,13 @@ def by_row_ids(
 
 def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = True) -> list[Entry]:
     """Those that go by one of these ids, here or in Honcho. Includes tombstones."""
-    queries = [_by(column, whole=whole) for column in ("public_id", "remote_id")] if ids else []
-    return [entry for query in queries for entry in _look_up(db, visibility, query, ids=ids)]
+    wanted = {"public_id": ids, "remote_id": [each for each in ids if not PUBLIC_ID.fullmatch(each)]}
+    return [
+        entry
+        for column, values in wanted.items()
+        if values
+        for entry in _look_up(db, visibility, _by(column, whole=whole), ids=values)
+    ]
 
 
 def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:

@@ -91,7 +91,8 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
 def refreshed(scope: Scope) -> Scope:
     """For a write transaction: since it was located, its account may have merged or its session be gone."""
     identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, scope.folders))
-    fresh = completed(replace(scope, identity=identity))
+    with scope.journal.read() as db:
+        fresh = completed(db, replace(scope, identity=identity))
     if fresh.session != scope.session and scope.is_placed:
         with scope.journal.write(scope.owner) as db:
             places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)

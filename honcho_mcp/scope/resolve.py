@@ -176,21 +176,19 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
         is_confined=is_confined or objection is not None,
         is_guarded=(is_confined or has_own_rules) and not caller.in_person,
     )
-    scope = completed(scope)
-    return scope, holder_of(scope.session)
+    with journal.read() as db:
+        scope = completed(db, scope)
+        return scope, placing.stored_place(db, identity, scope.shown)
 
 
-def completed(scope: Scope) -> Scope:
+def completed(db: Db, scope: Scope) -> Scope:
     """Adds what depends on the journal's present rows."""
     identity, place = scope.identity, scope.place
     if place.user_prefix and identity.user:
         place = replace(place, name=with_user(place.name, place.user_prefix, identity.user), user_prefix=None)
-    with scope.journal.read() as db:
-        forgotten = tuple(sessions.forgotten(db, identity.account_ids))
-        session = placing.live_session(
-            db, identity, scope.prefix, place.name, {gone.name for gone in forgotten}
-        )
-        own: tuple[str, ...] = ()
-        if place.group and scope.is_confined and not scope.objection:
-            own = tuple({session, *groups.own_sessions(db, identity, place.group)})
+    forgotten = tuple(sessions.forgotten(db, identity.account_ids))
+    session = placing.live_session(db, identity, scope.prefix, place.name, {gone.name for gone in forgotten})
+    own: tuple[str, ...] = ()
+    if place.group and scope.is_confined and not scope.objection:
+        own = tuple({session, *groups.own_sessions(db, identity, place.group)})
     return replace(scope, place=place, session=session, forgotten=forgotten, group_sessions=own)
