@@ -118,6 +118,20 @@ async def gather(*work: Awaitable[object]) -> tuple[object, ...]:
     return tuple(results)
 
 
+@asynccontextmanager
+async def background_tasks() -> AsyncIterator["TaskGroup"]:
+    """Its tasks are cancelled when the body ends. The body's error is raised itself, not a group of one."""
+    failure: Exception | None = None
+    async with anyio.create_task_group() as tasks:
+        try:
+            yield tasks
+        except Exception as error:
+            failure = error
+        tasks.cancel_scope.cancel()
+    if failure:
+        raise failure
+
+
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs journal and file work off the event loop. Once begun, it is not abandoned by a cancellation."""
     return await anyio.to_thread.run_sync(partial(function, *args, **kwargs))
@@ -193,15 +207,9 @@ class Runtime:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Runtime"]:
-        failure: Exception | None = None
         try:
-            async with anyio.create_task_group() as self._tasks:
-                try:
-                    yield self
-                except Exception as error:
-                    # Raised below, so that callers see the error itself rather than a group of one.
-                    failure = error
-                self._tasks.cancel_scope.cancel()
+            async with background_tasks() as self._tasks:
+                yield self
         finally:
             self._tasks = None
             with anyio.CancelScope(shield=True):
@@ -209,8 +217,6 @@ class Runtime:
                     await self._pool.aclose()
                     self._pool = None
             self.journal.close()
-        if failure:
-            raise failure
 
     async def workspace(self, link: Link, name: str, settings: Settings) -> "Workspace":
         if self._pool is None:

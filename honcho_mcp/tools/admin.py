@@ -18,43 +18,40 @@ class SetupArguments(PlaceArguments):
     agent: Name | None = None
 
 
-@tool(
-    "honcho_setup",
-    "Set up memory",
-    "Without arguments, says what is missing and lists the choices. Pass only what the person chose.",
-    "changes",
-)
+@tool("honcho_setup", "Set up memory", "changes")
 async def setup(call: Call, arguments: SetupArguments) -> str:
+    """Without arguments, says what is missing and lists the choices. Pass only what the person chose."""
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.memory.setup import SetupChoices, set_up
     from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
 
     caller, choices = call.caller, arguments.given()
-    if not choices.pop("sign_in", False):
-        return settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model")
-    # Whoever opens the link decides where memory goes.
-    (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
-    if caller.pages is None:
-        raise UserError("Signing in is not possible from here. Have the person run `honcho-mcp login`.")
-    said = (
-        [settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model")]
-        if choices
-        else []
-    )
-    return "\n".join([*said, await caller.pages.sign_in(caller)])
+    said = []
+    if signs_in := choices.pop("sign_in", False):
+        # Whoever opens the link decides where memory goes.
+        (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
+        if caller.pages is None:
+            raise UserError("Signing in is not possible from here. Have the person run `honcho-mcp login`.")
+    if choices or not signs_in:
+        said.append(settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model"))
+    if signs_in and caller.pages:
+        said.append(await caller.pages.sign_in(caller))
+    return "\n".join(said)
 
 
-@tool("honcho_status", "Memory status", "Mode, sign-in, workspace, peers, backlog and last error.", "reads")
+@tool("honcho_status", "Memory status", "reads")
 async def status(call: Call, arguments: PlaceArguments) -> str:
+    """Mode, sign-in, workspace, peers, backlog and last error."""
     from honcho_mcp.memory import status as statuses
     from honcho_mcp.results.status import describe
 
     return describe(await statuses.status(call.caller, call.where), "model")
 
 
-@tool("honcho_get_config", "Show settings", "Lists the settings and where each comes from.", "reads")
+@tool("honcho_get_config", "Show settings", "reads")
 async def get_config(call: Call, arguments: PlaceArguments) -> str:
+    """Lists the settings and where each comes from."""
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
@@ -69,16 +66,11 @@ class SetConfigArguments(PlaceArguments):
     value: Name = Field(min_length=0)
 
 
-@tool(
-    "honcho_set_config",
-    "Change a setting",
-    "Changes a setting that honcho_get_config lists; an empty `value` unsets it. Never a key or URL.",
-    "changes",
-)
+@tool("honcho_set_config", "Change a setting", "changes")
 async def set_config(call: Call, arguments: SetConfigArguments) -> str:
+    """Changes a setting that honcho_get_config lists; an empty `value` unsets it. Never a key or URL."""
     from honcho_mcp.memory import configuring
     from honcho_mcp.results import settings
 
-    return settings.saved(
-        await configuring.set_value(call.caller, call.where, arguments.key, arguments.value)
-    )
+    saved = await configuring.set_value(call.caller, call.where, arguments.key, arguments.value)
+    return settings.saved(saved)

@@ -1,5 +1,6 @@
 """Gets the person's answer to a change that a tool's call needs approved."""
 
+from contextlib import suppress
 from typing import Any
 
 import mcp_types as types
@@ -9,9 +10,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from honcho_mcp.memory import approvals, changes
-from honcho_mcp.memory.approvals import ApprovalNeeded, Change
+from honcho_mcp.memory.approvals import ApprovalNeeded
 from honcho_mcp.results import changes as change_results
-from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.tools.tool import Call
 
@@ -38,11 +38,21 @@ async def ask_approval(
             return types.InputRequiredResult(
                 input_requests={change.id: types.ElicitRequest(params=request)}, request_state=change.id
             )
-        try:
+        with suppress(MCPError, ValidationError):
             answer = await context.session.elicit_form(question, _ANSWER, context.request_id)
-        except (MCPError, ValidationError):
-            answer = None
-    return await _settle(caller, change, answer, summary)
+
+    approved = _decision(answer)
+    if approved:
+        return change_results.describe(await changes.apply(caller, change, change_results.summary))
+    if approved is False:
+        await changes.decline(caller, change)
+        return "The person declined, so nothing was changed. Do not ask again unless they do."
+    await in_thread(approvals.defer, caller, change, summary)
+    page = await caller.pages.approvals(caller) if caller.pages else ""
+    caution = change_results.while_waiting(change)
+    command = "Tell them to run `honcho-mcp approve` in a terminal; do not run it yourself."
+    said = f"Nothing has changed yet: this waits for the person's approval. {page or command} {caution}"
+    return said.strip()
 
 
 def _can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
@@ -58,18 +68,3 @@ def _decision(answer: object) -> bool | None:
         return None
     approved = answer.action == "accept" and (answer.content or {}).get("approve")
     return approved if isinstance(approved, bool) else None
-
-
-async def _settle(caller: Caller, change: Change, answer: object, summary: str) -> str:
-    if (approved := _decision(answer)) is not None:
-        if approved:
-            return change_results.describe(await changes.apply(caller, change, change_results.summary))
-        await changes.decline(caller, change)
-        return "The person declined, so nothing was changed. Do not ask again unless they do."
-    await in_thread(approvals.defer, caller, change, summary)
-    page = await caller.pages.approvals(caller) if caller.pages else ""
-    caution = change_results.while_waiting(change)
-    command = "Tell them to run `honcho-mcp approve` in a terminal; do not run it yourself."
-    return (
-        f"Nothing has changed yet: this waits for the person's approval. {page or command} {caution}".strip()
-    )

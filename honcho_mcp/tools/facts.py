@@ -1,11 +1,14 @@
-"""The tools for facts, and for the profile that they add up to."""
+"""The tools that keep, list and forget what memory holds."""
 
 from typing import Literal
 
 from pydantic import Field
 
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools.arguments import Name, PlaceArguments, Speaker, Text
 from honcho_mcp.tools.tool import Call, tool
+
+_DO_NOT_RECORD = "Do not record this turn: that would store it again."
 
 
 class RememberArguments(PlaceArguments):
@@ -17,12 +20,13 @@ class RememberArguments(PlaceArguments):
 @tool(
     "honcho_remember",
     "Remember a fact",
-    "Saves one lasting fact about a person, when asked to remember it or when it changes. "
-    "Still record the turn. Lists similar facts that it may outdate.",
     "changes",
     aliases=("honcho_create_conclusion", "honcho_add_conclusion"),
 )
 async def remember(call: Call, arguments: RememberArguments) -> str:
+    """Saves one lasting fact about a person, when asked to remember it or when it changes. Still record the
+    turn. Lists similar facts that it may outdate.
+    """
     from honcho_mcp.memory import facts
     from honcho_mcp.results.facts import saved_fact
 
@@ -34,13 +38,9 @@ class ListConclusionsArguments(PlaceArguments):
     page: int = 1
 
 
-@tool(
-    "honcho_list_conclusions",
-    "List facts",
-    "Lists facts with their ids, newest first or by `query`.",
-    "reads",
-)
+@tool("honcho_list_conclusions", "List facts", "reads")
 async def list_conclusions(call: Call, arguments: ListConclusionsArguments) -> str:
+    """Lists facts with their ids, newest first or by `query`."""
     from honcho_mcp.memory import searching
     from honcho_mcp.results.search import hits
 
@@ -53,13 +53,9 @@ class DeleteConclusionArguments(PlaceArguments):
     id: Name
 
 
-@tool(
-    "honcho_delete_conclusion",
-    "Delete a fact",
-    "Deletes a fact. For a message, use honcho_forget.",
-    "changes",
-)
+@tool("honcho_delete_conclusion", "Delete a fact", "changes")
 async def delete_conclusion(call: Call, arguments: DeleteConclusionArguments) -> str:
+    """Deletes a fact. For a message, use honcho_forget."""
     from honcho_mcp.memory.forget import forgetting
     from honcho_mcp.results.forgetting import describe
 
@@ -71,14 +67,56 @@ class GetRepresentationArguments(PlaceArguments):
     about: Literal["user", "agent"] = "user"
 
 
-@tool(
-    "honcho_get_representation",
-    "Show the profile",
-    "The whole picture of the user (default) or of you, the agent.",
-    "reads",
-)
+@tool("honcho_get_representation", "Show the profile", "reads")
 async def get_representation(call: Call, arguments: GetRepresentationArguments) -> str:
+    """The whole picture of the user (default) or of you, the agent."""
     from honcho_mcp.memory import profile
     from honcho_mcp.results import search
 
     return search.profile(await profile.representation(call.caller, call.where, arguments.about))
+
+
+class ForgetArguments(PlaceArguments):
+    id: Name = Field(description="A message's id from honcho_search, or a session")
+    confirm: Name | None = None
+
+
+@tool("honcho_forget", "Forget", "changes")
+async def forget(call: Call, arguments: ForgetArguments) -> str:
+    """Forgets a message with its reply, or a session, for good. First call with only `id` to see what would
+    go and get a token; then again with it as `confirm`. Do not record a turn that asks to forget.
+    """
+    from honcho_mcp.memory.forget import forgetting
+    from honcho_mcp.results.forgetting import describe, preview
+
+    if confirm := arguments.confirm:
+        gone = await forgetting.forget(call.caller, call.where, arguments.id, confirm)
+        return f"{describe(gone, 'model')}\n{_DO_NOT_RECORD}"
+    target, token = await forgetting.preview(call.caller, call.where, arguments.id)
+    next_step = f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {token}"
+    return f"{preview(target)}\n{_DO_NOT_RECORD}\n{next_step}"
+
+
+class PinArguments(PlaceArguments):
+    action: Literal["add", "list", "remove", "clear"]
+    text: Text | None = None
+    id: Name | None = None
+
+
+@tool("honcho_pin", "Standing instructions", "changes")
+async def pin(call: Call, arguments: PinArguments) -> str:
+    """Standing instructions for every conversation, such as "always answer in French". `add` takes `text`,
+    `remove` takes `id`. The person approves each change.
+    """
+    from honcho_mcp.memory import pins
+    from honcho_mcp.results import changes
+    from honcho_mcp.results.facts import pin_list
+
+    action, text, id = arguments.action, arguments.text, arguments.id
+    if action == "list":
+        return pin_list(*await pins.listed(call.caller, call.where))
+    if action == "add" and text:
+        return changes.describe(await pins.add(call.caller, call.where, text))
+    if (action == "remove" and id) or (action == "clear" and not id):
+        return changes.describe(await pins.remove(call.caller, call.where, id))
+    raise UserError("`add` needs `text`, `remove` needs `id`, and `clear` takes neither. Nothing was done.")

@@ -27,10 +27,8 @@ _SKILLS = {f"skill://{name}/SKILL.md": name for name in SKILL_NAMES}
 
 
 async def list_prompts(_context: Any, _params: object) -> types.ListPromptsResult:
-    prompts = [
-        types.Prompt(name=name, title=title, description=title) for name, (title, _) in _PROMPTS.items()
-    ]
-    return types.ListPromptsResult(prompts=prompts)
+    listed = [types.Prompt(name=key, title=title, description=title) for key, (title, _) in _PROMPTS.items()]
+    return types.ListPromptsResult(prompts=listed)
 
 
 async def get_prompt(_context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
@@ -57,6 +55,5 @@ async def read_resource(_context: Any, params: types.ReadResourceRequestParams) 
     if params.uri not in _SKILLS:
         raise MCPError(types.INVALID_PARAMS, f"The resources are: {', '.join(_SKILLS)}.", {"uri": params.uri})
     text = (skills_dir() / _SKILLS[params.uri] / "SKILL.md").read_text(encoding="utf-8")
-    return types.ReadResourceResult(
-        contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")]
-    )
+    content = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")
+    return types.ReadResourceResult(contents=[content])

@@ -20,6 +20,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools.server import Context, InputNeeded
 
 _ANSWER = "honcho-mcp/roots"
+_CHANGED = "notifications/roots/list_changed"
+_REQUEST = types.ListRootsRequest()
 _THIS_HOST = ("", "localhost")
 _SECONDS = 5.0
 _SECONDS_IF_SILENT = 1.0
@@ -46,9 +48,7 @@ class Roots:
         self._projects: dict[str, None] = {}
 
     def attach(self, server: Server[Any]) -> None:
-        server.add_notification_handler(
-            "notifications/roots/list_changed", types.NotificationParams, self._forget
-        )
+        server.add_notification_handler(_CHANGED, types.NotificationParams, self._forget)
         server.middleware.append(_carry_answer)
 
     async def folders(self, context: Context) -> tuple[str, ...]:
@@ -59,9 +59,7 @@ class Roots:
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             # This revision gives no notice of a change, so every call asks.
             if _ANSWER not in (context.params or {}):
-                raise InputNeeded(
-                    types.InputRequiredResult(input_requests={_ANSWER: types.ListRootsRequest()})
-                )
+                raise InputNeeded(types.InputRequiredResult(input_requests={_ANSWER: _REQUEST}))
             found = _folders((context.params or {})[_ANSWER])
         elif (found := self._kept) is None:
             changes = self._changes
@@ -137,7 +135,7 @@ def _folders(answer: object) -> tuple[str, ...] | None:
 async def _ask(context: Context, seconds: float) -> tuple[str, ...] | None:
     try:
         with anyio.fail_after(seconds):
-            return _folders(await context.session.send_request(types.ListRootsRequest(), _Listing))
+            return _folders(await context.session.send_request(_REQUEST, _Listing))
     except MCPError as error:
         return () if error.code == types.METHOD_NOT_FOUND else None
     except (TimeoutError, ValidationError):
@@ -154,7 +152,7 @@ async def _carry_answer(ctx: Context, call_next: Callable[[Context], Awaitable[A
     params |= {"inputResponses": others, _ANSWER: answers[_ANSWER]}
     result = await call_next(replace(ctx, params=params))
     if "inputRequests" in result:
-        result["inputRequests"][_ANSWER] = types.ListRootsRequest().model_dump(exclude_none=True)
+        result["inputRequests"][_ANSWER] = _REQUEST.model_dump(exclude_none=True)
     return result
 
 

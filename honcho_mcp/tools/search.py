@@ -14,13 +14,9 @@ class SearchArguments(PlaceArguments):
     before: Name | None = Field(None, description="YYYY-MM-DD, exclusive")
 
 
-@tool(
-    "honcho_search",
-    "Search memory",
-    "Finds past messages and facts, with ids, across conversations. Takes keywords or a whole question.",
-    "reads",
-)
+@tool("honcho_search", "Search memory", "reads")
 async def search(call: Call, arguments: SearchArguments) -> str:
+    """Finds past messages and facts, with ids, across conversations. Takes keywords or a whole question."""
     from honcho_mcp.memory import searching
     from honcho_mcp.results.search import hits
 
@@ -33,16 +29,11 @@ class ChatArguments(PlaceArguments):
     reasoning_level: ReasoningLevel | None = None
 
 
-@tool(
-    "honcho_chat",
-    "Ask about the user",
-    "Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first.",
-    "reads",
-)
+@tool("honcho_chat", "Ask about the user", "reads")
 async def chat(call: Call, arguments: ChatArguments) -> str:
+    """Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first."""
     from honcho_mcp.memory.chat import chat as ask
     from honcho_mcp.results.search import answer
-    from honcho_mcp.tools.progress import with_progress
 
     asking = ask(call.caller, call.where, arguments.query, arguments.reasoning_level)
-    return answer(await with_progress(call, asking))
+    return answer(await call.with_progress(asking))

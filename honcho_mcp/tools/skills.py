@@ -21,17 +21,12 @@ class SkillArguments(PlaceArguments):
     session: Name | None = Field(None, description="From honcho_get_context; it names the project")
 
 
-@tool(
-    "skill_manage",
-    "Manage skills",
-    "Keeps reusable procedures as SKILL.md files, which hosts load in later conversations. "
-    "Save only what the person asked to keep. "
-    "`create` takes `description` and `content`; `update` either. "
-    "`patch` replaces `old_text` in the content with `new_text`. `view` without `name` lists the skills.",
-    "changes",
-    is_idempotent=False,
-)
+@tool("skill_manage", "Manage skills", "changes", is_idempotent=False)
 async def manage(call: Call, arguments: SkillArguments) -> str:
+    """Keeps reusable procedures as SKILL.md files, which hosts load in later conversations. Save only what
+    the person asked to keep. `create` takes `description` and `content`; `update` either. `patch` replaces
+    `old_text` in the content with `new_text`. `view` without `name` lists the skills.
+    """
     from honcho_mcp.memory.skills import files
     from honcho_mcp.results.skills import describe
     from honcho_mcp.scope.runtime import in_thread

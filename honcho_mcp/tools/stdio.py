@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import anyio
-import anyio.to_thread
 import mcp_types as types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
@@ -32,10 +31,9 @@ _EDGE_BYTES = 300
 
 async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = None) -> None:
     """Returns when the host closes stdin."""
-    roots = Roots()
-    transport = _StdioTransport(offer, pages, roots)
+    transport = _StdioTransport(offer, pages)
     server = build_server(transport)
-    roots.attach(server)
+    transport.roots.attach(server)
     requests = _Requests()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(transport.keep_memory, database_url)
@@ -53,11 +51,11 @@ def _load_memory() -> None:
 
 
 class _StdioTransport:
-    def __init__(self, offer: ToolFilter, pages: "Pages", roots: Roots) -> None:
+    def __init__(self, offer: ToolFilter, pages: "Pages") -> None:
         self._offer = offer
         self._pages = pages
         self._runtime: Runtime | UserError | None = None
-        self._roots = roots
+        self.roots = Roots()
         self._wanted, self._ready, self._closed = anyio.Event(), anyio.Event(), anyio.Event()
 
     async def keep_memory(self, database_url: str | None) -> None:
@@ -91,7 +89,7 @@ class _StdioTransport:
 
     async def caller(self, context: Context) -> "Caller":
         self._wanted.set()
-        folders = await self._roots.folders(context)
+        folders = await self.roots.folders(context)
         if not self._ready.is_set():
             await self._ready.wait()
         if isinstance(self._runtime, UserError):

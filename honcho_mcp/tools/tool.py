@@ -6,7 +6,10 @@ The tool list is served before the use cases and SQLAlchemy have loaded, so a ha
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from inspect import get_annotations
-from typing import TYPE_CHECKING, Any, Literal
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import anyio
 
 from honcho_mcp.tools.arguments import Arguments, Json, object_schema
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller
     from honcho_mcp.scope.session_names import SessionHints
 
+T = TypeVar("T")
 Effect = Literal["reads", "adds", "changes"]
 Handler = Callable[["Call", Any], Awaitable[str]]
 
@@ -25,6 +29,19 @@ class Call:
     caller: "Caller"
     where: "SessionHints"
     context: "ServerRequestContext[Any, Any]"
+
+    async def with_progress(self, work: Awaitable[T]) -> T:
+        """Hosts give up on a call that stays silent."""
+        from honcho_mcp.scope.runtime import background_tasks
+
+        async with background_tasks() as tasks:
+            tasks.start_soon(self._report, self.caller.runtime.timings.progress)
+            return await work
+
+    async def _report(self, interval: float) -> None:
+        for seconds in count(0, interval):
+            await self.context.session.report_progress(seconds, message="Waiting for Honcho")
+            await anyio.sleep(interval)
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,11 @@ class Tool:
         return {**listing, "inputSchema": object_schema(self.arguments), "annotations": hints, **listing_meta}
 
 
-def tool(name: str, title: str, description: str, effect: Effect, **rest: Any) -> Callable[[Handler], Tool]:
-    """Makes a tool of `async (call, arguments: SomeModel)`. toolsets.py lists it."""
-    return lambda run: Tool(name, title, description, effect, get_annotations(run)["arguments"], run, **rest)
+def tool(name: str, title: str, effect: Effect, **rest: Any) -> Callable[[Handler], Tool]:
+    """Makes a tool of `async (call, arguments: SomeModel)`, whose docstring the model reads."""
+
+    def make(run: Handler) -> Tool:
+        description = " ".join(str(run.__doc__).split())
+        return Tool(name, title, description, effect, get_annotations(run)["arguments"], run, **rest)
+
+    return make

@@ -216,15 +216,10 @@ _SLOW = ("chat", "workspace_chat", "clone_session")
 async def _run(entry: _Entry, effect: Effect, call: Call, arguments: ApiArguments) -> str:
     from honcho_mcp.memory.api import calls, reads, sessions, writes  # noqa: F401 - for the lambdas
     from honcho_mcp.results.api import describe
-    from honcho_mcp.tools.progress import with_progress
 
-    operation, given = entry.operation(), arguments.given()
-
-    async def work() -> str:
-        result = await calls.perform(call.caller, call.where, operation, given, writes=effect != "reads")
-        return describe(result)
-
-    return await (with_progress(call, work()) if operation.__name__ in _SLOW else work())
+    operation = entry.operation()
+    work = calls.perform(call.caller, call.where, operation, arguments.given(), writes=effect != "reads")
+    return describe(await (call.with_progress(work) if operation.__name__ in _SLOW else work))
 
 
 def _tool(effect: Effect, name: str, entry: _Entry) -> Tool:
