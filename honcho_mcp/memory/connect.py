@@ -7,7 +7,7 @@ import anyio
 
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import places, sessions
-from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.journal.places import GuardedCall, Place
 from honcho_mcp.scope import agents, guard, placing, projects, stores
 from honcho_mcp.scope.caller import Caller
@@ -38,8 +38,11 @@ def locate(
     if where.project:
         checked = projects.directory if caller.owner.has_files else ids.without_secret
         where = replace(where, project=checked(where.project))
-    while isinstance(resolved := resolve(caller, where), IdentityQuery):
+    with caller.journal.read() as db:
+        resolved = resolve(db, caller, where)
+    if isinstance(resolved, IdentityQuery):
         identify(caller.journal, resolved)
+        return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
     scope, holder = resolved
     settings = scope.settings
     if scope.objection and settings.enabled and (in_loop or touches_memory):
@@ -88,14 +91,12 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
     )
 
 
-def refreshed(scope: Scope) -> Scope:
+def refreshed(db: Db, scope: Scope) -> Scope:
     """For a write transaction: since it was located, its account may have merged or its session be gone."""
     identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, scope.folders))
-    with scope.journal.read() as db:
-        fresh = completed(db, replace(scope, identity=identity))
+    fresh = completed(db, replace(scope, identity=identity))
     if fresh.session != scope.session and scope.is_placed:
-        with scope.journal.write(scope.owner) as db:
-            places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
+        places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
     return fresh
 
 
@@ -103,17 +104,16 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
     """False if another call has taken the session's id meanwhile."""
     identity, place, home = scope.identity, scope.place, scope.identity.home.id
     conversation = place.group and where.conversation_id and ids.conversation_id(where.conversation_id)
-    calls = []
-    with scope.journal.read() as db:
-        is_new = places.get(db, home, scope.shown) != place or (
-            conversation and scope.shown not in places.of_conversation(db, home, conversation)
-        )
-        if scope.is_guarded:
-            agent = scope.agent if where.agent or place.agent else ""
-            call = GuardedCall(
-                scope.shown, guard.client_of(scope.caller), agent, scope.caller.runtime.clock(), place
-            )
-            calls = guard.to_note(places.recent_calls(db, home), call, passes_session=bool(where.session))
+    is_new, calls = holder != place, []
+    if conversation or scope.is_guarded:
+        with scope.journal.read() as db:
+            is_new |= bool(conversation and scope.shown not in places.of_conversation(db, home, conversation))
+            if scope.is_guarded:
+                calls = guard.to_note(
+                    places.recent_calls(db, home),
+                    _as_guarded(scope, where),
+                    passes_session=bool(where.session),
+                )
     if not (is_new or calls):
         return True
     with scope.journal.write(scope.owner) as db:
@@ -127,3 +127,8 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
         for call in calls:
             places.save_call(db, home, call)
     return True
+
+
+def _as_guarded(scope: Scope, where: SessionHints) -> GuardedCall:
+    caller, agent = scope.caller, scope.agent if where.agent or scope.place.agent else ""
+    return GuardedCall(scope.shown, guard.client_of(caller), agent, caller.runtime.clock(), scope.place)

@@ -66,7 +66,7 @@ def _remember(
     cleaned = admit_statement("content", content, scope.settings, limits.FACT_CHARACTERS)
     text = cleaned.text.strip()
     with caller.journal.write(caller.owner.name) as db:
-        scope = refreshed(scope)
+        scope = refreshed(db, scope)
         role, peer = agents.speaker_of(scope.identity, speaker, in_group=scope.place.group is not None)
         # Not by digest, which a correction of case or spacing leaves the same.
         if outdated and outdated.content == text:

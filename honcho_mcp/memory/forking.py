@@ -42,7 +42,7 @@ def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None
     with caller.journal.write(caller.owner.name) as db:
         if continued(caller, where).session:
             return
-        scope = refreshed(scope)
+        scope = refreshed(db, scope)
         places.save(db, scope.identity.home.id, scope.shown, scope.identity.workspace, scope.place)
         places.add_fork(db, scope.identity.home.id, _key(where), scope.shown)
         _copy(db, scope, history)

@@ -108,7 +108,7 @@ def save(exchange: Exchange) -> Receipt:
     if not (turn.user_message or turn.reply):
         return Receipt(scope, [], [], exchange.skipped, exchange.removals)
     with scope.journal.write(scope.owner) as db:
-        scope = refreshed(scope)
+        scope = refreshed(db, scope)
         stored, repeated = _store_once(db, scope, _messages(scope, turn, current_time(db)))
         if stored and stored[0].role == "user" and scope.settings.auto_conclusions:
             stored += _stated_preferences(db, scope, stored[0])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from honcho_mcp.config.clock import zone
@@ -108,32 +109,28 @@ class Scope:
         return self.agent if self.settings.observation_mode == "directional" else peer
 
 
-def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] | IdentityQuery:
+def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] | IdentityQuery:
     """The scope, and what the journal has under its session's id. Or an identity whose plan has steps."""
-    journal, has_files, usual = caller.journal, caller.owner.has_files, caller.settings()
+    has_files, usual = caller.owner.has_files, caller.settings()
     # What the arguments stand for, as the usual account knows them.
-    with journal.read() as db:
-        identity, steps = look_up(db, query := IdentityQuery(caller.owner, usual, caller.folders()))
-        if steps:
-            return query
-        passed, is_known = (
-            placing.passed_back(db, identity, where.session) if where.session else (None, False)
-        )
-        place, group = placing.settle_group(db, identity, where, passed, is_known=is_known)
-        calls = places.recent_calls(db, identity.home.id)
+    identity, steps = look_up(db, query := IdentityQuery(caller.owner, usual, caller.folders()))
+    if steps:
+        return query
+    passed, is_known = placing.passed_back(db, identity, where.session) if where.session else (None, False)
+    place, group = placing.settle_group(db, identity, where, passed, is_known=is_known)
+    calls = places.recent_calls(db, identity.home.id)
     if group and not (place or where.project):
         where = replace(where, project=guard.project_of(group, calls))
 
     # The settings, account and agent there. A session from elsewhere does not get round a project's rules.
     named = (place.project if place else None, where.project, *where.other_folders)
-    folders, settings = caller.folders(*named), caller.settings(*named)
-    with journal.read() as db:
-        if any(named):
-            identity, steps = look_up(db, query := IdentityQuery(caller.owner, settings, folders))
-        if steps:
-            return query
-        said = where.agent or (place and place.agent)
-        agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
+    folders, settings = caller.folders(*named), caller.settings(*named) if any(named) else usual
+    if any(named):
+        identity, steps = look_up(db, query := IdentityQuery(caller.owner, settings, folders))
+    if steps:
+        return query
+    said = where.agent or (place and place.agent)
+    agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
     has_own_rules = settings != usual
 
@@ -152,9 +149,10 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
     objection = guard.objection(claim, calls) if calls else None
 
     # The session: the one that was passed back, or else a name that no other place holds.
+    @cache
     def holder_of(name: str) -> Place | None:
-        with journal.read() as db:
-            return placing.stored_place(db, identity, prefix + name)
+        is_passed = is_known and prefix + name == where.session
+        return passed if is_passed else placing.stored_place(db, identity, prefix + name)
 
     if place is None:
         place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
@@ -176,9 +174,8 @@ def resolve(caller: Caller, where: SessionHints) -> tuple[Scope, Place | None] |
         is_confined=is_confined or objection is not None,
         is_guarded=(is_confined or has_own_rules) and not caller.in_person,
     )
-    with journal.read() as db:
-        scope = completed(db, scope)
-        return scope, placing.stored_place(db, identity, scope.shown)
+    scope = completed(db, scope)
+    return scope, holder_of(scope.session)
 
 
 def completed(db: Db, scope: Scope) -> Scope:

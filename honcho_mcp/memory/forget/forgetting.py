@@ -139,7 +139,7 @@ async def forget_workspace(caller: Caller, where: SessionHints, typed_name: str)
 def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
     """Whether its deletion in Honcho is queued, and whether an account of Honcho's was erased."""
     with scope.journal.write(scope.owner) as db:
-        scope = refreshed(scope)
+        scope = refreshed(db, scope)
         scope = replace(scope, identity=scope.identity.unheld)
         identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
         # An account of an erased store holds only the job that deletes it.
