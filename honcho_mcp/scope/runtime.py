@@ -153,7 +153,7 @@ class Batcher(Generic[T, U]):
 
     async def submit(self, item: T) -> U:
         """The call starts after the item arrived, and is made even if this is cancelled."""
-        assert self._runtime.is_running
+        assert self._runtime.tasks
         future: anyio.Future[U | Exception] = anyio.Future()
         self._waiting.append((item, future))
         self._runtime.in_background(self, self._drain)
@@ -190,28 +190,23 @@ class Runtime:
         # The time of day, which the journal uses too. It may jump, so deadlines use the event loop's.
         self.clock = clock or Runtime.default_clock
         self.timings = timings or Runtime.default_timings
-        self.journal = Journal(
-            database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db", self.clock
-        )
+        location = database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db"
+        self.journal = Journal(location, self.clock)
         self.locks = defaultdict(lambda: anyio.Lock())
         # When this process last asked Honcho which store a credential yields, on the event loop's clock.
         self.verified: dict[object, float] = {}
         self._pool: httpx.AsyncClient | None = None
-        self._tasks: TaskGroup | None = None
+        self.tasks: TaskGroup | None = None
         self._background: set[object] = set()
         self._commits: dict[str, Batcher[Callable[[], Any], Any]] = {}
-
-    @property
-    def is_running(self) -> bool:
-        return self._tasks is not None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Runtime"]:
         try:
-            async with background_tasks() as self._tasks:
+            async with background_tasks() as self.tasks:
                 yield self
         finally:
-            self._tasks = None
+            self.tasks = None
             with anyio.CancelScope(shield=True):
                 if self._pool:
                     await self._pool.aclose()
@@ -279,9 +274,9 @@ class Runtime:
             finally:
                 self._background.discard(key)
 
-        if self._tasks is not None and key not in self._background:
+        if self.tasks is not None and key not in self._background:
             self._background.add(key)
-            self._tasks.start_soon(run)
+            self.tasks.start_soon(run)
 
     def wake(self) -> None:
         """Tells the sender that there may be work."""

@@ -16,7 +16,7 @@ from honcho_mcp.text import terms
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
 if TYPE_CHECKING:
-    from honcho_mcp.upstream.replies import Conclusion, HonchoMessage
+    from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
 
 _SEEN_SECONDS = 7 * 86_400
 _DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")

@@ -1,6 +1,7 @@
 """One request to Honcho. No write is retried. Slow to import, so callers import it when first needed."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
@@ -11,28 +12,21 @@ from honcho.http import AsyncHonchoHTTPClient, exceptions
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.text.ids import is_valid
 from honcho_mcp.upstream.endpoints import Endpoint
-from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, TooOld
+from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, too_old
 from honcho_mcp.upstream.links import Link
 
 _NEVER_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 # Honcho answers 401 to a bad key and to a good key's forbidden request. Only the text differs.
 _GOOD_KEY_PHRASES = ("not permissioned", "Unauthorized access to resource", "admin privileges")
 _KINDS: dict[int, FailureKind] = {
-    400: "rejected",
+    **dict.fromkeys((400, 413, 422), "rejected"),
+    **dict.fromkeys((409, 429, 503), "busy"),
     401: "not_signed_in",
     403: "forbidden",
     404: "missing",
-    409: "busy",
-    413: "rejected",
-    422: "rejected",
-    429: "busy",
-    503: "busy",
 }
 _READS_BY_POST = ("/list", "/search", "/query", "/representation", "/chat")
 _MOST_RETRIES = 2
-
-# Is given a 429's Retry-After. Returns the seconds until there will be room, or None if it cannot make any.
-MakeRoom = Callable[[float | None], Awaitable[float | None]]
 
 
 def connection_pool() -> httpx.AsyncClient:
@@ -43,12 +37,13 @@ def connection_pool() -> httpx.AsyncClient:
     )
 
 
+@dataclass(frozen=True)
 class HonchoClient:
-    def __init__(self, pool: httpx.AsyncClient, link: Link, timeout: float, make_room: MakeRoom) -> None:
-        self.link = link
-        self._pool = pool
-        self._timeout = timeout
-        self._make_room = make_room
+    pool: httpx.AsyncClient
+    link: Link
+    timeout: float
+    # Is given a 429's Retry-After. Returns the seconds until there will be room, or None if it can make none.
+    make_room: Callable[[float | None], Awaitable[float | None]]
 
     async def request(
         self, endpoint: Endpoint[Any], *ids: str, body: Any = None, timeout: float | None = None, **query: Any
@@ -59,7 +54,7 @@ class HonchoClient:
             raise UserError("An id may hold only letters, digits, `_` and `-`, at most 512 of them.")
         if isinstance(body, dict):
             body = {key: value for key, value in body.items() if value is not None}
-        options = {"body": body, "query": query, "timeout": timeout or self._timeout}
+        options = {"body": body, "query": query, "timeout": timeout or self.timeout}
         method, path = endpoint.method, endpoint.path(*ids)
         is_read = method == "GET" or (method == "POST" and path.endswith(_READS_BY_POST))
         retries = _MOST_RETRIES if is_read else 0
@@ -69,8 +64,8 @@ class HonchoClient:
             except HonchoFailure as failure:
                 # Honcho names an object that it lacks. Only a route that it lacks gets the bare words.
                 if endpoint.since and (failure.status == 405 or failure.detail == "Not Found"):
-                    raise TooOld(endpoint.since) from None
-                wait = await self._make_room(failure.retry_after) if failure.status == 429 else None
+                    raise too_old(endpoint.since) from None
+                wait = await self.make_room(failure.retry_after) if failure.status == 429 else None
                 if wait is None or not retries:
                     raise
             retries -= 1
@@ -87,9 +82,8 @@ class HonchoClient:
         return await self._send(await self.link.credential.bearer(), method, path, options)
 
     async def _send(self, bearer: str | None, method: str, path: str, options: dict[str, Any]) -> Any:
-        sdk = AsyncHonchoHTTPClient(
-            base_url=self.link.url, api_key=bearer, http_client=self._pool, max_retries=0
-        )
+        url = self.link.url
+        sdk = AsyncHonchoHTTPClient(base_url=url, api_key=bearer, http_client=self.pool, max_retries=0)
         try:
             return await sdk.request(method, path, **options)
         except exceptions.HonchoError as error:
@@ -99,20 +93,15 @@ class HonchoClient:
 def _failure(error: exceptions.HonchoError) -> HonchoFailure:
     if isinstance(error.__cause__, _NEVER_CONNECTED):
         return HonchoFailure("unreachable")
-    if not error.status:
+    if not (status := error.status):
         slow = isinstance(error, exceptions.TimeoutError)
         return HonchoFailure("too_slow" if slow else "unreachable", may_have_landed=True)
     detail = _detail(error.message)
-    kind = _KINDS.get(error.status, "broken")
+    kind = _KINDS.get(status, "broken")
     if kind == "not_signed_in" and any(phrase in detail for phrase in _GOOD_KEY_PHRASES):
         kind = "forbidden"
-    return HonchoFailure(
-        kind,
-        error.status,
-        detail=detail,
-        may_have_landed=kind == "broken",
-        retry_after=getattr(error, "retry_after", None),
-    )
+    retry_after = getattr(error, "retry_after", None)
+    return HonchoFailure(kind, status, detail, may_have_landed=kind == "broken", retry_after=retry_after)
 
 
 def _detail(message: object) -> str:

@@ -1,19 +1,24 @@
-"""Each request that we make of Honcho, and the reply that it must get."""
+"""Each request that we make of Honcho, and the reply that it must get.
+
+Unknown fields are ignored, so that newer servers fit. Our models stand in for the SDK's where those refuse
+a new conclusion level or peer setting, or accept any object.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from honcho import api_types
 from honcho.http import routes
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from honcho_mcp.upstream import replies
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.replies import Conclusion, HonchoMessage, ReplyPage, Resource
 
 T = TypeVar("T")
+Json = dict[str, Any]
+HonchoMessage = api_types.MessageResponse
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,63 @@ class Endpoint(Generic[T]):
             raise HonchoFailure("broken", may_have_landed=True) from None
 
 
+class ReplyPage(BaseModel, Generic[T]):
+    items: list[T]
+    total: int
+    page: int
+    pages: int
+
+
+class Resource(BaseModel):
+    """A workspace, a peer, a session or a scope."""
+
+    id: str
+    # As Honcho wrote it, since the journal knows a workspace by this text.
+    created_at: str
+    metadata: Json = {}
+    configuration: Json = {}
+
+
+class Conclusion(BaseModel):
+    id: str
+    content: str
+    observer_id: str
+    observed_id: str
+    created_at: datetime
+    session_id: str | None = None
+
+
+class PeerCard(BaseModel):
+    peer_card: list[str] | None
+
+
+class Premise(BaseModel):
+    content: str
+
+
+class ChatEvidence(BaseModel):
+    conclusions: list[Premise] | None = None
+
+
+class ChatReply(BaseModel):
+    content: str | None
+    evidence: ChatEvidence | None = None
+
+
+class Backfill(BaseModel):
+    state: str
+
+
+class ScopeStatus(BaseModel):
+    backfill_status: dict[str, Backfill]
+
+
 WORKSPACES = Endpoint("POST", lambda _workspace: routes.workspaces_list(), ReplyPage[Resource])
 CREATE_WORKSPACE = Endpoint("POST", lambda _workspace: routes.workspaces(), Resource)
 UPDATE_WORKSPACE = Endpoint("PUT", routes.workspace, Resource)
 DELETE_WORKSPACE = Endpoint("DELETE", routes.workspace, object)
 SEARCH_WORKSPACE = Endpoint("POST", routes.workspace_search, list[HonchoMessage])
-ASK_WORKSPACE = Endpoint("POST", routes.workspace_chat, replies.ChatReply, "3.1")
+ASK_WORKSPACE = Endpoint("POST", routes.workspace_chat, ChatReply, "3.1")
 QUEUE = Endpoint("GET", routes.workspace_queue_status, api_types.QueueStatusResponse)
 DREAM = Endpoint("POST", routes.workspace_schedule_dream, object)
 
@@ -50,9 +106,9 @@ PEERS = Endpoint("POST", routes.peers_list, ReplyPage[Resource])
 CREATE_PEER = Endpoint("POST", routes.peers, Resource)
 UPDATE_PEER = Endpoint("PUT", routes.peer, Resource)
 SEARCH_PEER = Endpoint("POST", routes.peer_search, list[HonchoMessage])
-ASK_PEER = Endpoint("POST", routes.peer_chat, replies.ChatReply)
-CARD = Endpoint("GET", routes.peer_card, replies.PeerCard)
-SET_CARD = Endpoint("PUT", routes.peer_card, replies.PeerCard)
+ASK_PEER = Endpoint("POST", routes.peer_chat, ChatReply)
+CARD = Endpoint("GET", routes.peer_card, PeerCard)
+SET_CARD = Endpoint("PUT", routes.peer_card, PeerCard)
 PEER_CONTEXT = Endpoint("GET", routes.peer_context, api_types.PeerContextResponse)
 REPRESENTATION = Endpoint("POST", routes.peer_representation, api_types.RepresentationResponse)
 
@@ -78,7 +134,7 @@ SEARCH_CONCLUSIONS = Endpoint("POST", routes.conclusions_query, list[Conclusion]
 
 SCOPES = Endpoint("POST", routes.scopes_list, ReplyPage[Resource], "3.1")
 CREATE_SCOPE = Endpoint("POST", routes.scopes, Resource, "3.1")
-SCOPE_STATUS = Endpoint("GET", routes.scope_status, replies.ScopeStatus, "3.1")
+SCOPE_STATUS = Endpoint("GET", routes.scope_status, ScopeStatus, "3.1")
 SCOPE_SESSIONS = Endpoint("POST", routes.scope_sessions_list, ReplyPage[Resource], "3.1")
 ADD_TO_SCOPE = Endpoint("POST", routes.scope_sessions, object, "3.1")
 REMOVE_FROM_SCOPE = Endpoint("DELETE", routes.scope_session, object, "3.1")

@@ -1,6 +1,7 @@
 """The ways in which a request to Honcho fails, told apart because each calls for a different next step."""
 
 from collections.abc import Awaitable
+from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from honcho_mcp.config.errors import UserError
@@ -22,24 +23,18 @@ _WORDS: dict[FailureKind, str] = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class HonchoFailure(UserError):
     """Its text is safe to log and store. `detail` is Honcho's own and is for the caller alone."""
 
-    def __init__(
-        self,
-        kind: FailureKind,
-        status: int = 0,
-        *,
-        detail: str = "",
-        may_have_landed: bool = False,
-        retry_after: float | None = None,
-    ) -> None:
-        super().__init__(_WORDS[kind] + (f" (HTTP {status})" if status else ""))
-        self.kind = kind
-        self.status = status
-        self.detail = detail
-        self.may_have_landed = may_have_landed
-        self.retry_after = retry_after
+    kind: FailureKind
+    status: int = 0
+    detail: str = ""
+    may_have_landed: bool = False
+    retry_after: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(_WORDS[self.kind] + (f" (HTTP {self.status})" if self.status else ""))
 
     @property
     def is_refusal(self) -> bool:
@@ -47,11 +42,8 @@ class HonchoFailure(UserError):
         return self.kind in ("not_signed_in", "forbidden")
 
 
-class TooOld(UserError):
-    def __init__(self, release: str) -> None:
-        super().__init__(
-            f"This Honcho is too old for that, which needs {release} or later. Nothing was done."
-        )
+def too_old(release: str) -> UserError:
+    return UserError(f"This Honcho is too old for that, which needs {release} or later. Nothing was done.")
 
 
 async def unless_missing(request: Awaitable[T]) -> T | None:

@@ -9,9 +9,8 @@ from honcho.api_types import PeerContextResponse, QueueStatusResponse, SessionCo
 
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.client import HonchoClient
-from honcho_mcp.upstream.endpoints import Endpoint
+from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, Json, ReplyPage, Resource
 from honcho_mcp.upstream.errors import HonchoFailure, unless_missing
-from honcho_mcp.upstream.replies import Conclusion, HonchoMessage, Json, ReplyPage, Resource
 
 T = TypeVar("T")
 PAGE_SIZE = 100
@@ -39,19 +38,17 @@ class Workspace:
     async def _page(
         self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None, **query: Any
     ) -> ReplyPage[T]:
-        return await self.send(
-            listing, *ids, body={"filters": filters or None}, **{"size": PAGE_SIZE, **query}
-        )
+        query.setdefault("size", PAGE_SIZE)
+        return await self.send(listing, *ids, body={"filters": filters or None}, **query)
 
     async def every(
         self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None
     ) -> list[Json]:
         """The items of all pages, as Honcho sent them."""
         items: list[Json] = []
+        body = filters and {"filters": filters}
         for number in count(1):
-            page = await self.send_json(
-                listing, *ids, body=filters and {"filters": filters}, page=number, size=PAGE_SIZE
-            )
+            page = await self.send_json(listing, *ids, body=body, page=number, size=PAGE_SIZE)
             items += page["items"]
             if number >= page["pages"]:
                 break
@@ -108,9 +105,8 @@ class Workspace:
         return await self.send(endpoints.CREATE_PEER, body={"id": peer})
 
     async def peer_context(self, observer: str, target: str) -> PeerContextResponse | None:
-        return await unless_missing(
-            self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=PAGE_SIZE)
-        )
+        request = self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=PAGE_SIZE)
+        return await unless_missing(request)
 
     async def chat(self, observer: str, target: str, query: str, level: str, timeout: float) -> str | None:
         """Creates `observer` if it is missing, so check that first."""
@@ -141,9 +137,7 @@ class Workspace:
     # Messages
 
     async def add_messages(self, session: str, messages: Sequence[Json]) -> None:
-        _expect(
-            len(messages), await self.send(endpoints.CREATE_MESSAGES, session, body={"messages": messages})
-        )
+        _expect(messages, await self.send(endpoints.CREATE_MESSAGES, session, body={"messages": messages}))
 
     async def messages(
         self, session: str, filters: Json | None = None, **query: Any
@@ -158,7 +152,7 @@ class Workspace:
 
     async def add_conclusions(self, conclusions: Sequence[Json]) -> list[Conclusion]:
         stored = await self.send(endpoints.CREATE_CONCLUSIONS, body={"conclusions": conclusions})
-        return _expect(len(conclusions), stored)
+        return _expect(conclusions, stored)
 
     async def conclusions(self, filters: Json, **query: Any) -> list[Conclusion]:
         """Newest first."""
@@ -172,7 +166,7 @@ class Workspace:
         await unless_missing(self.send(endpoints.DELETE_CONCLUSION, conclusion_id))
 
 
-def _expect(sent: int, stored: list[T]) -> list[T]:
-    if len(stored) != sent:
+def _expect(sent: Sequence[Json], stored: list[T]) -> list[T]:
+    if len(stored) != len(sent):
         raise HonchoFailure("broken", may_have_landed=True)
     return stored

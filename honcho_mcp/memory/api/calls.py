@@ -23,8 +23,8 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.endpoints import Json, Resource
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.replies import Json, Resource
 from honcho_mcp.upstream.workspace import Workspace
 
 Operation = Callable[..., Awaitable[Any]]

@@ -11,7 +11,7 @@ from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_query, admit_statement, clean, clean_metadata
-from honcho_mcp.upstream.replies import Json
+from honcho_mcp.upstream.endpoints import Json
 
 _OTHER_IDS = ("scope", "scopes", "sessions", "peer_target", "peer_perspective")
 _STATEMENTS = ("conclusions", "peer_card")

@@ -9,9 +9,8 @@ from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.sync import remote
 from honcho_mcp.upstream import endpoints
-from honcho_mcp.upstream.endpoints import Endpoint
-from honcho_mcp.upstream.errors import HonchoFailure, TooOld, unless_missing
-from honcho_mcp.upstream.replies import ChatReply, Json
+from honcho_mcp.upstream.endpoints import ChatReply, Endpoint, Json
+from honcho_mcp.upstream.errors import HonchoFailure, too_old, unless_missing
 
 _NO_ANSWER = "None"
 
@@ -302,7 +301,7 @@ async def get_derived_conclusions(call: ApiCall, conclusion_id: str, **paging: A
     except HonchoFailure as failure:
         if failure.kind != "rejected":
             raise
-        raise TooOld("3.2") from None
+        raise too_old("3.2") from None
 
 
 # Scopes

@@ -17,8 +17,8 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import infer_place
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.endpoints import Json
 from honcho_mcp.upstream.errors import HonchoFailure
-from honcho_mcp.upstream.replies import Json
 
 _BATCH = 100
 

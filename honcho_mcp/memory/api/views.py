@@ -11,7 +11,7 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.upstream import endpoints
-from honcho_mcp.upstream.replies import Conclusion, HonchoMessage, Json
+from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Json
 
 RECORD = ("id", "metadata", "created_at")
 _MESSAGE = ("id", "content", "peer_id", "session_id", "metadata", "created_at")

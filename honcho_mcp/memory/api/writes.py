@@ -15,7 +15,7 @@ from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.ids import public_id
 from honcho_mcp.upstream import endpoints
-from honcho_mcp.upstream.replies import Json, Resource
+from honcho_mcp.upstream.endpoints import Json, Resource
 from honcho_mcp.upstream.workspace import Workspace
 
 # A workspace's metadata names the user and the default workspace, for every Honcho tool.

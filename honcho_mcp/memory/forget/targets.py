@@ -19,7 +19,7 @@ from honcho_mcp.text.ids import PUBLIC_ID
 from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
-    from honcho_mcp.upstream.replies import HonchoMessage, ReplyPage
+    from honcho_mcp.upstream.endpoints import HonchoMessage, ReplyPage
 
 _SAMPLES = 4
 

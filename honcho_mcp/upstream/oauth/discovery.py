@@ -49,9 +49,8 @@ def read_metadata(url: str, document: Mapping[str, Any]) -> Metadata:
         listed = document.get(name)
         return not isinstance(listed, list) or value in listed
 
-    code_flow = offers("code_challenge_methods_supported", "S256") and offers(
-        "grant_types_supported", "authorization_code"
-    )
+    has_code_flow = offers("grant_types_supported", "authorization_code")
+    has_pkce = offers("code_challenge_methods_supported", "S256")
     return Metadata(
         url=url,
         issuer=str(document.get("issuer") or url),
@@ -59,7 +58,7 @@ def read_metadata(url: str, document: Mapping[str, Any]) -> Metadata:
         scope=_scope(document.get("scopes_supported")),
         refreshes=offers("grant_types_supported", "refresh_token"),
         token_endpoint=checked_url(document["token_endpoint"], url),
-        authorization_endpoint=endpoint("authorization_endpoint") if code_flow else None,
+        authorization_endpoint=endpoint("authorization_endpoint") if has_code_flow and has_pkce else None,
         device_endpoint=endpoint("device_authorization_endpoint"),
         registration_endpoint=endpoint("registration_endpoint"),
         revocation_endpoint=endpoint("revocation_endpoint"),

@@ -65,7 +65,7 @@ async def discover(url: str) -> Metadata | None:
 
 async def register(metadata: Metadata, redirect_uris: Sequence[str], *, native: bool = True) -> Registration:
     """Registers a client of our own (RFC 7591). A server with a public callback is not `native`."""
-    if metadata.registration_endpoint is None:
+    if (endpoint := metadata.registration_endpoint) is None:
         raise SignInRefused("The server does not register new OAuth clients.")
     offered = {
         "authorization_code": metadata.authorization_endpoint,
@@ -83,10 +83,7 @@ async def register(metadata: Metadata, redirect_uris: Sequence[str], *, native: 
         **({"scope": metadata.scope} if metadata.scope else {}),
     }
     async with _session() as session:
-        response = await session.request(
-            "POST", metadata.registration_endpoint, withhold_token=True, json=request
-        )
-    reply = _accepted(response)
+        reply = _accepted(await session.request("POST", endpoint, withhold_token=True, json=request))
     method = reply.get("token_endpoint_auth_method", _SECRET_METHODS[0])
     if reply.get("client_secret") and method in _SECRET_METHODS:
         return Registration(_text(reply, "client_id"), _text(reply, "client_secret"), method)
@@ -95,20 +92,14 @@ async def register(metadata: Metadata, redirect_uris: Sequence[str], *, native: 
 
 async def authorization(metadata: Metadata, client: Registration, redirect_uri: str) -> Authorization:
     """Begins the code flow with PKCE. Sends nothing."""
-    if metadata.authorization_endpoint is None:
+    if (endpoint := metadata.authorization_endpoint) is None:
         raise SignInRefused("The server has no browser sign-in with PKCE.")
     verifier = secrets.token_urlsafe(48)
-    # OpenID providers ignore `offline_access` without it.
-    prompt = {"prompt": "consent"} if "offline_access" in metadata.scope else {}
+    query = {"redirect_uri": redirect_uri, "scope": metadata.scope, "source": CLIENT_NAME}
+    if "offline_access" in metadata.scope:
+        query["prompt"] = "consent"  # Or OpenID providers ignore that scope.
     async with _session(client) as session:
-        url, state = session.create_authorization_url(
-            metadata.authorization_endpoint,
-            code_verifier=verifier,
-            redirect_uri=redirect_uri,
-            scope=metadata.scope,
-            source=CLIENT_NAME,
-            **prompt,
-        )
+        url, state = session.create_authorization_url(endpoint, code_verifier=verifier, **query)
     return Authorization(url, state, verifier, redirect_uri)
 
 
@@ -122,14 +113,8 @@ async def exchange(
         raise SignInRefused("The answer came from another server than the one that was asked.")
     if "error" in callback or not callback.get("code"):
         raise _refusal(callback.get("error"))
-    return await _new_grant(
-        metadata,
-        client,
-        grant_type="authorization_code",
-        code=callback["code"],
-        code_verifier=begun.verifier,
-        redirect_uri=begun.redirect_uri,
-    )
+    form = {"code": callback["code"], "code_verifier": begun.verifier, "redirect_uri": begun.redirect_uri}
+    return await _new_grant(metadata, client, grant_type="authorization_code", **form)
 
 
 async def start_device(metadata: Metadata, client: Registration) -> DeviceCode:
@@ -140,10 +125,9 @@ async def start_device(metadata: Metadata, client: Registration) -> DeviceCode:
         form = {"scope": metadata.scope, "source": CLIENT_NAME}
         auth = session.client_auth(client.auth_method)
         reply = _accepted(await session.post(metadata.device_endpoint, data=form, auth=auth))
+    link = reply.get("verification_uri_complete") or reply.get("verification_uri")
     return DeviceCode(
-        link=checked_url(
-            reply.get("verification_uri_complete") or reply.get("verification_uri"), metadata.url
-        ),
+        link=checked_url(link, metadata.url),
         # A model reads the code, so it has no room for a sentence.
         user_code=_text(reply, "user_code", r"[A-Za-z0-9 -]{1,24}"),
         seconds=min(_seconds(reply, "expires_in") or 600, _LONGEST_DEVICE_SECONDS),
@@ -246,9 +230,8 @@ def _accepted(response: httpx2.Response) -> dict[str, Any]:
     status, reply = response.status_code, _body(response)
     # FastAPI wraps an error in `detail`.
     error = (reply["detail"] if isinstance(reply.get("detail"), dict) else reply).get("error")
-    if error != "slow_down" and (
-        status in (429, 503) or error in ("temporarily_unavailable", "server_error")
-    ):
+    is_busy = status in (429, 503) or error in ("temporarily_unavailable", "server_error")
+    if is_busy and error != "slow_down":
         raise HonchoFailure("busy", status)
     if error and status < 500:
         raise _refusal(error)
