@@ -9,7 +9,7 @@ from mcp_types import ElicitResult
 
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.web.sign_in import chat, pages
+from honcho_mcp.web.sign_in import chat
 from tests.support.authorization_server import HonchoWithOAuth
 from tests.support.authorization_server_visitors import NO_BROWSER, Browser, our_block, tab
 from tests.support.honcho import HonchoView
@@ -82,7 +82,7 @@ def test_the_key_page_signs_in_and_offers_the_upload(machine, chrome, page):
 
 def test_the_key_page_closes_by_itself(machine, chrome, keyed, monkeypatch):
     monkeypatch.setenv("BROWSER", machine.env["BROWSER"])
-    monkeypatch.setattr(pages, "OPEN_SECONDS", 0.1)
+    monkeypatch.setattr(chat, "OPEN_SECONDS", 0.1)
 
     def is_closed(link):
         try:

@@ -9,8 +9,7 @@ from starlette.requests import Request
 from honcho_mcp.cli.common import run
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.web.launching import open_browser
-from honcho_mcp.web.local import serve_locally
+from honcho_mcp.web.local import open_browser, serve_locally
 from honcho_mcp.web.ui import ui_app
 
 

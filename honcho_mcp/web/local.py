@@ -1,8 +1,15 @@
-"""Serves a page to the person at this machine, from inside any process, the stdio server included."""
+"""Serves a page to the person at this machine and opens it in their browser, also from the stdio server."""
 
+import os
 import secrets
+import shlex
+import shutil
+import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
+from subprocess import DEVNULL, Popen, TimeoutExpired
 
 import anyio
 from starlette.requests import Request
@@ -13,6 +20,8 @@ from honcho_mcp.web.pages import is_cross_site, notice
 from honcho_mcp.web.serving import HttpServer, listen
 
 _COOKIE = "honcho_mcp_visit"
+_TEXT_BROWSERS = {"www-browser", "links", "links2", "elinks", "lynx", "w3m", "browsh", "carbonyl"}
+_LAUNCH_SECONDS = 1.0
 
 
 class LocalSite:
@@ -39,16 +48,14 @@ class LocalSite:
         return self.origin + ticket
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if response := self._intercept(Request(scope)):
-            await response(scope, receive, send)
-            return
-        await self._app({**scope, "root_path": self._root}, receive, send)
+        app = self._intercept(Request(scope)) or self._app
+        await app({**scope, "root_path": self._root}, receive, send)
 
     def _intercept(self, request: Request) -> Response | None:
         if request.headers.get("host") not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
-            return notice("Wrong address", "This page answers only at its own address.", status=421)
+            return notice("Wrong address", "This page answers only at its own address.", 421)
         if request.method not in ("GET", "HEAD") and is_cross_site(request):
-            return notice("Not sent from this page", "Nothing was changed.", status=403)
+            return notice("Not sent from this page", "Nothing was changed.", 403)
         if not self._root:
             return None
         path = request.scope["path"]
@@ -56,16 +63,11 @@ class LocalSite:
             response = RedirectResponse(self._root + target, 303, {"Cache-Control": "no-store"})
             response.set_cookie(_COOKIE, self._cookie, path=self._root, httponly=True, samesite="lax")
             return response
-        cookie = request.cookies.get(_COOKIE, "")
-        if path.startswith(f"{self._root}/") and secrets.compare_digest(
-            cookie.encode(), self._cookie.encode()
-        ):
+        has_cookie = secrets.compare_digest(request.cookies.get(_COOKIE, "").encode(), self._cookie.encode())
+        if path.startswith(f"{self._root}/") and has_cookie:
             return None
-        return notice(
-            "This link works only once",
-            "Go back to the tab that it opened, or get a new link where you got this one.",
-            status=403,
-        )
+        advice = "Go back to the tab that it opened, or get a new link where you got this one."
+        return notice("This link works only once", advice, 403)
 
 
 @asynccontextmanager
@@ -92,3 +94,53 @@ async def serve_locally(app: ASGIApp, *, guarded: bool = True, port: int = 0) ->
             server.should_exit = True
     if failure:
         raise failure
+
+
+def open_browser(url: str) -> bool:
+    """False where no graphical browser can open. May wait a second, so call it in a thread.
+
+    The standard `webbrowser` would start a text browser, and hand it the stdio that carries MCP.
+    """
+    if not url.startswith(("http://", "https://")):
+        return False
+    if chosen := os.environ.get("BROWSER"):
+        return any(_launch(_command(entry, url)) for entry in chosen.split(os.pathsep) if entry.strip())
+    if sys.platform in ("win32", "darwin") and "SSH_CONNECTION" in os.environ:
+        return False
+    if sys.platform == "win32":
+        try:
+            os.startfile(url)
+        except OSError:
+            return False
+        return True
+    if sys.platform == "darwin":
+        return _launch(["open", url])
+    if "WSL_DISTRO_NAME" in os.environ and _launch(["wslview", url]):
+        return True
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(has_display) and (_launch(["xdg-open", url]) or _launch(["x-www-browser", url]))
+
+
+def _command(entry: str, url: str) -> list[str]:
+    """An entry of BROWSER is a program, or a command line in which `%s` may stand for the URL."""
+    try:
+        words = [entry] if shutil.which(entry) else shlex.split(entry, posix=os.name == "posix")
+    except ValueError:
+        words = [entry]
+    words = [word.strip('"') for word in words]
+    return [word.replace("%s", url) for word in words] if "%s" in entry else [*words, url]
+
+
+def _launch(command: list[str]) -> bool:
+    if Path(command[0]).stem in _TEXT_BROWSERS:
+        return False
+    try:
+        child = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    except OSError:
+        return False
+    try:
+        return child.wait(_LAUNCH_SECONDS) == 0
+    except TimeoutExpired:
+        # Still running: it is the browser itself.
+        threading.Thread(target=child.wait, daemon=True).start()
+        return True

@@ -17,8 +17,7 @@ from starlette.responses import RedirectResponse
 
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime
-from honcho_mcp.web.launching import open_browser
-from honcho_mcp.web.local import serve_locally
+from honcho_mcp.web.local import open_browser, serve_locally
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.ui import approval_server, ui_app
 from tests.support.machine import COMMAND, eventually

@@ -26,7 +26,7 @@ AUTHORIZE_PATH, SIGN_IN_PATH = "/authorize", "/sign-in"
 
 
 def database_down() -> Response:
-    return notice("Try again shortly", "The server cannot reach its database.", status=503)
+    return notice("Try again shortly", "The server cannot reach its database.", 503)
 
 
 def page_route(path: str, method: str, handler: Handler) -> Route:
@@ -38,7 +38,7 @@ def page_route(path: str, method: str, handler: Handler) -> Route:
         except ErrorResponse as refusal:
             return refusal.response
         except attempts.TooManyAttempts as error:
-            response = notice("Too many attempts", explain(error, "page"), status=429)
+            response = notice("Too many attempts", explain(error, "page"), 429)
             response.headers["Retry-After"] = str(attempts.WINDOW_SECONDS)
             return response
         except JournalError:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -24,10 +23,18 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_TEMPLATES = Environment(
+    loader=PackageLoader(__name__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
 
 
 def render(template: str, *, status: int = 200, **context: object) -> HTMLResponse:
-    page = _templates().get_template(template).render(context)
+    page = _TEMPLATES.get_template(template).render(context, stylesheet=Markup(_STYLE))
     return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
 
 
@@ -36,7 +43,7 @@ def let_forms_leave(page: HTMLResponse) -> None:
     page.headers["Content-Security-Policy"] = _POLICY
 
 
-def notice(title: str, text: str, *, status: int = 200) -> HTMLResponse:
+def notice(title: str, text: str, status: int = 200) -> HTMLResponse:
     """A card that says one thing, such as "Signed in" or why a request was refused."""
     return render("notice.html", status=status, title=title, text=text)
 
@@ -47,17 +54,3 @@ def is_cross_site(request: HTTPConnection) -> bool:
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__name__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.globals["stylesheet"] = Markup(_STYLE)
-    return templates

@@ -1,31 +1,113 @@
 """Signing in from a chat. The model learns what the person should do, never a credential or our links."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
 import anyio
+from starlette.applications import Starlette
+from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.approvals import ApprovalNeeded, waiting
+from honcho_mcp.memory import approvals
 from honcho_mcp.memory.sign_in import credentials, pending
-from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
+from honcho_mcp.results import sign_in
+from honcho_mcp.results.changes import summary
 from honcho_mcp.results.instructions import AFTER_SIGN_IN
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
-from honcho_mcp.web.launching import open_browser
+from honcho_mcp.web.local import LocalSite, open_browser, serve_locally
+from honcho_mcp.web.pages import render
 from honcho_mcp.web.sign_in import oauth_flow
 from honcho_mcp.web.sign_in.oauth_flow import NoOAuth, Prompt
-from honcho_mcp.web.sign_in.pages import SignInPages, serving
+from honcho_mcp.web.ui import ui_app
+from honcho_mcp.web.ui.page_request import PageRequest, read_form
 
 # A call that comes sooner is a model repeating itself. A later one may be for a tab that was closed.
 _REOPEN_SECONDS = 20
 _USE_A_TERMINAL = (
     "No browser can open here. Have the person run `honcho-mcp login` in a terminal. Never ask for a key."
 )
+OPEN_SECONDS = 120.0
+_KEY_PATH, _OUTCOME_PATH = "/key", "/outcome"
+
+
+class SignInPages:
+    """Pages for what a model may not do: giving a key, and then answering what waits for approval.
+
+    They close `OPEN_SECONDS` after they were offered, or once nothing is left to answer.
+    """
+
+    site: LocalSite
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._key_for: SignInTarget | None = None
+        self._said = ""
+        self._closing = anyio.CancelScope(deadline=anyio.current_time())
+        # A double click must not sign in twice.
+        self._turn = anyio.Lock()
+
+    def app(self) -> Starlette:
+        key, outcome = Route(_KEY_PATH, self.key, methods=["GET", "POST"]), Route(_OUTCOME_PATH, self.outcome)
+        return Starlette(routes=[key, outcome, Mount("", ui_app(self.person))])
+
+    def key_link(self, target: SignInTarget) -> str:
+        self._key_for = target
+        return self.link(_KEY_PATH)
+
+    def link(self, path: str) -> str:
+        self._closing.deadline = anyio.current_time() + OPEN_SECONDS
+        return self.site.link(path)
+
+    async def until_closed(self) -> None:
+        with self._closing:
+            await anyio.sleep_forever()
+
+    async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
+        if await pending.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
+            obstacles = sign_in.obstacles(await in_thread(self._caller.owner.settings), verified.target)
+            self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
+
+    async def key(self, request: Request) -> Response:
+        async with self._turn:
+            if (target := self._key_for) is None:
+                return await self.outcome(request)
+            if request.method != "POST":
+                return _key_page(target)
+            try:
+                key = credentials.typed_key((await read_form(request)).get("key", ""))
+                await self.offer(await credentials.verify(self._caller, target, key), at_this_machine=True)
+            except UserError as error:
+                return _key_page(target, explain(error, "page"))
+            self._key_for = None
+            self._closing.deadline = anyio.current_time() + OPEN_SECONDS
+            return await self.outcome(request)
+
+    async def outcome(self, request: Request) -> Response:
+        """Leads on to the approvals page, with what has been done so far."""
+        return PageRequest(request, self._caller, ()).done(self._said, "/approvals")
+
+    async def person(self, request: Request) -> Caller | Response:
+        if await in_thread(approvals.waiting, self._caller):
+            return replace(self._caller, in_person=True)
+        self._said = PageRequest(request, self._caller, ()).outcome or self._said
+        return self.done()
+
+    def done(self) -> Response:
+        if self._key_for is None:
+            self._closing.cancel()
+        return render("sign_in_done.html", said=self._said)
+
+
+def _key_page(target: SignInTarget, error: str = "") -> Response:
+    return render("sign_in_key.html", status=400 if error else 200, server=target.shown, error=error)
 
 
 class _Flow:
@@ -72,7 +154,7 @@ _flows: WeakKeyDictionary[Runtime, _Flow] = WeakKeyDictionary()
 async def begin(caller: Caller) -> str:
     """Starts signing in to the configured server, or asks about a sign-in that waits for approval."""
     if found := await in_thread(pending.waiting, caller):
-        raise ApprovalNeeded(found.change, found.summary)
+        raise approvals.ApprovalNeeded(found.change, found.summary)
     await pending.drop_declined(caller)
     if source := credentials.outranking_key(await in_thread(caller.owner.settings)):
         raise UserError(
@@ -93,13 +175,14 @@ async def begin(caller: Caller) -> str:
 
 
 async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
-    async with serving(caller) as pages:
+    pages = SignInPages(caller)
+    async with serve_locally(pages.app()) as pages.site:
 
         async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
             await pages.offer(await credentials.verify(caller, target, grant), at_this_machine=in_browser)
-            changes = await in_thread(waiting, caller)
+            changes = await in_thread(approvals.waiting, caller)
             if in_browser and changes:
-                return RedirectResponse(pages.outcome_link(), 303)
+                return RedirectResponse(pages.link(_OUTCOME_PATH), 303)
             return pages.done()
 
         try:
@@ -119,10 +202,8 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
             f"Give the code to nobody else. {AFTER_SIGN_IN}"
         )
     elif prompt.opened:
-        text = (
-            f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}. {AFTER_SIGN_IN}"
-        )
-        flow.tell(text, lambda: prompt.link)
+        text = f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}."
+        flow.tell(f"{text} {AFTER_SIGN_IN}", lambda: prompt.link)
     else:
         raise UserError(_USE_A_TERMINAL)
 

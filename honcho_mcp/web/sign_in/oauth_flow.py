@@ -19,8 +19,7 @@ from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth import flows
 from honcho_mcp.upstream.oauth.discovery import Metadata
 from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
-from honcho_mcp.web.launching import open_browser
-from honcho_mcp.web.local import serve_locally
+from honcho_mcp.web.local import open_browser, serve_locally
 from honcho_mcp.web.pages import notice
 
 BROWSER_SECONDS = 300
@@ -72,10 +71,8 @@ async def sign_in(
     except (SignInRefused, HonchoFailure) as error:
         if shown and getattr(error, "code", "") not in _NOT_THIS_CLIENT:
             raise
-        reason = (
-            str(error) if isinstance(error, SignInRefused) else "The server did not accept an OAuth client."
-        )
-        raise NoOAuth(reason) from None
+        reason = error if isinstance(error, SignInRefused) else "The server did not accept an OAuth client."
+        raise NoOAuth(str(reason)) from None
 
 
 async def _either_flow(
@@ -96,7 +93,7 @@ async def _either_flow(
                 try:
                     callback.page = await accept(await flows.exchange(metadata, client, begun, query), True)
                 except UserError as error:
-                    callback.page = notice("Not signed in", explain(error, "page"), status=400)
+                    callback.page = notice("Not signed in", explain(error, "page"), 400)
                     raise
                 finally:
                     callback.answered.set()
@@ -112,7 +109,7 @@ class _Callback:
 
     def __init__(self) -> None:
         self.state: str | None = None
-        self.page: Response = notice("Not signed in", "The sign-in was stopped.", status=400)
+        self.page: Response = notice("Not signed in", "The sign-in was stopped.", 400)
         self.answered = anyio.Event()
         self._query: dict[str, str] = {}
         self._arrived = anyio.Event()
@@ -120,9 +117,7 @@ class _Callback:
     async def answer(self, request: Request) -> Response:
         state = request.query_params.get("state", "")
         if self.state is None or not secrets.compare_digest(state.encode(), self.state.encode()):
-            return notice(
-                "Not this sign-in", "This link belongs to no sign-in that is under way.", status=400
-            )
+            return notice("Not this sign-in", "This link belongs to no sign-in that is under way.", 400)
         self.state, self._query = None, dict(request.query_params)
         self._arrived.set()
         await self.answered.wait()

@@ -13,7 +13,7 @@ from honcho_mcp.config.logs import log_crash
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
-from honcho_mcp.web.ui import history, state, statements
+from honcho_mcp.web.ui import views
 from honcho_mcp.web.ui.page_request import NavLink, PageRequest
 
 __all__ = ["NavLink", "ui_app"]
@@ -21,26 +21,26 @@ __all__ = ["NavLink", "ui_app"]
 _View = Callable[[PageRequest], Awaitable[Response]]
 
 _PAGES: dict[str, _View] = {
-    "/": state.overview,
-    "/sessions": history.sessions,
-    "/session": history.session,
-    "/message": history.message,
-    "/forget": history.preview,
-    "/search": history.search,
-    "/facts": statements.facts,
-    "/pins": statements.pins,
-    "/recall": state.recall,
-    "/backlog": state.backlog,
-    "/approvals": state.approvals,
+    "/": views.show_overview,
+    "/sessions": views.show_sessions,
+    "/session": views.show_session,
+    "/message": views.show_message,
+    "/forget": views.preview,
+    "/search": views.search,
+    "/facts": views.show_facts,
+    "/pins": views.show_pins,
+    "/recall": views.show_recall,
+    "/backlog": views.show_backlog,
+    "/approvals": views.show_approvals,
 }
 _FORMS: dict[str, _View] = {
-    "/forget": history.forget,
-    "/facts": statements.add_fact,
-    "/facts/delete": statements.delete_fact,
-    "/pins": statements.add_pin,
-    "/pins/delete": statements.delete_pin,
-    "/backlog": state.retry,
-    "/approvals": state.answer,
+    "/forget": views.forget,
+    "/facts": views.add_fact,
+    "/facts/delete": views.delete_fact,
+    "/pins": views.add_pin,
+    "/pins/delete": views.delete_pin,
+    "/backlog": views.retry,
+    "/approvals": views.answer,
 }
 
 
@@ -56,7 +56,7 @@ def ui_app(
     def route(method: str, path: str, view: _View) -> Route:
         async def endpoint(request: Request) -> Response:
             if method == "POST" and is_cross_site(request):
-                return notice("Not sent from this page", "Nothing was changed.", status=403)
+                return notice("Not sent from this page", "Nothing was changed.", 403)
             caller = await caller_of(request)
             if isinstance(caller, Response):
                 return caller
@@ -69,7 +69,7 @@ def ui_app(
             except Exception as error:
                 # Left to the server, the error's text would be logged, and it may quote a message.
                 log_crash("page crashed", error)
-                return page_request.problem("This is a fault in honcho-mcp. Its log says where.", status=500)
+                return page_request.problem("This is a fault in honcho-mcp. Its log says where.", 500)
 
         return Route(path, endpoint, methods=[method])
 
@@ -80,4 +80,4 @@ def ui_app(
 
 def _no_such_page(_request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    return notice("No such page", "Go back, or check the address.", status=error.status_code)
+    return notice("No such page", "Go back, or check the address.", error.status_code)

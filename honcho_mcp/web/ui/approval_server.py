@@ -1,7 +1,7 @@
 """Opens the approvals page in the person's browser, for hosts that cannot ask them."""
 
-import time
 from dataclasses import replace
+from weakref import WeakValueDictionary
 
 import anyio
 from starlette.requests import Request
@@ -9,8 +9,7 @@ from starlette.requests import Request
 from honcho_mcp.memory import approvals
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.web.launching import open_browser
-from honcho_mcp.web.local import LocalSite, serve_locally
+from honcho_mcp.web.local import LocalSite, open_browser, serve_locally
 from honcho_mcp.web.ui import ui_app
 
 IDLE_SECONDS = 300.0
@@ -26,25 +25,25 @@ _OPEN_ALREADY = (
 class _ApprovalServer:
     def __init__(self, caller: Caller) -> None:
         self._caller = replace(caller, in_person=True)
-        self._wanted_at = time.monotonic()
         self.site: LocalSite | None = None
         self.started = anyio.Event()
-        self.lifetime = anyio.CancelScope()
+        self.lifetime = anyio.CancelScope(deadline=anyio.current_time() + IDLE_SECONDS)
         # False again once the person has answered everything, since they then close the tab.
         self.has_tab = False
 
     async def serve(self) -> None:
-        with self.lifetime:
+        try:
             async with serve_locally(ui_app(self._person)) as self.site:
                 self.started.set()
-                try:
-                    while (left := self._wanted_at + IDLE_SECONDS - time.monotonic()) > 0:
-                        await anyio.sleep(left)
-                finally:
-                    self.site = None
+                with self.lifetime:
+                    await anyio.sleep_forever()
+                self.site = None
+        finally:
+            self.site = None
+            self.started.set()
 
     def keep_open(self) -> None:
-        self._wanted_at = time.monotonic()
+        self.lifetime.deadline = anyio.current_time() + IDLE_SECONDS
 
     async def _person(self, _request: Request) -> Caller:
         self.keep_open()
@@ -53,7 +52,7 @@ class _ApprovalServer:
         return self._caller
 
 
-_servers: dict[Runtime, _ApprovalServer] = {}
+_servers: WeakValueDictionary[Runtime, _ApprovalServer] = WeakValueDictionary()
 
 
 async def show_approvals(caller: Caller) -> str:
@@ -62,7 +61,10 @@ async def show_approvals(caller: Caller) -> str:
     async with runtime.locks["approvals page"]:
         server = _servers.get(runtime)
         if server is None or server.site is None:
-            server = await _start(caller)
+            server = _servers[runtime] = _ApprovalServer(caller)
+            runtime.in_background(server, server.serve)
+            with anyio.move_on_after(_START_SECONDS):
+                await server.started.wait()
         if server.site is None:
             return ""
         if server.has_tab:
@@ -74,21 +76,3 @@ async def show_approvals(caller: Caller) -> str:
         server.site = None
         server.lifetime.cancel()
         return ""
-
-
-async def _start(caller: Caller) -> _ApprovalServer:
-    runtime, server = caller.runtime, _ApprovalServer(caller)
-
-    async def serve() -> None:
-        _servers[runtime] = server
-        try:
-            await server.serve()
-        finally:
-            server.started.set()
-            if _servers.get(runtime) is server:
-                del _servers[runtime]
-
-    runtime.in_background(server, serve)
-    with anyio.move_on_after(_START_SECONDS):
-        await server.started.wait()
-    return server

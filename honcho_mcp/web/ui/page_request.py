@@ -44,13 +44,10 @@ class PageRequest:
         self._fields = dict(request.query_params)
 
     async def begin(self) -> None:
-        def read() -> None:
-            self.scope = locate(self.caller, SessionHints(), touches_memory=False)
-            self.approvals = len(approvals.waiting(self.caller))
-
         if self._request.method == "POST":
             self._fields = await read_form(self._request)
-        await in_thread(read)
+        self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
+        self.approvals = len(await in_thread(approvals.waiting, self.caller))
 
     def field(self, name: str) -> str:
         """From the query, or from the form that was posted. Browsers send a typed line break as CRLF."""
@@ -82,11 +79,11 @@ class PageRequest:
             response.delete_cookie(_OUTCOME_COOKIE, path=self.url("/"))
         return response
 
-    def problem(self, text: str, *, status: int = 400) -> Response:
+    def problem(self, text: str, status: int = 400) -> Response:
         return self.show("problem", error=text, status=status)
 
-    def done(self, outcome: str, url: str) -> Response:
-        response = RedirectResponse(url, 303)
+    def done(self, outcome: str, path: str, **query: object) -> Response:
+        response = RedirectResponse(self.url(path, **query), 303)
         value = quote(outcome.encode()[:_OUTCOME_BYTES], safe="")
         response.set_cookie(_OUTCOME_COOKIE, value, max_age=60, path=self.url("/"), httponly=True)
         return response
