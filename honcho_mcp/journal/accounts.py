@@ -152,6 +152,10 @@ def of_owner(db: Db, owner: str) -> list[Account]:
     return [Account(*row) for row in db.execute(_OF_OWNER, {"owner": owner})]
 
 
+def ids_of(db: Db, owner: str) -> list[int]:
+    return [account.id for account in of_owner(db, owner)]
+
+
 def ensure(db: Db, wanted: Account) -> Account:
     """The stored account equal to `wanted`, added if there is none. Needs a write transaction."""
     for account in of_owner(db, wanted.owner):

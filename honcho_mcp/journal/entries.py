@@ -9,9 +9,9 @@ from sqlalchemy import Executable, Integer, bindparam, func, or_, select
 from honcho_mcp.journal import text_index
 from honcho_mcp.journal.database import Db, current_time, many
 from honcho_mcp.journal.schema import entries
-from honcho_mcp.model import Entry, Kind, Visibility, Within
+from honcho_mcp.model import Entry, Kind, Role, Visibility, Within
 from honcho_mcp.text import terms
-from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
 _c = entries.c
 _INSERT = entries.insert().returning(_c.public_id, _c.id)
@@ -41,6 +41,13 @@ def _by(column: str, *, whole: bool) -> Executable:
 
 def _load(db: Db, query: Executable, parameters: Mapping[str, Any]) -> list[Entry]:
     return [Entry(*row) for row in db.execute(query, parameters)]
+
+
+def build(
+    account_id: int, kind: Kind, role: Role, peer: str, text: str, at: float, *identifying: str
+) -> Entry:
+    """One that is not stored yet. Its public id follows from `identifying`, or else is random."""
+    return Entry(account_id, kind, public_id(kind, *identifying), role, peer, text, digest_of(kind, text), at)
 
 
 def add(db: Db, new: Sequence[Entry]) -> None:

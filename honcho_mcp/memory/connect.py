@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import anyio
 
@@ -71,24 +72,21 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
     deadline = anyio.current_time() + settings.recall_seconds
 
     age = stores.verified_age(runtime, scope.owner, link, asked)
+    verify = partial(stores.verify, runtime, scope.owner, link, asked, settings)
     if age is None or scope.identity.account.kind == "pending":
-        verifying = stores.verify(runtime, scope.owner, link, asked, settings)
-        if failure := await attempt(verifying, deadline):
+        if failure := await attempt(verify(), deadline):
             return replace(scope, failure=failure)
         scope = await in_thread(locate, caller, where, touches_memory=False)
         runtime.wake()
     elif stores.is_stale(age):
-        runtime.in_background(
-            (link.fingerprint, asked), lambda: stores.verify(runtime, scope.owner, link, asked, settings)
-        )
+        runtime.in_background((link.fingerprint, asked), verify)
 
     identity = scope.identity
     if not (identity.user and identity.binding and identity.binding.store) or identity.erasing:
         return replace(scope, deadline=deadline)
     runtime.in_background(("call", link.fingerprint), lambda: in_thread(let_call_pass, runtime.journal, link))
-    return replace(
-        scope, honcho=await runtime.workspace(link, identity.workspace, settings), deadline=deadline
-    )
+    honcho = await runtime.workspace(link, identity.workspace, settings)
+    return replace(scope, honcho=honcho, deadline=deadline)
 
 
 def refreshed(db: Db, scope: Scope) -> Scope:

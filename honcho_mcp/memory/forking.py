@@ -54,12 +54,10 @@ def _key(where: SessionHints) -> str:
 
 def _copy(db: Db, scope: Scope, history: Sequence["Said"]) -> None:
     copies: dict[int, Entry] = {}
-    for said in history:
-        original = _recorded(db, scope, said)
+    for original in (_recorded(db, scope, said) for said in history):
         if original and original.id not in copies:
-            copy = recording.new_message(
-                scope, original.role, original.peer, original.content, original.created_at
-            )
+            role, peer = original.role, original.peer
+            copy = recording.new_message(scope, role, peer, original.content, original.created_at)
             copy.source_id = original.source_id
             question = copies.get(original.reply_to or 0)
             copy.reply_to = question.id if question else None

@@ -17,7 +17,7 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.clean import admit_statement
-from honcho_mcp.text.ids import digest_of, public_id
+from honcho_mcp.text.ids import digest_of
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,8 @@ async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     texts, tokens = [pin.content for pin in pins], scope.settings.context_tokens
     if same := _same_pin(pins, text):
         return Pinned(same, texts[: pins.index(same)], tokens, cleaned.removals, was_known=True)
-    change = AddPin(
-        text, scope.identity.account.id, scope.identity.workspace, texts, tokens, removals=cleaned.removals
-    )
+    account, workspace = scope.identity.account, scope.identity.workspace
+    change = AddPin(text, account.id, workspace, texts, tokens, removals=cleaned.removals)
     return await approvals.propose(caller, change, apply_addition)
 
 
@@ -82,52 +81,36 @@ def _same_pin(pins: list[Entry], text: str) -> Entry | None:
 
 
 async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
-    text, account_id = change.text, change.account_id
-
-    def write() -> tuple[Entry, list[Entry]]:
+    def write(db: Db) -> tuple[Entry, list[Entry]]:
         """The pin, and those before it."""
-        with caller.journal.write(caller.owner.name) as db:
-            identity = usual_identity(caller)
-            # It stays with the account that it was asked for, unless that has since become the usual one.
-            owned = [account.id for account in accounts.of_owner(db, caller.owner.name)]
-            target = account_id if account_id in owned else identity.account.id
-            pins = entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS)[::-1]
-            if same := _same_pin(pins, text):
-                return same, pins[: pins.index(same)]
-            pin = Entry(
-                target,
-                "pin",
-                public_id("pin"),
-                "user",
-                identity.user_peer,
-                text,
-                digest_of("pin", text),
-                caller.runtime.clock(),
-            )
-            entries.add(db, [pin])
-            return pin, pins
+        identity = usual_identity(caller)
+        # It stays with the account that it was asked for, unless that has since become the usual one.
+        is_there = change.account_id in accounts.ids_of(db, caller.owner.name)
+        target = change.account_id if is_there else identity.account.id
+        pins = entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS)[::-1]
+        if same := _same_pin(pins, change.text):
+            return same, pins[: pins.index(same)]
+        pin = entries.build(target, "pin", "user", identity.user_peer, change.text, caller.runtime.clock())
+        entries.add(db, [pin])
+        return pin, pins
 
-    pin, earlier = await in_thread(write)
+    pin, earlier = await caller.runtime.write(caller.owner.name, write)
     # Judged again, since other pins may have been approved while this one waited.
     tokens = (await in_thread(caller.settings)).context_tokens
     return Pinned(pin, [each.content for each in earlier], tokens, change.removals)
 
 
 async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:
-    pin_ids = change.pin_ids
+    owner, pin_ids = caller.owner.name, set(change.pin_ids)
 
-    def write() -> tuple[accounts.Account, int]:
-        with caller.journal.write(caller.owner.name) as db:
-            owned = accounts.of_owner(db, caller.owner.name)
-            home = accounts.ensure_home(db, caller.owner.name)
-            found = entries.by_ids(db, Visibility.whole([account.id for account in owned]), pin_ids)
-            doomed = [pin for pin in found if pin.forgotten_at is None]
-            erasure.erase(db, home, doomed)
-            approvals.withdraw(
-                caller, lambda other: isinstance(other, RemovePins) and bool({*other.pin_ids} & {*pin_ids})
-            )
-            scrubbing.want(db, home)
+    def write(db: Db) -> tuple[accounts.Account, int]:
+        home = accounts.ensure_home(db, owner)
+        found = entries.by_ids(db, Visibility.whole(accounts.ids_of(db, owner)), change.pin_ids)
+        doomed = [pin for pin in found if pin.forgotten_at is None]
+        erasure.erase(db, home, doomed)
+        approvals.withdraw(caller, lambda it: isinstance(it, RemovePins) and bool(pin_ids & {*it.pin_ids}))
+        scrubbing.want(db, home)
         return home, len(doomed)
 
-    home, count = await in_thread(write)
+    home, count = await caller.runtime.write(owner, write)
     return Unpinned(count, await scrubbing.finish(caller, home))

@@ -18,7 +18,7 @@ from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import pins, remote_context, searching
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext
-from honcho_mcp.model import Entry
+from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -100,14 +100,14 @@ async def context(
     query = await in_thread(admit_query, query, scope.settings) if query else ""
     asked = Recalled(scope, query, tokens or scope.settings.context_tokens)
 
+    reading = scope.read(lambda db: _from_journal(db, asked))
     if not scope.honcho or scope.settings.recall_mode == "tools":
-        answers, local = _Answers(), await in_thread(_read_journal, asked)
+        answers, local = _Answers(), await reading
     elif query:
-        answers, local = await gather(_ask_honcho(asked), in_thread(_read_journal, asked))
+        answers, local = await gather(_ask_honcho(asked), reading)
     else:
-        local = await in_thread(_read_journal, asked)
-        answers = await _ask_unless_recent(local)
-    recalled = await in_thread(_merged, local, answers)
+        answers = await _ask_unless_recent(local := await reading)
+    recalled = await scope.read(lambda db: _merged(db, local, answers))
     return await context(caller, where, query, tokens) if await searching.was_merged(scope) else recalled
 
 
@@ -143,32 +143,27 @@ def last_recall(caller: Caller) -> cache.Cached | None:
     return max(found, key=lambda each: each.updated_at, default=None)
 
 
-def _read_journal(asked: Recalled) -> Recalled:
+def _from_journal(db: Db, asked: Recalled) -> Recalled:
     scope, query = asked.scope, asked.query
-    with scope.journal.read() as db:
-        always = replace(
-            asked,
-            erasure=accounts.state(db, scope.identity.home.id).erasure,
-            unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
-            pins=pins.stored(db, scope),
-        )
-        if scope.settings.recall_mode == "tools":
-            return always
-        within, most = scope.within, asked.tokens // _TOKENS_PER_FACT + 1
-        all_facts = replace(within, kinds=("fact",))
-        this_session = replace(within, kinds=("message",), sessions=[scope.session])
-        facts = entries.newest(db, all_facts, most)
-        position, changes = _since_last_visit(db, scope)
-        return replace(
-            always,
-            facts=facts,
-            more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
-            matches=lexical.find(db, query, within, asked.most_matches, scope.zone) if query else [],
-            turns=entries.newest(db, this_session, RECENT_TURNS, whole=False),
-            position=position,
-            changes=changes,
-            remote=(scope.identity.mode == "honcho" and remote_context.last_good(db, scope)) or asked.remote,
-        )
+    erasure = accounts.state(db, scope.identity.home.id).erasure
+    unclear = scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0
+    always = replace(asked, erasure=erasure, unclear_sessions=unclear, pins=pins.stored(db, scope))
+    if scope.settings.recall_mode == "tools":
+        return always
+    all_facts, most = Within(scope.visibility, ["fact"]), asked.tokens // _TOKENS_PER_FACT + 1
+    this_session = Within(scope.visibility, ["message"], [scope.session])
+    facts = entries.newest(db, all_facts, most)
+    position, changes = _since_last_visit(db, scope)
+    return replace(
+        always,
+        facts=facts,
+        more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
+        matches=lexical.find(db, query, scope.within, asked.most_matches, scope.zone) if query else [],
+        turns=entries.newest(db, this_session, RECENT_TURNS, whole=False),
+        position=position,
+        changes=changes,
+        remote=(scope.identity.mode == "honcho" and remote_context.last_good(db, scope)) or asked.remote,
+    )
 
 
 def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]]:
@@ -182,15 +177,12 @@ def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]
 
 
 async def _ask_honcho(asked: Recalled) -> _Answers:
-    scope, query = asked.scope, asked.query
-    searches = [searching.matching_messages(scope, query, scope.within, asked.most_matches)] if query else []
-    if query and not scope.is_confined:
-        searches.append(searching.matching_facts(scope, query, scope.within, _CLOSEST_FACTS))
+    scope = asked.scope
     fetched, found = await gather(
         attempt(remote_context.fetch(scope, asked.most_new_facts), scope.deadline),
-        gather(*(attempt(search, scope.deadline) for search in searches)),
+        searching.ask_matches(scope, asked.query, scope.within, asked.most_matches, _CLOSEST_FACTS),
     )
-    messages, facts, *_ = [result_or(each, []) for each in found] + [[], []]
+    messages, facts = (result_or(each, ()) for each in found)
     return _Answers(result_or(fetched, None), messages, facts, first_failure(fetched, *found))
 
 
@@ -200,27 +192,21 @@ async def _ask_unless_recent(local: Recalled) -> _Answers:
     if not local.remote.is_reusable or local.remote_age >= _REUSE_SECONDS:
         return await _ask_honcho(local)
     if local.remote_age > _REFRESH_SECONDS:
-        scope.caller.runtime.in_background(
-            ("refresh", scope.identity.account.id, scope.session), lambda: _refresh(local)
-        )
+        key = ("refresh", scope.identity.account.id, scope.session)
+        scope.caller.runtime.in_background(key, lambda: _refresh(local))
     return _Answers()
 
 
-def _merged(local: Recalled, answers: _Answers) -> Recalled:
+def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
     """Adds Honcho's part, less what was forgotten here."""
-    scope, theirs, messages, closest = local.scope, answers.context or local.remote, [], []
-    if scope.identity.mode == "honcho":
-        with scope.journal.read() as db:
-            theirs = remote_context.without_forgotten(db, scope, theirs)
-            messages = remote.reconcile(db, scope, answers.messages)
-            closest = remote.reconcile(db, scope, answers.facts)
+    scope = local.scope
+    theirs = remote_context.without_forgotten(db, scope, answers.context or local.remote)
+    messages = remote.reconcile(db, scope, answers.messages)
     facts = searching.newest_first(local.facts, theirs.facts)
     newest = set(map(remote.sameness, facts[: local.most_new_facts]))
-    related = [
-        fact
-        for rank, fact in enumerate(closest)
-        if rank < _MATCHES_IF_NEW or remote.sameness(fact) not in newest
-    ]
+    closest = remote.reconcile(db, scope, answers.facts)
+    older = [fact for fact in closest[_MATCHES_IF_NEW:] if remote.sameness(fact) not in newest]
+    related = closest[:_MATCHES_IF_NEW] + older
     return replace(
         local,
         facts=facts,
@@ -246,13 +232,10 @@ async def _refresh(local: Recalled) -> None:
 
 
 async def _write(recalled: Recalled, change: Callable[[Db], None]) -> None:
-    scope = recalled.scope
-
-    def write() -> None:
-        with suppress(JournalError), scope.journal.write(scope.owner, durable=False) as db:
-            if accounts.state(db, scope.identity.home.id).erasure == recalled.erasure:
-                change(db)
+    def unless_erased(db: Db) -> None:
+        if accounts.state(db, recalled.scope.identity.home.id).erasure == recalled.erasure:
+            change(db)
 
     # Shielded, because a hook's process ends as soon as it has its answer.
-    with anyio.CancelScope(shield=True):
-        await in_thread(write)
+    with anyio.CancelScope(shield=True), suppress(JournalError):
+        await recalled.scope.write(unless_erased, durable=False)

@@ -18,7 +18,6 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints, name_place
 from honcho_mcp.sync import queueing
 from honcho_mcp.text.clean import admit, kept_id
-from honcho_mcp.text.ids import digest_of, public_id
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _PREFERENCE = re.compile(
@@ -123,20 +122,9 @@ def new_message(
 ) -> Entry:
     author = "" if role == "user" else peer
     identifying = (scope.place.name, source_id, author, text) if source_id else ()
-    return Entry(
-        scope.identity.account.id,
-        "message",
-        public_id("message", *identifying),
-        role,
-        peer,
-        text,
-        digest_of("message", text),
-        at,
-        session=scope.session,
-        thread=scope.place.thread,
-        agent=scope.agent,
-        source_id=source_id,
-    )
+    message = entries.build(scope.identity.account.id, "message", role, peer, text, at, *identifying)
+    message.session, message.thread, message.agent = scope.session, scope.place.thread, scope.agent
+    return replace(message, source_id=source_id)
 
 
 def store(db: Db, scope: Scope, new: list[Entry]) -> None:
@@ -190,8 +178,6 @@ def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:
     from honcho_mcp.memory import facts
 
     sentences = (sentence.strip() for sentence in _SENTENCE_END.split(said.content[: limits.FACT_CHARACTERS]))
-    stated = [
-        sentence for sentence in sentences if not sentence.endswith("?") and _PREFERENCE.search(sentence)
-    ]
-    saved = [facts.save(db, scope, "user", said.peer, sentence, from_message=said) for sentence in stated[:3]]
+    stated = [text for text in sentences if not text.endswith("?") and _PREFERENCE.search(text)]
+    saved = [facts.save(db, scope, "user", said.peer, text, from_message=said) for text in stated[:3]]
     return [fact for fact, is_new in saved if is_new]

@@ -32,22 +32,19 @@ class RemoteContext:
 async def fetch(scope: Scope, newest: int) -> RemoteContext:
     """One request, or two side by side while a forgotten session is being purged."""
     assert scope.honcho
-    user = scope.identity.user_peer
-    observer = scope.observer_of(user)
+    user, observer = scope.identity.user_peer, _observer(scope)
     asked: dict[str, Any] = {"tokens": _TOKENS_ASKED, "summary": True}
     if not scope.is_confined:
         asked |= {"peer_target": user, "max_conclusions": newest}
         if observer != user:
             asked["peer_perspective"] = observer
 
-    taken_at = scope.caller.runtime.clock()
+    taken_at, asking = scope.caller.runtime.clock(), scope.honcho.context(scope.session, asked)
     if scope.is_purging and not scope.is_confined:
         # A representation does not say which session a fact is from. A list does.
-        context, facts = await gather(
-            scope.honcho.context(scope.session, asked), searching.newest_facts(scope, newest)
-        )
+        context, facts = await gather(asking, searching.newest_facts(scope, newest))
     else:
-        context = await scope.honcho.context(scope.session, asked)
+        context = await asking
         facts = remote.representation(scope, context.peer_representation, observer, user)
     return RemoteContext(
         [remote.statement(scope, user, line) for line in context.peer_card or []],
@@ -58,38 +55,35 @@ async def fetch(scope: Scope, newest: int) -> RemoteContext:
     )
 
 
-def without_forgotten(db: Db, scope: Scope, picture: RemoteContext) -> RemoteContext:
+def without_forgotten(db: Db, scope: Scope, theirs: RemoteContext) -> RemoteContext:
     # A summary may tell of a hidden message.
-    is_tainted = picture.summary and any(
+    is_tainted = theirs.summary and any(
         session.hides_messages or session.forgotten_at
         for session in sessions.named(db, scope.identity.account_ids, scope.session)
     )
-    parts = {name: remote.reconcile(db, scope, getattr(picture, name)) for name in ("card", "facts", "turns")}
-    return replace(picture, summary="" if is_tainted else picture.summary, **parts)  # type: ignore[arg-type]
+    parts = {name: remote.reconcile(db, scope, getattr(theirs, name)) for name in ("card", "facts", "turns")}
+    return replace(theirs, summary="" if is_tainted else theirs.summary, **parts)  # type: ignore[arg-type]
 
 
 def _observer(scope: Scope) -> str:
     return scope.observer_of(scope.identity.user_peer)
 
 
-def keep(db: Db, scope: Scope, picture: RemoteContext) -> None:
-    """Of a picture without what was forgotten, keeps what the journal does not hold anyway."""
+def keep(db: Db, scope: Scope, theirs: RemoteContext) -> None:
+    """Of a context without what was forgotten, keeps what the journal does not hold anyway."""
     account_id = scope.identity.account.id
     turns = [
         cache.entry_as_json(replace(turn, content=turn.content[:_TURN_CHARACTERS_KEPT]))
-        for turn in picture.turns
+        for turn in theirs.turns
         if not turn.id
     ]
-    session = {"summary": picture.summary, "turns": turns, "at": picture.taken_at}
+    session = {"summary": theirs.summary, "turns": turns, "at": theirs.taken_at}
     cache.put(db, account_id, "session", {scope.session: session})
     cache.keep_newest(db, account_id, "session", _SESSIONS_KEPT)
     if not scope.is_confined:
-        facts = [cache.entry_as_json(fact) for fact in picture.facts if not fact.id]
-        person = {
-            "card": list(map(cache.entry_as_json, picture.card)),
-            "facts": facts,
-            "at": picture.taken_at,
-        }
+        facts = [cache.entry_as_json(fact) for fact in theirs.facts if not fact.id]
+        card = list(map(cache.entry_as_json, theirs.card))
+        person = {"card": card, "facts": facts, "at": theirs.taken_at}
         cache.put(db, account_id, "person", {_observer(scope): person})
 
 

@@ -57,10 +57,8 @@ def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
     if message.role == "agent" and not message.source_id:
         return None
     since = message.created_at - _RETRY_SECONDS
-    twins = [
-        twin for twin in entries.same_words(db, scope.visibility, message, since) if _is_same(twin, message)
-    ]
-    same_id = _with_same_id(db, scope, message, twins) if message.source_id else None
+    alike = [it for it in entries.same_words(db, scope.visibility, message, since) if _is_same(it, message)]
+    same_id = _with_same_id(db, scope, message, alike) if message.source_id else None
     if message.role == "agent":
         return same_id
 
@@ -68,36 +66,36 @@ def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
     reports = _Reports(scope.agent, last.reported or {}, last.joined or []) if last else _Reports(scope.agent)
     if same_id and reports.has(same_id):
         return same_id
-    earlier = same_id or _with_same_words(db, scope, message, twins, reports)
+    earlier = same_id or _with_same_words(db, scope, message, alike, reports)
     reports.add(earlier or message)
     _note(db, scope, reported=reports.latest, joined=reports.joined, reported_at=current_time(db))
     return earlier
 
 
-def _with_same_id(db: Db, scope: Scope, message: Entry, twins: list[Entry]) -> Entry | None:
+def _with_same_id(db: Db, scope: Scope, message: Entry, alike: list[Entry]) -> Entry | None:
     since = message.created_at - _RETRY_SECONDS
-    for twin in twins:
-        in_session = is_revision(twin.session, scope.place.name)
-        if twin.source_id == message.source_id and (in_session or twin.created_at >= since):
-            return twin
+    for copy in alike:
+        in_session = is_revision(copy.session, scope.place.name)
+        if copy.source_id == message.source_id and (in_session or copy.created_at >= since):
+            return copy
     everywhere = Visibility.whole(scope.identity.account_ids)
     return next(iter(entries.by_ids(db, everywhere, [message.public_id])), None)
 
 
 def _with_same_words(
-    db: Db, scope: Scope, message: Entry, twins: list[Entry], reports: _Reports
+    db: Db, scope: Scope, message: Entry, alike: list[Entry], reports: _Reports
 ) -> Entry | None:
     """The same words are new once this agent has answered them, or reported others from their author."""
     recent = [
-        twin
-        for twin in twins
-        if abs(message.created_at - twin.created_at) <= _RETRY_SECONDS
-        and not (message.source_id and twin.source_id)
+        copy
+        for copy in alike
+        if abs(message.created_at - copy.created_at) <= _RETRY_SECONDS
+        and not (message.source_id and copy.source_id)
     ]
     unanswered = _unanswered(db, scope, recent)
-    retries = [twin for twin in unanswered if reports.is_latest(twin)]
+    retries = [copy for copy in unanswered if reports.is_latest(copy)]
     # Several Bots report a group's message. A late retry must not bring back what was forgotten.
-    others = [twin for twin in unanswered if not reports.has(twin) or twin.forgotten_at]
+    others = [copy for copy in unanswered if not reports.has(copy) or copy.forgotten_at]
     joined = next(iter(retries + others), None)
     if joined and message.source_id:
         entries.change(db, joined.id, source_id=message.source_id)

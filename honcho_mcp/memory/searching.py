@@ -1,6 +1,6 @@
 """Searches the journal and Honcho side by side, and lists facts from both."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -9,12 +9,12 @@ from typing import Any
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.database import Db, JournalError
+from honcho_mcp.journal.database import JournalError
 from honcho_mcp.memory.connect import connect, locate, reach
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
+from honcho_mcp.scope.runtime import first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
@@ -27,6 +27,8 @@ DEFAULT_HITS = 10
 FACTS_PER_PAGE = 25
 _HONCHO_PAGE = 100
 _LAST_PAGE = 400
+
+Replies = Sequence[list[Entry] | HonchoFailure]
 
 
 @dataclass(frozen=True)
@@ -69,24 +71,18 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
     )
-    requests = []
-    if scope.honcho and not asked.only_facts:
-        requests.append(matching_messages(scope, query, within, asked.limit))
-    if scope.honcho and not scope.is_confined:
-        requests.append(matching_facts(scope, query, within, asked.limit))
-
-    def here(db: Db) -> list[Entry]:
-        return lexical.find(db, query, within, asked.limit, scope.zone)
-
-    local, lists, failure = await _from_both(scope, here, requests)
+    local, theirs = await gather(
+        scope.read(lambda db: _each_once(lexical.find(db, query, within, asked.limit, scope.zone))),
+        ask_matches(scope, query, within, 0 if asked.only_facts else asked.limit, asked.limit),
+    )
+    lists = await _reconciled(scope, theirs)
     if await was_merged(scope):
         return await search(caller, where, asked)
-    theirs = [entry for entry in remote.alternating(*lists) if within.admits(entry)]
-    hits = fuse(query, local, theirs, asked.limit)
+    hits = fuse(query, local, list(filter(within.admits, remote.alternating(*lists))), asked.limit)
     if asked.whole_text:
         ours = await scope.read(lambda db: entries.by_row_ids(db, scope.visibility, [hit.id for hit in hits]))
         hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
-    return Found(scope, await _shown(scope, hits), query, failure)
+    return await _found(scope, hits, query, theirs)
 
 
 async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:
@@ -96,26 +92,28 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
         raise Refusal(Reason.NO_SUCH_PAGE, last=last_page)
     end = page * FACTS_PER_PAGE
     if query:
-        found = await search(
-            caller, where, Search(query, limit=min(end + 1, limits.SEARCH_HITS), only_facts=True)
-        )
+        limit = min(end + 1, limits.SEARCH_HITS)
+        found = await search(caller, where, Search(query, limit=limit, only_facts=True))
         return replace(found, hits=found.hits[end - FACTS_PER_PAGE : end], has_more=len(found.hits) > end)
 
     scope = await connect(caller, where)
     within = replace(scope.within, kinds=("fact",))
     requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
-    local, lists, failure = await _from_both(scope, lambda db: entries.newest(db, within, end + 1), requests)
+    local, theirs = await gather(
+        scope.read(lambda db: _each_once(entries.newest(db, within, end + 1))), scope.ask(*requests)
+    )
+    facts = newest_first(local, *await _reconciled(scope, theirs))
     if await was_merged(scope):
         return await list_facts(caller, where, page=page)
-    facts = newest_first(local, *lists)
-    return Found(scope, await _shown(scope, facts[end - FACTS_PER_PAGE : end]), "", failure, len(facts) > end)
+    return replace(
+        await _found(scope, facts[end - FACTS_PER_PAGE : end], "", theirs), has_more=len(facts) > end
+    )
 
 
 async def was_merged(scope: Scope) -> bool:
     """Whether turns that were waiting have moved to another account, so that a read may have missed them."""
     waiting = {account.id for account in scope.identity.readable if account.kind == "pending"}
-    stored = await scope.read(lambda db: accounts.of_owner(db, scope.owner)) if waiting else []
-    return not waiting <= {account.id for account in stored}
+    return bool(waiting and waiting.difference(await scope.read(lambda db: accounts.ids_of(db, scope.owner))))
 
 
 def newest_first(*lists: list[Entry]) -> list[Entry]:
@@ -124,19 +122,22 @@ def newest_first(*lists: list[Entry]) -> list[Entry]:
     return sorted(merged.values(), key=lambda entry: (entry.created_at, entry.id), reverse=True)
 
 
-async def matching_messages(scope: Scope, query: str, within: Within, limit: int) -> list[Entry]:
-    assert scope.honcho
-    found = await scope.honcho.search(remote.question(query), _filters(within), limit)
-    return [remote.message(scope, item) for item in found]
+async def ask_matches(scope: Scope, query: str, within: Within, messages: int, facts: int) -> Replies:
+    """Honcho's closest messages and facts, at most so many. A representation would give facts by date."""
+    honcho, question, filters = scope.honcho, remote.question(query), _filters(within)
+    if honcho is None or not query:
+        return [], []
 
+    async def closest_messages() -> list[Entry]:
+        found = await honcho.search(question, filters, messages) if messages else []
+        return [remote.message(scope, item) for item in found]
 
-async def matching_facts(scope: Scope, query: str, within: Within, limit: int) -> list[Entry]:
-    """Closest first. A representation would give the same facts in order of date."""
-    assert scope.honcho
-    found = await scope.honcho.query_conclusions(
-        remote.question(query), _pair(scope) | _filters(within), limit
-    )
-    return [remote.conclusion(scope, item) for item in found]
+    async def closest_facts() -> list[Entry]:
+        of_user = _pair(scope) | filters
+        found = [] if scope.is_confined else await honcho.query_conclusions(question, of_user, facts)
+        return [remote.conclusion(scope, item) for item in found]
+
+    return await scope.ask(closest_messages(), closest_facts())
 
 
 async def newest_facts(scope: Scope, count: int, peer: str | None = None) -> list[Entry]:
@@ -163,33 +164,19 @@ def _filters(within: Within) -> dict[str, Any]:
     return {name: value for name, value in filters.items() if value}
 
 
-async def _from_both(
-    scope: Scope, here: Callable[[Db], list[Entry]], requests: list[Coroutine[Any, Any, list[Entry]]]
-) -> tuple[list[Entry], list[list[Entry]], HonchoFailure | None]:
-    def read_here() -> list[Entry]:
-        with scope.journal.read() as db:
-            return list({remote.sameness(entry): entry for entry in here(db)}.values())
-
-    def reconciled() -> list[list[Entry]]:
-        with scope.journal.read() as db:
-            return [remote.reconcile(db, scope, result_or(result, [])) for result in results]
-
-    if not requests:
-        return await in_thread(read_here), [], scope.failure
-    results, local = await gather(
-        gather(*(attempt(request, scope.deadline) for request in requests)), in_thread(read_here)
-    )
-    return local, await in_thread(reconciled), first_failure(*results)
+def _each_once(found: list[Entry]) -> list[Entry]:
+    return list({remote.sameness(entry): entry for entry in found}.values())
 
 
-async def _shown(scope: Scope, hits: list[Entry]) -> list[Entry]:
-    def note() -> None:
-        with suppress(JournalError), scope.journal.write(scope.owner, durable=False) as db:
-            remote.note_seen(db, scope, hits)
+async def _reconciled(scope: Scope, replies: Replies) -> list[list[Entry]]:
+    return [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
 
+
+async def _found(scope: Scope, hits: list[Entry], query: str, replies: Replies) -> Found:
     if not all(hit.id for hit in hits):
-        await in_thread(note)
-    return hits
+        with suppress(JournalError):
+            await scope.write(lambda db: remote.note_seen(db, scope, hits), durable=False)
+    return Found(scope, hits, query, first_failure(*replies, scope.failure))
 
 
 def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:

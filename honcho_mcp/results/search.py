@@ -1,7 +1,6 @@
 """What a search found, and Honcho's reasoning: its picture of a person, and its answer to a question."""
 
-from honcho_mcp.memory.chat import ChatAnswer
-from honcho_mcp.memory.profile import Profile
+from honcho_mcp.memory.reasoning import ChatAnswer, Profile
 from honcho_mcp.memory.searching import Found
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.resolve import Scope

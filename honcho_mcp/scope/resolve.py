@@ -1,6 +1,6 @@
 """The scope of a call: its settings, account, session and audience. Resolving it writes nothing."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cache
@@ -17,6 +17,7 @@ from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope import agents, groups, guard, placing
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery, look_up, with_user
+from honcho_mcp.scope.runtime import attempt, gather
 from honcho_mcp.scope.session_names import SessionHints, name_place
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -100,6 +101,13 @@ class Scope:
 
     async def read(self, query: Callable[[Db], T]) -> T:
         return await self.caller.runtime.read(query)
+
+    async def write(self, change: Callable[[Db], T], *, durable: bool = True) -> T:
+        return await self.caller.runtime.write(self.owner, change, durable=durable)
+
+    async def ask(self, *requests: Awaitable[T]) -> tuple[T | HonchoFailure, ...]:
+        """Each request's result or failure. They run side by side, until the call's deadline."""
+        return await gather(*(attempt(request, self.deadline) for request in requests))
 
     def unclear_sessions(self, db: Db) -> int:
         """How many no group reads, since several may have written them."""

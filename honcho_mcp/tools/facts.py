@@ -70,10 +70,10 @@ class GetRepresentationArguments(PlaceArguments):
 @tool("honcho_get_representation", "Show the profile", "reads")
 async def get_representation(call: Call, arguments: GetRepresentationArguments) -> str:
     """The whole picture of the user (default) or of you, the agent."""
-    from honcho_mcp.memory import profile
+    from honcho_mcp.memory import reasoning
     from honcho_mcp.results import search
 
-    return search.profile(await profile.representation(call.caller, call.where, arguments.about))
+    return search.profile(await reasoning.representation(call.caller, call.where, arguments.about))
 
 
 class ForgetArguments(PlaceArguments):

@@ -32,7 +32,7 @@ class ChatArguments(PlaceArguments):
 @tool("honcho_chat", "Ask about the user", "reads")
 async def chat(call: Call, arguments: ChatArguments) -> str:
     """Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first."""
-    from honcho_mcp.memory.chat import chat as ask
+    from honcho_mcp.memory.reasoning import chat as ask
     from honcho_mcp.results.search import answer
 
     asking = ask(call.caller, call.where, arguments.query, arguments.reasoning_level)

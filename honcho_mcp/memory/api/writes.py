@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, cache, entries
-from honcho_mcp.memory import approvals
+from honcho_mcp.memory import approvals, facts
 from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall, Written, cache_key
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
-from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import queueing, remote, scrubbing
@@ -151,7 +150,7 @@ async def delete_conclusion(call: ApiCall, peer_id: str, target_peer_id: str, co
     fact = next((fact for fact in found if fact.kind == "fact" and not fact.forgotten_at), None)
     if fact is None or (fact.agent or fact.peer, fact.peer) != (peer_id, target_peer_id):
         raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
-    await in_thread(forgetting.erase_fact, scope, fact)
+    await scope.write(lambda db: facts.delete(db, scope, fact))
     await scrubbing.finish(scope.caller, scope.identity.home)
     if not await call.delivered(queueing.FACTS_LANE, call.scope.caller.runtime.timings.api_fact_wait):
         return "Conclusion deleted here; its deletion in Honcho is queued"

@@ -77,15 +77,14 @@ async def forget(caller: Caller, where: SessionHints, identifier: str, token: st
 async def erase(target: ForgetTarget) -> Forgotten:
     scope = await in_thread(_where_it_is, target)
 
-    def write() -> Forgotten:
-        with scope.journal.write(scope.owner) as db:
-            scrubbing.want(db, scope.identity.home)
-            if target.session:
-                return _erase_session(db, scope, target.session)
-            return _erase_messages(db, scope, target.entries)
+    def write(db: Db) -> Forgotten:
+        scrubbing.want(db, scope.identity.home)
+        if target.session:
+            return _erase_session(db, scope, target.session)
+        return _erase_messages(db, scope, target.entries)
 
     lane = target.session if scope.identity.account.is_for_honcho else None
-    return await _finished(await in_thread(write), lane)
+    return await _finished(await scope.write(write), lane)
 
 
 async def _finished(forgotten: Forgotten, lane: str | None, *, patience: int = 1) -> Forgotten:
@@ -115,15 +114,9 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> F
     if fact.kind != "fact":
         raise Refusal(Reason.NOT_A_FACT, kind=fact.kind, how_to_remove=fact.kind)
     scope = replace(scope, identity=scope.identity.unheld)
-    await in_thread(erase_fact, scope, fact)
+    await scope.write(lambda db: facts.delete(db, scope, fact))
     lane = queueing.FACTS_LANE if scope.identity.account.is_for_honcho else None
     return await _finished(ForgottenFact(scope, fact.public_id), lane)
-
-
-def erase_fact(scope: Scope, fact: Entry) -> None:
-    with scope.journal.write(scope.owner) as db:
-        facts.delete(db, scope, fact)
-        scrubbing.want(db, scope.identity.home)
 
 
 async def forget_workspace(caller: Caller, where: SessionHints, typed_name: str) -> Forgotten:
@@ -172,7 +165,7 @@ def _erase_messages(db: Db, scope: Scope, doomed: list[Entry]) -> Forgotten:
 
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
-        facts.delete(db, scope, fact, with_twins=False)
+        facts.delete(db, scope, fact, with_copies=False)
     erasure.erase(db, scope.identity.home, messages)
 
     kept = {(message.account_id, message.session or "") for message, fate in fates if fate != "no"}
@@ -195,7 +188,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     doomed: list[Entry] = [entry for page in pages for entry in page]
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
-        facts.delete(db, scope, fact, with_twins=False)
+        facts.delete(db, scope, fact, with_copies=False)
     jobs = erasure.erase(db, identity.home, [entry for entry in doomed if entry.kind == "message"])
     open_turns.forget(db, identity.home.id, identity.workspace, name)
 
