@@ -2,22 +2,23 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
+import anyio
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from honcho_mcp.config.logs import logger
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import in_own_thread, in_thread
 from honcho_mcp.sync.sender import sending
 from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.account import SignedInPages
 from honcho_mcp.web.endpoint import McpEndpoint
-from honcho_mcp.web.health import Health
 from honcho_mcp.web.metrics import Metrics
 from honcho_mcp.web.middleware import HEALTH_PATH, RequestMiddleware
 from honcho_mcp.web.oauth.clients import Clients
@@ -38,12 +39,12 @@ class App:
         self.service = service
         self.metrics = Metrics(service.journal)
         self._endpoint = McpEndpoint(service, offer, no_auth=no_auth)
-        clients = Clients(service.journal, fetcher or Fetcher())
+        clients = Clients(service.runtime, fetcher or Fetcher())
         members = service.members
         consent = MemberConsent(service, clients, members) if members else OwnerConsent(service, clients)
         routes: list[BaseRoute] = [
             Route("/", self._home),
-            Route(HEALTH_PATH, Health(service).answer),
+            Route(HEALTH_PATH, _Health(service).answer),
             # A host that finds OAuth metadata signs in, whether or not it has to.
             *([] if no_auth else OAuthEndpoints(service, clients).routes()),
             *consent.routes(),
@@ -73,3 +74,35 @@ class App:
 
     async def _home(self, request: Request) -> Response:
         return render("access/home.html", resource=self.service.address.resource(request))
+
+
+class _Health:
+    """Whether this replica can serve. Honcho is left out, since recording goes on without it."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._reading: anyio.Future[bool] | None = None
+
+    async def answer(self, request: Request) -> Response:
+        runtime = self._service.runtime
+        timings, is_readable = runtime.timings, False
+        # Requests share a read, so that they do not pile up while the database is silent.
+        if self._reading is None:
+            self._reading = anyio.Future()
+            runtime.in_background(object(), partial(self._read, self._reading))
+        with anyio.move_on_after(timings.healthy_read):
+            is_readable = await self._reading
+        if not is_readable:
+            return JSONResponse({"status": "journal unavailable"}, 503)
+        if self._service.journal.longest_wait() > timings.healthy_wait:
+            return JSONResponse({"status": "journal locked"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    async def _read(self, reading: anyio.Future[bool]) -> None:
+        try:
+            await in_own_thread(self._service.machine_settings, abandon_on_cancel=True)
+            reading.return_value = True
+        except JournalError:
+            reading.return_value = False
+        finally:
+            self._reading = None

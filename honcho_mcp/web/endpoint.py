@@ -1,43 +1,108 @@
-"""`/mcp`: checks the token, then hands the request to the SDK's stateless transport."""
+"""`/mcp`: checks the token, then hands the request and who it is from to the SDK's stateless transport."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from typing import Any, NamedTuple
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
+from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic_core import from_json
 from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import config_file, data_dir, dedicated_file
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.scope.caller import WORKSPACE_HEADER, MachineOwner
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.results import lines
+from honcho_mcp.scope.caller import WORKSPACE_HEADER, Caller, MachineOwner, Owner
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.text import ids
-from honcho_mcp.tools.server import ToolFilter, without_lone_surrogates
+from honcho_mcp.tools.server import Context, ToolFilter, build_server, without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
 from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
-from honcho_mcp.web.middleware import REQUEST_LOG, RequestLog
+from honcho_mcp.web.middleware import REQUEST_LOG
+from honcho_mcp.web.oauth.consent import UNNAMED
 from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, ErrorResponse, oauth_error, unavailable
-from honcho_mcp.web.oauth.sign_in_requests import UNNAMED
 from honcho_mcp.web.service import Service
-from honcho_mcp.web.transport import REQUESTER, Requester, http_server
 
+# Where the ASGI scope holds a request's `Requester`.
+_REQUESTER = "honcho_mcp.requester"
 _RECORDING_TOOL = "honcho_record_turn"
 # These can take minutes, which proxies and hosts sit out only while bytes arrive.
 _SLOW_TOOLS = ("honcho_chat", "chat", "workspace_chat")
 _SIGNED_OUT = "Honcho no longer accepts this connection's sign-in. Connect again; recorded turns are kept."
+_OWNER_TOKENS = "`honcho-mcp token create NAME`"
+_MEMBER_TOKENS = f"{UI_PATH}/account, which stands in for `honcho-mcp token create` here"
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
-class _PeekedCall(NamedTuple):
-    # None if it is not a call of a tool. Empty if it cannot be read, and so might be.
-    tool: str | None
-    wants_progress: bool
+@dataclass(frozen=True)
+class Requester:
+    """Also the request's `Pages`."""
+
+    owner: Owner
+    origin: str
+    # The OAuth client's name. A handshake client's own name does not reach a stateless server.
+    client: str | None = None
+    read_only: bool = False
+
+    async def sign_in(self, caller: Caller) -> str:
+        advice = lines.sign_in_advice(self.owner, "model")
+        return f"Signing in to Honcho cannot start from this chat. {advice}"
+
+    async def approvals(self, caller: Caller) -> str:
+        return f"Tell them to answer at {self.origin}{UI_PATH}/approvals ; do not open it yourself."
+
+
+class _HttpTransport:
+    def __init__(self, runtime: Runtime, offer: ToolFilter) -> None:
+        self._runtime = runtime
+        self._offer = offer
+
+    async def offer(self, context: Context) -> ToolFilter:
+        requester, recall_mode = _requester(context), self._offer.recall_mode
+        # Settings that cannot be read hide no tool: each call says what is wrong.
+        with suppress(UserError):
+            recall_mode = requester.owner.settings().recall_mode
+        read_only = self._offer.read_only or requester.read_only
+        return replace(self._offer, read_only=read_only, recall_mode=recall_mode)
+
+    async def caller(self, context: Context) -> Caller:
+        requester, host = _requester(context), context.session.client_params
+        name = requester.client or (host.client_info.name if host else None)
+        return Caller(self._runtime, requester.owner, name, pages=requester)
+
+
+def _requester(context: Context) -> Requester:
+    assert context.request is not None
+    requester: Requester = context.request.scope[_REQUESTER]
+    return requester
+
+
+def _mcp_server(runtime: Runtime, offer: ToolFilter) -> Server[Any]:
+    places = {
+        runtime.journal.backend.name: "the server",
+        str(config_file()): "the server's config file",
+        str(dedicated_file() or config_file()): "the server's config file",
+        str(data_dir()): "the server's data folder",
+    }
+
+    async def hide_paths(ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+        """Errors name files for someone at the machine. Other results may quote the user, so they stay."""
+        result = await call_next(ctx)
+        if isinstance(result, dict) and result.get("isError"):
+            for block in result["content"]:
+                for place, words in places.items():
+                    block["text"] = block["text"].replace(place, words)
+        return result
+
+    server = build_server(_HttpTransport(runtime, offer))
+    server.middleware.append(hide_paths)
+    return server
 
 
 class McpEndpoint:
@@ -46,7 +111,7 @@ class McpEndpoint:
         self._no_auth = no_auth
         self._tool_names = {tool.name for tool in offer.tools}
         self._readers = {None, *(tool.name for tool in offer.tools if tool.effect == "reads")}
-        server = http_server(service.runtime, offer)
+        server = _mcp_server(service.runtime, offer)
         # One JSON reply costs much less than a stream, so only a call that needs a stream gets one.
         self._plain, self._streaming = (
             StreamableHTTPSessionManager(
@@ -63,54 +128,47 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            requester = scope[REQUESTER] = await self._authenticate(request)
+            requester = scope[_REQUESTER] = await self._authenticate(request)
             body = without_lone_surrogates(await request.body())
-            asked = _peek(body)
-            logged: RequestLog = scope[REQUEST_LOG]
-            logged.tool = asked.tool if asked.tool in self._tool_names else None
+            tool, wants_progress = _peek(body)
+            scope[REQUEST_LOG].tool = tool if tool in self._tool_names else None
             if (members := self._service.members) and isinstance(requester.owner, MemberOwner):
-                if asked.tool not in (None, _RECORDING_TOOL):
+                if tool not in (None, _RECORDING_TOOL):
                     send = await self._while_signed_in(request, requester.owner, send)
-                if asked.tool not in self._readers and not requester.read_only:
+                if tool not in self._readers and not requester.read_only:
                     await in_thread(members.note_writer, requester.owner)
         except ErrorResponse as refusal:
             await refusal.response(scope, receive, send)
         except JournalError:
             await unavailable()(scope, receive, send)
         else:
-            manager = self._streaming if asked.wants_progress or asked.tool in _SLOW_TOOLS else self._plain
+            manager = self._streaming if wants_progress or tool in _SLOW_TOOLS else self._plain
             await manager.handle_request(scope, _replaying(body, receive), send)
 
     async def _authenticate(self, request: Request) -> Requester:
         service, origin = self._service, self._service.address.origin(request)
         if self._no_auth:
             if any(name in request.headers for name in _FORWARDING):
-                raise ErrorResponse(
-                    oauth_error(403, "access_denied", "--no-auth does not serve through a proxy.")
-                )
+                raise _refusal(403, "access_denied", "--no-auth does not serve through a proxy.")
             values = await in_thread(service.machine_settings)
-            return Requester(
-                MachineOwner(journal=service.journal, values=values, workspace=_workspace(request)), origin
-            )
+            machine = MachineOwner(journal=service.journal, values=values, workspace=_workspace(request))
+            return Requester(machine, origin)
 
+        advice = f"send a token from {_MEMBER_TOKENS if service.members else _OWNER_TOKENS}."
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
-            raise ErrorResponse(
-                self._challenge(request, f"Sign in with OAuth, or send {self._token_advice}.", None)
-            )
+            raise self._challenge(request, f"Sign in with OAuth, or {advice}", None)
         if not secret.startswith(PREFIX):
-            problem = (
-                f"Not a token of this server. A Honcho key is never accepted: send {self._token_advice}."
-            )
-            raise ErrorResponse(self._challenge(request, problem))
+            problem = f"Not a token of this server. A Honcho key is never accepted: {advice}"
+            raise self._challenge(request, problem)
         access = await service.access(request, secret, "access")
         if access is None:
-            problem = f"Expired, revoked or for another server. Sign in again, or send {self._token_advice}."
-            raise ErrorResponse(self._challenge(request, problem))
+            problem = f"Expired, revoked or for another server. Sign in again, or {advice}"
+            raise self._challenge(request, problem)
         workspace = _workspace(request)
         owner = service.owner_of(access, workspace)
         if owner is None:
-            raise ErrorResponse(self._challenge(request, _SIGNED_OUT))
+            raise self._challenge(request, _SIGNED_OUT)
         if workspace and isinstance(owner, MemberOwner):
             await self._check_workspace(request, owner, workspace)
         grant = access.grant
@@ -118,17 +176,13 @@ class McpEndpoint:
         client = grant.name if grant.kind == "oauth" and grant.name != UNNAMED else None
         return Requester(owner, origin, client, read_only=access.token.scope == READ)
 
-    @property
-    def _token_advice(self) -> str:
-        if self._service.members:
-            return f"a token from {UI_PATH}/account, which stands in for `honcho-mcp token create` here"
-        return "a token from `honcho-mcp token create NAME`"
-
-    def _challenge(self, request: Request, description: str, error: str | None = "invalid_token") -> Response:
+    def _challenge(
+        self, request: Request, problem: str, error: str | None = "invalid_token"
+    ) -> ErrorResponse:
         metadata = f"{self._service.address.origin(request)}{RESOURCE_METADATA}{MCP_PATH}"
-        fault = f'error="{error}", error_description="{description}", ' if error else ""
+        fault = f'error="{error}", error_description="{problem}", ' if error else ""
         header = f'Bearer {fault}resource_metadata="{metadata}", scope="read write"'
-        return oauth_error(401, error or "unauthorized", description, {"WWW-Authenticate": header})
+        return _refusal(401, error or "unauthorized", problem, {"WWW-Authenticate": header})
 
     async def _check_workspace(self, request: Request, member: MemberOwner, workspace: str) -> None:
         assert self._service.members
@@ -136,50 +190,39 @@ class McpEndpoint:
             await self._service.members.check_workspace(member, workspace)
         except HonchoFailure as failure:
             if await self._service.is_signed_out(member):
-                raise ErrorResponse(self._challenge(request, _SIGNED_OUT)) from None
+                raise self._challenge(request, _SIGNED_OUT) from None
             status, code = (403, "access_denied") if failure.is_refusal else (503, "temporarily_unavailable")
-            raise ErrorResponse(
-                oauth_error(status, code, f"{WORKSPACE_HEADER} cannot be used: {failure}.")
-            ) from None
+            raise _refusal(status, code, f"{WORKSPACE_HEADER} cannot be used: {failure}.") from None
 
     async def _while_signed_in(self, request: Request, member: MemberOwner, send: Send) -> Send:
         """Only a real 401 makes a host show its connect card, so the call that finds out gets one too."""
         if await self._service.is_signed_out(member):
-            raise ErrorResponse(self._challenge(request, _SIGNED_OUT))
+            raise self._challenge(request, _SIGNED_OUT)
+        head: Message | None = None
+        is_replaced = False
 
-        async def instead() -> Response | None:
-            return (
-                self._challenge(request, _SIGNED_OUT) if await self._service.is_signed_out(member) else None
-            )
+        async def send_or_challenge(message: Message) -> None:
+            """Holds the response's head until its first bytes, when it may still be replaced."""
+            nonlocal head, is_replaced
+            if message["type"] == "http.response.start":
+                head = message
+                return
+            if held := head:
+                head, is_replaced = None, await self._service.is_signed_out(member)
+                if is_replaced:
+                    await self._challenge(request, _SIGNED_OUT).response(request.scope, request.receive, send)
+                else:
+                    await send(held)
+            if not is_replaced:
+                await send(message)
 
-        return _ReplaceableResponse(request, send, instead)
+        return send_or_challenge
 
 
-class _ReplaceableResponse:
-    """Holds a response's head until its first bytes, when `instead` may still replace it."""
-
-    def __init__(
-        self, request: Request, send: Send, instead: Callable[[], Awaitable[Response | None]]
-    ) -> None:
-        self._request = request
-        self._send = send
-        self._instead = instead
-        self._head: Message | None = None
-        self._is_replaced = False
-
-    async def __call__(self, message: Message) -> None:
-        if message["type"] == "http.response.start":
-            self._head = message
-            return
-        if head := self._head:
-            self._head = None
-            if replacement := await self._instead():
-                self._is_replaced = True
-                await replacement(self._request.scope, self._request.receive, self._send)
-            else:
-                await self._send(head)
-        if not self._is_replaced:
-            await self._send(message)
+def _refusal(
+    status: int, code: str, description: str, headers: dict[str, str] | None = None
+) -> ErrorResponse:
+    return ErrorResponse(oauth_error(status, code, description, headers))
 
 
 def _workspace(request: Request) -> str | None:
@@ -190,19 +233,22 @@ def _workspace(request: Request) -> str | None:
     try:
         return ids.exact_id(named.encode("latin-1").decode(errors="replace")) if named else None
     except UserError as error:
-        raise ErrorResponse(oauth_error(400, "invalid_request", f"{WORKSPACE_HEADER}: {error}")) from None
+        raise _refusal(400, "invalid_request", f"{WORKSPACE_HEADER}: {error}") from None
 
 
-def _peek(body: bytes) -> _PeekedCall:
-    """The transport reports whatever is wrong with the body."""
+def _peek(body: bytes) -> tuple[str | None, bool]:
+    """The tool that is called, and whether the call wants progress. The transport reports any fault.
+
+    The tool is None if this is not a call of one, and empty if the body cannot be read, and so might be.
+    """
     try:
         message: Any = from_json(body)
         if message["method"] != "tools/call":
-            return _PeekedCall(None, wants_progress=False)
+            return None, False
         params = message["params"]
-        return _PeekedCall(str(params["name"]), "progressToken" in (params.get("_meta") or {}))
+        return str(params["name"]), "progressToken" in (params.get("_meta") or {})
     except (ValueError, KeyError, TypeError):
-        return _PeekedCall("", wants_progress=False)
+        return "", False
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

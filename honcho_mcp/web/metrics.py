@@ -12,10 +12,11 @@ from honcho_mcp.journal.database import Journal, JournalError, current_time
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
 
 
-class Metrics:
+class Metrics(Collector):
     def __init__(self, journal: Journal) -> None:
+        self._journal = journal
         self.registry = CollectorRegistry()
-        self.registry.register(_Backlog(journal))
+        self.registry.register(self)
         ProcessCollector(registry=self.registry)
         self._latency = Histogram(
             "honcho_mcp_request_seconds",
@@ -28,22 +29,15 @@ class Metrics:
     def observe(self, route: str, tool: str | None, status: int, seconds: float) -> None:
         self._latency.labels(route, tool or "", status).observe(seconds)
 
-
-class _Backlog(Collector):
-    """Read from the journal at each scrape, so every replica reports the same."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-
     def collect(self) -> Iterator[Metric]:
+        """The backlog is read from the journal at each scrape, so every replica reports the same."""
         try:
             with self._journal.read() as db:
                 tallies, now = outbox.tallies(db), current_time(db)
         except JournalError:
             tallies = None
-        yield GaugeMetricFamily(
-            "honcho_mcp_journal_up", "Whether the journal can be read", tallies is not None
-        )
+        is_up = tallies is not None
+        yield GaugeMetricFamily("honcho_mcp_journal_up", "Whether the journal can be read", is_up)
         if tallies is None:
             return
         waiting = [tally for tally in tallies if tally.state != "set_aside"]

@@ -5,6 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse, Response
@@ -38,10 +39,7 @@ class _TooLarge(HTTPException):
     def __init__(self, most: int) -> None:
         size = f"{most >> 20} MiB" if most >> 20 else f"{most >> 10} KiB"
         super().__init__(413, f"The request is over the limit of {size}. Nothing was done.")
-
-    @property
-    def response(self) -> Response:
-        return PlainTextResponse(self.detail, self.status_code)
+        self.response = PlainTextResponse(self.detail, self.status_code)
 
 
 class RequestMiddleware:
@@ -107,18 +105,15 @@ class RequestMiddleware:
         return path if path in self._paths else "other"
 
     def _check(self, route: str, scope: Scope, most: int) -> Response | None:
-        def values(wanted: bytes) -> list[str]:
-            return [value.decode("latin-1") for name, value in scope["headers"] if name == wanted]
-
-        hosts = values(b"host")
+        headers = Headers(scope=scope)
+        hosts = headers.getlist("host")
         # A load balancer's probe names the replica by its IP address.
         if len(hosts) != 1 or not self._address.accepts_host(hosts[0], any_ip=route == HEALTH_PATH):
-            return PlainTextResponse(
-                "This server does not answer to that Host. Name it with --public-url.", 421
-            )
-        if not all(map(self._address.accepts_origin, values(b"origin"))):
+            problem = "This server does not answer to that Host. Name it with --public-url."
+            return PlainTextResponse(problem, 421)
+        if not all(map(self._address.accepts_origin, headers.getlist("origin"))):
             return PlainTextResponse("This server does not answer requests from that Origin.", 403)
-        if any(length.isdecimal() and int(length) > most for length in values(b"content-length")):
+        if any(length.isdecimal() and int(length) > most for length in headers.getlist("content-length")):
             return _TooLarge(most).response
         return None
 

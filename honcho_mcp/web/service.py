@@ -9,9 +9,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
 from honcho_mcp.journal.auth import grants, owners, tickets
 from honcho_mcp.journal.auth.grants import Access, TokenKind
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner, Owner
-from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.web.access.bearers import TokenLookups
+from honcho_mcp.scope.runtime import Batcher, Runtime, in_thread
+from honcho_mcp.web.access.bearers import digest
+from honcho_mcp.web.access.browsers import Browsers
 from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.access.members import Members
 from honcho_mcp.web.access.passcode import Passcode
@@ -29,7 +31,10 @@ class Service:
         self.journal = self.runtime.journal
         self.members = Members(self.runtime) if multi_user else None
         self.passcode = None if multi_user else Passcode(self.journal)
-        self._lookups = TokenLookups(self.runtime)
+        self.browsers = Browsers(address)
+        # Requests that arrive together share one query. It starts after they arrived, so unlike a cache
+        # it never misses a revocation, whichever process made it.
+        self._lookups = Batcher[str, Access | None](self.runtime, self._look_up)
         if self.passcode:
             self.passcode.renew()
             with self.journal.write(MachineOwner.name) as db:
@@ -37,10 +42,14 @@ class Service:
 
     async def access(self, request: HTTPConnection, secret: str, kind: TokenKind) -> Access | None:
         """None unless the token is in force, and was issued by a server of this kind for this URL."""
-        access = await self._lookups.find(secret, kind)
-        if access is None or access.grant.audience not in (None, self.address.resource(request)):
+        access, audiences = await self._lookups.submit(digest(secret)), (None, self.address.resource(request))
+        if access is None or access.token.kind != kind or access.grant.audience not in audiences:
             return None
         return access if (access.grant.owner == MachineOwner.name) == (self.members is None) else None
+
+    def _look_up(self, digests: list[str]) -> list[Access | None]:
+        with self.journal.read() as db:
+            return list(map(grants.find(db, set(digests)).get, digests))
 
     def owner_of(self, access: Access, workspace: str | None = None) -> Owner | None:
         if self.members is None:
@@ -68,14 +77,13 @@ class Service:
                 log_crash("clean-up crashed", error)
 
     async def clean_up(self) -> None:
-        def drop_expired() -> None:
-            with self.journal.write(tickets.LOCK, durable=False) as db:
-                tickets.drop_expired(db)
-                grants.drop_expired(db)
+        def drop_expired(db: Db) -> None:
+            tickets.drop_expired(db)
+            grants.drop_expired(db)
 
         if self.passcode:
             await in_thread(self.passcode.renew)
-        await in_thread(drop_expired)
+        await self.runtime.write(tickets.LOCK, drop_expired, durable=False)
         if self.members:
             await self.members.clean_up()
 

@@ -1,4 +1,4 @@
-"""Makes tokens, and finds out what one is good for. Only their digests are stored."""
+"""Makes tokens. Only their digests are stored."""
 
 import hashlib
 import secrets
@@ -7,9 +7,8 @@ from typing import Literal
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants
-from honcho_mcp.journal.auth.grants import Access, Grant, Token, TokenKind
+from honcho_mcp.journal.auth.grants import Grant, Token, TokenKind
 from honcho_mcp.journal.database import Db
-from honcho_mcp.scope.runtime import Batcher, Runtime
 
 # So that people and secret scanners can tell what a token is.
 PREFIX = "hmcp_"
@@ -47,22 +46,3 @@ def issue(db: Db, grant: Grant, kind: TokenKind, seconds: float | None, **detail
     grants.add(db, grant)
     grants.add_tokens(db, Token(digest(secret), grant.id, kind, grant.scope, expires_at, details or None))
     return secret
-
-
-class TokenLookups:
-    """Requests that arrive together share one query.
-
-    It starts after they arrived, so unlike a cache it never misses a revocation, whichever process made it.
-    """
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._journal = runtime.journal
-        self._queries = Batcher[str, Access | None](runtime, self._read)
-
-    async def find(self, secret: str, kind: TokenKind) -> Access | None:
-        access = await self._queries.submit(digest(secret))
-        return access if access and access.token.kind == kind else None
-
-    def _read(self, digests: list[str]) -> list[Access | None]:
-        with self._journal.read() as db:
-            return list(map(grants.find(db, set(digests)).get, digests))

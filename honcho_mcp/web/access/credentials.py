@@ -12,7 +12,7 @@ from honcho_mcp.journal.auth import owners, tickets
 from honcho_mcp.journal.auth.owners import StoredCredential
 from honcho_mcp.journal.database import Journal
 from honcho_mcp.scope.caller import Owner
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.links import ApiKey, Credential, Link
 from honcho_mcp.upstream.oauth.credential import GrantCredential
@@ -30,20 +30,14 @@ _LEASE_SECONDS = 20.0
 class MemberCredential:
     """Notes in the journal when Honcho turns it away, so that every replica knows."""
 
-    def __init__(self, journal: Journal, vault: Vault, stored: StoredCredential, secret: Secret) -> None:
+    def __init__(self, runtime: Runtime, vault: Vault, stored: StoredCredential, secret: Secret) -> None:
         self.id = stored.id
         self.refused = stored.refused
         self.grant = HonchoGrant.from_json(secret.get("oauth"))
-        self._journal = journal
-        self._inner: Credential = (
-            GrantCredential(self.grant, _JournalGrantStore(journal, vault, stored.id))
-            if self.grant
-            else ApiKey(secret["key"])
-        )
-
-    @property
-    def identity(self) -> str:
-        return self._inner.identity
+        self._runtime = runtime
+        store = _JournalGrantStore(runtime.journal, vault, stored.id)
+        self._inner: Credential = GrantCredential(self.grant, store) if self.grant else ApiKey(secret["key"])
+        self.identity = self._inner.identity
 
     async def bearer(self) -> str | None:
         return await self._watching(self._inner.bearer())
@@ -55,13 +49,11 @@ class MemberCredential:
         return renewed
 
     async def note(self, *, refused: bool) -> None:
-        def write() -> None:
-            with self._journal.write(tickets.LOCK, durable=False) as db:
-                owners.change_credential(db, self.id, refused=refused)
-
         if refused != self.refused:
             self.refused = refused
-            await in_thread(write)
+            await self._runtime.write(
+                tickets.LOCK, lambda db: owners.change_credential(db, self.id, refused=refused), durable=False
+            )
 
     async def _watching(self, work: Awaitable[T]) -> T:
         try:
@@ -72,7 +64,7 @@ class MemberCredential:
             raise
 
 
-@dataclass(kw_only=True)
+@dataclass
 class MemberOwner(Owner):
     """An account on a multi-user server. A request has its grant's credential only; the sender has all."""
 

@@ -67,6 +67,7 @@ class Members:
         self.url = machine.url or CLOUD_URL
         self.vault = Vault.of(runtime.journal)
         self._runtime = runtime
+        self._journal = runtime.journal
         # The operator's settings are everyone's defaults, less all that says who the operator is.
         personal: dict[str, Any] = dict.fromkeys(
             ("api_key", "oauth", "workspace", "user_peer", "shared_peer_name", "ai_peer")
@@ -77,26 +78,20 @@ class Members:
         self, name: str, values: dict[str, Any], stored: list[StoredCredential], workspace: str | None = None
     ) -> MemberOwner | None:
         """None if none of the credentials is for this Honcho."""
-        journal = self._runtime.journal
         usable = [
-            MemberCredential(journal, self.vault, each, secret)
+            MemberCredential(self._runtime, self.vault, each, secret)
             for each in stored
             if (secret := self.vault.open(each.sealed)) and secret["url"] == self.url
         ]
         if not usable:
             return None
         return MemberOwner(
-            name=name,
-            journal=journal,
-            values=values,
-            workspace=workspace,
-            base=self._base,
-            credentials=usable,
+            self._base, usable, name=name, journal=self._journal, values=values, workspace=workspace
         )
 
     def find(self, name: str) -> MemberOwner | None:
         """For the sender, which turns to another credential only where the writer's own does not work."""
-        with self._runtime.journal.read() as db:
+        with self._journal.read() as db:
             values, stored = owners.settings(db, name), owners.credentials_of(db, name)
             writer = tickets.get(db, _writer_ticket(name))
         stored.sort(key=lambda each: (each.refused, each.id != writer))
@@ -105,10 +100,10 @@ class Members:
     def note_writer(self, member: MemberOwner) -> None:
         """Before a call that may queue something, so that this grant's own credential delivers it."""
         ticket, credential = _writer_ticket(member.name), member.credentials[0]
-        with self._runtime.journal.read() as db:
+        with self._journal.read() as db:
             if tickets.get(db, ticket) == credential.id:
                 return
-        with self._runtime.journal.write(member.name, durable=False) as db:
+        with self._journal.write(member.name, durable=False) as db:
             tickets.put(db, ticket, credential.id, _WRITER_SECONDS)
 
     async def workspace(self, link: Link, name: str) -> Workspace:
@@ -143,7 +138,7 @@ class Members:
     def namesakes(self, member: MemberOwner) -> dict[str, str]:
         """The accounts, by peer, that have this one's store and another spelling of its peer."""
         user = member.values["peerName"]
-        with self._runtime.journal.read() as db:
+        with self._journal.read() as db:
             for binding in Bindings.of_owner(db, member.name).known.values():
                 if account_name(binding, user) == member.name:
                     here = _accounts_in(db, binding)
@@ -194,24 +189,22 @@ class Members:
             await self.revoke_at_honcho(self.vault.open(stored.sealed))
 
     async def clean_up(self) -> None:
-        def sweep() -> tuple[list[StoredCredential], list[str]]:
-            with self._runtime.journal.write(tickets.LOCK) as db:
-                return owners.drop_unused_credentials(db), owners.departed(db, PREFIX)
-
-        unused, departed = await in_thread(sweep)
+        unused, departed = await self._runtime.write(
+            tickets.LOCK, lambda db: (owners.drop_unused_credentials(db), owners.departed(db, PREFIX))
+        )
         for stored in unused:
             await self.revoke_at_honcho(self.vault.open(stored.sealed))
         for name in departed:
             await in_thread(self._erase, name, only_if_departed=True)
 
     def _erase(self, name: str, *, only_if_departed: bool = False) -> list[StoredCredential]:
-        with self._runtime.journal.write(name) as db:
+        with self._journal.write(name) as db:
             if only_if_departed and owners.settings(db, name) is not None:
                 return []
             stored = owners.credentials_of(db, name)
             owners.delete(db, name)
             tickets.take(db, _writer_ticket(name))
-        if not erasure.scrub(self._runtime.journal):
+        if not erasure.scrub(self._journal):
             logger().warning("a deleted account may leave traces in the journal's log until it is reused")
         return stored
 

@@ -9,8 +9,7 @@ from starlette.requests import Request
 
 from honcho_mcp.journal.auth import clients, tickets
 from honcho_mcp.journal.auth.clients import StoredClient
-from honcho_mcp.journal.database import Journal
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.access.bearers import READ, READ_WRITE, digest, printable
 from honcho_mcp.web.oauth import redirects
@@ -31,17 +30,10 @@ class OAuthClient:
     secret_digest: str | None = None
 
     @classmethod
-    def described(
-        cls, client_id: str, metadata: Mapping[str, Any], secret: str | None = None
-    ) -> "OAuthClient":
-        name = metadata.get("client_name")
-        return cls(
-            client_id,
-            printable(name) if isinstance(name, str) else "",
-            [str(uri) for uri in metadata["redirect_uris"]],
-            scope_in(metadata.get("scope")),
-            secret and digest(secret),
-        )
+    def described(cls, client_id: str, metadata: Mapping[str, Any], secret: str | None) -> "OAuthClient":
+        name = printable(given) if isinstance(given := metadata.get("client_name"), str) else ""
+        uris = [str(uri) for uri in metadata["redirect_uris"]]
+        return cls(client_id, name, uris, scope_in(metadata.get("scope")), secret and digest(secret))
 
     @property
     def publisher(self) -> str | None:
@@ -63,46 +55,41 @@ def redirects_fault(uris: object) -> str | None:
 
 
 class Clients:
-    def __init__(self, journal: Journal, fetcher: Fetcher) -> None:
-        self._journal = journal
+    def __init__(self, runtime: Runtime, fetcher: Fetcher) -> None:
+        self._runtime = runtime
         self._fetcher = fetcher
 
     async def known(self, client_id: str) -> OAuthClient | None:
         """Fetches nothing, so that a refresh does not depend on the publisher's site being up."""
-        stored = await in_thread(self._load, client_id)
+        stored = await self._load(client_id)
         return OAuthClient(**stored.details) if stored else None
 
     async def current(self, request: Request, client_id: str) -> OAuthClient | None:
-        stored = await in_thread(self._load, client_id)
+        stored = await self._load(client_id)
         if stored and (stored.fresh_until is None or stored.fresh_until > time.time()):
             return OAuthClient(**stored.details)
         if not client_id.startswith("https://"):
             return None
-        await in_thread(attempts.DOCUMENT_FETCHES.spend, self._journal, request)
+        await in_thread(attempts.DOCUMENT_FETCHES.spend, self._runtime.journal, request)
         document, seconds = await self._fetcher.fetch(client_id)
         if fault := redirects_fault(document.get("redirect_uris")):
             raise DocumentError(f"cannot be used: {fault}")
         others = document.get("token_endpoint_auth_methods_supported")
-        methods = [
-            document.get("token_endpoint_auth_method") or "none",
-            *(others if isinstance(others, list) else []),
-        ]
+        method = document.get("token_endpoint_auth_method") or "none"
+        methods = [method, *(others if isinstance(others, list) else [])]
         if "none" not in methods or "client_secret" in document:
             raise DocumentError("must allow the token_endpoint_auth_method `none`, and hold no secret")
-        client = OAuthClient.described(client_id, document)
+        client = OAuthClient.described(client_id, document, secret=None)
         await self.save(client, fresh_until=time.time() + seconds)
         return client
 
     async def save(self, client: OAuthClient, fresh_until: float | None = None) -> None:
-        def write() -> None:
-            with self._journal.write(tickets.LOCK) as db:
-                stored = StoredClient(asdict(client), fresh_until)
-                clients.save(db, client.id, stored, most_unapproved=MOST_UNAPPROVED)
+        stored = StoredClient(asdict(client), fresh_until)
+        await self._runtime.write(
+            tickets.LOCK, lambda db: clients.save(db, client.id, stored, most_unapproved=MOST_UNAPPROVED)
+        )
 
-        await in_thread(write)
-
-    def _load(self, client_id: str) -> StoredClient | None:
+    async def _load(self, client_id: str) -> StoredClient | None:
         if not client_id.isprintable():
             return None
-        with self._journal.read() as db:
-            return clients.get(db, client_id)
+        return await self._runtime.read(lambda db: clients.get(db, client_id))

@@ -19,7 +19,7 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.access import attempts
 from honcho_mcp.web.address import MCP_PATH
 from honcho_mcp.web.oauth.clients import Clients, redirects_fault
-from honcho_mcp.web.oauth.provider import Authenticator, Provider
+from honcho_mcp.web.oauth.provider import Provider
 from honcho_mcp.web.service import Service
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
@@ -54,20 +54,15 @@ class OAuthEndpoints:
     def __init__(self, service: Service, clients: Clients) -> None:
         self._service = service
         self._clients = clients
-        self._authenticator = Authenticator(clients)
 
     def routes(self) -> list[Route]:
         documents = {RESOURCE_METADATA: self._resource, **dict.fromkeys(_SERVER_METADATA, self._server)}
+        actions = {"/register": self._register, "/token": self._token, "/revoke": self._revoke}
         return [
-            *(
-                _route(path, "GET", handler)
-                for name, handler in documents.items()
-                for path in (name, name + MCP_PATH, MCP_PATH + name)
-            ),
-            _route("/register", "POST", self._register),
-            _route("/token", "POST", self._token),
-            _route("/revoke", "POST", self._revoke),
-        ]
+            _route(path, "GET", handler)
+            for name, handler in documents.items()
+            for path in (name, name + MCP_PATH, MCP_PATH + name)
+        ] + [_route(path, "POST", handler) for path, handler in actions.items()]
 
     async def _resource(self, request: Request) -> Response:
         return JSONResponse(
@@ -120,11 +115,13 @@ class OAuthEndpoints:
             if named and not self._service.address.is_resource(request, str(named)):
                 ours = self._service.address.resource(request)
                 return oauth_error(400, "invalid_target", f"This server issues tokens only for {ours}")
-        response: Response = await TokenHandler(self._provider(request), self._authenticator).handle(request)
+        provider = self._provider(request)
+        response: Response = await TokenHandler(provider, client_authenticator=provider).handle(request)
         return response
 
     async def _revoke(self, request: Request) -> Response:
-        return await RevocationHandler(self._provider(request), self._authenticator).handle(request)
+        provider = self._provider(request)
+        return await RevocationHandler(provider, client_authenticator=provider).handle(request)
 
     def _provider(self, request: Request) -> Any:
         # It lacks the methods of the SDK's protocol that only the handlers we replace would call.

@@ -3,7 +3,8 @@
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import anyio
@@ -15,6 +16,7 @@ from starlette.routing import Route
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
 from honcho_mcp.journal.auth import tickets
+from honcho_mcp.journal.database import Db
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope import agents, stores
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
@@ -31,8 +33,7 @@ from honcho_mcp.web.access.browsers import WrongBrowser, redirect
 from honcho_mcp.web.access.credentials import Secret
 from honcho_mcp.web.access.members import Members, account_name, other_spellings
 from honcho_mcp.web.oauth.clients import Clients
-from honcho_mcp.web.oauth.consent import Consent, is_narrowed, page_route, path_of
-from honcho_mcp.web.oauth.sign_in_requests import AuthorizationRequest, Purpose
+from honcho_mcp.web.oauth.consent import AuthorizationRequest, Consent, Purpose, page_route
 from honcho_mcp.web.service import Service
 
 CALLBACK_PATH, CONFIRM_PATH = "/sign-in/honcho", "/sign-in/confirm"
@@ -59,19 +60,18 @@ class MemberConsent(Consent):
         return {"key", "honcho"} if await self._discover() else {"key"}
 
     async def approved(self, request: Request, purpose: Purpose, form: FormData) -> Response:
-        step = {"path": path_of(purpose), "query": str(purpose.query), "read_only": is_narrowed(form)}
         key = str(form.get("key", "")).strip()
         await in_thread(attempts.SIGN_IN_STEPS.spend, self.service.journal, request)
         try:
             await self._members.refuse_open_honcho()
             if form.get("decision") == "honcho" and (metadata := await self._discover()):
-                return await self._send_to_honcho(request, metadata, step)
+                return await self._send_to_honcho(request, purpose, metadata)
             if not re.fullmatch("[!-~]{1,8000}", key):
                 raise SignInRefused("Paste your Honcho key, with nothing around it.")
             await in_thread(attempts.KEYS.spend, self.service.journal, request)
-            response = await self._suggest(request, purpose, step, {"url": self._members.url, "key": key})
+            response = await self._suggest(request, purpose, {"url": self._members.url, "key": key})
         except (HonchoFailure, SignInRefused) as error:
-            return await self.show(request, purpose, *_explained(error), read_only=is_narrowed(form))
+            return await self.show(request, purpose, *_explained(error))
         await in_thread(attempts.KEYS.refund, self.service.journal, request)
         return response
 
@@ -85,39 +85,37 @@ class MemberConsent(Consent):
                 self._discover_after = anyio.current_time() + _DISCOVERY_SECONDS
         return self._metadata
 
-    async def _send_to_honcho(self, request: Request, metadata: Metadata, step: dict[str, Any]) -> Response:
+    async def _send_to_honcho(self, request: Request, purpose: Purpose, metadata: Metadata) -> Response:
         callback = self.service.address.origin(request) + CALLBACK_PATH
         client = await self._registration(metadata, callback)
         begun = await flows.authorization(metadata, client, callback)
         flow = {"metadata": asdict(metadata), "client": asdict(client), "begun": asdict(begun)}
-        await self._keep(request, f"state {begun.state}", {**step, **flow})
+        await self._keep(request, purpose, f"state {begun.state}", flow)
         return redirect(begun.url)
 
     async def _registration(self, metadata: Metadata, callback: str) -> Registration:
         if given := variable("HONCHO_OAUTH_CLIENT_ID"):
             return Registration(given)
         name = f"registration {metadata.url} {callback}"
-        if kept := await in_thread(self._load, name):
+        if kept := await self._load(name):
             return Registration(**kept)
         client = await flows.register(metadata, [callback], native=not self.service.address.is_secure)
-        await in_thread(self._store, name, asdict(client), _REGISTRATION_SECONDS)
+        await self._store(name, asdict(client), _REGISTRATION_SECONDS)
         return client
 
     async def _back_from_honcho(self, request: Request) -> Response:
         name = f"state {request.query_params.get('state')}"
         step, purpose = await self._resume(request, name)
-        await in_thread(self._spend, name)
-        metadata, client = Metadata(**step.pop("metadata")), Registration(**step.pop("client"))
-        begun = flows.Authorization(**step.pop("begun"))
+        await self.service.runtime.write(tickets.LOCK, partial(_spend, name))
+        metadata, client = Metadata(**step["metadata"]), Registration(**step["client"])
+        begun = flows.Authorization(**step["begun"])
         try:
             grant = await flows.exchange(metadata, client, begun, request.query_params)
-            return await self._suggest(request, purpose, step, {"url": grant.url, "oauth": grant.to_json()})
+            return await self._suggest(request, purpose, {"url": grant.url, "oauth": grant.to_json()})
         except (HonchoFailure, SignInRefused) as error:
-            return await self.show(request, purpose, *_explained(error), read_only=step["read_only"])
+            return await self.show(request, purpose, *_explained(error))
 
-    async def _suggest(
-        self, request: Request, purpose: Purpose, step: dict[str, Any], secret: Secret
-    ) -> Response:
+    async def _suggest(self, request: Request, purpose: Purpose, secret: Secret) -> Response:
         """Shows the workspace and peer that the person's other Bots use. Creates nothing in Honcho."""
         link = _link(secret)
         honcho = await self._members.workspace(link, link.scoped_workspace or DEFAULT_WORKSPACE)
@@ -133,29 +131,20 @@ class MemberConsent(Consent):
         listings = await gather(attempt(honcho.workspaces()), attempt(honcho.peers()))
         workspaces, peers = ([item.id for item in result_or(each, [])] for each in listings)
         ticket = secrets.token_urlsafe(32)
-        step = {**step, "secret": secret, "workspaces": workspaces, "peers": peers}
-        await self._keep(request, f"confirm {ticket}", step)
-        return self._confirmation(
-            request, purpose, step, {"ticket": ticket, "workspace": workspace, "peer": user or ""}
-        )
+        step = {"secret": secret, "workspaces": workspaces, "peers": peers}
+        await self._keep(request, purpose, f"confirm {ticket}", step)
+        fields = {"ticket": ticket, "workspace": workspace, "peer": user or "", "problem": ""}
+        return self._confirmation(request, purpose, step, fields, 200)
 
     def _confirmation(
-        self,
-        request: Request,
-        purpose: Purpose,
-        step: dict[str, Any],
-        fields: dict[str, str],
-        problem: str = "",
-        status: int = 200,
+        self, request: Request, purpose: Purpose, step: dict[str, Any], fields: dict[str, str], status: int
     ) -> Response:
         app = purpose if isinstance(purpose, AuthorizationRequest) else None
         choices = {name: step[name] for name in ("workspaces", "peers")}
-        return self.browsers.page(
-            request, "confirm.html", status, app=app, problem=problem, **choices, **fields
-        )
+        return self.browsers.page(request, "confirm.html", status, app=app, **choices, **fields)
 
     async def _confirm(self, request: Request) -> Response:
-        form, journal = await self.browsers.form(request), self.service.journal
+        form = await self.browsers.form(request)
         fields = {name: str(form.get(name, "")).strip() for name in ("ticket", "workspace", "peer")}
         # The spellings that the person has said are meant, though Honcho knows one like them.
         meant = {name: str(form[f"new_{name}"]) for name in ("workspace", "peer") if form.get(f"new_{name}")}
@@ -163,15 +152,15 @@ class MemberConsent(Consent):
         name = f"confirm {fields['ticket']}"
         step, purpose = await self._resume(request, name)
         if form.get("decision") == "deny":
-            await in_thread(self._spend, name)
+            await self.service.runtime.write(tickets.LOCK, partial(_spend, name))
             await self._members.revoke_at_honcho(step["secret"])
             return purpose.decline()
-        await in_thread(attempts.SIGN_IN_STEPS.spend, journal, request)
+        await in_thread(attempts.SIGN_IN_STEPS.spend, self.service.journal, request)
         link = _link(step["secret"])
 
-        def ask(field: str, typed: str, known: str) -> Response:
-            question = {field: known, "doubted": field, "typed": typed}
-            return self._confirmation(request, purpose, step, fields | question)
+        def ask(doubted: str, typed: str, known: str) -> Response:
+            question = {doubted: known, "doubted": doubted, "typed": typed, "problem": ""}
+            return self._confirmation(request, purpose, step, fields | question, 200)
 
         try:
             workspace, user = ids.exact_id(fields["workspace"]), ids.exact_id(fields["peer"])
@@ -187,42 +176,41 @@ class MemberConsent(Consent):
             # A key for one workspace can tell that the workspace exists only by its peers.
             await honcho.get_or_create_peer(user)
         except UserError as error:
-            return self._confirmation(request, purpose, step, fields, *_explained(error))
+            fields["problem"], status = _explained(error)
+            return self._confirmation(request, purpose, step, fields, status)
         owner = account_name(binding, user)
 
-        def finish() -> Response:
-            with journal.write(owner) as db:
-                self._spend(name)
-                credential_id = self._members.enrol(db, link, binding, user, step["secret"])
-                return purpose.finish(db, owner, credential_id, read_only=step["read_only"])
+        def finish(db: Db) -> Response:
+            _spend(name, db)
+            return purpose.finish(db, owner, self._members.enrol(db, link, binding, user, step["secret"]))
 
-        response = await in_thread(finish)
+        response = await self.service.runtime.write(owner, finish)
         self.service.runtime.wake()
         return response
 
-    async def _keep(self, request: Request, name: str, step: dict[str, Any]) -> None:
-        await in_thread(self._store, name, {**step, "browser": self.browsers.mark(request)}, _STEP_SECONDS)
+    async def _keep(self, request: Request, purpose: Purpose, name: str, step: dict[str, Any]) -> None:
+        asked = {"path": purpose.path, "query": str(purpose.query), "read_only": purpose.read_only}
+        await self._store(name, step | asked | {"browser": self.browsers.mark(request)}, _STEP_SECONDS)
 
     async def _resume(self, request: Request, name: str) -> tuple[dict[str, Any], Purpose]:
         """Only for the browser that gave consent: a link to the next step is no use to anyone else."""
-        step = await in_thread(self._load, name)
+        step = await self._load(name)
         if not step or not secrets.compare_digest(step["browser"], self.browsers.mark(request)):
             raise WrongBrowser
-        return step, await self.purpose(request, step["path"], step["query"])
+        return step, await self.purpose(request, step["path"], step["query"], step["read_only"])
 
-    def _store(self, name: str, value: object, seconds: float) -> None:
-        with self.service.journal.write(tickets.LOCK) as db:
-            tickets.put(db, digest(name), self._members.vault.seal(value), seconds)
+    async def _store(self, name: str, value: object, seconds: float) -> None:
+        key, sealed = digest(name), self._members.vault.seal(value)
+        await self.service.runtime.write(tickets.LOCK, lambda db: tickets.put(db, key, sealed, seconds))
 
-    def _load(self, name: str) -> Any:
-        with self.service.journal.read() as db:
-            sealed = tickets.get(db, digest(name))
+    async def _load(self, name: str) -> Any:
+        sealed = await self.service.runtime.read(lambda db: tickets.get(db, digest(name)))
         return sealed and self._members.vault.open(sealed)
 
-    def _spend(self, name: str) -> None:
-        with self.service.journal.write(tickets.LOCK) as db:
-            if tickets.take(db, digest(name)) is None:
-                raise WrongBrowser
+
+def _spend(name: str, db: Db) -> None:
+    if tickets.take(db, digest(name)) is None:
+        raise WrongBrowser
 
 
 def _link(secret: Secret) -> Link:
@@ -231,16 +219,12 @@ def _link(secret: Secret) -> Link:
     return Link(secret["url"], _Unrenewed(grant.id, grant.access_token) if grant else ApiKey(secret["key"]))
 
 
-class _Unrenewed:
-    def __init__(self, identity: str, token: str) -> None:
-        self.identity = identity
-        self._token = token
+@dataclass(frozen=True)
+class _Unrenewed(ApiKey):
+    token: str = field(repr=False)
 
     async def bearer(self) -> str:
-        return self._token
-
-    async def renew(self, refused: str) -> bool:
-        return False
+        return self.token
 
 
 def _explained(error: UserError) -> tuple[str, int]:

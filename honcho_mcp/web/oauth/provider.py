@@ -5,14 +5,14 @@ import secrets
 import time
 
 from authlib.oauth2.rfc6749.util import extract_basic_authorization
-from mcp.server.auth.middleware.client_auth import AuthenticationError, ClientAuthenticator
+from mcp.server.auth.middleware.client_auth import AuthenticationError
 from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToken, TokenError
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from starlette.requests import Request
 
 from honcho_mcp.journal.auth import grants, tickets
 from honcho_mcp.journal.auth.grants import Access, Token, TokenKind
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.journal.database import Db
 from honcho_mcp.web.access.bearers import PREFIX, digest
 from honcho_mcp.web.oauth.clients import Clients, OAuthClient, scope_in
 from honcho_mcp.web.service import Service
@@ -24,13 +24,17 @@ GRACE_SECONDS = 30.0
 _REPLAY_NOTICED_SECONDS = 7 * 86_400
 
 
-class Authenticator(ClientAuthenticator):
-    """The SDK's own needs client secrets stored in the clear."""
+class Provider:
+    """Lasts for one request, since a token is good only at the address that it was issued for."""
 
-    def __init__(self, clients: Clients) -> None:
+    def __init__(self, service: Service, clients: Clients, request: Request) -> None:
+        self._service = service
         self._clients = clients
+        self._request = request
+        self._found: dict[str, Access] = {}
 
     async def authenticate_request(self, request: Request) -> OAuthClientInformationFull:
+        """The SDK's own authenticator needs client secrets stored in the clear."""
         form = await request.form()
         try:
             basic_id, basic_secret = extract_basic_authorization(request.headers)
@@ -44,21 +48,8 @@ class Authenticator(ClientAuthenticator):
             raise AuthenticationError("Invalid client_secret")
         return OAuthClientInformationFull(client_id=client.id)
 
-
-class Provider:
-    """Lasts for one request, since a token is good only at the address that it was issued for."""
-
-    def __init__(self, service: Service, clients: Clients, request: Request) -> None:
-        self._service = service
-        self._clients = clients
-        self._request = request
-        self._found: dict[str, Access] = {}
-
-    async def register_client(self, client_info: OAuthClientInformationFull) -> None:
-        client = OAuthClient.described(
-            client_info.client_id, client_info.model_dump(), client_info.client_secret
-        )
-        await self._clients.save(client)
+    async def register_client(self, info: OAuthClientInformationFull) -> None:
+        await self._clients.save(OAuthClient.described(info.client_id, info.model_dump(), info.client_secret))
 
     async def load_authorization_code(self, client: object, code: str) -> AuthorizationCode | None:
         if access := await self._load(code, "code"):
@@ -98,11 +89,8 @@ class Provider:
         return await self._exchange(token.token, scope, grace=GRACE_SECONDS)
 
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
-        def write() -> None:
-            with self._service.journal.write(tickets.LOCK) as db:
-                grants.revoke(db, self._found[token.token].grant.id)
-
-        await in_thread(write)
+        grant = self._found[token.token].grant
+        await self._service.runtime.write(tickets.LOCK, lambda db: grants.revoke(db, grant.id))
 
     async def _load(self, secret: str, kind: TokenKind) -> Access | None:
         if access := await self._service.access(self._request, secret, kind):
@@ -114,25 +102,21 @@ class Provider:
         # A repeat gets the same successors, so that two holders of one token cannot go separate ways.
         access, refresh = (_successor(spent, secret, label) for label in (f"access {scope}", "refresh"))
 
-        def write() -> bool:
-            with self._service.journal.write(tickets.LOCK) as db:
-                now = time.time()
-                if not grants.spend(db, spent.digest, keep_seconds=_REPLAY_NOTICED_SECONDS):
-                    first_use = grants.spent_at(db, spent.digest)
-                    if first_use is None or abs(now - first_use) >= grace:
-                        grants.revoke(db, spent.grant_id)
-                        return False
-                salt = {"salt": secrets.token_hex(16)}
-                grants.add_tokens(
-                    db,
-                    Token(digest(access), spent.grant_id, "access", scope, now + ACCESS_SECONDS),
-                    Token(
-                        digest(refresh), spent.grant_id, "refresh", spent.scope, now + REFRESH_SECONDS, salt
-                    ),
-                )
-                return True
+        def rotate(db: Db) -> bool:
+            now, salt = time.time(), {"salt": secrets.token_hex(16)}
+            if not grants.spend(db, spent.digest, keep_seconds=_REPLAY_NOTICED_SECONDS):
+                first_use = grants.spent_at(db, spent.digest)
+                if first_use is None or abs(now - first_use) >= grace:
+                    grants.revoke(db, spent.grant_id)
+                    return False
+            grants.add_tokens(
+                db,
+                Token(digest(access), spent.grant_id, "access", scope, now + ACCESS_SECONDS),
+                Token(digest(refresh), spent.grant_id, "refresh", spent.scope, now + REFRESH_SECONDS, salt),
+            )
+            return True
 
-        if not await in_thread(write):
+        if not await self._service.runtime.write(tickets.LOCK, rotate):
             raise TokenError("invalid_grant", "That was used before, so its grant is revoked. Connect again.")
         return OAuthToken(access_token=access, expires_in=ACCESS_SECONDS, scope=scope, refresh_token=refresh)
 
