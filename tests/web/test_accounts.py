@@ -103,11 +103,11 @@ def test_one_account_reaches_nothing_of_anothers_through_any_tool_cve_2026_33946
     }
     said = []
     for tool in ToolFilter(("memory", "api")).tools:
-        given = {name: values[name] for name in tool.arguments if name in values}
+        given = {name: values[name] for name in tool.arguments.model_fields if name in values}
         variants = [{}]
-        if "action" in tool.arguments:
+        if "action" in tool.arguments.model_fields:
             variants = [{"action": "list"}, {"action": "remove", "id": pin}, {"action": "clear"}]
-        elif key := next((name for name in ("id", "replaces") if name in tool.arguments), None):
+        elif key := next((name for name in ("id", "replaces") if name in tool.arguments.model_fields), None):
             variants = [{key: each} for each in (message, fact, remote["conclusion_id"], session)]
         for variant in variants:
             answer = call(site.http, a, tool.name, **given | variant)
