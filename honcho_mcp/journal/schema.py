@@ -20,6 +20,7 @@ from sqlalchemy import (
     event,
     text,
 )
+from sqlalchemy.schema import SchemaItem
 
 REVISION = "0002"
 
@@ -43,10 +44,17 @@ def _group() -> list[Column[str]]:
     return _columns(Text, "group_slug", "group_name", "group_conversation")
 
 
-def _of_place() -> ForeignKeyConstraint:
-    return ForeignKeyConstraint(
-        ["account_id", "shown"], ["places.account_id", "places.shown"], ondelete="CASCADE"
+def _account_table(name: str, *items: SchemaItem) -> Table:
+    """Its key starts with the account, and its rows go with it."""
+    return Table(name, metadata, _account_id(primary_key=True), *items)
+
+
+def _place_table(name: str, *items: SchemaItem) -> Table:
+    """Its rows go with the place that their `shown` names."""
+    place = ForeignKeyConstraint(
+        ["account_id", "shown"], [places.c.account_id, places.c.shown], ondelete="CASCADE"
     )
+    return Table(name, metadata, Column("account_id", _Key, primary_key=True), *items, place)
 
 
 def _where(condition: str) -> dict[str, Any]:
@@ -68,32 +76,22 @@ accounts = Table(
     "accounts",
     metadata,
     Column("id", _Key, primary_key=True),
-    Column("owner", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("url", Text, nullable=False),
-    Column("workspace", Text, nullable=False),
-    Column("store", Text, nullable=False),
-    Column("user_peer", Text, nullable=False),
-    Column("claim", Text, nullable=False),
+    *_columns(Text, "owner", "kind", "url", "workspace", "store", "user_peer", "claim", nullable=False),
     UniqueConstraint("owner", "kind", "url", "workspace", "store", "user_peer", "claim", name="one_account"),
     sqlite_autoincrement=True,
 )
 
 # Apart from `accounts`, all of whose columns can be read from its index if the table is damaged.
-account_states = Table(
+account_states = _account_table(
     "account_states",
-    metadata,
-    _account_id(primary_key=True),
     *_columns(Double, "delivered_at", "failed_at", "imported_at"),
     *_columns(Text, "error", "erasure", "scrub", "confirmation_secret"),
     Column("scrub_whole", Boolean),
     Column("erased_stores", _Json),
 )
 
-sessions = Table(
+sessions = _account_table(
     "sessions",
-    metadata,
-    _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("base", Text, nullable=False, server_default=""),
@@ -107,81 +105,51 @@ sessions = Table(
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )
 
-# These belong to an owner's home account, since a session's id decides which account a call uses.
+# These five belong to an owner's home account, since a session's id decides which account a call uses.
 
-places = Table(
+places = _account_table(
     "places",
-    metadata,
-    _account_id(primary_key=True),
     # The session's id, after its workspace where that is not the default.
     Column("shown", Text, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("thread", Text, nullable=False),
+    *_columns(Text, "name", "kind", "thread", nullable=False),
     # The workspace that it was named in, if known.
     Column("workspace", Text),
-    Column("agent", Text),
-    Column("project", Text),
-    Column("project_key", Text),
-    Column("user_prefix", Text),
+    *_columns(Text, "agent", "project", "project_key", "user_prefix"),
     *_group(),
 )
 
-group_conversations = Table(
+group_conversations = _place_table(
     "group_conversations",
-    metadata,
-    Column("account_id", _Key, primary_key=True),
-    Column("conversation", Text, primary_key=True),
-    Column("shown", Text, primary_key=True),
-    _of_place(),
+    *_columns(Text, "conversation", "shown", primary_key=True),
 )
 
-guarded_calls = Table(
+guarded_calls = _place_table(
     "guarded_calls",
-    metadata,
-    Column("account_id", _Key, primary_key=True),
-    Column("client", Text, primary_key=True),
-    Column("caller", Text, primary_key=True),
+    *_columns(Text, "client", "caller", primary_key=True),
     Column("at", Double, nullable=False),
     Column("shown", Text, primary_key=True),
-    _of_place(),
 )
 
-forks = Table(
+forks = _place_table(
     "forks",
-    metadata,
-    Column("account_id", _Key, primary_key=True),
     # A hash of the host's id for it.
     Column("conversation", Text, primary_key=True),
     Column("shown", Text, nullable=False),
-    _of_place(),
 )
 
-project_visits = Table(
+project_visits = _account_table(
     "project_visits",
-    metadata,
-    _account_id(primary_key=True),
     Column("project", Text, primary_key=True),
     *_columns(Text, "head", "branch", nullable=False),
 )
-
-# These belong to the account whose memory they are.
 
 entries = Table(
     "entries",
     metadata,
     _account_id(),
-    Column("kind", Text, nullable=False),
-    Column("public_id", Text, nullable=False),
-    Column("role", Text, nullable=False),
-    Column("peer", Text, nullable=False),
-    Column("content", Text, nullable=False),
-    Column("digest", Text, nullable=False),
+    *_columns(Text, "kind", "public_id", "role", "peer", "content", "digest", nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("session", Text),
-    Column("thread", Text),
-    Column("agent", Text),
-    Column("source_id", Text),
+    *_columns(Text, "session", "thread", "agent", "source_id"),
     Column("reply_to", _Key),
     Column("metadata", _Json),
     Column("remote_id", Text),
@@ -200,15 +168,13 @@ outbox = Table(
     "outbox",
     metadata,
     _account_id(),
-    Column("lane", Text, nullable=False),
-    Column("action", Text, nullable=False),
+    *_columns(Text, "lane", "action", nullable=False),
     Column("payload", JSON, nullable=False),
     Column("queued_at", Double, nullable=False),
     Column("entry_id", _Key),
     Column("state", Text, nullable=False),
     Column("failures", Integer, nullable=False),
-    Column("attempted_at", Double),
-    Column("missed_at", Double),
+    *_columns(Double, "attempted_at", "missed_at"),
     Column("error", Text),
     Column("id", _Key, primary_key=True),
     Index("outbox_of_lane", "account_id", "lane", "id"),
@@ -216,22 +182,17 @@ outbox = Table(
     sqlite_autoincrement=True,
 )
 
-lanes = Table(
+lanes = _account_table(
     "lanes",
-    metadata,
-    _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("urgency", Double, nullable=False),
     Column("holder", Text),
-    Column("busy_since", Double, nullable=False),
-    Column("busy_until", Double, nullable=False),
+    *_columns(Double, "busy_since", "busy_until", nullable=False),
     Column("stalls", Integer, nullable=False),
 )
 
-workspaces = Table(
+workspaces = _account_table(
     "workspaces",
-    metadata,
-    _account_id(primary_key=True),
     *_columns(Text, "credential", "asked", primary_key=True),
     *_columns(Text, "url", "workspace", nullable=False),
     *_columns(Text, "created_at", "user_peer"),
@@ -240,10 +201,8 @@ workspaces = Table(
     Column("verified_at", Double, nullable=False),
 )
 
-agent_names = Table(
+agent_names = _account_table(
     "agent_names",
-    metadata,
-    _account_id(primary_key=True),
     Column("name", Text, primary_key=True),
     Column("peer", Text, nullable=False),
     # In the order in which they were given, since an agent goes by its latest.
@@ -251,28 +210,22 @@ agent_names = Table(
 )
 
 # What an agent has reported of late in a conversation, by public id.
-conversations = Table(
+conversations = _account_table(
     "conversations",
-    metadata,
-    _account_id(primary_key=True),
     *_columns(Text, "thread", "agent", primary_key=True),
     *_columns(Double, "exchanged_at", "reported_at"),
     *_columns(_Json, "exchange", "reported", "joined"),
 )
 
 # By thread, since a session's name changes once the user's is known.
-imported_threads = Table(
+imported_threads = _account_table(
     "imported_threads",
-    metadata,
-    _account_id(primary_key=True),
     Column("thread", Text, primary_key=True),
     Column("imported_at", Double, nullable=False),
 )
 
-approvals = Table(
+approvals = _account_table(
     "approvals",
-    metadata,
-    _account_id(primary_key=True),
     Column("id", Text, primary_key=True),
     *_columns(Text, "action", "summary", nullable=False),
     *_columns(JSON, "arguments", "removals", nullable=False),
@@ -280,10 +233,8 @@ approvals = Table(
     Column("asked_at", Double, nullable=False),
 )
 
-open_turns = Table(
+open_turns = _account_table(
     "open_turns",
-    metadata,
-    _account_id(primary_key=True),
     # The host, and a hash of its id for the conversation.
     Column("conversation", Text, primary_key=True),
     *_columns(Text, "project", "workspace", "session", "recorded_prompt"),
@@ -292,10 +243,8 @@ open_turns = Table(
     Column("saved_at", Double, nullable=False),
 )
 
-cache = Table(
+cache = _account_table(
     "cache",
-    metadata,
-    _account_id(primary_key=True),
     *_columns(Text, "kind", "key", primary_key=True),
     Column("value", JSON, nullable=False),
     Column("updated_at", Double, nullable=False),
@@ -344,12 +293,9 @@ grants = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("owner", Text, ForeignKey("owners.name", ondelete="CASCADE"), nullable=False, index=True),
-    Column("kind", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("scope", Text, nullable=False),
+    *_columns(Text, "kind", "name", "scope", nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("audience", Text),
-    Column("client_id", Text),
+    *_columns(Text, "audience", "client_id"),
     Column("credential_id", Text, ForeignKey("credentials.id", ondelete="CASCADE"), index=True),
 )
 
@@ -358,8 +304,7 @@ tokens = Table(
     metadata,
     Column("digest", Text, primary_key=True),
     Column("grant_id", Text, ForeignKey("grants.id", ondelete="CASCADE"), nullable=False, index=True),
-    Column("kind", Text, nullable=False),
-    Column("scope", Text, nullable=False),
+    *_columns(Text, "kind", "scope", nullable=False),
     Column("expires_at", Double),
     Column("details", _Json),
     Column("spent_at", Double),

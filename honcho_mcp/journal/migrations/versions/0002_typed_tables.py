@@ -132,16 +132,13 @@ def _upgrade_states() -> None:
 
 
 def _upgrade_bindings() -> None:
-    bindings = [
-        {
-            "account_id": note.account_id,
-            "credential": key.split(" ")[0],
-            "asked": key.split(" ")[1],
-            **binding,
-        }
-        for note in _notes("bindings")
-        for key, binding in note.value["known"].items()
-    ]
+    bindings = []
+    for note in _notes("bindings"):
+        for key, binding in note.value["known"].items():
+            credential, _, asked = key.partition(" ")
+            bindings.append(
+                {"account_id": note.account_id, "credential": credential, "asked": asked} | binding
+            )
     _create(
         "workspaces",
         bindings,
@@ -172,27 +169,12 @@ def _upgrade_conversations() -> None:
 
 
 def _upgrade_waiting() -> None:
-    approvals = [
-        {"account_id": note.account_id, "id": note.key, "asked_at": note.updated_at, "removals": {}}
-        | note.value
-        for note in _notes("approval ")
-    ]
-    _create(
-        "approvals",
-        approvals,
-        _key("id"),
-        _required("action summary"),
-        _required("arguments removals", sa.JSON),
-        _columns("asker"),
-        _required("asked_at", sa.Double),
-    )
-    turns = [
-        {"account_id": note.account_id, "conversation": note.key, "saved_at": note.updated_at} | note.value
-        for note in _notes("turn ")
-    ]
+    approvals: list[_Row] = [row | {"removals": {}} for row in _rows("approval ", "id", "asked_at")]
+    change = _required("action summary") + _required("arguments removals", sa.JSON)
+    _create("approvals", approvals, _key("id"), change, _columns("asker"), _required("asked_at", sa.Double))
     _create(
         "open_turns",
-        turns,
+        _rows("turn ", "conversation", "saved_at"),
         _key("conversation"),
         _columns("project workspace session recorded_prompt"),
         _required("ids earlier_ids prompts activity replies seen", sa.JSON),
@@ -231,6 +213,14 @@ def _index_passages() -> None:
 def _notes(prefix: str) -> list[sa.Row[Any]]:
     """Oldest first, each with the rest of its key."""
     return list(op.get_bind().execute(_NOTES, {"prefix": prefix, "start": len(prefix) + 1}))
+
+
+def _rows(prefix: str, key: str, time: str) -> list[_Row]:
+    """For notes whose value is a row, but for the columns that take their key and their time."""
+    return [
+        {"account_id": note.account_id, key: note.key, time: note.updated_at} | note.value
+        for note in _notes(prefix)
+    ]
 
 
 def _columns(names: str, kind: Any = sa.Text, **options: Any) -> list[sa.Column[Any]]:
