@@ -151,11 +151,9 @@ def find(db: Db, query: str, within: Within, limit: int, zone: tzinfo) -> list[E
     return _narrowed(db, within, scope, question, _load(db, within, list(dict.fromkeys(ids))[:limit]))
 
 
-def _narrowed(
-    db: Db, within: Within, scope: IndexReader, question: Question, hits: list[Entry]
-) -> list[Entry]:
+def _narrowed(db: Db, within: Within, scope: IndexReader, asked: Question, hits: list[Entry]) -> list[Entry]:
     if long := {hit.id: hit for hit in hits if hit.kind == "message" and terms.is_long(hit.content)}:
-        clues = question.mentions or list(question.clues)
+        clues = asked.mentions or list(asked.clues)
         for each, number in best_passages(scope, clues, list(long)).items():
             long[each].content = entries.passage(db, within.visibility, long[each], number)
     return [hit for hit in hits if hit.content]
@@ -225,10 +223,8 @@ class _Search:
         places = self._scope.places([entry_id(key) for key in leading])
         self._notice_speakers({place.peer: place.role for place in places.values()})
 
-        own = {
-            key: total * BREVITY[key & TRAITS]
-            for key, total in weights(self._matches, among=set(keys)).items()
-        }
+        sums = weights(self._matches, among=set(keys))
+        own = {key: total * BREVITY[key & TRAITS] for key, total in sums.items()}
         scores = self._shared(own, places)
         exact = {entry_id(key) for key in self._exact() & own.keys()}
         return sorted(scores, key=lambda each: (each in exact, scores[each], each), reverse=True)[:limit]
@@ -236,12 +232,8 @@ class _Search:
     def _candidates(self, count: int) -> list[int]:
         """The best keys, by all that is known without reading an entry."""
         exact = self._exact()
-        among = None
-        if exact and self._question.is_one_thing:
-            among = exact.union(*self._holders("parts"))
-        by_traits = [
-            weight * (self._agent if traits & BY_AGENT else 1) for traits, weight in enumerate(BREVITY)
-        ]
+        among = exact.union(*self._holders("parts")) if exact and self._question.is_one_thing else None
+        by_traits = [each * (self._agent if traits & BY_AGENT else 1) for traits, each in enumerate(BREVITY)]
         scores = {
             key: total * by_traits[key & TRAITS] * (_FACT if key >= FACT else 1)
             for key, total in weights(self._matches, among).items()
@@ -271,11 +263,9 @@ class _Search:
         # Agents are named with everyday words: "my research" is not about Research Bot.
         as_names = asked & self._question.capitalised
         names = {peer: terms.of_name(peer)[:1] for peer in roles}
-        self._speakers = {
-            peer
-            for peer, name in names.items()
-            if name and name[0] in (as_names if roles[peer] == "agent" else asked)
-        }
+        for peer, name in names.items():
+            if name and name[0] in (as_names if roles[peer] == "agent" else asked):
+                self._speakers.add(peer)
         if self._speakers:
             self._agent = 1
         for match in self._matches:
@@ -310,9 +300,8 @@ class _Search:
     def _factor(self, place: Position) -> float:
         is_dated = any(start <= place.created_at < end for start, end in self._periods)
         voice = self._agent if place.role == "agent" and place.kind == "message" else 1
-        return (_NAMED_SPEAKER if place.peer in self._speakers else voice) * (
-            _NAMED_PERIOD if is_dated else 1
-        )
+        speaker = _NAMED_SPEAKER if place.peer in self._speakers else voice
+        return speaker * (_NAMED_PERIOD if is_dated else 1)
 
 
 def _weight_of_kind(key: int) -> float:

@@ -26,66 +26,49 @@ _WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _ON = r"(?:\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? (?:the )?)?"
 _AT = r"(?:(?:t|,? (?:at )?)\d\d?(?::\d\d[\d:.]*(?:z|[-+][\d:]+| ?[ap]m)?| ?[ap]m))?"
 # The most exact first: each spelling takes its words away from those below.
-_SPELLINGS = [
-    re.compile(spelling)
-    for spelling in (
-        rf"{_ON}(?<!\d){_YEAR}[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)(?!\d)[日号일]?{_AT}",
-        rf"{_ON}(?<!\d)(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}{_AT}",
-        rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)(?!\d)月?",
-        r"(?<!\d)(?P<month>\d\d?)月(?P<day>\d\d?)[日号]",
-        rf"{_ON}\b{_DAY}(?:\.? (?:of )?|[-/]?){_MONTH}(?:,?[-/ ]?{_YEAR})?{_AT}",
-        rf"{_ON}\b{_MONTH}[- ](?:the )?{_DAY}\b(?:,?[- ]?{_YEAR})?{_AT}",
-        rf"\b{_MONTH},?[- ](?:of )?{_YEAR}",
-        rf"\bq(?P<quarter>[1-4]) (?:of )?{_YEAR}",
-        rf"(?:\b(?:in|of|during|last|this|early|late|mid)[ -]|(?<=since )){_MONTH}",
-        rf"\b(?:in|of|during) {_YEAR}",
-        rf"(?<!\d){_YEAR}年",
-    )
-]
+_SPELLINGS = (
+    rf"{_ON}(?<!\d){_YEAR}[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)(?!\d)[日号일]?{_AT}",
+    rf"{_ON}(?<!\d)(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}{_AT}",
+    rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)(?!\d)月?",
+    r"(?<!\d)(?P<month>\d\d?)月(?P<day>\d\d?)[日号]",
+    rf"{_ON}\b{_DAY}(?:\.? (?:of )?|[-/]?){_MONTH}(?:,?[-/ ]?{_YEAR})?{_AT}",
+    rf"{_ON}\b{_MONTH}[- ](?:the )?{_DAY}\b(?:,?[- ]?{_YEAR})?{_AT}",
+    rf"\b{_MONTH},?[- ](?:of )?{_YEAR}",
+    rf"\bq(?P<quarter>[1-4]) (?:of )?{_YEAR}",
+    rf"(?:\b(?:in|of|during|last|this|early|late|mid)[ -]|(?<=since )){_MONTH}",
+    rf"\b(?:in|of|during) {_YEAR}",
+    rf"(?<!\d){_YEAR}年",
+)
 # Among other words, these are as likely to be a name or a number.
-_SPELLINGS_ALONE = [
-    re.compile(spelling)
-    for spelling in (
-        _MONTH,
-        _YEAR,
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-        rf"(?P<month>\d\d?)[-/.]{_YEAR}",
-        r"(?P<day>\d\d?)[/.](?P<either>\d\d?)[/.](?P<year>\d\d)",
-        r"(?P<day>\d\d?)/(?P<either>\d\d?)",
-    )
-]
+_SPELLINGS_ALONE = (
+    _MONTH,
+    _YEAR,
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+    rf"(?P<month>\d\d?)[-/.]{_YEAR}",
+    r"(?P<day>\d\d?)[/.](?P<either>\d\d?)[/.](?P<year>\d\d)",
+    r"(?P<day>\d\d?)/(?P<either>\d\d?)",
+)
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_COUNTS = {"a": 1, "a couple of": 2, "a few": 3, "few": 3} | {
-    word: number
-    for number, word in enumerate(
-        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1
-    )
-}
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTS = {"a": 1, "a couple of": 2, "a few": 3, "few": 3} | {word: n for n, word in enumerate(_NUMBERS, 1)}
 # The first and the last day that each covers, counted back from today.
 _DAYS_BACK = {
     "day before yesterday": (2, 2),
     "yesterday": (1, 1),
     "last night": (1, 0),
-    "today": (0, 0),
-    "tonight": (0, 0),
-    "this morning": (0, 0),
-    "this afternoon": (0, 0),
-    "this evening": (0, 0),
+    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening"), (0, 0)),
 }
 _CHINESE_DAYS = ("今天", "昨天", "前天")
 _COUNTED = rf"(?P<count>\d\d?|{'|'.join(_COUNTS)}) (?P<unit>day|week|month|year)s?"
-_RELATIVE = [
-    re.compile(spelling)
-    for spelling in (
-        rf"\b(?:earlier )?(?P<near>{'|'.join(_DAYS_BACK)})(?: morning| afternoon| evening)?\b",
-        f"(?P<chinese>{'|'.join(_CHINESE_DAYS)})",
-        rf"\b(?:(?P<which>last) |(?:on|this) |(?<=since )|^(?=\w+\W*$)){_WEEKDAY}\b",
-        r"\b(?:(?P<which>last)|this|the) (?P<weekend>weekend)\b",
-        r"\b(?P<which>this|last|past|previous) (?P<span>week|month|year)\b",
-        rf"\b(?P<which>last|past) {_COUNTED}\b",
-        rf"\b{_COUNTED} ago\b",
-    )
-]
+_RELATIVE = (
+    rf"\b(?:earlier )?(?P<near>{'|'.join(_DAYS_BACK)})(?: morning| afternoon| evening)?\b",
+    f"(?P<chinese>{'|'.join(_CHINESE_DAYS)})",
+    rf"\b(?:(?P<which>last) |(?:on|this) |(?<=since )|^(?=\w+\W*$)){_WEEKDAY}\b",
+    r"\b(?:(?P<which>last)|this|the) (?P<weekend>weekend)\b",
+    r"\b(?P<which>this|last|past|previous) (?P<span>week|month|year)\b",
+    rf"\b(?P<which>last|past) {_COUNTED}\b",
+    rf"\b{_COUNTED} ago\b",
+)
 # Stands in the question where a date was.
 _DATE = "\0"
 _SINCE = f"since {_DATE}"
@@ -105,11 +88,11 @@ def named_in(question: str, now: float, zone: tzinfo) -> NamedPeriods:
     """A date without a year stands for it in recent years, and 3/4/2024 for both of its readings."""
     question = " ".join(question.lower().replace(_DATE, " ").split())
     today = datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    alone = [spelling for spelling in _SPELLINGS_ALONE if spelling.fullmatch(question)]
+    alone = [spelling for spelling in _SPELLINGS_ALONE if re.fullmatch(spelling, question)]
     spans: list[_Span] = []
     mentions: list[str] = []
     for spelling in alone or _SPELLINGS + _RELATIVE:
-        for found in list(spelling.finditer(question))[:_MOST]:
+        for found in list(re.finditer(spelling, question))[:_MOST]:
             if spelling in _RELATIVE:
                 spans.append(_relative(found.groupdict(), today))
                 mentions += filter(None, [found.groupdict().get("weekday")])
@@ -117,7 +100,7 @@ def named_in(question: str, now: float, zone: tzinfo) -> NamedPeriods:
                 dates = list(_on_calendar(found.groupdict(), today))
                 spans += dates
                 mentions += [found[0], *(text for date in dates for text in _written(*date))]
-        question = spelling.sub(_DATE, question)
+        question = re.sub(spelling, _DATE, question)
     if _RANGE.search(question):
         spans = _joined(spans)
     elif _SINCE in question and (begun := [start for start, _ in spans if start <= today]):

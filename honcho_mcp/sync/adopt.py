@@ -37,19 +37,14 @@ def usual_identity(caller: Caller) -> Identity:
 
 async def release_trusted(runtime: Runtime, owner: Owner) -> None:
     """Lets go of the turns whose policy is now trusted, and of the traces of what it removes from them."""
-    await in_thread(_release_trusted, runtime.journal, owner)
+    for account in await runtime.read(lambda db: accounts.of_owner(db, owner.name)):
+        if account.kind == "held":
+            settings = await in_thread(owner.settings_in, account.folders)
+            if not settings.untrusted_policy:
+                settings = replace(settings, mode="local") if account.store == "local" else settings
+                await in_thread(identify, runtime.journal, IdentityQuery(owner, settings, account.folders))
     if home := await runtime.read(lambda db: accounts.home(db, owner.name)):
         await scrubbing.resume(runtime, home)
-
-
-def _release_trusted(journal: Journal, owner: Owner) -> None:
-    with journal.read() as db:
-        held = [account for account in accounts.of_owner(db, owner.name) if account.kind == "held"]
-    for account in held:
-        settings = owner.settings_in(account.folders)
-        if not settings.untrusted_policy:
-            settings = replace(settings, mode="local") if account.store == "local" else settings
-            identify(journal, IdentityQuery(owner, settings, account.folders))
 
 
 def _take(db: Db, step: Step, settings: Settings) -> None:
@@ -93,13 +88,10 @@ def move(db: Db, source: Account, target: Account) -> None:
     bases = {session.name: session.base for session in here + there}
 
     def renamed(session: Session) -> Session:
-        name, base = (
-            with_user(each, session.user_prefix, target.user_peer) for each in (session.name, session.base)
-        )
+        name = with_user(session.name, session.user_prefix, target.user_peer)
+        base = with_user(session.base, session.user_prefix, target.user_peer)
         if name in gone and not session.forgotten_at:
-            name = next(
-                each for each in revisions(base) if each not in gone and bases.get(each, base) == base
-            )
+            name = next(new for new in revisions(base) if new not in gone and bases.get(new, base) == base)
         return replace(session, name=name, base=base)
 
     if purged := [renamed(session).name for session in here if session.purging]:

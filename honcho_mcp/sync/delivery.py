@@ -39,10 +39,9 @@ class LaneDelivery:
         """`settling` is the process's: when each job may be sent again, on a clock that cannot jump."""
         self._settling = settling
         self._route = route
-        self._journal = route.runtime.journal
-        self._clock = route.runtime.clock
+        self._runtime = route.runtime
         self._timings = route.runtime.timings
-        self._owner = route.account.owner
+        self._account_id = route.account.id
         self._lane = lane
         self._is_urgent = is_urgent
         self._lease = route.account.id, lane, uuid.uuid4().hex
@@ -67,14 +66,14 @@ class LaneDelivery:
                     tasks.cancel_scope.cancel()
         finally:
             with anyio.CancelScope(shield=True):
-                await in_thread(self._release, rest, failure)
+                await self._route.write(partial(self._release, rest, failure))
         return failure
 
     async def _work(self) -> float:
         for _ in range(_STEPS_PER_LEASE):
-            jobs, found = await in_thread(self._load)
+            jobs, found = await self._runtime.read(self._load)
             if jobs and not self._is_urgent and await self._wait_for_room():
-                jobs, found = await in_thread(self._load)
+                jobs, found = await self._runtime.read(self._load)
             if not jobs:
                 break
             if (rest := await self._step(jobs, found)) is not None:
@@ -84,7 +83,7 @@ class LaneDelivery:
     async def _wait_for_room(self) -> bool:
         """True if it had to wait. No attempt is saved yet, so a process that ends here leaves no doubt."""
         has_waited, link = False, self._route.honcho.client.link
-        while seconds := await in_thread(rate_limit.take_step, self._journal, link):
+        while seconds := await in_thread(rate_limit.take_step, self._runtime.journal, link):
             has_waited = True
             await anyio.sleep(seconds)
         return has_waited
@@ -97,17 +96,16 @@ class LaneDelivery:
             except HonchoFailure as failure:
                 if failure.kind != "rejected":
                     raise
-                await in_thread(self._change, [first], state="set_aside", error=str(failure))
+                await self._route.write(partial(self._change, [first], state="set_aside", error=str(failure)))
                 return None
             if rest is not None:
                 self._stalls += 1
                 return rest and max(rest, self._timings.backoff(self._stalls))
-            await in_thread(self._finish, [first], {first.id: None})
+            await self._route.write(partial(self._finish, [first], {first.id: None}))
             return None
 
-        writer = (
-            MessageWriter(self._route, self._lane) if first.action == "message" else FactWriter(self._route)
-        )
+        is_message = first.action == "message"
+        writer = MessageWriter(self._route, self._lane) if is_message else FactWriter(self._route)
         alike = takewhile(lambda job: job.action == first.action, jobs)
         items = [(job, found[job.entry_id or 0]) for job in alike]
         if attempted := [item for item in items if item[0].state != "waiting"]:
@@ -122,9 +120,9 @@ class LaneDelivery:
         return None
 
     async def _settle(self, writer: Writer, items: list[JobEntry]) -> float | None:
-        began, now = self._clock(), time.monotonic()
-        landed = await writer.look(items)
-        await in_thread(self._finish, [job for job, _ in items], landed)
+        began, now = self._runtime.clock(), time.monotonic()
+        if landed := await writer.look(items):
+            await self._route.write(partial(self._finish, [job for job, _ in items], landed))
 
         settle_seconds = self._route.settings.settle_seconds
         missing = [job for job, _ in items if job.id not in landed]
@@ -135,13 +133,13 @@ class LaneDelivery:
             del self._settling[job_id]
         if first_miss:
             self._settling.update((job.id, time.monotonic() + settle_seconds) for job in first_miss)
-            await in_thread(self._change, first_miss, missed_at=self._clock())
+            await self._route.write(partial(self._change, first_miss, missed_at=self._runtime.clock()))
             return settle_seconds
         waits = [settle_seconds - (began - (job.missed_at or 0)) for job in unknown]
         waits += [self._settling[job.id] - now for job in unknown if job.id in self._settling]
         if (wait := max(waits, default=0.0)) > 0:
             return wait
-        await in_thread(self._change, missing, state="waiting", missed_at=None)
+        await self._route.write(partial(self._change, missing, state="waiting", missed_at=None))
         return None
 
     async def _attempt(self, writer: Writer, items: list[JobEntry]) -> None:
@@ -153,11 +151,12 @@ class LaneDelivery:
                     return
                 landed = await writer.send(items)
         except HonchoFailure as failure:
-            if (saved or failure.kind == "rejected") and await in_thread(self._note_failure, jobs, failure):
+            note_failure = partial(self._note_failure, jobs, failure)
+            if (saved or failure.kind == "rejected") and await self._route.write(note_failure):
                 return
             raise
         with anyio.CancelScope(shield=True):
-            await in_thread(self._finish, jobs, landed)
+            await self._route.write(partial(self._finish, jobs, landed))
 
     async def _keep_lease(self) -> None:
         while True:
@@ -169,62 +168,53 @@ class LaneDelivery:
     def _renew(self, db: Db) -> bool:
         return lanes.renew(db, *self._lease, self._timings.lease)
 
-    def _load(self) -> tuple[list[Job], dict[int, Entry]]:
-        with self._journal.read() as db:
-            jobs = outbox.head(db, self._route.account.id, self._lane, MessageWriter.most_in_a_request)
-            own = Visibility.whole([self._route.account.id])
-            wanted = [job.entry_id for job in jobs if job.entry_id]
-            return jobs, entries.by_row_ids(db, own, wanted) if wanted else {}
+    def _load(self, db: Db) -> tuple[list[Job], dict[int, Entry]]:
+        jobs = outbox.head(db, self._account_id, self._lane, MessageWriter.most_in_a_request)
+        wanted = [job.entry_id for job in jobs if job.entry_id]
+        return jobs, entries.by_row_ids(db, Visibility.whole([self._account_id]), wanted) if wanted else {}
 
     def _save_attempt(self, jobs: Sequence[Job], db: Db) -> bool:
         """False if the lease was lost, or a job was forgotten or attempted, since the jobs were read."""
         current = outbox.of_entries(db, [job.entry_id or 0 for job in jobs])
         if any(job not in current for job in jobs) or not self._renew(db):
             return False
-        outbox.change(db, jobs, state="sent", attempted_at=self._clock(), missed_at=None)
+        outbox.change(db, jobs, state="sent", attempted_at=self._runtime.clock(), missed_at=None)
         return True
 
-    def _change(self, jobs: Sequence[Job], **values: object) -> None:
-        with self._journal.write(self._owner, durable=False) as db:
-            # A sender that has lost its lease knows too little to reopen a job.
-            if self._renew(db):
-                outbox.change(db, jobs, **values)
+    def _change(self, jobs: Sequence[Job], db: Db, **values: object) -> None:
+        # A sender that has lost its lease knows too little to reopen a job.
+        if self._renew(db):
+            outbox.change(db, jobs, **values)
 
-    def _finish(self, jobs: Sequence[Job], landed: Landed) -> None:
-        if not landed:
-            return
+    def _finish(self, jobs: Sequence[Job], landed: Landed, db: Db) -> None:
         self._stalls = 0
-        with self._journal.write(self._owner, durable=False) as db:
-            done = [job for job in jobs if job.id in landed]
-            for job in done:
-                if job.entry_id and (remote_id := landed[job.id]):
-                    entries.change(db, job.entry_id, remote_id=remote_id)
-            outbox.finish(db, done)
-            if done[0].action not in IDEMPOTENT_JOBS:
-                accounts.set_state(db, self._route.account.id, delivered_at=self._clock())
+        done = [job for job in jobs if job.id in landed]
+        for job in done:
+            if job.entry_id and (remote_id := landed[job.id]):
+                entries.change(db, job.entry_id, remote_id=remote_id)
+        outbox.finish(db, done)
+        if done[0].action not in IDEMPOTENT_JOBS:
+            accounts.set_state(db, self._account_id, delivered_at=self._runtime.clock())
 
-    def _note_failure(self, jobs: Sequence[Job], failure: HonchoFailure) -> bool:
+    def _note_failure(self, jobs: Sequence[Job], failure: HonchoFailure, db: Db) -> bool:
         """True if the fault is the jobs' own, so that the lane can go on."""
-        first, alone = jobs[0], len(jobs) == 1
-        failures = first.failures + 1 if failure.status == 500 else 0
-        with self._journal.write(self._owner, durable=False) as db:
-            delivered_at = accounts.state(db, self._route.account.id).delivered_at or 0
-            breaks_honcho = failures >= _SET_ASIDE and delivered_at > (first.attempted_at or 0)
-            if alone and (failure.kind == "rejected" or breaks_honcho):
-                self._change(jobs, state="set_aside", error=str(failure))
-                logger().warning("set aside", lane=self._lane, error=str(failure))
-                return True
-            if failure.kind == "rejected":
-                self._change(jobs, state="waiting", failures=_ALONE)
-                return True
-            self._change(jobs, state="sent" if failure.may_have_landed else "refused", failures=failures)
-            return False
+        failures = jobs[0].failures + 1 if failure.status == 500 else 0
+        delivered_at = accounts.state(db, self._account_id).delivered_at or 0
+        breaks_honcho = failures >= _SET_ASIDE and delivered_at > (jobs[0].attempted_at or 0)
+        if len(jobs) == 1 and (failure.kind == "rejected" or breaks_honcho):
+            self._change(jobs, db, state="set_aside", error=str(failure))
+            logger().warning("set aside", lane=self._lane, error=str(failure))
+            return True
+        if failure.kind == "rejected":
+            self._change(jobs, db, state="waiting", failures=_ALONE)
+            return True
+        self._change(jobs, db, state="sent" if failure.may_have_landed else "refused", failures=failures)
+        return False
 
-    def _release(self, rest: float, failure: HonchoFailure | None) -> None:
-        with self._journal.write(self._owner, durable=False) as db:
-            lanes.release(db, *self._lease, rest=rest, stalls=self._stalls)
-            if failure:
-                accounts.note_failure(db, self._route.account.id, str(failure))
+    def _release(self, rest: float, failure: HonchoFailure | None, db: Db) -> None:
+        lanes.release(db, *self._lease, rest=rest, stalls=self._stalls)
+        if failure:
+            accounts.note_failure(db, self._account_id, str(failure))
 
 
 def _batch(items: list[JobEntry], most: int) -> list[JobEntry]:

@@ -29,9 +29,7 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
     copies: dict[str, str] = {}
     for number in count(1):
         page = await route.honcho.conclusions(pair_of(tombstone), page=number)
-        copies |= {
-            each.id: each.content for each in page if digest_of("fact", each.content) == tombstone.digest
-        }
+        copies |= {it.id: it.content for it in page if digest_of("fact", it.content) == tombstone.digest}
         if not (page and job.payload.get("anywhere")):
             break
     # The fact that replaces this one may have the same digest, and may have got there first.
@@ -52,10 +50,8 @@ def _live_twins(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
     honcho, session = route.honcho, job.lane
     await honcho.delete_session(session)
-    remains = (await honcho.messages(session, size=1)).items or await honcho.conclusions(
-        {"session_id": session}
-    )
-    if remains or _still_watching(route, job):
+    has_messages = (await honcho.messages(session, size=1)).items
+    if has_messages or await honcho.conclusions({"session_id": session}) or _still_watching(route, job):
         return route.runtime.timings.deletion_poll
     await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
     return None

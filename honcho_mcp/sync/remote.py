@@ -63,10 +63,8 @@ def representation(scope: Scope, text: str | None, observer: str, peer: str) -> 
         elif line.strip() and not line.startswith("## "):
             found.append((0.0, [line]))
     agent = None if observer == peer else observer
-    facts = [
-        replace(statement(scope, peer, "\n".join(lines).rstrip(), at), agent=agent) for at, lines in found
-    ]
-    return sorted(facts, key=lambda fact: -fact.created_at)
+    facts = [statement(scope, peer, "\n".join(lines).rstrip(), at) for at, lines in found]
+    return sorted((replace(fact, agent=agent) for fact in facts), key=lambda fact: -fact.created_at)
 
 
 def statement(scope: Scope, peer: str, text: str, at: float = 0.0) -> Entry:
@@ -140,10 +138,8 @@ def _fact_here(scope: Scope, fact: Entry, twins: list[Entry]) -> Entry:
 
 def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
     """Keeps all but the text of what only Honcho holds, so that its id can be forgotten even offline."""
-    records = {
-        entry.public_id: cache.entry_as_json(replace(entry, content="")) for entry in shown if not entry.id
-    }
-    if records:
+    textless = [replace(entry, content="") for entry in shown if not entry.id]
+    if records := {entry.public_id: cache.entry_as_json(entry) for entry in textless}:
         cache.drop_older(db, scope.identity.account.id, "seen", _SEEN_SECONDS)
         cache.put(db, scope.identity.account.id, "seen", records)
 

@@ -61,14 +61,6 @@ async def _keep_trying(runtime: Runtime, home: Account) -> None:
 
 async def _scrub(runtime: Runtime, home: Account) -> bool:
     """False if traces may remain."""
-
-    def mark_done(wanted: str) -> bool:
-        with runtime.journal.write(home.owner, durable=False) as db:
-            is_done = _wanted(db, home) in (wanted, None)
-            if is_done:
-                accounts.set_state(db, home.id, scrub=None, scrub_whole=None)
-            return is_done
-
     try:
         state = await runtime.read(lambda db: accounts.state(db, home.id))
         if state.scrub is None:
@@ -77,7 +69,7 @@ async def _scrub(runtime: Runtime, home: Account) -> bool:
             await _in_steps(runtime, home)
         elif not await in_thread(erasure.scrub, runtime.journal):
             return False
-        return await in_thread(mark_done, state.scrub)
+        return await runtime.write(home.owner, partial(_mark_done, home, state.scrub), durable=False)
     except (JournalError, TimeoutError):
         return False
 
@@ -89,6 +81,12 @@ async def _in_steps(runtime: Runtime, home: Account) -> None:
             if (pause := await in_thread(lambda: next(steps, None))) is None:
                 break
             await anyio.sleep(pause)
+
+
+def _mark_done(home: Account, wanted: str, db: Db) -> bool:
+    if is_done := _wanted(db, home) in (wanted, None):
+        accounts.set_state(db, home.id, scrub=None, scrub_whole=None)
+    return is_done
 
 
 def _wanted(db: Db, home: Account) -> str | None:

@@ -16,7 +16,6 @@ from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.sync import adopt, scrubbing
-from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.delivery import LaneDelivery
 from honcho_mcp.sync.routing import Router
 from honcho_mcp.sync.writers import Route
@@ -25,6 +24,7 @@ from honcho_mcp.sync.writers import Route
 _LANES_PER_ACCOUNT = 4
 # Whether each lane is urgent.
 _Lanes = dict[str, bool]
+_FindOwner = Callable[[str], Owner | None]
 
 
 def _this_machine(name: str) -> Owner | None:
@@ -33,10 +33,7 @@ def _this_machine(name: str) -> Owner | None:
 
 @asynccontextmanager
 async def sending(
-    runtime: Runtime,
-    find_owner: Callable[[str], Owner | None] = _this_machine,
-    *,
-    exit_wait: float | None = None,
+    runtime: Runtime, find_owner: _FindOwner = _this_machine, *, exit_wait: float | None = None
 ) -> AsyncIterator[Runtime]:
     """Runs with the sender. On the way out, what is being sent gets `exit_wait` to arrive."""
     async with runtime.running():
@@ -64,7 +61,7 @@ async def flush(
 
 
 class _Sender:
-    def __init__(self, runtime: Runtime, find_owner: Callable[[str], Owner | None]) -> None:
+    def __init__(self, runtime: Runtime, find_owner: _FindOwner) -> None:
         self._runtime = runtime
         self._find_owner = find_owner
         self._timings = runtime.timings
@@ -106,7 +103,7 @@ class _Sender:
         if owner is None:
             return
         settings = await in_thread(owner.settings)
-        identity = await in_thread(identify, self._runtime.journal, IdentityQuery(owner, settings))
+        identity = await in_thread(adopt.identify, self._runtime.journal, IdentityQuery(owner, settings))
         await scrubbing.resume(self._runtime, identity.home)
         if identity.link and settings.enabled:
             await stores.verify(self._runtime, owner.name, identity.link, asked_workspace(settings), settings)
@@ -118,11 +115,8 @@ class _Sender:
         for owner, choices, account, due in backlogs:
             is_paused = anyio.current_time() < self._paused.get(account.id, (0, 0.0))[1]
             active = self._active.get(account.id, {})
-            if (
-                any(_may_start(lane, is_urgent, active) for lane, is_urgent in due.items())
-                and not is_paused
-                and account.id not in self._routing
-            ):
+            has_room = any(_may_start(lane, is_urgent, active) for lane, is_urgent in due.items())
+            if has_room and not is_paused and account.id not in self._routing:
                 self._routing.add(account.id)
                 self._runtime.in_background(object(), partial(self._route, owner, choices, account, due))
         return bool(backlogs)
@@ -137,9 +131,8 @@ class _Sender:
                 with self._runtime.journal.read() as db:
                     for account in accounts.of_owner(db, owner.name):
                         if account.kind in ("honcho", "pending"):
-                            found.append(
-                                (owner, choices, account, lanes.due(db, account.id, 2 * _LANES_PER_ACCOUNT))
-                            )
+                            due = lanes.due(db, account.id, 2 * _LANES_PER_ACCOUNT)
+                            found.append((owner, choices, account, due))
         return found
 
     async def _route(self, owner: Owner, choices: list[Settings], account: Account, due: _Lanes) -> None:

@@ -76,12 +76,10 @@ class MessageWriter:
             if failure.kind != "rejected":
                 raise
             # A session has room for ten observers. An eleventh Bot's words are still worth keeping.
-            await self._join(
-                {peer: flags | {"observe_others": False} for peer, flags in changed.items()}, joined
-            )
-        await self.route.write(
-            lambda db: sessions.change(db, account_id, self.session, joined=joined | changed)
-        )
+            unobserving = {peer: flags | {"observe_others": False} for peer, flags in changed.items()}
+            await self._join(unobserving, joined)
+        joined = joined | changed
+        await self.route.write(lambda db: sessions.change(db, account_id, self.session, joined=joined))
         return {}
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:

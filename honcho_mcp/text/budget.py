@@ -12,9 +12,8 @@ _SHORTEST_USEFUL_CUT = 80
 
 def cost(text: str) -> int:
     """In quarters of a token."""
-    return (
-        len(text) if text.isascii() else len(text) + (_CHARACTERS_PER_TOKEN - 1) * len(_DENSE.findall(text))
-    )
+    dense = 0 if text.isascii() else len(_DENSE.findall(text))
+    return len(text) + (_CHARACTERS_PER_TOKEN - 1) * dense
 
 
 def tokens_in(text: str) -> int:

@@ -12,8 +12,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text.blocks import remove_blocks
 from honcho_mcp.text.ids import digest_of
-from honcho_mcp.text.secrets.cards import is_issued
-from honcho_mcp.text.secrets.redaction import redact
+from honcho_mcp.text.secrets.redaction import is_issued, redact
 from honcho_mcp.text.secrets.secret_names import Secrecy, secrecy
 from honcho_mcp.text.secrets.secret_values import REDACTED, is_secret
 
