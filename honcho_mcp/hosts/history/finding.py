@@ -1,29 +1,23 @@
 """Finds the files that a path, or a host's name, stands for."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import absolute, variable
-from honcho_mcp.hosts.history.archives import is_history
+from honcho_mcp.hosts.history.reading import is_history
 
-
-def _folders(override: str, usual: str, *names: str) -> list[Path]:
-    return [absolute(variable(override) or usual) / name for name in names]
-
-
-_HOSTS: dict[str, Callable[[], list[Path]]] = {
-    "claude-code": lambda: _folders("CLAUDE_CONFIG_DIR", "~/.claude", "projects"),
-    "codex": lambda: _folders("CODEX_HOME", "~/.codex", "sessions", "archived_sessions"),
-    "pi": lambda: _folders("PI_CODING_AGENT_DIR", "~/.pi/agent", "sessions"),
-    "opencode": lambda: _folders("XDG_DATA_HOME", "~/.local/share", "opencode/opencode.db"),
-    "kilo": lambda: _folders("XDG_DATA_HOME", "~/.local/share", "kilo/kilo.db"),
+# The variable that moves a host's folder, the usual folder, and where in it the history is.
+_HOSTS = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", ["projects"]),
+    "codex": ("CODEX_HOME", "~/.codex", ["sessions", "archived_sessions"]),
+    "pi": ("PI_CODING_AGENT_DIR", "~/.pi/agent", ["sessions"]),
+    "opencode": ("XDG_DATA_HOME", "~/.local/share", ["opencode/opencode.db"]),
+    "kilo": ("XDG_DATA_HOME", "~/.local/share", ["kilo/kilo.db"]),
 }
+_CLAUDE = "Claude (Settings, Privacy, Export data)"
 _EXPORTED = {
     "chatgpt": "ChatGPT (Settings, Data controls, Export data)",
-    **dict.fromkeys(
-        ("claude", "claude-ai", "claude.ai", "claude-desktop"), "Claude (Settings, Privacy, Export data)"
-    ),
+    **dict.fromkeys(("claude", "claude-ai", "claude.ai", "claude-desktop"), _CLAUDE),
 }
 
 
@@ -31,7 +25,8 @@ def files_of(source: str) -> list[Path]:
     """A host's name wins over a folder of that name, which `./name` reaches."""
     name = source.lower()
     if name in _HOSTS:
-        places = _HOSTS[name]()
+        override, usual, inside = _HOSTS[name]
+        places = [absolute(variable(override) or usual) / each for each in inside]
     elif absolute(source).exists():
         places = [Path(source) if Path(source).exists() else absolute(source)]
     elif name in _EXPORTED:

@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from honcho_mcp.hosts.history import forgetting, values
+from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional, required
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Said
@@ -25,17 +25,11 @@ def read(path: Path, on_share: Callable[[float], None]) -> Iterator[Item]:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
             db.text_factory = lambda raw: raw.decode(errors="replace")
             db.row_factory = sqlite3.Row
-            tables = {
-                row["name"] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-            }
+            tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
             if not (tables & _SESSIONS.keys() and tables & _MESSAGES.keys()):
                 raise Unreadable("it is a database, but not OpenCode's or Kilo's")
-            rows = (
-                dict(row)
-                for table, query in _SESSIONS.items()
-                if table in tables
-                for row in db.execute(query)
-            )
+            queries = (query for table, query in _SESSIONS.items() if table in tables)
+            rows = (dict(row) for query in queries for row in db.execute(query))
             # A session with a parent is a subagent's.
             sessions = {str(row.get("id")): row for row in rows if not row.get("parent_id")}
             for number, (name, session) in enumerate(sessions.items()):
@@ -77,7 +71,7 @@ def _conversation(
         messages = [
             said for said in messages if (said.at.timestamp() < first if first else said.source_id < undone)
         ]
-    if messages := list(forgetting.without_turns(messages, prompts)):
+    if messages := list(turns.without_turns(messages, prompts)):
         folder = label(session, "directory")
         yield Conversation(host, name, file, messages, [folder] if folder else [])
 
@@ -92,12 +86,12 @@ def _said(
         return None
     source_id = label(row, "id") or position
     if has_parts:
-        rows = sorted(map(dict, db.execute("SELECT * FROM part WHERE message_id = ?", [source_id])), key=_id)
-        parts = [parse(required(part, "data", str)) for part in rows]
+        rows = map(dict, db.execute("SELECT * FROM part WHERE message_id = ?", [source_id]))
+        parts = [parse(required(part, "data", str)) for part in sorted(rows, key=lambda r: str(r.get("id")))]
         content: object = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
     else:
         content = data.get("text") or data.get("content")
-    text, forgets = values.joined(values.texts(content)), forgetting.has_call(content)
+    text, forgets = values.joined(values.texts(content)), turns.has_forget_call(content)
     if not (text or forgets):
         return None
     times = inner(data, "time")
@@ -108,7 +102,3 @@ def _said(
     # A fork gives its copies new ids, and keeps their times to the millisecond.
     key = at.isoformat() if values.if_unique(source_id) else None
     return Said("user" if role == "user" else "agent", text, at, source_id, position, key)
-
-
-def _id(row: Json) -> str:
-    return str(row.get("id"))

@@ -8,10 +8,11 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from honcho_mcp.hosts.history.values import Json, Unreadable, as_object
-from honcho_mcp.memory.importing.records import Damage
+from honcho_mcp.memory.importing.records import Damage, Item
 
 RECORD_CHARACTERS = 64 * 1024 * 1024
 _CHUNK = 1024 * 1024
@@ -33,10 +34,10 @@ class Record(NamedTuple):
     fields: Json
 
 
-Records = Iterable[Record | Damage]
+Records = Iterator[Record | Damage]
 
 
-def split(file: str, text: IO[str], is_known: Callable[[Json], object]) -> Iterator[Record | Damage]:
+def split(file: str, text: IO[str], is_known: Callable[[Json], object]) -> Records:
     """`is_known` tells a record from a part of one. Raises Unreadable if the rest is not worth trying."""
     start = text.read(4096)
     if opening := _OPENING.match(start):
@@ -44,14 +45,11 @@ def split(file: str, text: IO[str], is_known: Callable[[Json], object]) -> Itera
     return _lines(file, text, start)
 
 
-def each(file: str, records: Records, take: Callable[[Record], None]) -> Iterator[Damage]:
-    """Hands each record to `take`, and yields what is wrong with those that cannot be taken."""
+def each(file: str, records: Records, take: Callable[[Record], Iterable[Item] | None]) -> Iterator[Item]:
+    """Yields what `take` makes of each record, and what is wrong with those that cannot be taken."""
     for record in records:
-        if isinstance(record, Damage):
-            yield record
-            continue
         try:
-            take(record)
+            yield from [record] if isinstance(record, Damage) else take(record) or ()
         except Unreadable as problem:
             yield Damage(file, record.position, str(problem))
 
@@ -65,14 +63,17 @@ def parse(text: str) -> Json:
         raise Unreadable(_CUT_OFF) from None
 
 
-def _require_utf8(text: str) -> None:
+def _record(file: str, position: str, source: str, decoded: Callable[[], Json]) -> Record | Damage:
     try:
-        text.encode()
+        source.encode()
+        return Record(position, decoded())
     except UnicodeEncodeError:
-        raise Unreadable("it is not UTF-8: save the file in that encoding") from None
+        return Damage(file, position, "it is not UTF-8: save the file in that encoding")
+    except Unreadable as problem:
+        return Damage(file, position, str(problem))
 
 
-def _lines(file: str, text: IO[str], start: str) -> Iterator[Record | Damage]:
+def _lines(file: str, text: IO[str], start: str) -> Records:
     first = io.StringIO(start + text.readline(RECORD_CHARACTERS))
     number = 0
     while line := first.readline() or text.readline(RECORD_CHARACTERS):
@@ -83,11 +84,7 @@ def _lines(file: str, text: IO[str], start: str) -> Iterator[Record | Damage]:
             yield Damage(file, f"line {number}", _TOO_LONG)
         # Joining files leaves a byte order mark, a crash leaves zeros, and copying from a list a comma.
         elif line := line.strip().strip("\ufeff\0,"):
-            try:
-                _require_utf8(line)
-                yield Record(f"line {number}", parse(line))
-            except Unreadable as problem:
-                yield Damage(file, f"line {number}", str(problem))
+            yield _record(file, f"line {number}", line, partial(parse, line))
 
 
 class _List:
@@ -100,7 +97,7 @@ class _List:
         self._is_open = bool(opening[1])
         self._is_wrapped = "{" in (opening[1] or "")
 
-    def records(self, is_known: Callable[[Json], object]) -> Iterator[Record | Damage]:
+    def records(self, is_known: Callable[[Json], object]) -> Records:
         number = restarts = 0
         # While looking for the next record after damage: the key that the damaged one started with.
         lost: str | None = None
@@ -125,11 +122,7 @@ class _List:
             if lost is not None and not is_known(value):
                 continue
             number, lost = number + 1, None
-            try:
-                _require_utf8(source)
-                yield Record(position, as_object(value))
-            except Unreadable as problem:
-                yield Damage(self._file, position, str(problem))
+            yield _record(self._file, position, source, partial(as_object, value))
         if self._is_open and lost is None:
             yield Damage(self._file, f"after record {number}", "the file is cut off")
 

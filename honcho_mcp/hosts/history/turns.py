@@ -1,0 +1,98 @@
+"""Which turns of a conversation are history.
+
+Editing a prompt or asking again makes a conversation a tree, and only the branch that was kept counts.
+A turn that asked to forget something names what was to go, so it does not count either.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from honcho_mcp.hosts.forget_calls import is_forgetting
+from honcho_mcp.hosts.history.records import parse
+from honcho_mcp.hosts.history.values import Unreadable
+from honcho_mcp.memory.importing.records import Said
+
+
+@dataclass
+class MessageTree:
+    # In the order written, with None for a root.
+    parents: dict[str, str | None] = field(default_factory=dict)
+    said: dict[str, Said] = field(default_factory=dict)
+    forgetting_calls: list[str] = field(default_factory=list)
+
+    @property
+    def last(self) -> str | None:
+        return next(reversed(self.parents), None)
+
+    def branch(self, leaf: str | None = None) -> list[str]:
+        """From the root to `leaf`, or to the last node.
+
+        Where a parent is lost, the branch goes on from the node written before, so damage costs only itself.
+        """
+        written = list(self.parents)
+        if not any(self.parents.values()):
+            return written
+        before = dict(zip(written[1:], written, strict=False))
+        branch: dict[str, None] = {}
+        node: str | None = leaf if leaf in self.parents else written[-1]
+        while node is not None and node not in branch:
+            branch[node] = None
+            parent = self.parents[node]
+            node = parent if parent is None or parent in self.parents else before.get(node)
+        return list(reversed(branch))
+
+    def messages(self, nodes: Iterable[str]) -> list[Said]:
+        """What was said at these nodes, less each turn that asked to forget, on whichever branch it did."""
+        prompts, seen = set(), set()
+        for call in self.forgetting_calls:
+            node: str | None = call
+            while node is not None and node not in seen:
+                seen.add(node)
+                if (message := self.said.get(node)) and message.role == "user":
+                    prompts.add(message)
+                    if not message.is_mid_turn:
+                        break
+                node = self.parents.get(node)
+        return list(without_turns((self.said[node] for node in nodes if node in self.said), prompts))
+
+
+def is_forget_call(tool: object, arguments: object) -> bool:
+    """By the rule that hooks apply to a live turn. `arguments` may still be JSON text."""
+    if isinstance(arguments, str) and "honcho" in arguments:
+        with suppress(Unreadable):
+            arguments = parse(arguments)
+    fields = arguments if isinstance(arguments, dict) else {}
+    # Codex has a list of words, or `cmd`. ChatGPT ends a `path` with the tool's name.
+    command = fields.get("command") or fields.get("cmd")
+    words = " ".join(map(str, command)) if isinstance(command, list) else command
+    usual = fields | {"command": words}
+    if isinstance(tool, str) and tool.endswith("call_tool"):
+        tool = fields.get("path") or fields.get("name") or tool
+    return is_forgetting(str(tool), usual)
+
+
+def has_forget_call(content: object) -> bool:
+    """Among a message's blocks, as Claude, Pi or OpenCode writes them."""
+    for block in content if isinstance(content, list) else ():
+        if isinstance(block, dict) and block.get("type") in ("tool_use", "toolCall", "tool"):
+            holder = state if isinstance(state := block.get("state"), dict) else block
+            if is_forget_call(
+                block.get("name") or block.get("tool"), holder.get("input") or block.get("arguments")
+            ):
+                return True
+    return False
+
+
+def without_turns(messages: Iterable[Said], prompts: Collection[Said]) -> Iterator[Said]:
+    is_barred = False
+    for said in messages:
+        if prompts and said.role == "user":
+            is_barred = said in prompts or (is_barred and said.is_mid_turn)
+        if not is_barred:
+            yield said
+
+
+def name_by_time(messages: list[Said]) -> str:
+    """For a conversation that has no id."""
+    return f"{messages[0].at:%Y%m%d-%H%M%S}"
