@@ -113,7 +113,7 @@ def test_frequent_events_load_only_what_they_need(hook):
 
     for name in ("PreToolUse", "PostToolUse"):
         modules = loaded(name, tool_name="Bash", tool_input={"command": "make"})
-        assert "honcho_mcp.hosts.hooks.handling" in modules
+        assert "honcho_mcp.hosts.hooks.process" in modules
         assert not modules & {"honcho_mcp.memory", "sqlalchemy"}
     hook("UserPromptSubmit", prompt="Hi")
     modules = loaded("Stop", last_assistant_message="Hello")

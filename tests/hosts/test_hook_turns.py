@@ -10,7 +10,7 @@ import pytest
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer
-from honcho_mcp.hosts.hooks.handling import handle
+from honcho_mcp.hosts.hooks.process import handle
 from honcho_mcp.results.refusals import explain
 from tests.support.machine import ids_in, session_of
 

@@ -54,7 +54,7 @@ class HookConversation:
     def add_prompt(self) -> None:
         event = self.event
         try:
-            prompt = self._cleaned("prompt", event.text)
+            prompt = admit("prompt", event.text, self.settings).text
         except UserError:
             self.bar_turn()
             raise
@@ -75,7 +75,7 @@ class HookConversation:
 
     def add_activity(self, line: str) -> None:
         # Cut only once it is clean, since half a secret might not be recognised.
-        first, *rest = self._cleaned("tool call", line).splitlines() or [""]
+        first, *rest = admit("tool call", line, self.settings).text.splitlines() or [""]
         line = f"[tool] {first[:_ACTIVITY_WIDTH]}" + "…" * bool(rest or first[_ACTIVITY_WIDTH:])
         with self._turn() as turn:
             if turn.state == "open" and turn.takes(self.event.turn) and line not in turn.activity:
@@ -85,7 +85,7 @@ class HookConversation:
         """Takes a reply or a stop. Cursor sends them apart, and a reply may come after the stop."""
         problem = None
         try:
-            reply = self._cleaned("reply", self.event.text)
+            reply = admit("reply", self.event.text, self.settings).text
         except UserError:
             reply, problem = "", UserError("The reply is over the limit of 1 MB, and was left out.")
         scope = self._scope_of_turn()
@@ -115,9 +115,6 @@ class HookConversation:
         with self._turn() as turn:
             return "\n".join(turn.prompts) if turn.state == "open" else ""
 
-    def _cleaned(self, name: str, text: str) -> str:
-        return admit(name, text, self.settings).text
-
     def _scope_of_turn(self) -> Scope | None:
         """Where the turn began, if it may be recorded. Found before the write lock, as it may run git."""
         with self.caller.journal.read() as db:
@@ -137,9 +134,8 @@ class HookConversation:
         *earlier, prompt = prompts or [""]
         exchanges = [(text, "") for text in earlier] + [(prompt, reply) for reply in replies or [""]]
         for said, reply in filter(any, exchanges):
-            receipt = recording.save(
-                recording.cleaned(scope, recording.Turn(said, reply, message_id=message_id))
-            )
+            exchange = recording.Turn(said, reply, message_id=message_id)
+            receipt = recording.save(recording.cleaned(scope, exchange))
             for entry in receipt.stored + receipt.repeated:
                 if turn.ids and (entry.kind, entry.role) == ("message", "user"):
                     turn.recorded_prompt = entry.public_id

@@ -1,6 +1,5 @@
 """The events that may talk to Honcho: a conversation's start and end, and recall for a prompt."""
 
-from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import anyio
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.conversation import HookConversation
-from honcho_mcp.hosts.hooks.events import Answer, time_limit
+from honcho_mcp.hosts.hooks.events import Answer, Respond, time_limit
 from honcho_mcp.memory import forking, recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import lines, turns
@@ -21,7 +20,7 @@ from honcho_mcp.text.clean import clean
 _MOST_TOKENS = 2_400
 
 
-def start(conversation: HookConversation, respond: Callable[[Answer], None]) -> None:
+def start(conversation: HookConversation, respond: Respond) -> None:
     event, runtime = conversation.event, conversation.caller.runtime
     if event.is_mid_turn:
         _recall(conversation, runtime.running(), conversation.open_prompt(), respond)
@@ -35,7 +34,7 @@ def start(conversation: HookConversation, respond: Callable[[Answer], None]) -> 
     _recall(conversation, sending(runtime), "", respond)
 
 
-def recall_for_prompt(conversation: HookConversation, respond: Callable[[Answer], None]) -> None:
+def recall_for_prompt(conversation: HookConversation, respond: Respond) -> None:
     query = clean(conversation.event.text, conversation.settings.redact_patterns).text
     if query:
         _recall(conversation, conversation.caller.runtime.running(), query, respond)
@@ -55,7 +54,7 @@ def _recall(
     conversation: HookConversation,
     running: AbstractAsyncContextManager[Runtime],
     query: str,
-    respond: Callable[[Answer], None],
+    respond: Respond,
 ) -> None:
     async def work() -> None:
         async with running:

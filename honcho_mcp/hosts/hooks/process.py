@@ -1,4 +1,7 @@
-"""One hook process: whatever goes wrong, its host gets a valid answer in time."""
+"""One hook process: whatever goes wrong, its host gets a valid answer in time.
+
+Most tool events need no journal, and are answered without loading it.
+"""
 
 import gc
 import json
@@ -6,13 +9,15 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from types import ModuleType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import data_dir
+from honcho_mcp.hosts.forget_calls import is_forgetting
 from honcho_mcp.hosts.hooks import claude_code, cursor
-from honcho_mcp.hosts.hooks.events import Answer, Json, time_limit
-from honcho_mcp.hosts.hooks.handling import handle
+from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, describe_tool_use, time_limit
 
 # Each host's format, as a module with `read` and `write`.
 FORMATS: dict[str, ModuleType] = {
@@ -25,6 +30,9 @@ FORMATS: dict[str, ModuleType] = {
 }
 _EVENT_BYTES = 32 * 1024 * 1024
 
+if TYPE_CHECKING:
+    from honcho_mcp.hosts.hooks.conversation import HookConversation
+
 
 def run(host: str) -> NoReturn:
     # Collecting while importing, and tearing down at exit, would take a fifth of this short life.
@@ -33,13 +41,21 @@ def run(host: str) -> NoReturn:
     sys.dont_write_bytecode = False
     if host not in FORMATS:
         _leave({}, f"There are no hooks for {host!r}. HOST is one of {', '.join(FORMATS)}.")
-    hook_run = _HookRun(host)
+    fields: Json = {}
+    answers, leaving = [Answer()], threading.Lock()
+
+    def leave(problem: str) -> NoReturn:
+        with leaving:
+            _leave(FORMATS[host].write(fields, answers[-1]), problem)
+
     # A read of stdin or a wait for the journal's lock cannot be cancelled, so a timer ends the process.
     late = f"Gave up after {time_limit():g} seconds. Run `honcho-mcp doctor` if it happens again."
-    threading.Timer(time_limit(), hook_run.leave, [late]).start()
+    threading.Timer(time_limit(), leave, [late]).start()
     problem = ""
     try:
-        hook_run.handle()
+        fields = _read_event()
+        if event := FORMATS[host].read(host, fields):
+            handle(event, answers.append)
     except UserError as error:
         from honcho_mcp.results.refusals import explain
 
@@ -49,25 +65,7 @@ def run(host: str) -> NoReturn:
 
         log_crash("hook crashed", error)
     finally:
-        hook_run.leave(problem)
-
-
-class _HookRun:
-    def __init__(self, host: str) -> None:
-        self._host = host
-        self._format = FORMATS[host]
-        self._fields: Json = {}
-        self._answers = [Answer()]
-        self._leaving = threading.Lock()
-
-    def handle(self) -> None:
-        self._fields = _read_event()
-        if event := self._format.read(self._host, self._fields):
-            handle(event, self._answers.append)
-
-    def leave(self, problem: str) -> NoReturn:
-        with self._leaving:
-            _leave(self._format.write(self._fields, self._answers[-1]), problem)
+        leave(problem)
 
 
 def _read_event() -> Json:
@@ -89,3 +87,77 @@ def _leave(output: Json, problem: str) -> NoReturn:
         if problem:
             print("honcho-mcp hook:", *problem.split(), file=sys.stderr, flush=True)
     os._exit(0)
+
+
+def handle(event: Event, respond: Respond) -> None:
+    """An answer given to `respond` stands, even if what follows it fails or runs out of time."""
+    if event.kind == "before_tool":
+        from honcho_mcp.hosts.hooks import guard
+
+        respond(Answer(refusal=guard.refusal(event)))
+    if event.kind in ("before_tool", "after_tool") and is_forgetting(event.tool, event.arguments):
+        # Also when a subagent does it: the turn's words name what the person wants gone.
+        _conversation(event).bar_turn()
+    elif event.is_subagent or event.kind == "before_tool":
+        return
+    elif not event.conversation.strip():
+        raise UserError("The event names no conversation, and was ignored.")
+    elif event.kind == "after_tool":
+        _after_tool(event, respond)
+    elif event.kind == "compacting":
+        from honcho_mcp.config.files import private_dir
+
+        private_dir(data_dir())
+        _compaction_mark(event).touch(mode=0o600)
+    else:
+        _converse(event, respond)
+
+
+def _after_tool(event: Event, respond: Respond) -> None:
+    if (line := describe_tool_use(event)) and _saves_tool_use(event):
+        _conversation(event).add_activity(line)
+    if event.takes_context and (mark := _compaction_mark(event)).exists():
+        mark.unlink(missing_ok=True)
+        _converse(event._replace(kind="start", is_mid_turn=True), respond)
+
+
+def _converse(event: Event, respond: Respond) -> None:
+    conversation = _conversation(event)
+    if event.kind in ("reply", "stop"):
+        conversation.add_reply()
+    elif event.kind == "abort":
+        conversation.drop_turn()
+    elif event.kind == "prompt":
+        conversation.add_prompt()
+        if event.takes_context and event.text and conversation.settings.recall_mode != "tools":
+            from honcho_mcp.hosts.hooks import online
+
+            online.recall_for_prompt(conversation, respond)
+    else:
+        from honcho_mcp.hosts.hooks import online
+
+        if event.kind == "start":
+            online.start(conversation, respond)
+            return
+        if event.kind == "end":
+            _compaction_mark(event).unlink(missing_ok=True)
+            conversation.drop_turn()
+        online.send_backlog(conversation.caller.runtime)
+
+
+def _conversation(event: Event) -> "HookConversation":
+    from honcho_mcp.hosts.hooks.conversation import HookConversation
+
+    return HookConversation(event)
+
+
+def _saves_tool_use(event: Event) -> bool:
+    from honcho_mcp.config.loading import load_settings, strictest
+
+    folders: list[Path | None] = [Path(folder) for folder in event.folders]
+    return strictest(*map(load_settings, folders or [None])).save_tool_use
+
+
+def _compaction_mark(event: Event) -> Path:
+    """Cursor takes no context at compaction, only after a tool. A file is cheap to look for that often."""
+    return data_dir() / f"compacted-{event.conversation.encode(errors='replace')[:64].hex()}"
