@@ -176,7 +176,7 @@ class Batcher(Generic[T, U]):
 class Runtime:
     """Work that needs no request to Honcho can use a runtime as it is. All else needs `running`."""
 
-    # Used when neither is given, as by the commands. A test's process sets them at its start.
+    # A test's process sets these at its start.
     default_clock: ClassVar[Clock] = time.time
     default_timings: ClassVar[Timings] = Timings()
 
@@ -184,12 +184,10 @@ class Runtime:
     locks: "defaultdict[object, anyio.Lock]"
     _wakeup: "anyio.Event | None" = None
 
-    def __init__(
-        self, database_url: str | None = None, *, clock: Clock | None = None, timings: Timings | None = None
-    ) -> None:
+    def __init__(self, database_url: str | None = None, *, clock: Clock | None = None) -> None:
         # The time of day, which the journal uses too. It may jump, so deadlines use the event loop's.
         self.clock = clock or Runtime.default_clock
-        self.timings = timings or Runtime.default_timings
+        self.timings = Runtime.default_timings
         location = database_url or variable("HONCHO_MCP_DATABASE_URL") or data_dir() / "journal.db"
         self.journal = Journal(location, self.clock)
         self.locks = defaultdict(lambda: anyio.Lock())
@@ -218,13 +216,12 @@ class Runtime:
             async with self.locks["pool"]:
                 self._pool = self._pool or await in_thread(_new_pool)
         from honcho_mcp.scope.rate_limit import give_way
-        from honcho_mcp.upstream.client import HonchoClient
         from honcho_mcp.upstream.workspace import Workspace
 
         async def make_room(retry_after: float | None) -> float | None:
             return await in_thread(give_way, self.journal, link, retry_after)
 
-        return Workspace(HonchoClient(self._pool, link, settings.send_seconds, make_room), name)
+        return Workspace(name, self._pool, link, settings.send_seconds, make_room)
 
     async def read(self, query: Callable[[Db], T]) -> T:
         """Runs `query` on the journal, off the event loop."""
@@ -289,6 +286,6 @@ class Runtime:
 
 
 def _new_pool() -> "httpx.AsyncClient":
-    from honcho_mcp.upstream.client import connection_pool
+    from honcho_mcp.upstream.workspace import connection_pool
 
     return connection_pool()

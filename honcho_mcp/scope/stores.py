@@ -55,7 +55,7 @@ async def verify(
 
 async def look_up(workspace: "Workspace", *, hop: bool, create: bool) -> Binding:
     """With `hop`, follows the `default_workspace` of the workspace `cursor`, once."""
-    link = workspace.client.link
+    link = workspace.link
     if link.scoped_workspace is None:
         peers, listing = await gather(workspace.peers(), attempt(workspace.listed()))
     else:

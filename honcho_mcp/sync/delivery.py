@@ -82,7 +82,7 @@ class LaneDelivery:
 
     async def _wait_for_room(self) -> bool:
         """True if it had to wait. No attempt is saved yet, so a process that ends here leaves no doubt."""
-        has_waited, link = False, self._route.honcho.client.link
+        has_waited, link = False, self._route.honcho.link
         while seconds := await in_thread(rate_limit.take_step, self._runtime.journal, link):
             has_waited = True
             await anyio.sleep(seconds)

@@ -19,7 +19,7 @@ _MEMORY = (
 
 
 def _api() -> tuple[Tool, ...]:
-    from honcho_mcp.tools.api.catalog import TOOLS
+    from honcho_mcp.tools.api import TOOLS
 
     return TOOLS
 

@@ -90,7 +90,7 @@ class ApiCall:
 
 
 def cache_key(api: Workspace) -> str:
-    return f"{api.client.link.fingerprint} {api.name}"
+    return f"{api.link.fingerprint} {api.name}"
 
 
 async def perform(

@@ -62,7 +62,7 @@ async def _write_workspace(call: ApiCall, current: Json, metadata: Json, *, crea
     ]
     if not changes:
         return call.done(await _put_workspace(scope.caller, call.api, current | metadata, create=create))
-    credential, removals = workspace.client.link.fingerprint, call.removals
+    credential, removals = workspace.link.fingerprint, call.removals
     change = SetWorkspaceMetadata(workspace.name, credential, metadata, create, changes, removals=removals)
     return await approvals.propose(scope.caller, change, apply_metadata)
 

@@ -18,6 +18,9 @@ class Connective(Enum):
     LINE = auto()  # the value has the next line to itself
     BESIDE = auto()  # "with password x"
 
+    def rule(self, hint: str, pattern: str) -> "Rule":
+        return Rule(hint, pattern, self)
+
 
 class Rule(NamedTuple):
     """`pattern` is compiled and run only if the short pattern `hint` is found in the text in lower case."""
@@ -119,10 +122,7 @@ PLACES = (
         r"(?:basic|bearer|token|bot|api-?key|ntlm|negotiate)"
         r" +([\w.~+/=:-]*(?-i:[\d=_-]|[a-z][A-Z])[\w.~+/=:-]*[\w=]|[a-z]{16,})",
     ),
-    Rule(
-        "cookie",
-        r"""(?i)\bcookie["']?:[ \t]*["']?([\w.-]+=[^\s;"'\\]+(?:; ?[\w.-]+=[^\s;"'\\]*)*)""",
-    ),
+    Rule("cookie", r"""(?i)\bcookie["']?:[ \t]*["']?([\w.-]+=[^\s;"'\\]+(?:; ?[\w.-]+=[^\s;"'\\]*)*)"""),
     Rule("curl", rf"""\bcurl{_OTHER_ARGUMENTS}(?:-b|--cookie) +["']?([\w.-]+=[^\s"']+(?: \S+=[^\s"']*)*)"""),
     Rule("curl", rf"""\bcurl{_OTHER_ARGUMENTS}(?:-u|--user)[ =]?["']?[^\s:"']*:([^\s"'`]+)"""),
     Rule("mysql|mariadb|7z", rf"\b(?:mysql|mariadb|7z)\w*{_OTHER_ARGUMENTS}-p{_ARGUMENT}"),
@@ -222,125 +222,101 @@ _QUOTE = r"""\\?["'`]"""
 
 # Each pattern's first group is a name. Its value starts at the second group, or else where the match ends.
 NAMED = (
-    Rule(
+    Connective.FIELD.rule(
         rf"""(?:{_STEM}|pass phrase)[\w-]*[\\"'`\]*]*[ \t]*\??[=:：]""",
         rf"(?i){_NAME}(?:{_QUOTE}\]?|\*\*)?[ \t]*(?::=|=>|\?=|:-|[=:：])(?:\*\* )?[ \t]*",
-        Connective.FIELD,
     ),
     # Commands, and formats that hold the name and the value apart
-    Rule(rf" -[\w-]*{_STEM}|^-", rf"(?i)(?:^|\s)--{_NAME} +", Connective.FIELD),
-    Rule(r" -\w*pass", r"(?i)\s-(\w*pass(?:word)?) +", Connective.SPOKEN),
-    Rule(
+    Connective.FIELD.rule(rf" -[\w-]*{_STEM}|^-", rf"(?i)(?:^|\s)--{_NAME} +"),
+    Connective.SPOKEN.rule(r" -\w*pass", r"(?i)\s-(\w*pass(?:word)?) +"),
+    Connective.FIELD.rule(
         rf"(?:env|setx?|put) [\w.-]*{_STEM}",
         rf"\b(?:ENV|setx|setenv|(?:configure|config|secret) set|secret put) +"
         rf"(?i){_NAME} +(?:(?:--body|-b|<<<) )?",
-        Connective.FIELD,
     ),
-    Rule(rf"</[\w.-]*{_STEM}", rf"(?i)<{_NAME}>(?:<!\[CDATA\[)?", Connective.ELEMENT),
-    Rule(rf'{_STEM}[\w-]*">', rf'(?i) (?:name|key)="{_NAME}">', Connective.ELEMENT),
-    Rule("</key>", rf"(?i)<key>{_NAME}</key>\s*<string>", Connective.ELEMENT),
-    Rule(
-        r"""value"?[:=]""",
-        rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?[,\s]+"?(?:\w+:)?value"?[:=] ?""",
-        Connective.FIELD,
+    Connective.ELEMENT.rule(rf"</[\w.-]*{_STEM}", rf"(?i)<{_NAME}>(?:<!\[CDATA\[)?"),
+    Connective.ELEMENT.rule(rf'{_STEM}[\w-]*">', rf'(?i) (?:name|key)="{_NAME}">'),
+    Connective.ELEMENT.rule("</key>", rf"(?i)<key>{_NAME}</key>\s*<string>"),
+    Connective.FIELD.rule(
+        r"""value"?[:=]""", rf"""(?i)\b(?:name|key)"?[:=] ?"?{_NAME}"?[,\s]+"?(?:\w+:)?value"?[:=] ?"""
     ),
-    Rule(rf"{_STEM}[\w-]*: +[|>]", rf"(?i){_NAME}: +[|>][+-]?\d?[+-]?[ \t]*\r?\n", Connective.BLOCK),
-    Rule(
+    Connective.BLOCK.rule(rf"{_STEM}[\w-]*: +[|>]", rf"(?i){_NAME}: +[|>][+-]?\d?[+-]?[ \t]*\r?\n"),
+    Connective.LIST.rule(
         r"""(?:password|secret|key|token)s["']? ?[:=]""",
         rf"""(?i){_NAME}["']? ?[:=] ?(\[\s*["']|\r?\n[ \t]*- )""",
-        Connective.LIST,
     ),
     # Code: defaults, setters, typed declarations and comparisons
-    Rule(
+    Connective.QUOTED.rule(
         rf"""{_STEM}[\w-]*["'],""",
         rf"""(?i)(?:(?:env|get|put|fetch|define|property|config|default|header|option|argument)\w*"""
         r"|set(?:item|_\w+)?|\bstr(?:ing)?)"
         rf"""\(\s*["']{_NAME}["'],\s*(?:(?:\w+=\w+, )?(?:default|fallback|unset)\w*(?: ?=|:) ?)?""",
-        Connective.QUOTED,
     ),
-    Rule(
+    Connective.QUOTED.rule(
         rf"""{_STEM}[\w-]*["'\])]*\s*(?:\|\||\?[?:]|[\])] or |\.(?:unwrap_or|(?:get)?orelse)"""
         r"""|\) \{ ["']|[!=]=)""",
         rf"""(?i){_NAME}(?:["'\])]*\s*(?:\|\|=?|\?[?:]|[!=]==?|\.(?:unwrap_or\w*|(?:get)?orElse)\((?:\|_?\|)?)"""
         r"""|["']?[\])] or|["']\) \{)\s*""",
-        Connective.QUOTED,
     ),
-    Rule(
+    Connective.QUOTED.rule(
         rf"""{_TERM}\(["']""",
         rf"(?i)(?:\.|\b(?:set|with)_?(?:[a-z]+_?)??)((?:{_QUALIFIER}_?)?{_TERM})\(({_STRING}\))",
-        Connective.QUOTED,
     ),
-    Rule(
+    Connective.QUOTED.rule(
         rf"{_STEM}\w*(?:[:\[]| [a-z&]| ?:?= ?{_WRAPPER})",
         rf"(?i){_NAME}(?:{_TYPE} ?= ?(?:{_WRAPPER})?| ?:?= ?{_WRAPPER})",
-        Connective.QUOTED,
     ),
-    Rule("#define ", rf"(?i)#define +{_NAME} +", Connective.QUOTED),
-    Rule(
-        'variable "',
-        rf'(?i)\bvariable "{_NAME}" \{{(?:[^{{}}\n]*\n){{0,5}}? *default *= *',
-        Connective.QUOTED,
+    Connective.QUOTED.rule("#define ", rf"(?i)#define +{_NAME} +"),
+    Connective.QUOTED.rule(
+        'variable "', rf'(?i)\bvariable "{_NAME}" \{{(?:[^{{}}\n]*\n){{0,5}}? *default *= *'
     ),
     # A program's prompt: "Password for dana:", "Secret Access Key [None]:"
-    Rule(
+    Connective.SPOKEN.rule(
         rf"{_LABEL_HINT}(?:\[| (?:for |[#\d(\[›»>]|->|→|[-–—] ))",
         rf"(?i){_LABEL}(?:(?: for(?: \S+){{1,6}}?| #?\d| \([^()\n]*\)| ?\[[^\[\]\n]*\]){{1,2}}"
         r"(?: ?[:?]| [›»>-])| (?:[›»>→–—-]|->)) +",
-        Connective.SPOKEN,
     ),
     # Speech
-    Rule(
+    Connective.SPOKEN.rule(
         rf"{_TERM_HINT}(?: (?:is|was|will|should|has|for|to|on|of|at|in|i|we|you|es|ist)\b| [èé]|['’]s)",
         rf"(?i){_LABEL}{_FOR_WHAT}(?:{_IS}|['’]s):? +",
-        Connective.SPOKEN,
     ),
-    Rule(
-        r"\bpin\b",
-        rf"(?i)\b((?:my|bank|card|atm|sim|phone|door) {_PIN}|pin code){_FOR_WHAT}(?:{_IS}:?|:) +",
-        Connective.SPOKEN,
+    Connective.SPOKEN.rule(
+        r"\bpin\b", rf"(?i)\b((?:my|bank|card|atm|sim|phone|door) {_PIN}|pin code){_FOR_WHAT}(?:{_IS}:?|:) +"
     ),
-    Rule(
+    Connective.SPOKEN.rule(
         rf"{_TERM_HINT} (?:to|for|on|of) ",
         rf"(?i)\b(?:changed?|updated?|reset|set|rotated?)(?: [\w']+){{0,3}}? {_LABEL}{_FOR_WHAT} to +",
-        Connective.SPOKEN,
     ),
-    Rule(
+    Connective.SPOKEN.rule(
         _FOREIGN,
         rf"(?i)({_FOREIGN})(?:(?: [^\s:]+){{0,4}}?(?:{_FOREIGN_IS}:?| ?:) +"
         r"| ?(?:是|为|為|は|는|은)[:：]? ?)([!-~“„«「])",
-        Connective.SPOKEN,
     ),
-    Rule(
+    Connective.LINE.rule(
         _LABEL_HINT,
         rf"(?i){_LABEL}(?:\*\*|,?(?: [^\s:]+){{0,7}}?(?: ?[:：]| is| below\.?| here\.?)(?:\*\*)?)?"
         r"[ \t\r]*\n(?:[ \t\r]*\n)?(?:```\w*\r?\n)?[ \t>]*(\S{6,})[ \t\r]*(?m:$)",
-        Connective.LINE,
     ),
-    Rule(
-        rf"{_LABEL_HINT}[ \t|*]",
-        rf"(?i){_LABEL}(?:\**[ \t]*\|)?[ \t]+([^\s|]*[\d@#$%&!*])",
-        Connective.BESIDE,
+    Connective.BESIDE.rule(
+        rf"{_LABEL_HINT}[ \t|*]", rf"(?i){_LABEL}(?:\**[ \t]*\|)?[ \t]+([^\s|]*[\d@#$%&!*])"
     ),
     # "I made a token, and the new one is x"
-    Rule(
-        rf"{_LABEL_HINT},? [a-z]",
-        rf"(?i){_LABEL},?(?: [a-z'’,]+){{1,7}}?(?:(?::| is| was) | \()(\S*\d)",
-        Connective.BESIDE,
+    Connective.BESIDE.rule(
+        rf"{_LABEL_HINT},? [a-z]", rf"(?i){_LABEL},?(?: [a-z'’,]+){{1,7}}?(?:(?::| is| was) | \()(\S*\d)"
     ),
-    Rule(r"(?:password|secret) [057] ", r"\b(password|secret) [057] ", Connective.BESIDE),  # Routers
-    Rule("identified ", r"""(?i)\b(identified) (?:with \w+ )?by (["'])""", Connective.BESIDE),
+    Connective.BESIDE.rule(r"(?:password|secret) [057] ", r"\b(password|secret) [057] "),  # Routers
+    Connective.BESIDE.rule("identified ", r"""(?i)\b(identified) (?:with \w+ )?by (["'])"""),
     # Browser tests
-    Rule(
+    Connective.QUOTED.rule(
         r"""password[\]"']+[,)]""",
         r"""(?i)(?:(?:fill|type|get\w*|locator|find_?element)\([^()\n]*?)(password)[\]"']+"""
         r"(?:, ?|\)+\.(?:type|fill|send_?keys)\()",
-        Connective.QUOTED,
     ),
     # "login: dana / x"
-    Rule(
+    Connective.BESIDE.rule(
         r"(?:login|creds|credentials)(?::| is| are| with| as| for)",
         rf"(?i)\b(login|creds|credentials){_FOR_WHAT}(?::| is| are| with| as):? +[\w.@-]+(?: / |[/:])",
-        Connective.BESIDE,
     ),
 )
 # "x is my password". The first group is the value, and the second its name.

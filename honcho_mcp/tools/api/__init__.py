@@ -1,1 +1,0 @@
-"""The `api` toolset: the tools of Honcho's own MCP server, by the same names."""
