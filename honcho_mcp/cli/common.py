@@ -34,6 +34,10 @@ def report(data: object, text: str, as_json: bool) -> None:
     click.echo(json.dumps(data, ensure_ascii=False, indent=2) if as_json else printable(text))
 
 
+def warn(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
 def person(project: str | None = None) -> "Caller":
     """The owner of this machine, at its terminal."""
     from honcho_mcp.scope.caller import Caller, MachineOwner
@@ -50,10 +54,8 @@ def run(work: Callable[["Caller"], Awaitable[T]], project: str | None = None, *,
 
     async def main() -> T:
         caller = person(project)
-        runtime = caller.runtime
-        async with (
-            sending(runtime, exit_wait=runtime.timings.command_exit_wait) if send else runtime.running()
-        ):
+        runtime, wait = caller.runtime, caller.runtime.timings.command_exit_wait
+        async with sending(runtime, exit_wait=wait) if send else runtime.running():
             return await work(caller)
 
     return anyio.run(main)
@@ -64,6 +66,5 @@ def connected(project: str | None = None, where: "SessionHints | None" = None) -
     from honcho_mcp.memory.connect import connect
     from honcho_mcp.scope.session_names import SessionHints
 
-    return run(
-        lambda caller: connect(caller, where or SessionHints(), touches_memory=False), project, send=False
-    )
+    hints = where or SessionHints()
+    return run(lambda caller: connect(caller, hints, touches_memory=False), project, send=False)

@@ -5,11 +5,11 @@ import click
 from honcho_mcp.cli.common import (
     connected,
     json_option,
-    printable,
     project_option,
     report,
     run,
     session_option,
+    warn,
 )
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import facts
@@ -46,7 +46,7 @@ def forget(
     if identifier:
         text, token = run(lambda caller: _preview(caller, where, identifier), project, send=False)
         if not yes:
-            click.echo(printable(text), err=True)
+            warn(text)
             click.confirm("Forget it for good?", abort=True, err=True)
         if token:
             gone = run(lambda caller: forgetting.forget(caller, where, identifier, token), project)

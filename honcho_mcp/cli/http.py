@@ -36,7 +36,16 @@ def serve_http(
     with listen(host, port) as listener:
         app = App(Service(address, database_url, multi_user=multi_user), offer, no_auth=no_auth)
         local = _url(host, listener.getsockname()[1])
-        banner = _banner(app.service, local, no_auth=no_auth)
+        origin = address.public or local
+        banner = [
+            f"honcho-mcp {__version__} is listening on {local}",
+            f"MCP URL:   {origin}{MCP_PATH}{' (no token needed)' if no_auth else ''}",
+            f"Pages:     {origin}{UI_PATH}/",
+        ]
+        if passcode := app.service.passcode:
+            banner.append(f"Passcode:  {passcode.generated or f'as set in {PASSCODE_VARIABLE}'}")
+        else:
+            banner.append("Sign-in:   each person's own, at Honcho")
         if metrics_port is not None:
             with explaining_address(host, metrics_port):
                 exporter, _ = start_http_server(metrics_port, host, app.metrics.registry)
@@ -58,17 +67,3 @@ async def _serve(app: App, listener: socket.socket, banner: str) -> None:
 def _url(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host).strip("[]")
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _banner(service: Service, local: str, *, no_auth: bool) -> list[str]:
-    origin = service.address.public or local
-    lines = [
-        f"honcho-mcp {__version__} is listening on {local}",
-        f"MCP URL:   {origin}{MCP_PATH}{' (no token needed)' if no_auth else ''}",
-        f"Pages:     {origin}{UI_PATH}/",
-    ]
-    if service.members:
-        lines.append("Sign-in:   each person's own, at Honcho")
-    elif service.passcode:
-        lines.append(f"Passcode:  {service.passcode.generated or f'as set in {PASSCODE_VARIABLE}'}")
-    return lines

@@ -63,21 +63,16 @@ def install(
             choices = replace(choices, hooks=None)
         if may_ask and not (choices.url or choices.workspace) and (recorder := find_recorder(target)):
             offered = installer.unshared_workspace(target, recorder)
-            question = (
-                f"Honcho's own plugin records {target.host.title} in the workspace {offered}. Use it too?"
-            )
-            if offered and click.confirm(question, default=True):
+            question = f"Honcho's own plugin records {target.host.title} in the workspace {offered}."
+            if offered and click.confirm(f"{question} Use it too?", default=True):
                 choices = replace(choices, workspace=offered)
         return installer.install(target, choices, dry_run=dry_run)
 
-    found = [
-        InstallTarget(each, folder)
-        for each in hosts_here()
-        if not folder or (each.servers and each.servers.file.project)
-    ]
-    targets = (
-        [InstallTarget(HOSTS[host], folder)] if host else _choose("install", found, yes or dry_run, as_json)
-    )
+    if host:
+        targets = [InstallTarget(HOSTS[host], folder)]
+    else:
+        here = [each for each in hosts_here() if not folder or (each.servers and each.servers.file.project)]
+        targets = _choose("install", [InstallTarget(each, folder) for each in here], yes or dry_run, as_json)
     _each(targets, one, dry_run, as_json)
 
 
@@ -114,9 +109,8 @@ def _choose(verb: str, found: Sequence[InstallTarget], take_all: bool, as_json: 
     if take_all and found:
         return list(found)
     if found and sys.stdin.isatty() and not as_json:
-        return [
-            each for each in found if click.confirm(f"{verb.title()} for {each.title}?", verb == "install")
-        ]
+        default = verb == "install"
+        return [each for each in found if click.confirm(f"{verb.title()} for {each.title}?", default)]
     lines = [f"  {each.host.name:<16}{each.title}" for each in found]
     ending = f"Run `honcho-mcp {verb} HOST`" + (", or add --yes for all of these." if found else ".")
     text = ["Found:" if found else "No host was found.", *lines, ending, _HOST_LIST.lstrip("\b\n")]
@@ -125,10 +119,7 @@ def _choose(verb: str, found: Sequence[InstallTarget], take_all: bool, as_json: 
 
 
 def _each(
-    targets: Sequence[InstallTarget],
-    work: Callable[[InstallTarget], InstallPlan],
-    dry_run: bool,
-    as_json: bool,
+    targets: list[InstallTarget], work: Callable[[InstallTarget], InstallPlan], dry_run: bool, as_json: bool
 ) -> None:
     """One host's unreadable file does not stop the others."""
     plans, errors = [], []
@@ -145,13 +136,12 @@ def _each(
 
 
 def _as_json(plan: InstallPlan) -> dict[str, object]:
+    changes = [{"action": each.action, "path": str(each.path), "what": each.what} for each in plan.changes]
     return {
         "host": plan.target.host.name,
         "project": plan.target.project and str(plan.target.project),
         "server": plan.server,
-        "changes": [
-            {"action": each.action, "path": str(each.path), "what": each.what} for each in plan.changes
-        ],
+        "changes": changes,
         "notes": plan.notes,
         "steps": plan.steps,
     }

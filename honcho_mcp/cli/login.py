@@ -32,12 +32,8 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
     """Sign in to Honcho."""
     if device and by_key:
         raise click.UsageError("Give --device or --key, not both.")
-
-    async def choose(caller: Caller) -> SignInTarget:
-        return await in_thread(credentials.target_for, caller, url, workspace)
-
     # Prompts come between the runs, where Ctrl-C stops them at once.
-    target = run(choose)
+    target = run(lambda caller: in_thread(credentials.target_for, caller, url, workspace))
     if by_key or not run(partial(_without_prompt, target=target, browser=not device)):
         _with_key(target)
     if run(partial(_report, target=target)):
@@ -77,12 +73,11 @@ def _with_key(target: SignInTarget) -> None:
     for tries_left in reversed(range(_KEY_TRIES if sys.stdin.isatty() else 1)):
         try:
             run(partial(use, credentials.typed_key(_read_key(target))))
+            return
         except CredentialRefused as refusal:
             if not tries_left:
                 raise
             click.echo(refusal, err=True)
-        else:
-            return
 
 
 def _read_key(target: SignInTarget) -> str:
@@ -109,20 +104,17 @@ async def _report(caller: Caller, *, target: SignInTarget) -> bool:
 
 
 def _offer_upload() -> None:
-    change = run(lambda caller: in_thread(uploading.upload_change, caller))
-    if change is None:
+    if (change := run(lambda caller: in_thread(uploading.upload_change, caller))) is None:
         return
     try:
-        approved = click.confirm(f"{summary(change)} Go ahead?", default=False)
+        if click.confirm(f"{summary(change)} Go ahead?", default=False):
+            click.echo(describe(run(lambda caller: changes.apply(caller, change, summary))))
+            return
     except click.Abort:
         click.echo()
-        approved = False
-    if approved:
-        click.echo(describe(run(lambda caller: changes.apply(caller, change, summary))))
-    else:
-        click.echo(
-            "Nothing was uploaded. It stays searchable here; `honcho-mcp sync --include-local` uploads it."
-        )
+    click.echo(
+        "Nothing was uploaded. It stays searchable here; `honcho-mcp sync --include-local` uploads it."
+    )
 
 
 @click.command()

@@ -8,11 +8,11 @@ import click
 from honcho_mcp.cli.common import (
     json_option,
     person,
-    printable,
     project_option,
     report,
     run,
     session_option,
+    warn,
 )
 from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.exporting.formats import essentials
@@ -40,7 +40,7 @@ def search(
     question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
     found = run(lambda caller: searching.search(caller, SessionHints(session), question), project, send=False)
     for caution in lines.cautions(found.scope, "terminal", found.failure):
-        click.echo(printable(caution), err=True)
+        warn(caution)
     text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)
     report(list(map(essentials, found.hits)), text or "Nothing found.", as_json)
 
@@ -55,12 +55,9 @@ def remember(
     words: tuple[str, ...], replaces: str | None, session: str | None, project: str | None, as_json: bool
 ) -> None:
     """Save a fact about you."""
-    content = " ".join(words)
+    where, content = SessionHints(session), " ".join(words)
     saved = run(
-        lambda caller: facts.remember(
-            caller, SessionHints(session), content, replaces=replaces, speaker="owner"
-        ),
-        project,
+        lambda caller: facts.remember(caller, where, content, replaces=replaces, speaker="owner"), project
     )
     data = essentials(saved.fact) | {"new": saved.is_new, "similar": list(map(essentials, saved.similar))}
     report(data | lines.removal_rows(saved.removals), saved_fact(saved, "terminal"), as_json)
@@ -73,18 +70,17 @@ def remember(
 @json_option
 def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """List or change the standing instructions that come first in every context."""
-    text = " ".join(words)
+    where, text = SessionHints(), " ".join(words)
     if bool(text) != (action in ("add", "remove")):
         raise click.UsageError("`add` takes the text, `remove` an id, and `list` and `clear` nothing.")
     if action == "list":
-        scope, found = run(lambda caller: pins.listed(caller, SessionHints()), project, send=False)
+        scope, found = run(lambda caller: pins.listed(caller, where), project, send=False)
         report(list(map(essentials, found)), pin_list(scope, found), as_json)
         return
     if action == "add":
-        said = describe(run(lambda caller: pins.add(caller, SessionHints(), text), project, send=False))
+        said = describe(run(lambda caller: pins.add(caller, where, text), project, send=False))
     else:
-        pin_id = text or None
-        said = describe(run(lambda caller: pins.remove(caller, SessionHints(), pin_id), project, send=False))
+        said = describe(run(lambda caller: pins.remove(caller, where, text or None), project, send=False))
     report({"result": said}, said, as_json)
 
 
@@ -93,12 +89,6 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
 def recall(as_json: bool) -> None:
     """Show the exact text that a tool or a hook last recalled for a model."""
     note = last_recall(person())
-    if note is None:
-        report(
-            {"text": None, "at": None},
-            "Nothing has been recalled yet, or since something was forgotten.",
-            as_json,
-        )
-    else:
-        at = datetime.fromtimestamp(note.updated_at, UTC).isoformat()
-        report({"text": note.value, "at": at}, note.value, as_json)
+    at = note and datetime.fromtimestamp(note.updated_at, UTC).isoformat()
+    text = note.value if note else "Nothing has been recalled yet, or since something was forgotten."
+    report({"text": note and note.value, "at": at}, text, as_json)

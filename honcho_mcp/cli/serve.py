@@ -21,6 +21,7 @@ A host starts this command by itself. To connect one, press Ctrl-C and run:
     honcho-mcp install     add it to Claude Desktop, Claude Code, Cursor, VS Code, Codex, Kilo or OpenCode
     honcho-mcp login       use Honcho; until then, memory stays on this machine
     honcho-mcp --help      everything else"""
+_PORT = click.IntRange(0, 65535)
 
 
 def _toolsets(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[str, ...]:
@@ -52,22 +53,13 @@ def _toolsets(_context: click.Context, _parameter: click.Parameter, text: str) -
 )
 @click.option("--http", is_flag=True, help="Serve streamable HTTP at /mcp instead of stdio.")
 @click.option("--host", help="With --http: the address to listen on.  [default: 127.0.0.1]")
-@click.option("--port", type=click.IntRange(0, 65535), help="With --http: the port.  [default: 8765]")
+@click.option("--port", type=_PORT, help="With --http: the port.  [default: 8765]")
 @click.option("--public-url", help="With --http: the URL at which hosts reach this server.")
 @click.option("--multi-user", is_flag=True, help="With --http: each person signs in to Honcho.")
 @click.option("--no-auth", is_flag=True, help="With --http on loopback: demand no token.")
-@click.option(
-    "--metrics-port",
-    type=click.IntRange(0, 65535),
-    help="With --http: serve Prometheus metrics on this port.",
-)
+@click.option("--metrics-port", type=_PORT, help="With --http: serve Prometheus metrics on this port.")
 def serve(
-    toolsets: tuple[str, ...],
-    read_only: bool,
-    capture: str | None,
-    database_url: str | None,
-    http: bool,
-    **web: Any,
+    toolsets: tuple[str, ...], read_only: bool, capture: str | None, http: bool, **options: Any
 ) -> None:
     """Serve memory to an MCP host, over stdio or HTTP."""
     logging.basicConfig(level=logging.WARNING, handlers=[LibraryLogs()])
@@ -79,11 +71,12 @@ def serve(
             raise click.UsageError("The skills toolset writes this machine's files, so it is for stdio only.")
         from honcho_mcp.cli.http import serve_http
 
-        web["host"] = web["host"] or "127.0.0.1"
-        web["port"] = 8765 if web["port"] is None else web["port"]
-        serve_http(offer, database_url=database_url, **web)
+        options["host"] = options["host"] or "127.0.0.1"
+        options["port"] = 8765 if options["port"] is None else options["port"]
+        serve_http(offer, **options)
         return
-    if given := [name for name, value in web.items() if value is not None and value is not False]:
+    database_url = options.pop("database_url")
+    if given := [name for name, value in options.items() if value is not None and value is not False]:
         raise click.UsageError(f"--{given[0].replace('_', '-')} needs --http.")
     if sys.stdin.isatty() or sys.stderr.isatty():
         click.echo(_GREETING, err=True)

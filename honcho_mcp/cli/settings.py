@@ -1,6 +1,7 @@
-"""`honcho-mcp setup`, `config` and `trust`."""
+"""`honcho-mcp setup`, `config`, `trust` and `assign`."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -9,9 +10,11 @@ from honcho_mcp.cli.common import connected, json_option, printable, project_opt
 from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
-from honcho_mcp.memory import configuring
+from honcho_mcp.memory import assigning, configuring
 from honcho_mcp.memory.setup import SetupChoices, set_up
+from honcho_mcp.results import lines
 from honcho_mcp.results import settings as settings_results
+from honcho_mcp.scope import groups
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import adopt
 
@@ -71,9 +74,8 @@ def trust(directory: Path, revoke: bool, as_json: bool) -> None:
     """
     found = policy.find_policy(directory if directory.is_dir() else directory.parent)
     if found is None:
-        raise UserError(
-            f"There is no .honcho-memory.json, or other policy file, in or above {directory.resolve()}."
-        )
+        place = directory.resolve()
+        raise UserError(f"There is no .honcho-memory.json, or other policy file, in or above {place}.")
     (policy.distrust if revoke else policy.trust)(found)
     run(lambda caller: adopt.release_trusted(caller.runtime, caller.owner), send=False)
     values = {name: options.as_json(value) for name, value in found.values.items()}
@@ -82,3 +84,33 @@ def trust(directory: Path, revoke: bool, as_json: bool) -> None:
     rows += [f"  {name} is ignored: a policy may not set it" for name in found.ignored]
     data = {"path": str(found.path), "trusted": not revoke, "settings": values, "ignored": found.ignored}
     report(data, "\n".join(rows), as_json)
+
+
+@click.command()
+@click.argument("sessions", metavar="[SESSION]...", nargs=-1)
+@click.option("--group", help="The group's exact name. Add ` (id: …)` if two have that name.")
+@project_option
+@json_option
+def assign(sessions: tuple[str, ...], group: str | None, project: str | None, as_json: bool) -> None:
+    """Give each SESSION to a group, or else to a project. Without any, list those whose group is unclear.
+
+    A group then reads all that the session holds, so look at it first: `honcho-mcp ui` shows it.
+    """
+    if bool(sessions) != bool(group or (project and sessions)):
+        raise click.UsageError("Give sessions together with --group or --project.")
+    scope = connected(project)
+    if not sessions:
+        found = assigning.unclear(scope)
+        rows = [
+            f"{each.session}  {lines.counted(each.messages, 'message')}  {lines.flat(each.opening)}"
+            for each in found
+        ]
+        advice = "No group reads these until you run `honcho-mcp assign SESSION --group NAME`."
+        text = "\n".join([*rows, advice]) if found else "No session's group is unclear."
+        report(list(map(asdict, found)), text, as_json)
+        return
+    meant = assigning.group_meant(scope, group) if group else None
+    assigning.assign(scope, list(sessions), group=meant, project=project)
+    holder = f"the group {groups.written(meant)}" if meant else f"the project {project}"
+    said = f"Gave {lines.counted(len(sessions), 'session')} to {holder}."
+    report({"result": said}, said, as_json)

@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 import click
 
-from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run
+from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run, warn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.history.finding import files_of
 from honcho_mcp.hosts.history.reading import History
@@ -68,7 +68,7 @@ def import_history(
 
     for damage in outcome.damage:
         place = ", ".join(filter(None, (damage.file, damage.position)))
-        click.echo(printable(f"Skipped {place}: {explain(damage.problem, 'terminal')}"), err=True)
+        warn(f"Skipped {place}: {explain(damage.problem, 'terminal')}")
     said = describe_import(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
     report(_as_data(outcome, yes, waiting), "\n".join(said), as_json)
     if outcome.damaged and not (outcome.added or outcome.known or outcome.forgotten or outcome.turned_off):
@@ -105,12 +105,12 @@ def export(form: str, output: Path | None, project: str | None) -> None:
             sys.stdout.buffer.flush()
     for workspace, count in selection.left_out.items():
         whose = "They belong to another sign-in or user: export them with that credential and name."
-        click.echo(printable(f"Not included: {count:,} of workspace {workspace}. {whose}"), err=True)
+        warn(f"Not included: {count:,} of workspace {workspace}. {whose}")
     if loss:
         missing = "an unknown number" if lost is None else f"{lost:,}"
         said = f"The journal is damaged. Messages, facts and pins that could not be read: {missing}."
         said += f" All others are in {output}." if output else " All others were exported."
-        click.echo(printable(f"{said} {REPAIR}"), err=True)
+        warn(f"{said} {REPAIR}")
         if lost != 0:
             raise SystemExit(1)
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from honcho_mcp.journal.auth import grants
-from honcho_mcp.web.oauth import consent, provider
+from honcho_mcp.web.oauth import consent, endpoints
 from tests.support.http_site import PUBLIC
 from tests.support.oauth_host import CALLBACK, OAuthHost, call, query_of, rpc, submit, text_of
 
@@ -79,7 +79,7 @@ def test_a_repeated_refresh_stays_signed_in(on_both):
 
 
 def test_a_refresh_token_replayed_after_the_grace_ends_the_grant(on_both, monkeypatch):
-    monkeypatch.setattr(provider, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(endpoints, "GRACE_SECONDS", 0)
     host = on_both.host()
     first = host.connect(on_both.passcode)
     second = host.refresh(first["refresh_token"]).json()
@@ -115,10 +115,10 @@ def test_revocation_is_seen_by_the_very_next_request_under_load(on_both):
 
 def test_what_has_expired_is_refused_and_swept(on_both, monkeypatch):
     host = on_both.host()
-    monkeypatch.setattr(provider, "ACCESS_SECONDS", 0)
+    monkeypatch.setattr(endpoints, "ACCESS_SECONDS", 0)
     lasting = host.connect(on_both.passcode)
     assert not works(on_both, lasting)
-    monkeypatch.setattr(provider, "REFRESH_SECONDS", 0)
+    monkeypatch.setattr(endpoints, "REFRESH_SECONDS", 0)
     assert host.refresh(host.connect(on_both.passcode)["refresh_token"]).status_code == 400
     monkeypatch.setattr(consent, "CODE_SECONDS", 0)
     assert host.exchange(host.code(on_both.passcode)).status_code == 400
