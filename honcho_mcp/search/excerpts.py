@@ -42,11 +42,8 @@ def excerpt(text: str, query: str, width: int) -> str:
 
 
 def _hits(text: str, wanted: set[str]) -> list[_Hit]:
-    held = {
-        piece: found
-        for piece in set(_PIECE.findall(text))
-        if (found := wanted.intersection(terms.of_text(piece).split()))
-    }
+    pieces = set(_PIECE.findall(text))
+    held = {piece: found for piece in pieces if (found := wanted.intersection(terms.of_text(piece).split()))}
     hits: list[_Hit] = []
     seen: Counter[str] = Counter()
     for piece in _PIECE.finditer(text) if held else ():

@@ -88,6 +88,10 @@ class _Block(NamedTuple):
     closing: re.Match[str]
 
     @property
+    def span(self) -> Span:
+        return self.opening.start(), self.closing.end()
+
+    @property
     def inside(self) -> Span:
         return self.opening.end(), self.closing.start()
 
@@ -148,11 +152,8 @@ def _tagged_cuts(text: str) -> list[_Cut]:
     code = _Code(text)
     blocks, unclosed_private = _pair(_tags(text, code))
     cuts = [*_recalled_cuts(text, blocks), *_scaffolding_cuts(text, blocks, code)]
-    cuts += (
-        _Cut(Removal.PRIVATE_BLOCK, (opening.start(), closing.end()))
-        for name, opening, closing in blocks
-        if name == _PRIVATE and not _is_private_element(code, opening, closing)
-    )
+    private = [block for block in blocks if block.name == _PRIVATE and not _is_private_element(code, block)]
+    cuts += (_Cut(Removal.PRIVATE_BLOCK, block.span) for block in private)
     spans = merge([cut.span for cut in cuts])
     for tag in unclosed_private:
         if not (holding(spans, tag.start()) or code.around(*tag.span())):
@@ -178,11 +179,8 @@ def _pair(tags: list[tuple[str, re.Match[str]]]) -> tuple[list[_Block], list[re.
 
 def _tags(text: str, code: _Code) -> list[tuple[str, re.Match[str]]]:
     """Our tags by name, less those that are quoted and those that only look like `<private>`."""
-    tags = [
-        (name, tag)
-        for tag in re.finditer(_TAG, text)
-        if (name := tag[2].lower()) in _TAG_NAMES and not code.is_just(*tag.span())
-    ]
+    named = [(tag[2].lower(), tag) for tag in re.finditer(_TAG, text)]
+    tags = [(name, tag) for name, tag in named if name in _TAG_NAMES and not code.is_just(*tag.span())]
     private = [tag for name, tag in tags if name == _PRIVATE]
     in_code = {tag for tag in private if not tag[1] and _is_code(tag)}
     # A closing tag to spare shows that one of those was meant for us.
@@ -200,12 +198,7 @@ def _recalled_cuts(text: str, blocks: list[_Block]) -> Iterator[_Cut]:
 
 
 def _scaffolding_cuts(text: str, blocks: list[_Block], code: _Code) -> Iterator[_Cut]:
-    blocks = [
-        block
-        for block in blocks
-        if block.name not in (_PRIVATE, fence.TAG)
-        and not code.around(block.opening.start(), block.closing.end())
-    ]
+    blocks = [it for it in blocks if it.name not in (_PRIVATE, fence.TAG) and not code.around(*it.span)]
     # A host that wraps the person's words begins or ends the message with a tag.
     starts_with_tag, last = text.lstrip().startswith("<"), len(text.rstrip())
     wrappers = [
@@ -219,7 +212,7 @@ def _scaffolding_cuts(text: str, blocks: list[_Block], code: _Code) -> Iterator[
     ahead_of_query = words[-1][0] if words and starts_with_tag else 0
     lead = _next_word(text, 0)
     for block in blocks:
-        start, end = block.opening.start(), block.closing.end()
+        start, end = block.span
         kept = None
         if start in wrapped:
             kept = block.inside
@@ -270,13 +263,12 @@ def _is_code(tag: re.Match[str]) -> bool:
     )
 
 
-def _is_private_element(code: _Code, opening: re.Match[str], closing: re.Match[str]) -> bool:
+def _is_private_element(code: _Code, block: _Block) -> bool:
     """Whether a `<private>` block is an element of XML or JSX. In doubt it is not, and so it is hidden."""
-    text, start, end = opening.string, opening.start(), closing.end()
+    text, (start, end), inside = block.opening.string, block.span, block.inside
     before, after = _beside(start, end, text)
-    inside = (opening.end(), closing.start())
     in_jsx = re.search(_JSX_STARTS, before) and re.compile(r"\s*+[<{]").match(text, *inside)
-    if opening[2] == "Private" and (in_jsx or re.compile(_ONLY_JSX).fullmatch(text, *inside)):
+    if block.opening[2] == "Private" and (in_jsx or re.compile(_ONLY_JSX).fullmatch(text, *inside)):
         return True
     is_flag = re.compile(_FLAG).fullmatch(text, *inside) is not None
     if not (sample := code.around(start, end)):
@@ -284,9 +276,8 @@ def _is_private_element(code: _Code, opening: re.Match[str], closing: re.Match[s
     if is_flag or code.is_just(start, end):
         return True
     # `<note><private>…</private></note>` and `KEY=<private>…</private>` hide a value in what was pasted.
-    hides_value = not re.search(r"(?:\n|>)[ \t]*\Z", before) or (
-        re.search(r"<[^/<>]+>\Z", before) and after.startswith("</")
-    )
+    is_only_child = re.search(r"<[^/<>]+>\Z", before) and after.startswith("</")
+    hides_value = is_only_child or not re.search(r"(?:\n|>)[ \t]*\Z", before)
     return sample in code.markup and not hides_value
 
 

@@ -13,8 +13,7 @@ from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text.blocks import remove_blocks
 from honcho_mcp.text.ids import digest_of
 from honcho_mcp.text.secrets.redaction import is_issued, redact
-from honcho_mcp.text.secrets.secret_names import Secrecy, secrecy
-from honcho_mcp.text.secrets.secret_values import REDACTED, is_secret
+from honcho_mcp.text.secrets.secret_values import REDACTED, Secrecy, is_secret, secrecy
 
 MAX_METADATA_DEPTH = 32
 # Removing a block can join its neighbours into another. Only text built for the purpose does so this often.

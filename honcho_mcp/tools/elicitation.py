@@ -34,10 +34,9 @@ async def ask_approval(
         question = f"{summary}\n\nApprove only if you asked for this."
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             # The host calls again with the answer, and the call arrives at the same change.
-            request = types.ElicitRequestFormParams(message=question, requested_schema=_ANSWER)
-            return types.InputRequiredResult(
-                input_requests={change.id: types.ElicitRequest(params=request)}, request_state=change.id
-            )
+            form = types.ElicitRequestFormParams(message=question, requested_schema=_ANSWER)
+            requests: types.InputRequests = {change.id: types.ElicitRequest(params=form)}
+            return types.InputRequiredResult(input_requests=requests, request_state=change.id)
         with suppress(MCPError, ValidationError):
             answer = await context.session.elicit_form(question, _ANSWER, context.request_id)
 

@@ -8,6 +8,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools.arguments import Name, PlaceArguments, Speaker, Text
 from honcho_mcp.tools.tool import Call, tool
 
+_REMEMBER_ALIASES = ("honcho_create_conclusion", "honcho_add_conclusion")
 _DO_NOT_RECORD = "Do not record this turn: that would store it again."
 
 
@@ -17,12 +18,7 @@ class RememberArguments(PlaceArguments):
     speaker: Speaker = None
 
 
-@tool(
-    "honcho_remember",
-    "Remember a fact",
-    "changes",
-    aliases=("honcho_create_conclusion", "honcho_add_conclusion"),
-)
+@tool("honcho_remember", "Remember a fact", "changes", aliases=_REMEMBER_ALIASES)
 async def remember(call: Call, arguments: RememberArguments) -> str:
     """Saves one lasting fact about a person, when asked to remember it or when it changes. Still record the
     turn. Lists similar facts that it may outdate.

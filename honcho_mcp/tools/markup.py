@@ -47,11 +47,9 @@ def swallowed(name: str, value: object, missing: Collection[str]) -> list[str]:
         text = _CODE.sub(lambda code: "code" if code["unclosed"] is None else code[0], text)
         text = _MENTION.sub("tag", text)
         openings = [
-            opening
-            for opening in _OPENING.finditer(text)
-            if opening["named"] or opening["keyed"] or _name(opening) in missing
-        ][-_MOST_LOOKS:]
-        found += [_name(opening) for opening in openings if _is_swallowed(opening, name, missing)]
+            it for it in _OPENING.finditer(text) if it["named"] or it["keyed"] or _name(it) in missing
+        ]
+        found += [_name(it) for it in openings[-_MOST_LOOKS:] if _is_swallowed(it, name, missing)]
     return list(dict.fromkeys(found))
 
 

@@ -113,9 +113,7 @@ class Workspace:
         except exceptions.HonchoError as error:
             raise _failure(error) from None
 
-    async def _page(
-        self, listing: Endpoint[ReplyPage[T]], *ids: str, filters: Json | None = None, **query: Any
-    ) -> ReplyPage[T]:
+    async def _page(self, listing: Endpoint[T], *ids: str, filters: Json | None = None, **query: Any) -> T:
         query.setdefault("size", PAGE_SIZE)
         return await self.send(listing, *ids, body={"filters": filters or None}, **query)
 

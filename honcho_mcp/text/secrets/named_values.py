@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from honcho_mcp.text.secrets import secret_values as values
-from honcho_mcp.text.secrets.secret_names import Secrecy, secrecy
 from honcho_mcp.text.secrets.secret_rules import Connective
-from honcho_mcp.text.secrets.secret_values import JUDGED_LENGTH, REDACTED, compiled, matches
+from honcho_mcp.text.secrets.secret_values import JUDGED_LENGTH, REDACTED, Secrecy, compiled, matches, secrecy
 from honcho_mcp.text.spans import Span
 
 _QUOTED = (

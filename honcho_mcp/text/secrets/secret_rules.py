@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from honcho_mcp.text.secrets.secret_names import KEY_WORDS, PASSWORD_WORDS
+from honcho_mcp.text.secrets.secret_values import KEY_WORDS, PASSWORD_WORDS
 
 
 class Connective(Enum):
