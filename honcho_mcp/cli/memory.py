@@ -15,12 +15,12 @@ from honcho_mcp.cli.common import (
     warn,
 )
 from honcho_mcp.memory import facts, pins, searching
-from honcho_mcp.memory.exporting.formats import essentials
+from honcho_mcp.memory.exporting import essentials
 from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
-from honcho_mcp.results.facts import pin_list, saved_fact
+from honcho_mcp.results.lookups import pin_list, saved_fact
 from honcho_mcp.scope.session_names import SessionHints
 
 

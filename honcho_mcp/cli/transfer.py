@@ -15,9 +15,9 @@ from honcho_mcp.hosts.history.finding import files_of
 from honcho_mcp.hosts.history.reading import History
 from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.integrity.damage import REPAIR
+from honcho_mcp.memory import exporting
 from honcho_mcp.memory.connect import connect, locate
-from honcho_mcp.memory.exporting import formats, salvaging
-from honcho_mcp.memory.exporting.selection import select
+from honcho_mcp.memory.exporting import select
 from honcho_mcp.memory.importing import importer
 from honcho_mcp.memory.importing.importer import Outcome
 from honcho_mcp.model import Removal
@@ -87,16 +87,16 @@ def export(form: str, output: Path | None, project: str | None) -> None:
     With --project, only those of that project's workspace.
     """
     caller = person(project)
-    with salvaging.readable(caller.runtime) as loss:
+    with exporting.readable_journal(caller.runtime) as loss:
         scope = _own_scope(caller)
         selection = select(scope, everywhere=project is None, any_store=bool(loss and loss.lacks_bindings))
         lost = loss.count(selection.account_ids) if loss else 0
         if output and lost != 0 and output.is_file():
             # The earlier export may have what is lost.
             output = output.with_name(f"{output.stem}.partial{output.suffix}")
-        pieces = formats.json_lines(scope, selection)
+        pieces = exporting.json_lines(scope, selection)
         if form == "markdown":
-            pieces = map(printable, markdown(scope, formats.in_reading_order(scope, selection)))
+            pieces = map(printable, markdown(scope, exporting.in_reading_order(scope, selection)))
         encoded = (piece.encode() for piece in pieces)
         if output:
             _save(output, encoded)

@@ -144,7 +144,8 @@ async def propose(caller: Caller, change: C, make: Callable[[Caller, C], Awaitab
 
 def defer(caller: Caller, change: Change, summary: str) -> None:
     """Keeps the change for `honcho-mcp approve` or our page."""
-    with caller.journal.write(caller.owner.name) as db:
+    owner = caller.owner
+    with caller.journal.write(owner.name) as db:
         others = [each.change for each in waiting(caller)]
         # An id is short enough to forge, and the person may have read the first change already.
         if any(other.id == change.id and other != change for other in others):
@@ -152,13 +153,9 @@ def defer(caller: Caller, change: Change, summary: str) -> None:
         if sum(other.id != change.id for other in others) >= _MOST_WAITING:
             raise Refusal(Reason.TOO_MANY_WAITING, most=_MOST_WAITING)
         removed = {kind.name: count for kind, count in change.removals.items()}
-        now = caller.runtime.clock()
-        row = ApprovalRow(
-            change.id, change.action, summary, change.arguments, removed, caller.owner.asker, now
-        )
-        approvals.save(
-            db, accounts.ensure_home(db, caller.owner.name).id, row, keep_since=now - _KEPT_SECONDS
-        )
+        home, now = accounts.ensure_home(db, owner.name), caller.runtime.clock()
+        row = ApprovalRow(change.id, change.action, summary, change.arguments, removed, owner.asker, now)
+        approvals.save(db, home.id, row, keep_since=now - _KEPT_SECONDS)
 
 
 def waiting(caller: Caller) -> list[Waiting]:

@@ -1,6 +1,7 @@
 """Lets the owner say whose a session is, where its id fits several groups or projects."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import overview, places, sessions
@@ -23,12 +24,8 @@ def unclear(scope: Scope) -> list[Unclear]:
     with scope.journal.read() as db:
         names = list(dict.fromkeys(session.name for session in groups.unclear_sessions(db, scope.identity)))
         sizes = overview.sizes(db, scope.visibility, names)
-        return [
-            Unclear(
-                name, sizes.get(name, 0), overview.opening(db, scope.visibility, name, _OPENING_CHARACTERS)
-            )
-            for name in names
-        ]
+        opening = partial(overview.opening, db, scope.visibility, length=_OPENING_CHARACTERS)
+        return [Unclear(name, sizes.get(name, 0), opening(name)) for name in names]
 
 
 def group_meant(scope: Scope, text: str) -> Group:
@@ -52,15 +49,13 @@ def group_meant(scope: Scope, text: str) -> Group:
 
 def assign(scope: Scope, names: list[str], *, group: Group | None = None, project: str | None = None) -> None:
     """Only for the person. A group's session goes to a group, and a project's to a project."""
-    identity = scope.identity
+    identity, kind = scope.identity, "group" if group else "project"
     key = project and projects.identify(project, scope.caller.settings(project), has_files=True).key
     with scope.journal.write(scope.owner) as db:
         for shown in names:
             place = placing.stored_place(db, identity, shown)
-            if place is None or place.kind != ("group" if group else "project"):
-                raise UserError(
-                    f"Nothing was changed: {shown} is no {'group' if group else 'project'}'s session."
-                )
+            if place is None or place.kind != kind:
+                raise UserError(f"Nothing was changed: {shown} is no {kind}'s session.")
             workspace, _, name = shown.rpartition("/")
             place = replace(place, group=group) if group else replace(place, project=project, project_key=key)
             places.save(db, identity.home.id, shown, workspace or identity.workspace, place)

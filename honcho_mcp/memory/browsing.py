@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from math import ceil
 from typing import Generic, TypeVar
 
@@ -63,18 +64,12 @@ def sessions(
     scope: Scope, number: int = 1, *, containing: str = "", size: int = PAGE_SIZE
 ) -> Page[SessionSummary]:
     """A page past the end gives the first."""
-    visible = scope.visibility
+    visible, skip = scope.visibility, (number - 1) * size
     with scope.journal.read() as db:
-        heads, total = overview.recent_sessions(
-            db, visible, size, skip=(number - 1) * size, containing=containing
-        )
+        heads, total = overview.recent_sessions(db, visible, size, skip=skip, containing=containing)
         sizes = overview.sizes(db, visible, [head.name for head in heads])
-        summaries = [
-            SessionSummary(
-                *head, sizes.get(head.name, 0), overview.opening(db, visible, head.name, _OPENING_CHARACTERS)
-            )
-            for head in heads
-        ]
+        opening = partial(overview.opening, db, visible, length=_OPENING_CHARACTERS)
+        summaries = [SessionSummary(*head, sizes.get(head.name, 0), opening(head.name)) for head in heads]
     if not summaries and number > 1:
         return sessions(scope, containing=containing, size=size)
     return Page(summaries, number, total)
@@ -122,9 +117,8 @@ def backlog(scope: Scope) -> tuple[list[Queued], list[Queued]]:
     ids = scope.identity.account_ids
     with scope.journal.read() as db:
         set_aside, waiting = outbox.set_aside(db, ids, PAGE_SIZE), overview.waiting_jobs(db, ids, PAGE_SIZE)
-        found = entries.by_row_ids(
-            db, scope.visibility, [job.entry_id for job in set_aside + waiting if job.entry_id]
-        )
+        entry_ids = [job.entry_id for job in set_aside + waiting if job.entry_id]
+        found = entries.by_row_ids(db, scope.visibility, entry_ids)
 
     def queued(jobs: list[Job]) -> list[Queued]:
         # A long message is several jobs.

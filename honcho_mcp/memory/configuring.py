@@ -1,25 +1,32 @@
-"""Reads and changes settings. A model may only fill in what is unset, or make things safer or cheaper."""
+"""Settings and first-run set-up. A model may only fill in what is unset, or make things safer or cheaper."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from honcho_mcp.config import options
-from honcho_mcp.config.errors import Reason, Refusal
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.memory import approvals
+from honcho_mcp.journal.database import Db
+from honcho_mcp.memory import approvals, assigning
 from honcho_mcp.memory.approvals import SaveSettings
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.scope import agents
+from honcho_mcp.scope import agents, groups
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE, Identity, IdentityQuery
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import identify, usual_identity
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit
+
+# These are also written to Honcho, for the next Bot.
+SHARED_KEYS = ("peerName", "workspace")
+_CHOICES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -68,15 +75,11 @@ def _needs_approval(scope: Scope, values: dict[str, Any]) -> bool:
     if any(options.needs_approval(key, value, settings) for key, value in values.items()):
         return True
     # A user or workspace that no setting names may be in use all the same.
-    if (user or workspace) and _is_out_of_reach(scope, identity):
+    if (user or workspace) and (scope.place.group or _is_out_of_reach(scope, identity)):
         return True
     if user and identity.user not in (None, ids.exact_id(user)):
         return True
-    if scope.place.group and (user or workspace):
-        return True
-    return (
-        bool(workspace) and ids.exact_id(str(workspace)) != identity.workspace and _is_in_use(scope, identity)
-    )
+    return bool(workspace and ids.exact_id(workspace) != identity.workspace and _is_in_use(scope, identity))
 
 
 def _is_out_of_reach(scope: Scope, identity: Identity) -> bool:
@@ -92,10 +95,9 @@ def _is_in_use(scope: Scope, identity: Identity) -> bool:
         return True
     if identity.mode == "honcho" and identity.user is None:
         return False
+    everything = Within(Visibility.whole([identity.account.id]), ["message", "fact", "pin"])
     with scope.journal.read() as db:
-        return bool(
-            entries.newest(db, Within(Visibility.whole([identity.account.id]), ["message", "fact", "pin"]), 1)
-        )
+        return bool(entries.newest(db, everything, 1))
 
 
 async def apply_settings(caller: Caller, change: SaveSettings) -> SavedSettings:
@@ -110,34 +112,102 @@ async def apply_settings(caller: Caller, change: SaveSettings) -> SavedSettings:
         else:
             values[key] = in_force[key]
     applied, is_shared = {key for key, (_, outranked_by) in values.items() if not outranked_by}, None
-    if change.share and await in_thread(_share, caller, applied):
-        is_shared = await flush(
-            caller.runtime, settings.recall_seconds, owner=caller.owner.name, lane=queueing.SETUP_LANE
-        )
+    runtime, owner = caller.runtime, caller.owner.name
+    to_share = change.share and not applied.isdisjoint(SHARED_KEYS)
+    if to_share and await runtime.write(owner, lambda db: _share(db, caller, applied)):
+        is_shared = await flush(runtime, settings.recall_seconds, owner=owner, lane=queueing.SETUP_LANE)
     caller.runtime.wake()
     return SavedSettings(values, is_shared)
 
 
-def _share(caller: Caller, keys: set[str]) -> bool:
+def _share(db: Db, caller: Caller, keys: set[str]) -> bool:
     """Only the person's own choice replaces what another Bot has written."""
-    if not keys & {"peerName", "workspace"}:
+    identity = usual_identity(caller)
+    if not identity.account.is_for_honcho:
         return False
-    with caller.journal.write(caller.owner.name) as db:
-        identity = usual_identity(caller)
-        if not identity.account.is_for_honcho:
-            return False
+    annotate = partial(queueing.annotate, db, identity.account.id)
+    if identity.user:
+        annotate("user_peer", identity.user, overwrite=caller.in_person and "peerName" in keys)
+    if "workspace" in keys:
+        default = None if identity.workspace == DEFAULT_WORKSPACE else identity.workspace
+        annotate("default_workspace", default, overwrite=caller.in_person, workspace=DEFAULT_WORKSPACE)
+    return True
 
-        def annotate(**payload: object) -> None:
-            queueing.add_job(db, identity.account.id, queueing.SETUP_LANE, "annotate", None, **payload)
 
-        if identity.user:
-            annotate(key="user_peer", value=identity.user, overwrite=caller.in_person and "peerName" in keys)
-        if "workspace" in keys:
-            default = None if identity.workspace == DEFAULT_WORKSPACE else identity.workspace
-            annotate(
-                key="default_workspace",
-                value=default,
-                overwrite=caller.in_person,
-                workspace=DEFAULT_WORKSPACE,
-            )
-        return True
+@dataclass(frozen=True)
+class SetupChoices:
+    user_peer: str | None = None
+    workspace: str | None = None
+    timezone: str | None = None
+    # The new name of the agent that the call names.
+    display_name: str | None = None
+    open_group: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    scope: Scope
+    # The names to choose from, where Honcho could be asked and this caller may see them.
+    peers: list[str] = field(default_factory=list)
+    workspaces: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SetupDone:
+    agent: str
+    display_name: str | None
+    saved: SavedSettings | None
+
+
+async def set_up(caller: Caller, where: SessionHints, chosen: SetupChoices) -> Survey | SetupDone:
+    scope = await connect(caller, where, touches_memory=False)
+    if chosen == SetupChoices():
+        return await _survey(scope)
+    scope.require_private("Settings")
+    for name, text in vars(chosen).items():
+        if text and (await in_thread(admit, name, text, scope.settings)).redactions:
+            raise Refusal(Reason.SECRET_AS_VALUE, name=name)
+    if chosen.display_name and not where.agent:
+        raise Refusal(Reason.RENAME_WITHOUT_AGENT)
+
+    texts = {
+        "peerName": chosen.user_peer and ids.exact_id(chosen.user_peer),
+        "workspace": chosen.workspace and ids.exact_id(chosen.workspace),
+        "timezone": chosen.timezone,
+    }
+    values = dict(options.parse_value(key, text) for key, text in texts.items() if text)
+    if chosen.open_group:
+        opened = (await in_thread(caller.owner.settings)).open_groups
+        group = await in_thread(assigning.group_meant, scope, chosen.open_group)
+        values["openGroups"] = list(dict.fromkeys([*opened, groups.written(group)]))
+    if chosen.display_name:
+        await _rename(scope, chosen.display_name)
+    saved = await change(scope, values, share=True) if values else None
+    return SetupDone(scope.agent, chosen.display_name, saved)
+
+
+async def _rename(scope: Scope, name: str) -> None:
+    identity, peer, runtime = scope.identity, scope.agent, scope.caller.runtime
+    agents.refuse_collision(identity.user_peer, peer)
+    agents.refuse_collision(identity.user_peer, ids.name_id(name))
+
+    def write(db: Db) -> None:
+        if (other := agents.renamed(db, identity).get(ids.name_id(name), peer)) != peer:
+            raise UserError(f"That name already stands for the agent `{other}`. Choose another.")
+        agents.rename(db, identity, peer, name)
+        if identity.account.is_for_honcho:
+            queueing.annotate(db, identity.account.id, "display_name", name, overwrite=True, peer=peer)
+
+    await scope.write(write)
+    if scope.honcho:
+        await flush(runtime, scope.settings.recall_seconds, owner=scope.owner, lane=queueing.SETUP_LANE)
+
+
+async def _survey(scope: Scope) -> Survey:
+    identity, settings = scope.identity, scope.settings
+    is_reachable = identity.mode == "honcho" and not (scope.failure or identity.erasing)
+    if not (identity.link and is_reachable and settings.enabled) or scope.is_confined:
+        return Survey(scope)
+    honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, settings)
+    listings = await scope.ask(honcho.peers(), honcho.workspaces())
+    return Survey(scope, *([item.id for item in result_or(each, [])][:_CHOICES_SHOWN] for each in listings))

@@ -107,11 +107,8 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
         with scope.journal.read() as db:
             is_new |= bool(conversation and scope.shown not in places.of_conversation(db, home, conversation))
             if scope.is_guarded:
-                calls = guard.to_note(
-                    places.recent_calls(db, home),
-                    _as_guarded(scope, where),
-                    passes_session=bool(where.session),
-                )
+                recent, call = places.recent_calls(db, home), _as_guarded(scope, where)
+                calls = guard.to_note(recent, call, passes_session=bool(where.session))
     if not (is_new or calls):
         return True
     with scope.journal.write(scope.owner) as db:

@@ -133,11 +133,9 @@ def save(recalled: Recalled, text: str) -> None:
 
 def last_recall(caller: Caller) -> cache.Cached | None:
     """The exact text last given to a model, unless no credential in use yields the store that it is from."""
-    owner = caller.owner
-    home = usual_identity(caller).home
-    in_use = {link.fingerprint for link in map(owner.link, owner.every_settings()) if link}
+    home, in_use = usual_identity(caller).home, caller.owner.fingerprints()
     with caller.journal.read() as db:
-        known = Bindings.of_owner(db, owner.name).known
+        known = Bindings.of_owner(db, caller.owner.name).known
         sources = {"", *in_use, *(each.store for key, each in known.items() if key[0] in in_use)}
         found = [each for source in sources if (each := cache.get(db, home.id, "last recall", source))]
     return max(found, key=lambda each: each.updated_at, default=None)

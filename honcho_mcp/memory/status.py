@@ -5,13 +5,12 @@ from urllib.parse import quote
 
 from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.journal import accounts, entries, outbox
-from honcho_mcp.journal.outbox import Tally
 from honcho_mcp.memory import approvals, uploading
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, in_thread
+from honcho_mcp.scope.runtime import attempt, first_failure, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
 from honcho_mcp.upstream.links import is_cloud
@@ -69,18 +68,13 @@ class StatusReport:
 
 async def status(caller: Caller, where: SessionHints | None = None) -> StatusReport:
     scope = await connect(caller, where or SessionHints(), touches_memory=False)
-    queue = None
-    if scope.honcho:
-        queue = await attempt(scope.honcho.queue(), scope.deadline)
-    failure = queue if isinstance(queue, HonchoFailure) else scope.failure
+    queue = await attempt(scope.honcho.queue(), scope.deadline) if scope.honcho else None
+    failure = first_failure(queue, scope.failure)
     state = await in_thread(from_journal, scope)
-    if queue and not isinstance(queue, HonchoFailure):
-        state.honcho_queue = queue.pending_work_units + queue.in_progress_work_units
+    if work := result_or(queue, None):
+        state.honcho_queue = work.pending_work_units + work.in_progress_work_units
     if scope.identity.mode == "honcho" and scope.settings.enabled:
-        if failure:
-            state.connection = failure.kind
-        else:
-            state.connection = "ok" if scope.identity.link else "not_signed_in"
+        state.connection = failure.kind if failure else "ok" if scope.identity.link else "not_signed_in"
     state.damaged = await in_thread(caller.journal.is_damaged)
     return StatusReport(state, scope, failure, await scope.read(scope.unclear_sessions))
 
@@ -102,22 +96,22 @@ def from_journal(scope: Scope) -> Status:
         held = Visibility.whole([key for key, account in owned.items() if account.kind == "held"])
         state.held = entries.count(db, Within(held))
         for tally in outbox.tallies(db, list(owned)):
+            # A long message is several jobs.
+            size = tally.entries if tally.action == "message" else tally.jobs
+            account = owned[tally.account_id]
             if tally.state == "set_aside":
-                state.set_aside += _size(tally)
-            elif (
-                tally.account_id in identity.account_ids and owned[tally.account_id] not in identity.unclaimed
-            ):
-                state.backlog += _size(tally)
+                state.set_aside += size
+            elif account.id in identity.account_ids and account not in identity.unclaimed:
+                state.backlog += size
                 age = max(int(scope.caller.runtime.clock() - tally.oldest), 0)
                 state.oldest_waiting_seconds = max(age, state.oldest_waiting_seconds or 0)
-            elif owned[tally.account_id].kind == "pending":
-                state.unclaimed += _size(tally)
+            elif account.kind == "pending":
+                state.unclaimed += size
             else:
-                state.backlog_elsewhere += _size(tally)
+                state.backlog_elsewhere += size
         jobs = [] if scope.is_confined else outbox.set_aside(db, identity.account_ids, _SET_ASIDE_SHOWN)
-        found = entries.by_row_ids(
-            db, Visibility.whole(identity.account_ids), [job.entry_id for job in jobs if job.entry_id]
-        )
+        rejected = [job.entry_id for job in jobs if job.entry_id]
+        found = entries.by_row_ids(db, Visibility.whole(identity.account_ids), rejected)
         for job in jobs:
             name = found[job.entry_id].public_id if job.entry_id else job.action
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})
@@ -127,8 +121,3 @@ def from_journal(scope: Scope) -> Status:
     state.local_only = uploading.local_backlog(scope.caller)
     state.approvals = len(approvals.waiting(scope.caller))
     return state
-
-
-def _size(tally: Tally) -> int:
-    """A long message is several jobs."""
-    return tally.entries if tally.action == "message" else tally.jobs

@@ -12,7 +12,6 @@ from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
-from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
 from honcho_mcp.sync.adopt import move, usual_identity
@@ -27,10 +26,6 @@ def _local(identity: Identity) -> list[Account]:
     return [account for account in identity.readable if account.kind == "local" and identity.mode == "honcho"]
 
 
-def _owned_ids(db: Db, caller: Caller) -> list[int]:
-    return [account.id for account in accounts.of_owner(db, caller.owner.name)]
-
-
 def local_backlog(caller: Caller) -> int:
     """How many messages and facts from local mode Honcho has not been given."""
     local = _local(usual_identity(caller))
@@ -43,9 +38,8 @@ def upload_change(caller: Caller) -> UploadLocal | None:
     identity, count = usual_identity(caller), local_backlog(caller)
     if not (count and identity.link):
         return None
-    return UploadLocal(
-        _destination(identity), count, f"workspace {identity.workspace} at {identity.link.url}"
-    )
+    place = f"workspace {identity.workspace} at {identity.link.url}"
+    return UploadLocal(_destination(identity), count, place)
 
 
 def _destination(identity: Identity) -> str:
@@ -56,12 +50,7 @@ async def _once_signed_in(caller: Caller, queue: Callable[[Db, Identity], int]) 
     scope = await connect(caller, SessionHints(), touches_memory=False)
     if scope.identity.link is None or (scope.failure and scope.failure.is_refusal):
         raise UserError("Not signed in to Honcho, so nothing was uploaded. Run `honcho-mcp login` first.")
-
-    def write() -> int:
-        with caller.journal.write(caller.owner.name) as db:
-            return queue(db, usual_identity(caller))
-
-    count = await in_thread(write)
+    count = await scope.write(lambda db: queue(db, usual_identity(caller)))
     caller.runtime.wake()
     return count
 
@@ -103,18 +92,16 @@ async def claim_unclaimed(caller: Caller) -> int:
 
 def _has_a_key(db: Db, caller: Caller, waiting: Account) -> bool:
     """Its turns are for a folder's own workspace or key, and go there once Honcho answers."""
-    owner = caller.owner
-    in_use = {link.fingerprint for link in map(owner.link, owner.every_settings()) if link}
-    yielded = Bindings.of_owner(db, owner.name).of(waiting.claim, waiting.workspace)
-    return waiting.claim in in_use and not (yielded and yielded.refused)
+    yielded = Bindings.of_owner(db, caller.owner.name).of(waiting.claim, waiting.workspace)
+    return waiting.claim in caller.owner.fingerprints() and not (yielded and yielded.refused)
 
 
 def retry_set_aside(caller: Caller) -> int:
     with caller.journal.write(caller.owner.name) as db:
-        return outbox.retry_set_aside(db, _owned_ids(db, caller))
+        return outbox.retry_set_aside(db, accounts.ids_of(db, caller.owner.name))
 
 
 def resume(caller: Caller) -> None:
     """Ends the pauses that failures began, as after a new sign-in."""
     with caller.journal.write(caller.owner.name, durable=False) as db:
-        lanes.end_rests(db, _owned_ids(db, caller))
+        lanes.end_rests(db, accounts.ids_of(db, caller.owner.name))

@@ -3,7 +3,7 @@
 import json
 
 from honcho_mcp.memory.api.calls import Written
-from honcho_mcp.memory.api.sessions import AddedMessages
+from honcho_mcp.memory.api.writes import AddedMessages
 from honcho_mcp.memory.forget.forgetting import Forgotten
 from honcho_mcp.results import forgetting, lines
 from honcho_mcp.upstream.errors import HonchoFailure

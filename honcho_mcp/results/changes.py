@@ -7,7 +7,7 @@ from honcho_mcp.memory import approvals, pins, uploading
 from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.changes import Applied
-from honcho_mcp.memory.configuring import SavedSettings
+from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
 from honcho_mcp.memory.sign_in.pending import SignedIn
 from honcho_mcp.results import lines, settings, turns
 from honcho_mcp.results.api import as_json, as_text
@@ -23,10 +23,8 @@ def _summary(change: Change) -> str:
     match change:
         case approvals.AddPin():
             # The caution comes first, since the pin's own text runs to the end.
-            return lines.sentences(
-                _caution(change),
-                f"Pin for every conversation in workspace {change.workspace}: {lines.flat(change.text)}",
-            )
+            pin = f"Pin for every conversation in workspace {change.workspace}: {lines.flat(change.text)}"
+            return lines.sentences(_caution(change), pin)
         case approvals.RemovePins(texts=texts):
             return f"Remove {lines.counted(len(texts), 'pin')}: {' | '.join(map(lines.flat, texts))}"
         case approvals.SaveSettings(values=values):
@@ -35,9 +33,7 @@ def _summary(change: Change) -> str:
                 for key, value in values.items()
             )
             meanings = "; ".join(f"{key}: {options.BY_KEY[key].help}" for key in values)
-            is_shared = (
-                change.share and change.uses_honcho and not {"peerName", "workspace"}.isdisjoint(values)
-            )
+            is_shared = change.share and change.uses_honcho and any(key in values for key in SHARED_KEYS)
             return lines.sentences(
                 f"Change memory's settings: {steps}. ({meanings}.)",
                 "The user and workspace are also saved in Honcho, for your other hosts." * is_shared,
@@ -94,9 +90,8 @@ def describe(applied: Applied | None) -> str:
         case pins.Unpinned(count=None):
             return "There are no pins."
         case pins.Unpinned(count=int(count)):
-            return lines.sentences(
-                f"Removed {lines.counted(count, 'pin')}.", lines.traces(applied.is_scrubbed)
-            )
+            removed = f"Removed {lines.counted(count, 'pin')}."
+            return lines.sentences(removed, lines.traces(applied.is_scrubbed))
         case SavedSettings():
             return settings.saved(applied)
         case SignedIn():

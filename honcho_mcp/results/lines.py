@@ -60,9 +60,7 @@ def sentences(*parts: str) -> str:
 
 
 def traces(is_scrubbed: bool) -> str:
-    return (
-        "" if is_scrubbed else "Its last traces leave the journal's files shortly, or else at the next start."
-    )
+    return "Its last traces leave the journal's files shortly, or else at the next start." * (not is_scrubbed)
 
 
 def header(scope: "Scope") -> list[str]:

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
-from honcho_mcp.memory.configuring import SavedSettings
-from honcho_mcp.memory.setup import SetupDone, Survey
+from honcho_mcp.memory.configuring import SavedSettings, SetupDone, Survey
 from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader
 
@@ -52,11 +51,8 @@ def saved(result: SavedSettings) -> str:
         for key, (value, outranked_by) in result.values.items()
     ]
     if result.is_shared is not None:
-        said.append(
-            "It is saved in Honcho too, for other hosts."
-            if result.is_shared
-            else "It is queued for Honcho too."
-        )
+        state = "saved in Honcho too, for other hosts" if result.is_shared else "queued for Honcho too"
+        said.append(f"It is {state}.")
     return lines.sentences(*said, reach(result.unapproved))
 
 
@@ -72,10 +68,8 @@ def setup(result: Survey | SetupDone, reader: Reader) -> str:
 
 def _survey(survey: Survey, reader: Reader) -> list[str]:
     scope, identity = survey.scope, survey.scope.identity
-    rows = [
-        lines.header(scope)[1],
-        f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}",
-    ]
+    names = f"user: {identity.user or 'not named'}, agent: {scope.agent}, timezone: {scope.zone}"
+    rows = [lines.header(scope)[1], names]
     if scope.objection:
         return [rows[0], *lines.as_notes([lines.OBJECTIONS[scope.objection]])]
     if identity.mode == "local":
@@ -94,5 +88,5 @@ def _survey(survey: Survey, reader: Reader) -> list[str]:
         named["Other Honcho tools here"] = scope.settings.shared_peer_name
         rows += [f"{source}: the user is {lines.flat(name)}" for source, name in named.items() if name]
     choices = {"Peers in this workspace": survey.peers, "Workspaces": survey.workspaces}
-    rows += [f"{label}: {', '.join(names)}" for label, names in choices.items() if names]
+    rows += [f"{label}: {', '.join(ids)}" for label, ids in choices.items() if ids]
     return rows + (notes[:1] if scope.settings.untrusted_policy else [])

@@ -8,9 +8,8 @@ def obstacles(settings: Settings, target: SignInTarget) -> list[str]:
     """What keeps a saved sign-in from being used."""
     sources, found = settings.sources, []
     if settings.url != target.url:
-        found.append(
-            f"{sources.get('baseUrl')} names another server, so this sign-in is not used while it does."
-        )
+        setter = sources.get("baseUrl")
+        found.append(f"{setter} names another server, so this sign-in is not used while it does.")
     elif source := outranking_key(settings):
         found.append(f"The key in {source} wins over this sign-in for as long as it is set.")
     if settings.mode == "local":

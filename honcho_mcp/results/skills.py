@@ -1,6 +1,6 @@
 """What `skill_manage` found or did."""
 
-from honcho_mcp.memory.skills.files import SkillFile, SkillList
+from honcho_mcp.memory.skills import SkillFile, SkillList
 from honcho_mcp.results import lines
 
 _DONE = {"create": "Created", "delete": "Deleted"}

@@ -48,9 +48,5 @@ def describe(report: StatusReport, reader: Reader) -> str:
         "approvals": state.approvals and f"{state.approvals} waiting; {runs} `honcho-mcp approve`",
         "dashboard": state.dashboard,
     }
-    return "\n".join(
-        [
-            *(f"{name}: {value}" for name, value in rows.items() if value),
-            *lines.as_notes(notes(report, reader)),
-        ]
-    )
+    said = [f"{name}: {value}" for name, value in rows.items() if value]
+    return "\n".join(said + lines.as_notes(notes(report, reader)))

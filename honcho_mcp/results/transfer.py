@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from honcho_mcp.journal.sessions import Session
-from honcho_mcp.memory.exporting.selection import ExportSection
+from honcho_mcp.memory.exporting import ExportSection, PlacedEntry
 from honcho_mcp.memory.importing.importer import Outcome
-from honcho_mcp.model import Entry, Removal
+from honcho_mcp.model import Removal
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.lines import counted, flat
 from honcho_mcp.scope import groups
@@ -17,7 +16,7 @@ from honcho_mcp.scope.resolve import Scope
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 
 
-def markdown(scope: Scope, contents: Iterable[tuple[ExportSection, Session | None, Entry]]) -> Iterator[str]:
+def markdown(scope: Scope, contents: Iterable[PlacedEntry]) -> Iterator[str]:
     """Everything that was said is quoted, so that it cannot pose as a heading or as another speaker."""
     yield f"# Memory of workspace {scope.identity.workspace}\n"
     zone, last_section, last_heading = scope.zone, ExportSection(), ""
@@ -38,21 +37,15 @@ def markdown(scope: Scope, contents: Iterable[tuple[ExportSection, Session | Non
 
 
 def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, waiting: int) -> list[str]:
-    others = "".join(
-        f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]
-    )
+    others = [f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]]
     secrets = outcome.removals[Removal.SECRET]
-    upload = f"about {counted(outcome.tokens_to_upload, 'token')} to upload to Honcho"
+    size = f"{counted(outcome.tokens, 'token')}, none to upload"
+    if outcome.tokens_to_upload:
+        size = f"{counted(outcome.tokens_to_upload, 'token')} to upload to Honcho"
     said = [
         f"{'Imported' if imported else 'Would import'} {counted(outcome.added['message'], 'message')} "
-        f"in {counted(outcome.conversations, 'conversation')}{others}.",
-        f"{counted(secrets, 'redaction')}; "
-        + (
-            upload
-            if outcome.tokens_to_upload
-            else f"about {counted(outcome.tokens, 'token')}, none to upload"
-        )
-        + ".",
+        f"in {counted(outcome.conversations, 'conversation')}{''.join(others)}.",
+        f"{counted(secrets, 'redaction')}; about {size}.",
         *filter(None, [lines.with_removals("", outcome.removals - Counter({Removal.SECRET: secrets}))]),
         *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
     ]
@@ -74,9 +67,8 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
     for policy, count in outcome.held.items():
         said.append(f"{count:,} will wait until you read {policy} and run `honcho-mcp trust` in its folder.")
     if waiting:
-        said.append(
-            f"{waiting:,} have yet to reach Honcho: `honcho-mcp status` says why, and `sync` sends them."
-        )
+        advice = "`honcho-mcp status` says why, and `sync` sends them"
+        said.append(f"{waiting:,} have yet to reach Honcho: {advice}.")
     if not imported and outcome.added:
         other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
         said.append(f"This was a preview. Add --yes to import{other_way}.")

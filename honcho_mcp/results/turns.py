@@ -74,9 +74,7 @@ def context(recalled: Recalled) -> str:
     pins, card, changes = first
     matches, facts, summary, turns = then
     turns.kept.reverse()
-    body = [
-        line for section in (card, facts, summary, changes, matches, turns) for line in _lines_of(section)
-    ]
+    body = [line for part in (card, facts, summary, changes, matches, turns) for line in _lines_of(part)]
     return "\n".join([*head, *pins.kept, *([fence.fence("\n".join(body))] if body else [])])
 
 
@@ -95,15 +93,12 @@ def _notes(recalled: Recalled) -> list[str]:
     scope, theirs = recalled.scope, recalled.remote
     cautions = lines.cautions(scope, "model", recalled.failure)
     if cautions and not recalled.is_fresh and (theirs.card or theirs.facts or theirs.summary or theirs.turns):
-        cautions.append(
-            f"Honcho's part is from {lines.counted(int(recalled.remote_age // 60), 'minute')} ago."
-        )
+        age = lines.counted(int(recalled.remote_age // 60), "minute")
+        cautions.append(f"Honcho's part is from {age} ago.")
     notes = lines.limits_of(scope, "model", recalled.unclear_sessions) + cautions
     if scope.settings.recall_mode == "tools":
         return [*notes, "recallMode is tools: call honcho_search or honcho_chat when you need memory."]
-    is_empty = not (
-        notes or theirs.card or theirs.summary or recalled.facts or recalled.matches or recalled.turns
-    )
+    is_empty = not any((notes, theirs.card, theirs.summary, recalled.facts, recalled.matches, recalled.turns))
     return notes + [lines.CONFINED] * scope.is_confined + ["Nothing known yet that bears on this."] * is_empty
 
 
@@ -114,34 +109,26 @@ def _sections(recalled: Recalled) -> tuple[list[Section], list[Section]]:
     on_card = {remote.sameness(entry) for entry in recalled.remote.card}
 
     def listed(found: list[Entry], width: int) -> list[str]:
-        return [
-            entry_lines.line(scope, entry, width=width)
-            for entry in found
-            if remote.sameness(entry) not in matched
-        ]
+        unmatched = [entry for entry in found if remote.sameness(entry) not in matched]
+        return [entry_lines.line(scope, entry, width=width) for entry in unmatched]
 
     matches = [
         entry_lines.line(scope, entry, query, _FACT_WIDTH if entry.kind == "fact" else _MATCH_WIDTH)
         for key, entry in matched.items()
         if key not in on_card
     ]
+    card = [f"- {lines.flat(line.content)}" for line in recalled.remote.card]
+    facts = listed(recalled.facts, _FACT_WIDTH)
     is_dated_chat = scope.place.kind == "chat"
     turns_heading = "Earlier today, possibly in another chat:" if is_dated_chat else "Recent turns:"
     first = [
         Section("pin", "", [_pin_line(pin.content) for pin in recalled.pins], 1),
-        Section(
-            "card line",
-            "About the user:",
-            [f"- {lines.flat(line.content)}" for line in recalled.remote.card],
-            1,
-        ),
+        Section("card line", "About the user:", card, 1),
         Section("project note", "Since the last visit:", list(map(lines.flat, recalled.changes)), 1),
     ]
     then = [
         Section("match", "Matches:", matches, 0.4),
-        Section(
-            "fact", "Facts, newest first:", listed(recalled.facts, _FACT_WIDTH), 0.35, recalled.more_facts
-        ),
+        Section("fact", "Facts, newest first:", facts, 0.35, recalled.more_facts),
         Section("summary", "Summary:", [lines.flat(summary)] if summary else [], 0.25),
         Section("turn", turns_heading, listed(recalled.turns, _TURN_WIDTH), 0),
     ]
@@ -154,9 +141,7 @@ def _lines_of(section: Section) -> list[str]:
 
 def _what_was_cut(sections: list[Section]) -> str:
     parts = [lines.counted(section.left_out, section.noun) for section in sections if section.left_out]
-    parts += [
-        f"part of a {section.noun}" for section in sections if section.shortened and not section.left_out
-    ]
+    parts += [f"part of a {each.noun}" for each in sections if each.shortened and not each.left_out]
     cut = {section.noun for section in sections if section.left_out or section.shortened}
     # A search covers no pins.
     advice = " List the pins with honcho_pin." * ("pin" in cut) + " Search for more." * bool(cut - {"pin"})

@@ -59,6 +59,10 @@ class Owner(ABC):
     @abstractmethod
     def link(self, settings: Settings) -> Link | None: ...
 
+    def fingerprints(self) -> set[str]:
+        """Of every credential in use."""
+        return {link.fingerprint for link in map(self.link, self.every_settings()) if link}
+
     def settings_in(self, folders: Sequence[str]) -> Settings:
         """The strictest of the folders' settings, or the owner's own if there is no folder."""
         return strictest(*map(self.settings, folders)) if folders else self.settings()

@@ -31,6 +31,11 @@ def add_job(
     outbox.add(db, [Job(account_id, lane, action, payload, current_time(db), entry_id)])
 
 
+def annotate(db: Db, account_id: int, key: str, value: str | None, *, overwrite: bool, **of: str) -> None:
+    """Sets a metadata key of the `peer` or the `workspace` given, or else of the account's workspace."""
+    add_job(db, account_id, SETUP_LANE, "annotate", None, key=key, value=value, overwrite=overwrite, **of)
+
+
 def upload_text(job: Job, entry: Entry) -> str:
     start, end = job.payload["span"]
     text: str = job.payload.get("text", entry.content)

@@ -195,14 +195,14 @@ _ADDS = {
         lambda: api.writes.create_workspace, "Creates the workspace `workspace_id`, or returns it unchanged."
     ),
     "create_session(session_id! scopes)": _Entry(
-        lambda: api.sessions.create_session, "Creates a session unless it exists."
+        lambda: api.writes.create_session, "Creates a session unless it exists."
     ),
     "clone_session(session_id! message_id)": _Entry(
-        lambda: api.sessions.clone_session,
+        lambda: api.writes.clone_session,
         "Copies a session, up to and including `message_id` if given. Returns the copy's id.",
     ),
     "add_messages_to_session(session_id! messages!)": _Entry(
-        lambda: api.sessions.add_messages_to_session,
+        lambda: api.writes.add_messages_to_session,
         "Appends messages, with secrets redacted. Do not repeat a call that answers `queued`, "
         "or add a turn that honcho_record_turn has.",
     ),
@@ -227,13 +227,13 @@ _CHANGES = {
         lambda: api.writes.set_peer_card, "Replaces a peer's card."
     ),
     "delete_session(session_id!)": _Entry(
-        lambda: api.sessions.delete_session, "Deletes a session with its messages and conclusions, for good."
+        lambda: api.writes.delete_session, "Deletes a session with its messages and conclusions, for good."
     ),
     "add_peers_to_session(session_id! peers!)": _Entry(
-        lambda: api.sessions.add_peers_to_session, "Makes peers members of a session, and sets their flags."
+        lambda: api.writes.add_peers_to_session, "Makes peers members of a session, and sets their flags."
     ),
     "remove_peers_from_session(session_id! peer_ids!)": _Entry(
-        lambda: api.sessions.remove_peers_from_session, "Removes members. Their messages stay."
+        lambda: api.writes.remove_peers_from_session, "Removes members. Their messages stay."
     ),
     "delete_conclusion(peer_id! target_peer_id! conclusion_id!)": _Entry(
         lambda: api.writes.delete_conclusion, "Deletes a conclusion, for good."
@@ -256,7 +256,7 @@ _SLOW = ("chat", "workspace_chat", "clone_session")
 
 
 async def _run(entry: _Entry, effect: Effect, call: Call, arguments: ApiArguments) -> str:
-    from honcho_mcp.memory.api import calls, reads, sessions, writes  # noqa: F401 - for the lambdas
+    from honcho_mcp.memory.api import calls, reads, writes  # noqa: F401 - for the lambdas
     from honcho_mcp.results.api import describe
 
     operation = entry.operation()

@@ -24,7 +24,7 @@ async def remember(call: Call, arguments: RememberArguments) -> str:
     turn. Lists similar facts that it may outdate.
     """
     from honcho_mcp.memory import facts
-    from honcho_mcp.results.facts import saved_fact
+    from honcho_mcp.results.lookups import saved_fact
 
     return saved_fact(await facts.remember(call.caller, call.where, **arguments.given()), "model")
 
@@ -38,7 +38,7 @@ class ListConclusionsArguments(PlaceArguments):
 async def list_conclusions(call: Call, arguments: ListConclusionsArguments) -> str:
     """Lists facts with their ids, newest first or by `query`."""
     from honcho_mcp.memory import searching
-    from honcho_mcp.results.search import hits
+    from honcho_mcp.results.lookups import hits
 
     found = await searching.list_facts(call.caller, call.where, arguments.query, arguments.page)
     listing = hits(found)
@@ -67,9 +67,9 @@ class GetRepresentationArguments(PlaceArguments):
 async def get_representation(call: Call, arguments: GetRepresentationArguments) -> str:
     """The whole picture of the user (default) or of you, the agent."""
     from honcho_mcp.memory import reasoning
-    from honcho_mcp.results import search
+    from honcho_mcp.results import lookups
 
-    return search.profile(await reasoning.representation(call.caller, call.where, arguments.about))
+    return lookups.profile(await reasoning.representation(call.caller, call.where, arguments.about))
 
 
 class ForgetArguments(PlaceArguments):
@@ -106,7 +106,7 @@ async def pin(call: Call, arguments: PinArguments) -> str:
     """
     from honcho_mcp.memory import pins
     from honcho_mcp.results import changes
-    from honcho_mcp.results.facts import pin_list
+    from honcho_mcp.results.lookups import pin_list
 
     action, text, id = arguments.action, arguments.text, arguments.id
     if action == "list":

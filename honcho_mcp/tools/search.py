@@ -18,7 +18,7 @@ class SearchArguments(PlaceArguments):
 async def search(call: Call, arguments: SearchArguments) -> str:
     """Finds past messages and facts, with ids, across conversations. Takes keywords or a whole question."""
     from honcho_mcp.memory import searching
-    from honcho_mcp.results.search import hits
+    from honcho_mcp.results.lookups import hits
 
     asked = searching.Search(**arguments.given())
     return hits(await searching.search(call.caller, call.where, asked))
@@ -33,7 +33,7 @@ class ChatArguments(PlaceArguments):
 async def chat(call: Call, arguments: ChatArguments) -> str:
     """Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first."""
     from honcho_mcp.memory.reasoning import chat as ask
-    from honcho_mcp.results.search import answer
+    from honcho_mcp.results.lookups import answer
 
     asking = ask(call.caller, call.where, arguments.query, arguments.reasoning_level)
     return answer(await call.with_progress(asking))

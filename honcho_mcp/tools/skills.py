@@ -27,9 +27,9 @@ async def manage(call: Call, arguments: SkillArguments) -> str:
     the person asked to keep. `create` takes `description` and `content`; `update` either. `patch` replaces
     `old_text` in the content with `new_text`. `view` without `name` lists the skills.
     """
-    from honcho_mcp.memory.skills import files
+    from honcho_mcp.memory import skills
     from honcho_mcp.results.skills import describe
     from honcho_mcp.scope.runtime import in_thread
 
-    request = files.Request(**arguments.given())
-    return describe(request.action, await in_thread(files.manage, call.caller, call.where, request))
+    request = skills.Request(**arguments.given())
+    return describe(request.action, await in_thread(skills.manage, call.caller, call.where, request))

@@ -1,17 +1,19 @@
 """The rules that every call of the api toolset passes: which workspace, which audience, what goes in."""
 
 import math
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import anyio
 
+from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.config.loading import strictest
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import cache, outbox, sessions
 from honcho_mcp.journal.database import Db
-from honcho_mcp.memory.api import intake
 from honcho_mcp.memory.connect import locate, reach
 from honcho_mcp.model import Removals
 from honcho_mcp.scope import placing, stores
@@ -20,8 +22,12 @@ from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.sender import flush
+from honcho_mcp.sync.writers import DELIVERY_KEY
+from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit, admit_query, admit_statement, clean, clean_metadata
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Json, Resource
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -43,6 +49,13 @@ _IN_A_GROUP = (
 _BEYOND_A_SESSION = {"peer_id", "peer_target", "peer_perspective", "scope"}
 _CATCH_UP_SECONDS = 1.0
 _TRANSIENT = ("unreachable", "too_slow", "busy", "broken")
+_OTHER_IDS = ("scope", "scopes", "sessions", "peer_target", "peer_perspective")
+_STATEMENTS = ("conclusions", "peer_card")
+# Honcho's limits. One key is kept free for ours.
+_METADATA_KEYS = 99
+_METADATA_DEPTH = 5
+_QUERY_BYTES = 8_000
+_QUERY_BYTES_IN_URL = 1_500
 
 
 @dataclass(frozen=True)
@@ -108,7 +121,7 @@ async def perform(
         )
     if writes and (policy := scope.settings.untrusted_policy):
         raise UserError(f"Nothing was done: the person must first read {policy} and run `honcho-mcp trust`.")
-    given, removals = await in_thread(intake.admit_all, given, scope.settings)
+    given, removals = await in_thread(admit_all, given, scope.settings)
     workspace = given.pop("workspace_id", None)
     if scope.is_confined:
         _confine(scope, name, given, workspace)
@@ -146,13 +159,8 @@ def _with_rules_of(scope: Scope, session: str) -> Scope:
 
 
 def _confine(scope: Scope, name: str, given: Json, workspace: str | None) -> None:
-    is_inside = (
-        name in _IN_A_GROUP
-        and workspace in (None, scope.identity.workspace)
-        and scope.visibility.includes(given.get("session_id"))
-        and not given.keys() & _BEYOND_A_SESSION
-    )
-    if not is_inside:
+    reaches_beyond = workspace not in (None, scope.identity.workspace) or given.keys() & _BEYOND_A_SESSION
+    if name not in _IN_A_GROUP or reaches_beyond or not scope.visibility.includes(given.get("session_id")):
         raise UserError(
             f"Only this group's memory may be used here, so nothing was done. {', '.join(_IN_A_GROUP)} "
             f"work with `session_id` {scope.session} and no peer, scope or other workspace."
@@ -221,3 +229,66 @@ def _explained(failure: HonchoFailure, *, writes: bool) -> str:
     if writes and failure.may_have_landed:
         return f"{said} It may have been done all the same, so look before you repeat it."
     return f"{said} Try again later." if failure.kind in _TRANSIENT else said
+
+
+def admit_all(given: Json, settings: Settings) -> tuple[Json, Removals]:
+    """Checks and cleans each argument by what its name says that it is. Also gives what was taken out."""
+    removals: Removals = Counter()
+
+    def admitted(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [admitted(name, item) for item in value]
+        if name in ("messages", "peers"):
+            return {key: admitted(key, item) for key, item in value.items()}
+        if name.endswith(("_id", "_ids")) or name in _OTHER_IDS:
+            return _id(name, value, settings)
+        if name.endswith("query"):
+            return _query(name, value, settings)
+        if name.endswith(("metadata", "filters")):
+            return _object(name, value, settings, removals)
+        if name in _STATEMENTS:
+            cleaned = admit_statement(name, value, settings, limits.FACT_CHARACTERS)
+        elif name == "content":
+            cleaned = admit(name, value, settings)
+        else:
+            return value
+        removals.update(cleaned.removals)
+        return cleaned.text
+
+    return {name: admitted(name, value) for name, value in given.items()}, removals
+
+
+def _id(name: str, value: str, settings: Settings) -> str:
+    if not ids.is_valid(value):
+        raise UserError(
+            f"`{name}` may hold only letters, digits, `_` and `-`, 1 to 512 of them. Nothing was done."
+        )
+    if clean(value, settings.redact_patterns).redactions:
+        raise UserError(f"`{name}` looks like a secret, so it was not sent. Nothing was done.")
+    return value
+
+
+def _query(name: str, value: str, settings: Settings) -> str | None:
+    most_bytes = _QUERY_BYTES if name == "query" else _QUERY_BYTES_IN_URL
+    text = remote.question(admit_query(value, settings), most_bytes)
+    if name == "query" and not text:
+        raise UserError("`query` is empty once private blocks and recalled text are removed.")
+    return text or None
+
+
+def _object(name: str, value: Json, settings: Settings, removals: Removals) -> Any:
+    if len(str(value)) > limits.MESSAGE_BYTES:
+        raise UserError(f"`{name}` is over the limit of 1 MB. Nothing was done.")
+    cleaned, found = clean_metadata(value, settings.redact_patterns)
+    removals.update(found)
+    if name == "metadata" and DELIVERY_KEY in cleaned:
+        raise UserError(f"The metadata key `{DELIVERY_KEY}` is reserved. Nothing was done.")
+    if name == "metadata" and (len(cleaned) > _METADATA_KEYS or _depth(cleaned) > _METADATA_DEPTH):
+        most = f"{_METADATA_KEYS} top-level keys and {_METADATA_DEPTH} levels"
+        raise UserError(f"`metadata` may have {most} at most. Nothing was done.")
+    return cleaned
+
+
+def _depth(value: object) -> int:
+    """As Honcho counts it: not inside lists."""
+    return 1 + max(map(_depth, value.values()), default=0) if isinstance(value, dict) else 0

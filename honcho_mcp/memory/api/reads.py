@@ -1,6 +1,7 @@
 """The API calls that read. None of them creates anything: what Honcho lacks reads as empty."""
 
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 from honcho_mcp.config.errors import UserError
@@ -16,12 +17,11 @@ _NO_ANSWER = "None"
 
 
 async def inspect_workspace(call: ApiCall) -> Json:
-    name = call.api.name
     record, peers, sessions = await gather(call.workspace_record(), list_peers(call), list_sessions(call))
     return {
-        "workspace_id": name,
+        "workspace_id": call.api.name,
         "metadata": record.metadata if record else {},
-        "configuration": _camel_cased_throughout(record.configuration if record else {}),
+        "configuration": views.camel_cased(record.configuration, throughout=True) if record else {},
         "peer_count": peers["total"],
         "peers": peers["peers"],
         "session_count": sessions["total"],
@@ -29,15 +29,8 @@ async def inspect_workspace(call: ApiCall) -> Json:
     }
 
 
-def _camel_cased_throughout(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {key: _camel_cased_throughout(item) for key, item in views.camel_cased(value).items()}
-
-
 async def list_workspaces(call: ApiCall, **paging: Any) -> Json:
-    page = await call.api.send_json(endpoints.WORKSPACES, **paging)
-    return views.paged("workspaces", page, [views.picked(item, views.RECORD) for item in page["items"]])
+    return views.records("workspaces", await call.api.send_json(endpoints.WORKSPACES, **paging))
 
 
 async def get_metadata(call: ApiCall, peer_id: str | None = None, session_id: str | None = None) -> Json:
@@ -68,29 +61,25 @@ async def search(
     if scope and (peer_id or session_id):
         raise UserError("Pass `scope` without `peer_id` and `session_id`: it searches its own sessions.")
     body = {"query": query, "limit": message_limit, "filters": message_filters, "scope": scope}
-    if session_id:
-        requests = [call.api.send_json(endpoints.SEARCH_SESSION, session_id, body=body)]
-    elif peer_id:
-        requests = [call.api.send_json(endpoints.SEARCH_PEER, peer_id, body=body)]
+    if named := session_id or peer_id:
+        endpoint = endpoints.SEARCH_SESSION if session_id else endpoints.SEARCH_PEER
+        requests = [call.api.send_json(endpoint, named, body=body)]
     else:
         requests = [call.api.send_json(endpoints.SEARCH_WORKSPACE, body=body)]
     if peer_id:
         requests.append(query_conclusions(call, peer_id, query, None, conclusion_top_k, conclusion_filters))
     messages, *facts = await gather(*requests)
-    return {
-        "messages": await views.messages(call.scope, messages),
-        "conclusions": [
-            views.picked(fact, ("id", "content", "level", "created_at")) for found in facts for fact in found
-        ],
-    }
+    brief = [
+        views.picked(fact, ("id", "content", "level", "created_at")) for found in facts for fact in found
+    ]
+    return {"messages": await views.messages(call.scope, messages), "conclusions": brief}
 
 
 # Peers
 
 
 async def list_peers(call: ApiCall, **paging: Any) -> Json:
-    page = await call.api.send_json(endpoints.PEERS, **paging)
-    return views.paged("peers", page, views.ids_of(page["items"]))
+    return views.ids("peers", await call.api.send_json(endpoints.PEERS, **paging))
 
 
 async def get_peer_card(call: ApiCall, peer_id: str, target_peer_id: str | None = None) -> list[str] | str:
@@ -103,20 +92,11 @@ async def get_peer_context(
     call: ApiCall, peer_id: str, target_peer_id: str | None = None, **asked: Any
 ) -> Json:
     target, purged = target_peer_id or peer_id, await views.being_purged(call)
-    found = (
-        await unless_missing(
-            call.api.send_json(endpoints.PEER_CONTEXT, peer_id, target=target_peer_id, **asked)
-        )
-        or {}
-    )
-    return {
-        "peer_id": peer_id,
-        "target_id": target,
-        "representation": await views.representation(
-            call.scope, target, found.get("representation", ""), purged
-        ),
-        "peer_card": await views.card(call.scope, target, found.get("peer_card")),
-    }
+    asking = call.api.send_json(endpoints.PEER_CONTEXT, peer_id, target=target_peer_id, **asked)
+    found = await unless_missing(asking) or {}
+    text = await views.representation(call.scope, target, found.get("representation", ""), purged)
+    card = await views.card(call.scope, target, found.get("peer_card"))
+    return {"peer_id": peer_id, "target_id": target, "representation": text, "peer_card": card}
 
 
 async def get_representation(call: ApiCall, peer_id: str, **asked: Any) -> str:
@@ -132,13 +112,9 @@ def _recall_body(target_peer_id: str | None = None, sessions: list[str] | None =
 async def chat(call: ApiCall, peer_id: str, **asked: Any) -> Json | str:
     body = _recall_body(**asked)
     # Honcho would create an observer that it does not know, and refuse a target or a session.
-    named = [
-        (endpoints.PEERS, peer_id),
-        (endpoints.PEERS, body["target"]),
-        (endpoints.SESSIONS, body.get("session_id")),
-    ]
-    are_known = all(await gather(*(call.api.find(listing, name) for listing, name in named if name)))
-    return await _answer(call, endpoints.ASK_PEER, peer_id, body=body, can_ask=are_known)
+    named = {endpoints.PEERS: (peer_id, body["target"]), endpoints.SESSIONS: (body.get("session_id"),)}
+    found = await gather(*(call.api.find(kind, name) for kind in named for name in named[kind] if name))
+    return await _answer(call, endpoints.ASK_PEER, peer_id, body=body, can_ask=all(found))
 
 
 async def workspace_chat(call: ApiCall, **body: Any) -> Json | str:
@@ -169,8 +145,7 @@ async def _answer(
         items = evidence.get("conclusions") or []
         about = body.get("target") or "".join(peer)
         facts = [remote.statement(scope, item.get("observed_id") or about, item["content"]) for item in items]
-        alive = await views.surviving(scope, facts)
-        evidence["conclusions"] = [item for item, is_alive in zip(items, alive, strict=True) if is_alive]
+        evidence["conclusions"] = list(compress(items, await views.surviving(scope, facts)))
     note = {"note": "Evidence needs Honcho 3.2 or later."} if reply and "evidence" not in reply else {}
     return {"content": reply.get("content"), "evidence": evidence, **note}
 
@@ -180,7 +155,7 @@ async def _answer(
 
 async def list_sessions(call: ApiCall, **paging: Any) -> Json:
     page = await call.api.send_json(endpoints.SESSIONS, **paging)
-    return views.paged("sessions", page, views.live_sessions(call.scope, page["items"]))
+    return views.ids("sessions", page, without=call.scope.visibility.forgotten)
 
 
 async def get_session_peers(call: ApiCall, session_id: str) -> list[str]:
@@ -193,10 +168,8 @@ async def inspect_session(call: ApiCall, session_id: str) -> Json:
         get_session_messages(call, session_id),
         call.api.send_json(endpoints.SUMMARIES, session_id),
     )
-    summaries = {
-        kind: await views.summary(call.scope, session_id, found.get(kind))
-        for kind in ("short_summary", "long_summary")
-    }
+    kinds = ("short_summary", "long_summary")
+    summaries = {kind: await views.summary(call.scope, session_id, found.get(kind)) for kind in kinds}
     return {
         "session_id": session_id,
         "peers": [{"id": peer} for peer in peers],
@@ -228,15 +201,11 @@ async def get_session_context(call: ApiCall, session_id: str, **asked: Any) -> J
         if failure.kind != "missing" or not target or "scope" in asked:
             raise
         # Nothing is known of that peer yet, which is no reason to withhold the messages.
-        found = await call.api.send_json(
-            endpoints.SESSION_CONTEXT, session_id, **views.picked(asked, ("summary", "tokens"))
-        )
+        without_peer = views.picked(asked, ("summary", "tokens"))
+        found = await call.api.send_json(endpoints.SESSION_CONTEXT, session_id, **without_peer)
     summary = await views.summary(scope, session_id, found.get("summary"))
-    context: Json = {
-        "session_id": session_id,
-        "summary": summary and views.camel_cased(summary),
-        "messages": await views.messages(scope, found["messages"]),
-    }
+    context: Json = {"session_id": session_id, "summary": summary and views.camel_cased(summary)}
+    context["messages"] = await views.messages(scope, found["messages"])
     if target:
         text = found.get("peer_representation")
         context["peer_representation"] = await views.representation(scope, target, text, purged)
@@ -289,10 +258,8 @@ async def get_conclusions(call: ApiCall, conclusion_ids: list[str]) -> Json:
     wanted = list(dict.fromkeys(conclusion_ids))
     items = await call.api.every(endpoints.CONCLUSIONS, filters={"id": {"in": wanted}})
     found = {item["id"]: item for item in await views.conclusions(call.scope, items, with_copies=True)}
-    return {
-        "conclusions": [found[each] for each in wanted if each in found],
-        "missing": [each for each in wanted if each not in found],
-    }
+    missing = [each for each in wanted if each not in found]
+    return {"conclusions": [found[each] for each in wanted if each in found], "missing": missing}
 
 
 async def get_derived_conclusions(call: ApiCall, conclusion_id: str, **paging: Any) -> Json:
@@ -308,8 +275,7 @@ async def get_derived_conclusions(call: ApiCall, conclusion_id: str, **paging: A
 
 
 async def list_scopes(call: ApiCall, **paging: Any) -> Json:
-    page = await call.api.send_json(endpoints.SCOPES, **paging)
-    return views.paged("scopes", page, [views.picked(item, views.RECORD) for item in page["items"]])
+    return views.records("scopes", await call.api.send_json(endpoints.SCOPES, **paging))
 
 
 async def get_scope_status(call: ApiCall, scope_id: str) -> Json:
@@ -327,7 +293,4 @@ async def get_scope_status(call: ApiCall, scope_id: str) -> Json:
 
 async def get_scope_sessions(call: ApiCall, scope_id: str, **paging: Any) -> Json:
     page = await call.api.send_json(endpoints.SCOPE_SESSIONS, scope_id, **paging)
-    return {
-        "scope_id": scope_id,
-        **views.paged("sessions", page, views.live_sessions(call.scope, page["items"])),
-    }
+    return {"scope_id": scope_id} | views.ids("sessions", page, without=call.scope.visibility.forgotten)

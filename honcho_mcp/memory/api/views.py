@@ -1,8 +1,10 @@
 """What an API call shows of Honcho's answers: the official shapes, less what was forgotten or repeated."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 from honcho_mcp.journal import sessions
 from honcho_mcp.memory.api.calls import ApiCall
@@ -28,8 +30,11 @@ def picked(item: Json, keys: Sequence[str]) -> Json:
     return {key: item.get(key) for key in keys}
 
 
-def camel_cased(item: Json) -> Json:
-    return {re.sub("_(.)", lambda found: found[1].upper(), key): value for key, value in item.items()}
+def camel_cased(item: Json, *, throughout: bool = False) -> Json:
+    def inner(value: Any) -> Any:
+        return camel_cased(value, throughout=True) if throughout and isinstance(value, dict) else value
+
+    return {re.sub("_(.)", lambda found: found[1].upper(), key): inner(value) for key, value in item.items()}
 
 
 def paged(name: str, page: Json, shown: list[Json]) -> Json:
@@ -37,13 +42,12 @@ def paged(name: str, page: Json, shown: list[Json]) -> Json:
     return {name: shown, "total": page["total"] - hidden, "page": page["page"], "pages": page["pages"]}
 
 
-def ids_of(items: list[Json]) -> list[Json]:
-    return [{"id": item["id"]} for item in items]
+def records(name: str, page: Json) -> Json:
+    return paged(name, page, [picked(item, RECORD) for item in page["items"]])
 
 
-def live_sessions(scope: Scope, items: list[Json]) -> list[Json]:
-    gone = scope.visibility.forgotten
-    return ids_of([item for item in items if item["id"] not in gone])
+def ids(name: str, page: Json, *, without: Container[str] = ()) -> Json:
+    return paged(name, page, [{"id": item["id"]} for item in page["items"] if item["id"] not in without])
 
 
 async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
@@ -57,41 +61,33 @@ async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
 
 async def messages(scope: Scope, items: list[Json]) -> list[Json]:
     shown: dict[str, Json] = {}
-    alive = await surviving(
-        scope, [remote.message(scope, HonchoMessage.model_validate(item)) for item in items]
-    )
-    for item, is_alive in zip(items, alive, strict=True):
+    found = [remote.message(scope, HonchoMessage.model_validate(item)) for item in items]
+    for item in compress(items, await surviving(scope, found)):
         metadata = dict(item.get("metadata") or {})
         # A write that Honcho committed late has the same key as its second try.
         key = f"{item['session_id']} {metadata.pop(DELIVERY_KEY, item['id'])}"
-        if is_alive:
-            shown.setdefault(key, picked(item | {"metadata": metadata}, _MESSAGE))
+        shown.setdefault(key, picked(item | {"metadata": metadata}, _MESSAGE))
     return list(shown.values())
 
 
 async def conclusions(scope: Scope, items: list[Json], *, with_copies: bool = False) -> list[Json]:
     shown: dict[object, Json] = {}
     facts = [remote.conclusion(scope, Conclusion.model_validate(item)) for item in items]
-    for item, fact, is_alive in zip(items, facts, await surviving(scope, facts), strict=True):
-        if is_alive:
-            key = item["id"] if with_copies else (fact.agent, fact.peer, fact.digest)
-            shown.setdefault(key, picked(item, _CONCLUSION))
+    for item, fact in compress(zip(items, facts, strict=True), await surviving(scope, facts)):
+        key = item["id"] if with_copies else (fact.agent, fact.peer, fact.digest)
+        shown.setdefault(key, picked(item, _CONCLUSION))
     return list(shown.values())
 
 
 async def card(scope: Scope, peer: str, lines: list[str] | None) -> list[str] | None:
-    if lines is None:
-        return None
-    alive = await surviving(scope, [remote.statement(scope, peer, line) for line in lines])
-    return [line for line, is_alive in zip(lines, alive, strict=True) if is_alive]
+    facts = [remote.statement(scope, peer, line) for line in lines or []]
+    return lines and list(compress(lines, await surviving(scope, facts)))
 
 
 async def being_purged(call: ApiCall) -> list[str]:
     """Facts of forgotten sessions that Honcho still has. Ask first: a representation names no sessions."""
-    names = [session.name for session in call.scope.forgotten if session.purging]
-    found = (
-        await call.api.every(endpoints.CONCLUSIONS, filters={"session_id": {"in": names}}) if names else []
-    )
+    purging = {"session_id": {"in": [session.name for session in call.scope.forgotten if session.purging]}}
+    found = await call.api.every(endpoints.CONCLUSIONS, filters=purging) if call.scope.is_purging else []
     return [item["content"] for item in found]
 
 
@@ -111,7 +107,5 @@ async def representation(scope: Scope, peer: str, text: str | None, purged: list
 
 async def summary(scope: Scope, session: str, found: Json | None) -> Json | None:
     """None too when it may tell of a hidden message."""
-    if not found:
-        return None
     rows = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session))
-    return None if any(row.hides_messages for row in rows) else picked(found, _SUMMARY)
+    return picked(found, _SUMMARY) if found and not any(row.hides_messages for row in rows) else None

@@ -1,24 +1,35 @@
-"""The API calls that write workspaces, peers, conclusions and scopes. No request is repeated."""
+"""The API calls that write. Messages go through our delivery; no other request is repeated."""
 
-from dataclasses import replace
+import secrets
+from dataclasses import dataclass, replace
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, cache, entries
-from honcho_mcp.memory import approvals, facts
+from honcho_mcp.journal import accounts, cache, entries, outbox, sessions
+from honcho_mcp.journal.database import Db
+from honcho_mcp.memory import approvals, facts, recording
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, Written, cache_key
+from honcho_mcp.memory.api.calls import ApiCall, Written, cache_key, live_session, with_account
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
+from honcho_mcp.memory.forget import forgetting
+from honcho_mcp.memory.forget.targets import ForgetTarget
+from honcho_mcp.model import Entry, Removals
 from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.placing import stored_place
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.session_names import infer_place
 from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.adopt import usual_identity
+from honcho_mcp.sync.sender import flush
 from honcho_mcp.text.ids import public_id
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Json, Resource
+from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.workspace import Workspace
 
 # A workspace's metadata names the user and the default workspace, for every Honcho tool.
 _IDENTITY_KEYS = ("user_peer", "default_workspace")
+_BATCH = 100
 
 
 async def create_workspace(call: ApiCall, metadata: Json | None = None) -> Json | Written:
@@ -53,13 +64,8 @@ async def _write_workspace(call: ApiCall, current: Json, metadata: Json, *, crea
     user = scope.identity.user or (None if scope.place.group else metadata.get("user_peer"))
     usual = await in_thread(usual_identity, scope.caller)
     in_use = {"user_peer": user, "default_workspace": usual.workspace}
-    changes = [
-        key
-        for key in _IDENTITY_KEYS
-        if key in metadata
-        and metadata[key] != current.get(key)
-        and (current.get(key) or metadata[key] != in_use[key])
-    ]
+    differing = [key for key in _IDENTITY_KEYS if key in metadata and metadata[key] != current.get(key)]
+    changes = [key for key in differing if current.get(key) or metadata[key] != in_use[key]]
     if not changes:
         return call.done(await _put_workspace(scope.caller, call.api, current | metadata, create=create))
     credential, removals = workspace.link.fingerprint, call.removals
@@ -83,16 +89,15 @@ async def _put_workspace(caller: Caller, api: Workspace, metadata: Json, *, crea
     else:
         record = await api.send(endpoints.UPDATE_WORKSPACE, body={"metadata": metadata})
 
-    def note() -> None:
-        with caller.journal.write(caller.owner.name) as db:
-            cache.put(db, accounts.ensure_home(db, caller.owner.name).id, "wrote", {cache_key(api): True})
+    owner, verified = caller.owner.name, caller.runtime.verified
 
-    await in_thread(note)
+    def note(db: Db) -> None:
+        cache.put(db, accounts.ensure_home(db, owner).id, "wrote", {cache_key(api): True})
+
+    await caller.runtime.write(owner, note)
     # So that the next call learns who the user is now.
-    for key in [
-        key for key in caller.runtime.verified if isinstance(key, tuple) and key[0] == caller.owner.name
-    ]:
-        del caller.runtime.verified[key]
+    for key in [key for key in verified if isinstance(key, tuple) and key[0] == owner]:
+        del verified[key]
     return views.picked(vars(record), views.RECORD) if create else "Workspace metadata set successfully"
 
 
@@ -105,10 +110,8 @@ async def create_peer(call: ApiCall, peer_id: str, configuration: Json | None = 
 async def set_peer_card(
     call: ApiCall, peer_id: str, peer_card: list[str], target_peer_id: str | None = None
 ) -> list[str] | Written:
-    reply = await call.api.send(
-        endpoints.SET_CARD, peer_id, body={"peer_card": peer_card}, target=target_peer_id
-    )
-    card = reply.peer_card or []
+    setting = call.api.send(endpoints.SET_CARD, peer_id, body={"peer_card": peer_card}, target=target_peer_id)
+    card = (await setting).peer_card or []
     return call.done({"peer_card": card}) if call.removals else card
 
 
@@ -130,14 +133,10 @@ async def create_conclusions(
     stored = await api.add_conclusions([{"content": text, **about} for text in conclusions])
     saved = [remote.conclusion(scope, item) for item in stored]
     alive = await views.surviving(scope, saved)
-
     # A fact that was deleted stays hidden by its text, unless the journal holds it anew.
-    def revive() -> None:
-        with scope.journal.write(scope.owner) as db:
-            entries.add(db, [replace(fact, public_id=public_id("fact")) for fact in revived])
-
-    if revived := [fact for fact, is_alive in zip(saved, alive, strict=True) if not is_alive]:
-        await in_thread(revive)
+    if hidden := [fact for fact, is_alive in zip(saved, alive, strict=True) if not is_alive]:
+        revived = [replace(fact, public_id=public_id("fact")) for fact in hidden]
+        await scope.write(lambda db: entries.add(db, revived))
     return call.done(f"Created {len(saved):,} conclusion{'s' * (len(saved) != 1)} successfully")
 
 
@@ -171,3 +170,130 @@ async def add_sessions_to_scope(call: ApiCall, scope_id: str, session_ids: list[
 async def remove_session_from_scope(call: ApiCall, scope_id: str, session_id: str) -> Json:
     await call.api.send(endpoints.REMOVE_FROM_SCOPE, scope_id, session_id)
     return {"scope_id": scope_id, "removed": session_id}
+
+
+@dataclass(frozen=True)
+class AddedMessages:
+    scope: Scope
+    removals: Removals
+    # Those with nothing left after cleaning.
+    skipped: int
+    is_queued: bool
+
+
+# Sessions
+
+
+async def create_session(call: ApiCall, session_id: str, scopes: list[str] | None = None) -> Json:
+    record = await call.api.send(endpoints.CREATE_SESSION, body={"id": session_id, "scopes": scopes})
+    return {"session_id": record.id}
+
+
+async def add_peers_to_session(call: ApiCall, session_id: str, peers: list[Json]) -> str:
+    members = {peer.pop("peer_id"): peer for peer in peers}
+    present = {item["id"] for item in await call.api.every(endpoints.MEMBERS, session_id)}
+    await call.api.join(session_id, members)
+    # Joining again would leave a member's flags as they were.
+    for peer, flags in members.items():
+        if flags and peer in present:
+            await call.api.set_member_flags(session_id, peer, flags)
+    return "Peers added to session successfully"
+
+
+async def remove_peers_from_session(call: ApiCall, session_id: str, peer_ids: list[str]) -> str:
+    scope = call.scope
+
+    # Otherwise a removed agent's next turn would bring it back as observed.
+    def drop_members(db: Db) -> None:
+        for row in sessions.named(db, [scope.identity.account.id], session_id):
+            joined = {peer: flags for peer, flags in (row.joined or {}).items() if peer not in peer_ids}
+            sessions.change(db, row.account_id, session_id, joined=joined)
+
+    await scope.write(drop_members)
+    await call.api.send(endpoints.REMOVE_MEMBERS, session_id, body=peer_ids)
+    return "Peers removed from session successfully"
+
+
+async def add_messages_to_session(
+    call: ApiCall, session_id: str, messages: list[Json]
+) -> AddedMessages | str:
+    scope = call.scope
+    if not scope.settings.save_messages:
+        return "No message was stored, as saveMessages is off."
+    worded = [message for message in messages if message["content"]]
+    if not worded:
+        return "No message was stored, as nothing is left once private and recalled text is removed."
+    stored = await scope.write(lambda db: _store(db, scope, session_id, worded))
+    seconds = scope.caller.runtime.timings.api_message_wait if call.reachable else 0
+    await flush(scope.caller.runtime, seconds, owner=scope.owner, lane=stored[0].session)
+    jobs = await scope.read(lambda db: outbox.of_entries(db, [entry.id for entry in stored]))
+    if rejected := {job.entry_id for job in jobs if job.state == "set_aside"}:
+        raise UserError(
+            f"Honcho rejected {len(rejected):,} message{'s' * (len(rejected) > 1)}, now set aside here. "
+            "It takes the rest. Do not send them again: `honcho-mcp status` says more."
+        )
+    return AddedMessages(scope, call.removals, len(messages) - len(worded), is_queued=bool(jobs))
+
+
+def _store(db: Db, scope: Scope, session_id: str, messages: list[Json]) -> list[Entry]:
+    # Since the call began, the account may have been merged into another, or the session forgotten.
+    scope = with_account(scope)
+    # A name alone may not tell which group a session is of.
+    place = stored_place(db, scope.identity, scope.prefix + session_id) or infer_place(session_id)
+    session = live_session(db, scope, session_id)
+    scope = replace(scope, place=replace(place, user_prefix=None), session=session)
+    stored = []
+    for message in messages:
+        peer, now = message["peer_id"], scope.caller.runtime.clock()
+        entry = recording.new_message(scope, scope.identity.role_of(peer), peer, message["content"], now)
+        # With no agent, delivery leaves the members and their flags as the caller has set them.
+        stored.append(replace(entry, agent=None, metadata=message.get("metadata") or None))
+    recording.store(db, scope, stored)
+    return stored
+
+
+async def clone_session(call: ApiCall, session_id: str, message_id: str | None = None) -> Json:
+    """Message by message: Honcho's own cloning also copies namesake sessions of other workspaces."""
+    api, scope = call.api, call.scope
+    if not scope.settings.save_messages:
+        raise UserError("Nothing was copied, as saveMessages is off.")
+    if not await call.delivered(session_id, call.scope.caller.runtime.timings.api_message_wait):
+        raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
+    if not (original := await api.find(endpoints.SESSIONS, session_id)):
+        raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")
+    messages = await views.messages(scope, await api.every(endpoints.MESSAGES, session_id))
+    if message_id:
+        message_ids = [message["id"] for message in messages]
+        if message_id not in message_ids:
+            raise UserError("Nothing was copied: that session has no message with that id.")
+        del messages[message_ids.index(message_id) + 1 :]
+    members = {
+        item["id"]: await api.send_json(endpoints.MEMBER_FLAGS, session_id, item["id"])
+        for item in await api.every(endpoints.MEMBERS, session_id)
+    }
+    copy = f"clone-{secrets.token_hex(8)}"
+    settings = {"metadata": original.metadata, "configuration": original.configuration}
+    # Honcho has reasoned over these words once, and bills each time.
+    unreasoned = {"configuration": {"reasoning": {"enabled": False}}}
+    kept = ("peer_id", "content", "metadata", "created_at")
+    copies = [views.picked(message, kept) | unreasoned for message in messages]
+    await api.send(endpoints.CREATE_SESSION, body={"id": copy, "peers": members, **settings})
+    try:
+        for start in range(0, len(copies), _BATCH):
+            await api.add_messages(copy, copies[start : start + _BATCH])
+    except HonchoFailure as failure:
+        raise UserError(
+            f"{failure}, so the copy {copy} may be incomplete. Delete it and try again."
+        ) from None
+    return {"session_id": copy}
+
+
+async def delete_session(call: ApiCall, session_id: str) -> forgetting.Forgotten:
+    scope = call.scope
+    known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
+    if any(session.forgotten_at for session in known):
+        successor = await scope.read(lambda db: live_session(db, scope, session_id))
+        raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
+    if not known and not await call.api.find(endpoints.SESSIONS, session_id):
+        raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
+    return await forgetting.erase(ForgetTarget(scope, session=session_id))

@@ -8,18 +8,16 @@ from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, sessions
 from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.database import Db, current_time
-from honcho_mcp.journal.sessions import Session
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.connect import connect, refreshed
-from honcho_mcp.memory.forget import copies, targets, workspace_erasure
+from honcho_mcp.memory.forget import targets, workspace_erasure
 from honcho_mcp.memory.forget.targets import ForgetTarget
-from honcho_mcp.memory.forget.workspace_accounts import of_workspace
+from honcho_mcp.memory.forget.workspace_erasure import of_workspace
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope import placing
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import is_userless
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints, infer_place
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.sender import flush
@@ -64,7 +62,7 @@ class ForgottenWorkspace(Forgotten):
 async def preview(caller: Caller, where: SessionHints, identifier: str) -> tuple[ForgetTarget, str]:
     """The message or session that would go, and the token that confirms it. Forgets nothing."""
     target = await targets.find(caller, where, identifier)
-    return target, await in_thread(_token, target)
+    return target, await target.scope.write(lambda db: _token(db, target))
 
 
 async def forget(caller: Caller, where: SessionHints, identifier: str, token: str) -> Forgotten:
@@ -75,7 +73,7 @@ async def forget(caller: Caller, where: SessionHints, identifier: str, token: st
 
 
 async def erase(target: ForgetTarget) -> Forgotten:
-    scope = await in_thread(_where_it_is, target)
+    scope = await target.scope.read(lambda db: _where_it_is(db, target))
 
     def write(db: Db) -> Forgotten:
         scrubbing.want(db, scope.identity.home)
@@ -96,12 +94,11 @@ async def _finished(forgotten: Forgotten, lane: str | None, *, patience: int = 1
     return replace(forgotten, is_done_in_honcho=is_done, is_scrubbed=is_scrubbed)
 
 
-def _where_it_is(target: ForgetTarget) -> Scope:
+def _where_it_is(db: Db, target: ForgetTarget) -> Scope:
     """What reached Honcho without a user's name must not wait for one to be forgotten there."""
     scope = replace(target.scope, identity=target.scope.identity.unheld)
     for account in filter(is_userless, scope.identity.readable):
-        with scope.journal.read() as db:
-            has_session = target.session and sessions.named(db, [account.id], target.session)
+        has_session = target.session and sessions.named(db, [account.id], target.session)
         if has_session or any(entry.account_id == account.id for entry in target.entries):
             return replace(scope, identity=replace(scope.identity, account=account))
     return scope
@@ -124,44 +121,40 @@ async def forget_workspace(caller: Caller, where: SessionHints, typed_name: str)
     scope = await connect(caller, where, touches_memory=False)
     if typed_name != scope.identity.workspace:
         raise UserError(f"Nothing was forgotten: the workspace in use is {scope.identity.workspace}.")
-    is_queued, was_sent = await in_thread(_erase_workspace, scope)
+    is_queued, was_sent = await scope.write(lambda db: _erase_workspace(db, scope))
     lane = queueing.SETUP_LANE if is_queued else None
     return await _finished(ForgottenWorkspace(scope, was_sent), lane, patience=10)
 
 
-def _erase_workspace(scope: Scope) -> tuple[bool, bool]:
+def _erase_workspace(db: Db, scope: Scope) -> tuple[bool, bool]:
     """Whether its deletion in Honcho is queued, and whether an account of Honcho's was erased."""
-    with scope.journal.write(scope.owner) as db:
-        scope = refreshed(db, scope)
-        scope = replace(scope, identity=scope.identity.unheld)
-        identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
-        # An account of an erased store holds only the job that deletes it.
-        found = of_workspace(db, scope)
-        doomed = [each for each in found if each.kind != "honcho" or each.store not in erased]
-        is_in_honcho = any(account.kind == "honcho" for account in doomed)
-        if identity.mode == "honcho" and identity.binding is None and is_in_honcho:
-            raise Refusal(Reason.WORKSPACE_UNCONFIRMED, scope=scope)
+    scope = refreshed(db, scope)
+    scope = replace(scope, identity=scope.identity.unheld)
+    identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
+    # An account of an erased store holds only the job that deletes it.
+    doomed = [each for each in of_workspace(db, scope) if each.kind != "honcho" or each.store not in erased]
+    is_in_honcho = any(account.kind == "honcho" for account in doomed)
+    if identity.mode == "honcho" and identity.binding is None and is_in_honcho:
+        raise Refusal(Reason.WORKSPACE_UNCONFIRMED, scope=scope)
 
-        in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))
-        workspace_erasure.erase(db, scope, doomed)
-        scrubbing.want(db, identity.home, whole=True)
-        if (binding := identity.binding) and binding.store and not identity.erasing:
-            bindings = Bindings.of_owner(db, scope.owner)
-            bindings.erased.append(binding.store)
-            bindings.save(db, identity.home.id)
-            wanted = Account(scope.owner, "honcho", binding.url, binding.workspace, binding.store)
-            emptied = accounts.ensure(db, wanted)
-            queueing.add_job(db, emptied.id, queueing.SETUP_LANE, "delete_workspace", in_flight=in_flight)
-        return bool(binding and binding.store), is_in_honcho
+    in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))
+    workspace_erasure.erase(db, scope, doomed)
+    scrubbing.want(db, identity.home, whole=True)
+    if (binding := identity.binding) and binding.store and not identity.erasing:
+        accounts.set_state(db, identity.home.id, erased_stores=[*erased, binding.store])
+        wanted = Account(scope.owner, "honcho", binding.url, binding.workspace, binding.store)
+        emptied = accounts.ensure(db, wanted)
+        queueing.add_job(db, emptied.id, queueing.SETUP_LANE, "delete_workspace", in_flight=in_flight)
+    return bool(binding and binding.store), is_in_honcho
 
 
 def _erase_messages(db: Db, scope: Scope, doomed: list[Entry]) -> Forgotten:
     messages = [entry for entry in doomed if entry.kind == "message"]
     count = len({message.public_id for message in messages})
     ours = {account.id for account in of_workspace(db, scope)}
-    others = copies.in_other_accounts(db, scope.owner, messages)
+    others = targets.copies_elsewhere(db, scope.owner, messages)
     messages += [copy for copy in others if copy.account_id in ours]
-    fates = [(message, copies.in_honcho(db, scope.owner, message)) for message in messages]
+    fates = [(message, targets.in_honcho(db, scope.owner, message)) for message in messages]
 
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
@@ -185,7 +178,7 @@ def _erase_messages(db: Db, scope: Scope, doomed: list[Entry]) -> Forgotten:
 def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     identity = scope.identity
     pages = entries.each(db, Within(Visibility.whole(identity.account_ids), sessions=[name]))
-    doomed: list[Entry] = [entry for page in pages for entry in page]
+    doomed = [entry for page in pages for entry in page]
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
         facts.delete(db, scope, fact, with_copies=False)
@@ -193,7 +186,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     open_turns.forget(db, identity.home.id, identity.workspace, name)
 
     in_honcho = identity.account.is_for_honcho
-    known: list[Session] = sessions.named(db, identity.account_ids, name)
+    known = sessions.named(db, identity.account_ids, name)
     row = replace(known[0], joined=None) if known else infer_place(name).session_row(0, name)
     sessions.ensure(db, replace(row, account_id=identity.account.id))
     for account_id in identity.account_ids:
@@ -207,12 +200,10 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     return ForgottenSession(scope, name, len(doomed) - len(saved), len(saved), successor)
 
 
-def _token(target: ForgetTarget) -> str:
+def _token(db: Db, target: ForgetTarget) -> str:
     """Keyed, so that nobody has it who has not been shown the preview."""
-    scope = target.scope
-    with scope.journal.write(scope.owner) as db:
-        if (secret := accounts.state(db, scope.identity.home.id).confirmation_secret) is None:
-            secret = secrets.token_hex(16)
-            accounts.set_state(db, scope.identity.home.id, confirmation_secret=secret)
-    subject = f"{scope.identity.workspace} {target.session or target.entries[0].public_id}"
+    identity = target.scope.identity
+    if (secret := accounts.state(db, identity.home.id).confirmation_secret) is None:
+        accounts.set_state(db, identity.home.id, confirmation_secret=(secret := secrets.token_hex(16)))
+    subject = f"{identity.workspace} {target.session or target.entries[0].public_id}"
     return "ok-" + hmac.new(secret.encode(), subject.encode(), "sha256").hexdigest()[:10]

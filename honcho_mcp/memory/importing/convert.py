@@ -2,17 +2,20 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from itertools import chain, groupby
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal import entries
 from honcho_mcp.journal.bulk import IMPORTED_FROM
 from honcho_mcp.journal.places import Place
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
-from honcho_mcp.memory.importing.records import Conversation, Damage, Line
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.model import Entry, Kind, Removals
 from honcho_mcp.scope.identity import UNNAMED_USER
 from honcho_mcp.text import ids
@@ -23,6 +26,10 @@ _MOST_CHARACTERS = {"fact": limits.FACT_CHARACTERS, "pin": limits.PIN_CHARACTERS
 # These bound what is kept in memory to pair replies with their questions.
 _OPEN_SESSIONS = 500
 _REPLIES_COMPARED = 20
+# The user need not be the first to speak.
+_LOOK_AHEAD = 200
+
+_name = lru_cache(maxsize=256)(ids.name_id)
 
 
 @dataclass(slots=True)
@@ -49,8 +56,8 @@ class Draft:
 
 
 class Converter:
-    def __init__(self, places: Destinations, zone: tzinfo) -> None:
-        self._places, self._zone = places, zone
+    def __init__(self, places: Destinations, zone: tzinfo, report: Callable[[Damage], None]) -> None:
+        self._places, self._zone, self._report = places, zone, report
         # What emptied the messages that got no draft.
         self.left_out: Removals = Counter()
         # By session: the latest thing that a person said in it.
@@ -59,10 +66,8 @@ class Converter:
         self._moment: tuple[str, float] | None = None
         self._repeats: Counter[tuple[str, ...]] = Counter()
 
-    def of_conversation(
-        self, conversation: Conversation, destination: Destination, settings: Settings
-    ) -> Iterator[Draft | Damage]:
-        file = conversation.file
+    def of_conversation(self, conversation: Conversation, destination: Destination) -> Iterator[Draft]:
+        file, host, settings = conversation.file, conversation.host, destination.scope.settings
         day = self._aware(conversation.messages[0].at).astimezone(self._zone).date()
         place, agent = self._places.of_conversation(conversation, destination, day)
         question: Draft | None = None
@@ -72,7 +77,7 @@ class Converter:
             try:
                 cleaned = _admit("message", said.text, settings)
             except UserError as problem:
-                yield Damage(file, said.position, str(problem))
+                self._report(Damage(file, said.position, str(problem)))
                 continue
             if not cleaned.text:
                 self.left_out += cleaned.removals
@@ -80,20 +85,11 @@ class Converter:
             # The id leaves out what settings change: the session, and the user's own redactions.
             words = clean(said.text).text if settings.redact_patterns else cleaned.text
             origin = said.shared_key or f"{conversation.id} {said.source_id}"
-            entry = Entry(
-                0,
-                "message",
-                public_id("message", conversation.host, origin, said.role, _checksum(words)),
-                said.role,
-                agent if is_reply else UNNAMED_USER,
-                cleaned.text,
-                digest_of("message", cleaned.text),
-                self._aware(said.at).timestamp(),
-                thread=place.thread,
-                agent=agent,
-                source_id=kept_id(said.source_id, settings),
-                metadata={IMPORTED_FROM: conversation.host},
-            )
+            identifying = (host, origin, said.role, _checksum(words))
+            peer, at = agent if is_reply else UNNAMED_USER, self._aware(said.at).timestamp()
+            entry = entries.build(0, "message", said.role, peer, cleaned.text, at, *identifying)
+            entry.thread, entry.agent, entry.metadata = place.thread, agent, {IMPORTED_FROM: host}
+            entry.source_id = kept_id(said.source_id, settings)
             draft = Draft(entry, place, cleaned.removals, file, said.position, conversation=conversation)
             if not is_reply:
                 question = draft
@@ -108,17 +104,12 @@ class Converter:
         if not cleaned.text:
             self.left_out += cleaned.removals
             return None
-        at = self._aware(line.created_at or datetime.now(UTC))
-        is_placed = line.kind == "message" or (
-            line.kind == "fact" and (line.session or line.group or line.group_name)
-        )
-        place = (
-            self._places.of_line(line, destination, at.astimezone(self._zone).date()) if is_placed else None
-        )
-        metadata, hidden = (
-            clean_metadata(line.metadata, settings.redact_patterns) if line.metadata else (None, Counter())
-        )
-        if metadata and len(repr(metadata)) > limits.MESSAGE_BYTES:
+        at, place = self._aware(line.created_at or datetime.now(UTC)), None
+        names_place = line.session or line.group or line.group_name
+        if line.kind == "message" or (line.kind == "fact" and names_place):
+            place = self._places.of_line(line, destination, at.astimezone(self._zone).date())
+        metadata, hidden = clean_metadata(line.metadata or {}, settings.redact_patterns)
+        if len(repr(metadata)) > limits.MESSAGE_BYTES:
             raise UserError("`metadata` is over the limit of 1 MB")
 
         if line.peer is None and line.role == "guest":
@@ -127,37 +118,22 @@ class Converter:
         peer = ids.exact_id(line.peer) if line.peer else usual
         if line.role != "user" and scope.identity.user and peer.lower() == scope.identity.user.lower():
             raise UserError(f"`peer` is the user's own name, but `role` is {line.role}")
-        is_reply = line.kind == "message" and line.role == "agent"
-        replier = peer if is_reply else None
-        is_exported = line.is_exported
+        is_reply, is_exported = line.kind == "message" and line.role == "agent", line.is_exported
         source_id = line.source_id or (None if is_exported else line.id)
-        entry = Entry(
-            0,
-            line.kind,
-            line.id if line.id and is_exported else "",
-            line.role,
-            peer,
-            cleaned.text,
-            digest_of(line.kind, cleaned.text),
-            at.timestamp(),
-            agent=ids.exact_id(line.agent) if line.agent else replier,
-            source_id=source_id and kept_id(source_id, settings),
-            metadata=metadata,
-        )
-        entry.public_id = entry.public_id or self._id_of(entry, place, line.file)
+        entry = entries.build(0, line.kind, line.role, peer, cleaned.text, at.timestamp())
+        entry.agent = ids.exact_id(line.agent) if line.agent else peer if is_reply else None
+        entry.source_id, entry.metadata = source_id and kept_id(source_id, settings), metadata or None
+        entry.public_id = line.id if line.id and is_exported else self._id_of(entry, place, line.file)
         if line.is_second_user:
             # Only now, so that the id does not depend on who the user is.
             entry.role = "guest"
-        draft = Draft(
-            entry, place, cleaned.removals + hidden, line.file, line.position, is_exported=is_exported
-        )
-        if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to):
-            draft.answers = line.reply_to
+        answers = line.reply_to if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to) else None
+        draft = Draft(entry, place, cleaned.removals + hidden, line.file, line.position, answers, is_exported)
         if place and line.kind == "message":
             entry.thread = line.thread if line.thread and ids.is_valid(line.thread) else place.thread
             if not is_reply:
                 self._note_question(place, draft)
-            elif not (is_exported or draft.answers) and (question := self._questions.get(place.name)):
+            elif not (is_exported or answers) and (question := self._questions.get(place.name)):
                 _answer(question, draft)
         return draft
 
@@ -203,3 +179,34 @@ def _admit(kind: Kind, text: str, settings: Settings) -> Cleaned:
     if len(cleaned.text) > (most := _MOST_CHARACTERS.get(kind, len(cleaned.text))):
         raise UserError(f"it is over the limit of {most:,} characters for a {kind}")
     return cleaned
+
+
+def with_guests(items: Iterable[Item], user: str | None) -> Iterator[Item]:
+    """Memory has one user. Where a file gives that role to two who talk together, the other is a guest."""
+    for _, of_file in groupby(items, lambda item: item.file):
+        yield from _with_guests_of_file(of_file, user and _name(user))
+
+
+def _with_guests_of_file(items: Iterator[Item], user: str | None) -> Iterator[Item]:
+    start = []
+    for item in items:
+        start.append(item)
+        if isinstance(item, Conversation) or len(start) == _LOOK_AHEAD:
+            break
+    named_user = user if user in map(_person, start) else None
+    guests: set[str] = set()
+    first_in_session: dict[str | None, str] = {}
+    for item in chain(start, items):
+        if isinstance(item, Line) and (person := _person(item)) and person != user:
+            is_judged = person in guests or item.kind != "message"
+            if not is_judged and person != (named_user or first_in_session.setdefault(item.session, person)):
+                guests.add(person)
+            item.is_second_user = person in guests
+        yield item
+
+
+def _person(item: Item) -> str | None:
+    """A journal's own lines are exempt: there, another name is one that the user had before."""
+    if not isinstance(item, Line) or item.role != "user" or item.peer in (None, UNNAMED_USER):
+        return None
+    return None if item.is_exported else _name(item.peer)

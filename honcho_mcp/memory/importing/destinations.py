@@ -32,20 +32,14 @@ class Destination:
 
     def takes_the_same(self, other: "Destination") -> bool:
         mine, theirs = self.scope, other.scope
-        return self is other or (
-            mine.identity.account == theirs.identity.account and mine.settings == theirs.settings
-        )
+        return (mine.identity.account, mine.settings) == (theirs.identity.account, theirs.settings)
 
     def account_ids(self, db: Db) -> list[int]:
         """The accounts that may hold a message already, or its tombstone."""
         identity = self.live.identity
         # Without a working credential, rows wait for the store that was last signed in to.
-        awaited = [
-            account.id
-            for account in accounts.of_owner(db, self.live.owner)
-            if identity.account.kind == "pending" and account.kind == "honcho"
-            if account.store == identity.account.store
-        ]
+        owned = accounts.of_owner(db, self.live.owner) if identity.account.kind == "pending" else []
+        awaited = [it.id for it in owned if it.kind == "honcho" and it.store == identity.account.store]
         return list({*self.scope.identity.account_ids, *identity.account_ids, *awaited})
 
 
@@ -79,24 +73,17 @@ class Destinations:
         found = self._locate(destination.live.caller, local=destination.is_local)
         return replace(found, prefix=destination.prefix)
 
-    def of_conversation(
-        self, conversation: Conversation, destination: Destination, day: date
-    ) -> tuple[Place, str]:
+    def of_conversation(self, chat: Conversation, destination: Destination, day: date) -> tuple[Place, str]:
         """Its place, and its agent's peer."""
-        scope, project = destination.live, next(iter(conversation.folders), None)
-        where = SessionHints(
-            conversation_id=conversation.id, project=_folder(project) or project, branch=conversation.branch
-        )
+        scope, project = destination.live, next(iter(chat.folders), None)
+        identity, settings, folder = scope.identity, scope.settings, _folder(project)
+        where = SessionHints(conversation_id=chat.id, project=folder or project, branch=chat.branch)
         with scope.journal.read() as db:
-            agent = agents.peer_for(
-                db, scope.identity, agents.default_name(scope.settings.ai_peer, conversation.host)
-            )
-        agents.refuse_collision(scope.identity.user_peer, agent)
-        place = name_place(
-            where, agent, scope.identity.user, scope.settings, day, has_files=bool(_folder(project))
-        )
+            agent = agents.peer_for(db, identity, agents.default_name(settings.ai_peer, chat.host))
+        agents.refuse_collision(identity.user_peer, agent)
+        place = name_place(where, agent, identity.user, settings, day, has_files=bool(folder))
         # Another system's path could not be used when the session is passed back.
-        return self._settled(destination, replace(place, project=_folder(project))), agent
+        return self._settled(destination, replace(place, project=folder)), agent
 
     def of_line(self, line: Line, destination: Destination, day: date) -> Place:
         """The session as given, unless one of that name here has another audience or policy."""
@@ -111,9 +98,7 @@ class Destinations:
         if group and group.name and not (line.group_name or line.conversation_id):
             # A person who writes a name means the group that goes by it, whatever id its host gives it.
             with scope.journal.read() as db:
-                namesakes = [
-                    each for each in places.groups(db, scope.identity.home.id) if each.name == group.name
-                ]
+                namesakes = [it for it in places.groups(db, scope.identity.home.id) if it.name == group.name]
             group = namesakes[0] if len(namesakes) == 1 else group
         if line.session is None:
             where, user = SessionHints(project=project), scope.identity.user

@@ -32,9 +32,13 @@ _MAKERS = re.compile("claude|codex|cursor|chatgpt|opencode|kilo")
 class Verdict:
     fate: Fate
     # What stands for it in the journal.
-    row: Stored | None = None
+    row: Stored | Entry | None = None
     # Its replies share its fate.
     with_replies: bool = False
+
+
+# By public id.
+Verdicts = dict[str, Verdict]
 
 
 @dataclass
@@ -44,17 +48,15 @@ class Duplicates:
     # A live message stands for one draft only, so that a second "yes" is kept.
     _claimed: set[int] = field(default_factory=set)
     # Questions that had no row of their own, for replies in a later batch.
-    _carried: dict[str, Verdict] = field(default_factory=dict)
+    _carried: Verdicts = field(default_factory=dict)
 
-    def judge(self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft]) -> dict[str, Verdict]:
-        """By public id, for the drafts and for the messages that they answer."""
-        wanted = {draft.entry.public_id for draft in drafts} | {
-            draft.answers for draft in drafts if draft.answers
-        }
-        verdicts = dict(self._carried) | {
-            name: _verdict_on(row) for name, row in bulk.stored(db, account_ids, list(wanted)).items()
-        }
-        verdicts |= self._cleaned_otherwise(db, account_ids, drafts, verdicts)
+    def judge(self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft]) -> Verdicts:
+        """For the drafts, and for the messages that they answer."""
+        wanted = {name for draft in drafts for name in (draft.entry.public_id, draft.answers) if name}
+        stored = bulk.stored(db, account_ids, list(wanted))
+        verdicts = self._carried | {name: _verdict_on(row) for name, row in stored.items()}
+        unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
+        verdicts |= self._cleaned_otherwise(db, account_ids, unknown)
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
         messages = [draft for draft in unknown if draft.entry.kind == "message"]
         digests = list({digest for draft in messages for digest in draft.digests})
@@ -62,13 +64,14 @@ class Duplicates:
         for candidate in bulk.live_or_forgotten(db, account_ids, digests, self.last_id):
             alike[candidate.digest].append(candidate)
         own_rows = {verdict.row.id for verdict in verdicts.values() if verdict.row}
-        live = self._match(
-            db,
-            Visibility.whole(account_ids),
-            [draft for draft in messages if alike and not draft.is_exported],
-            alike,
-            own_rows,
-        )
+        pairs = [
+            (draft, candidate)
+            for draft in messages
+            for candidate in _among(alike, draft)
+            if not (draft.is_exported or candidate.id in own_rows or candidate.id in self._claimed)
+            and _may_be(draft, candidate)
+        ]
+        live = self._match(db, Visibility.whole(account_ids), pairs)
 
         for draft in unknown:
             entry, question = draft.entry, verdicts.get(draft.answers or "")
@@ -83,69 +86,39 @@ class Duplicates:
         self._carried |= {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
         return verdicts
 
-    def _cleaned_otherwise(
-        self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft], verdicts: dict[str, Verdict]
-    ) -> dict[str, Verdict]:
+    def _cleaned_otherwise(self, db: Db, account_ids: Sequence[int], drafts: list[Draft]) -> Verdicts:
         """An id depends on the cleaned text, so what other rules cleaned is known by its source and time."""
-        unknown = {
-            (draft.entry.source_id, draft.entry.role, draft.entry.created_at): draft
-            for draft in drafts
-            if draft.entry.kind == "message"
-            and draft.entry.source_id
-            and draft.entry.public_id not in verdicts
-        }
+        sourced = [draft for draft in drafts if draft.entry.kind == "message" and draft.entry.source_id]
+        unknown = {(it.entry.source_id, it.entry.role, it.entry.created_at): it for it in sourced}
         found = {}
         for row in bulk.said_at(db, account_ids, list({at for *_, at in unknown}), self.last_id):
-            draft = unknown.get((row.source_id or "", row.role, row.created_at))
-            # Other words under the same id are another message, unless cleaning may have changed them.
-            if draft and (
-                row.forgotten_at or draft.removals or REDACTED in row.content or "<" in draft.entry.content
-            ):
-                found[draft.entry.public_id] = _verdict_on(Stored(row.id, row.account_id, row.forgotten_at))
+            if draft := unknown.get((row.source_id or "", row.role, row.created_at)):
+                # Other words under the same id are another message, unless cleaning may have changed them.
+                may_differ = draft.removals or REDACTED in row.content or "<" in draft.entry.content
+                if row.forgotten_at or may_differ:
+                    found[draft.entry.public_id] = _verdict_on(row)
         return found
 
-    def _match(
-        self,
-        db: Db,
-        visibility: Visibility,
-        drafts: list[Draft],
-        alike: dict[str, list[Entry]],
-        own_rows: set[int],
-    ) -> dict[str, Verdict]:
+    def _match(self, db: Db, visibility: Visibility, pairs: list[tuple[Draft, Entry]]) -> Verdicts:
         """Gives each live message to the draft that it most likely is."""
-        pairs = [
-            (draft, candidate)
-            for draft in drafts
-            for candidate in _among(alike, draft)
-            if candidate.id not in self._claimed
-            and candidate.id not in own_rows
-            and _may_be(draft, candidate)
-        ]
         replies: defaultdict[int | None, list[Entry]] = defaultdict(list)
         candidate_ids = list({candidate.id for _, candidate in pairs})
         for start in range(0, len(candidate_ids), 500):
             for reply in entries.replies_to(db, visibility, candidate_ids[start : start + 500]):
                 if reply.kind == "message":
                     replies[reply.reply_to].append(reply)
-        ranked = [
-            (doubt, number)
-            for number, (draft, candidate) in enumerate(pairs)
-            if (doubt := _doubt(draft, candidate, replies[candidate.id])) is not None
-        ]
-        found: dict[str, Verdict] = {}
-        for draft, candidate in (pairs[number] for _, number in sorted(ranked)):
+        doubts = [_doubt(draft, candidate, replies[candidate.id]) for draft, candidate in pairs]
+        found: Verdicts = {}
+        for _, number in sorted((doubt, number) for number, doubt in enumerate(doubts) if doubt):
+            draft, candidate = pairs[number]
             if candidate.id not in self._claimed and draft.entry.public_id not in found:
                 self._claimed.add(candidate.id)
-                row = Stored(candidate.id, candidate.account_id, candidate.forgotten_at)
-                fate: Fate = "forgotten" if candidate.forgotten_at else "known"
-                found[draft.entry.public_id] = Verdict(
-                    fate, row, bool(candidate.forgotten_at or replies[candidate.id])
-                )
+                found[draft.entry.public_id] = _verdict_on(candidate, is_answered=bool(replies[candidate.id]))
         return found
 
 
 def _among(alike: dict[str, list[Entry]], draft: Draft) -> list[Entry]:
-    return [candidate for digest in draft.digests for candidate in alike.get(digest, ())] if alike else []
+    return [candidate for digest in draft.digests for candidate in alike.get(digest, ())]
 
 
 def _may_be(draft: Draft, candidate: Entry) -> bool:
@@ -183,16 +156,11 @@ def _doubt(draft: Draft, candidate: Entry, live_replies: list[Entry]) -> tuple[b
     same_reply = bool({reply.digest for reply in live_replies} & {reply.digest for reply in draft.replies})
     is_match = same_source or distance <= _NEAR_SECONDS
     if conversation and not is_match:
-        is_match = (
-            same_reply
-            or (candidate.thread or "").endswith(f"-{conversation.id}")
-            or (is_distinctive and entry.role == "agent")
-            or (
-                is_distinctive
-                and candidate.created_at <= conversation.messages[-1].at.timestamp() + _NEAR_SECONDS
-            )
-            or (is_distinctive and any(_is_gist(reply, draft.replies) for reply in live_replies))
-        )
+        is_match = same_reply or (candidate.thread or "").endswith(f"-{conversation.id}")
+    if conversation and is_distinctive and not is_match:
+        is_in_time = candidate.created_at <= conversation.messages[-1].at.timestamp() + _NEAR_SECONDS
+        has_gist = (_is_gist(reply, draft.replies) for reply in live_replies)
+        is_match = entry.role == "agent" or is_in_time or any(has_gist)
     return (not same_source, not same_reply, distance) if is_match else None
 
 
@@ -205,11 +173,7 @@ def _is_gist(short: Entry, replies: list[Entry]) -> bool:
 def _unless_forgotten(entry: Entry, candidates: list[Entry]) -> Verdict:
     """Words said before they were forgotten stay forgotten, whichever copy of them comes."""
     for candidate in candidates:
-        if (
-            candidate.forgotten_at
-            and entry.created_at <= candidate.forgotten_at
-            and candidate.role == entry.role
-        ):
+        if candidate.role == entry.role and _was_forgotten_since(entry, candidate):
             is_that_one = budget.cost(entry.content) >= _DISTINCTIVE or _at_once(entry, candidate)
             return Verdict("forgotten", with_replies=is_that_one)
     return Verdict("new")
@@ -223,12 +187,13 @@ def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
         # A group sees only its own copy of a fact, and an agent only its own view.
         is_seen = place is None or place.group is None or candidate.session == place.name
         if candidate.forgotten_at is None and is_seen and candidate.agent in (None, entry.agent):
-            return Verdict("known", Stored(candidate.id, candidate.account_id, None))
-    is_deleted = any(
-        candidate.forgotten_at and entry.created_at <= candidate.forgotten_at for candidate in candidates
-    )
-    return Verdict("forgotten" if is_deleted else "new")
+            return _verdict_on(candidate)
+    return Verdict("forgotten" if any(_was_forgotten_since(entry, it) for it in candidates) else "new")
 
 
-def _verdict_on(row: Stored) -> Verdict:
-    return Verdict("forgotten" if row.forgotten_at else "known", row, with_replies=bool(row.forgotten_at))
+def _was_forgotten_since(entry: Entry, candidate: Entry) -> bool:
+    return bool(candidate.forgotten_at and entry.created_at <= candidate.forgotten_at)
+
+
+def _verdict_on(row: Stored | Entry, *, is_answered: bool = False) -> Verdict:
+    return Verdict("forgotten" if row.forgotten_at else "known", row, bool(row.forgotten_at) or is_answered)

@@ -8,21 +8,18 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.database import Db, JournalError, current_time
-from honcho_mcp.journal.places import Place
-from honcho_mcp.journal.sessions import Session
-from honcho_mcp.memory.importing.convert import Converter, Draft
+from honcho_mcp.memory.importing.convert import Converter, Draft, with_guests
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
-from honcho_mcp.memory.importing.duplicates import Duplicates, Verdict
-from honcho_mcp.memory.importing.guests import with_guests
+from honcho_mcp.memory.importing.duplicates import Duplicates, Verdicts
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
-from honcho_mcp.memory.importing.renames import Renames
 from honcho_mcp.memory.importing.throttle import Throttle
 from honcho_mcp.model import Removals, Within
+from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import UNNAMED_USER, with_user
 from honcho_mcp.scope.placing import live_session
 from honcho_mcp.sync import queueing
-from honcho_mcp.text import budget
+from honcho_mcp.text import budget, ids
 
 _DAMAGE_LISTED = 100
 
@@ -79,15 +76,14 @@ class _Import:
         self._destination = self._destinations.destination()
         identity = self._destination.live.identity
         self.user, self._workspace = identity.user, identity.workspace
-        self._converter = Converter(self._destinations, self._destination.live.zone)
+        self._converter = Converter(self._destinations, self._destination.live.zone, self._report)
         with self._journal.read() as db:
             self._duplicates = Duplicates(bulk.last_id(db))
-        self._renames = Renames(self._destinations)
+        self._renamed: set[object] = set()
         self._throttle = Throttle(self._journal, self._owner)
         self._batch: list[Draft] = []
         self._characters = 0
         self._conversations: set[str] = set()
-        self._placed: set[str] = set()
         # A preview stores nothing, so it has to remember what it has counted.
         self._previewed: defaultdict[str, set[int]] = defaultdict(set)
 
@@ -127,13 +123,7 @@ class _Import:
         if not (settings.enabled and settings.save_messages):
             self.outcome.turned_off += len(conversation.messages)
             return []
-        drafts = []
-        for draft in self._converter.of_conversation(conversation, destination, settings):
-            if isinstance(draft, Damage):
-                self._report(draft)
-            else:
-                drafts.append((destination, draft))
-        return drafts
+        return [(destination, draft) for draft in self._converter.of_conversation(conversation, destination)]
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:
         destination = self._destinations.destination(line.project, workspace=line.workspace, local=line.local)
@@ -145,8 +135,23 @@ class _Import:
         if draft and line.is_second_user:
             self.outcome.guests.add(draft.entry.peer)
         if draft and draft.entry.agent and line.agent_names and self._is_writing:
-            self._renames.restore(destination, draft.entry.agent, line.agent_names)
+            self._restore_names(destination, draft.entry.agent, line.agent_names)
         return [(destination, draft)] if draft else []
+
+    def _restore_names(self, destination: Destination, peer: str, names: tuple[str, ...]) -> None:
+        """So that a renamed Bot finds what it said before. A name that is in use keeps its meaning."""
+        if (key := (destination.scope.identity.account, peer, *names)) in self._renamed:
+            return
+        self._renamed.add(key)
+        with self._journal.write(self._owner) as db:
+            identity = self._destinations.refreshed(destination).scope.identity
+            account, user = identity.account, ids.name_id(destination.live.identity.user_peer)
+            taken = {user, *agents.renamed(db, identity)}
+            new = [it for it in map(ids.name_id, names) if it not in taken and ids.name_id(peer) != user]
+            for name in new:
+                agents.rename(db, identity, peer, name)
+            if new and account.is_for_honcho:
+                queueing.annotate(db, account.id, "display_name", new[-1], overwrite=False, peer=peer)
 
     def _report(self, damage: Damage) -> None:
         self.outcome.damaged += 1
@@ -159,53 +164,40 @@ class _Import:
             return
         with self._throttle.writing() if self._is_writing else self._journal.read() as db:
             destination = self._destinations.refreshed(self._destination)
-            account_ids = destination.account_ids(db)
-            verdicts = self._duplicates.judge(db, account_ids, drafts)
-            new = self._sift(db, destination, drafts, verdicts, sessions.forgotten(db, account_ids))
+            verdicts = self._duplicates.judge(db, destination.account_ids(db), drafts)
+            new = self._sift(db, destination, drafts, verdicts)
             if self._is_writing and new:
                 self._store(db, destination, new, verdicts)
         self._count(destination, new)
         self._on_progress(self.outcome)
 
-    def _sift(
-        self,
-        db: Db,
-        destination: Destination,
-        drafts: list[Draft],
-        verdicts: dict[str, Verdict],
-        gone: list[Session],
-    ) -> list[Draft]:
+    def _sift(self, db: Db, destination: Destination, drafts: list[Draft], verdicts: Verdicts) -> list[Draft]:
         """The drafts to add, each given its account, peer and session."""
-        identity, outcome = destination.scope.identity, self.outcome
-        user = destination.live.identity.user
+        identity, outcome, user = destination.scope.identity, self.outcome, destination.live.identity.user
         is_for_honcho = identity.account.is_for_honcho
         local_ids = {account.id for account in identity.readable if account.kind == "local" and is_for_honcho}
+        gone = sessions.forgotten(db, destination.account_ids(db))
+        gone.sort(key=lambda session: session.forgotten_at or 0)
         gone_names = {session.name for session in gone}
-        gone_until = {
-            name: _when(session)
-            for session in sorted(gone, key=_when)
-            for name in (session.base, session.name)
-        }
+        gone_until = {name: it.forgotten_at or 0 for it in gone for name in (it.base, it.name)}
         seen = set() if self._is_writing else self._previewed[destination.live.identity.workspace]
         new: list[Draft] = []
         for draft in drafts:
             entry, place, verdict = draft.entry, draft.place, verdicts[draft.entry.public_id]
             if place and place.user_prefix and user:
                 place = replace(place, name=with_user(place.name, place.user_prefix, user), user_prefix=None)
-            mark = hash(
-                entry.public_id if entry.kind == "message" else (entry.kind, entry.digest, entry.peer, place)
-            )
-            if verdict.fate == "known" or mark in seen or hash(entry.public_id) in seen:
+            statement = (entry.kind, entry.digest, entry.peer, place)
+            marks = {hash(entry.public_id), hash(entry.public_id if entry.kind == "message" else statement)}
+            is_gone = place and gone and entry.created_at <= gone_until.get(place.name, 0)
+            if verdict.fate == "known" or marks & seen:
                 outcome.known += 1
                 outcome.known_locally += bool(verdict.row and verdict.row.account_id in local_ids)
-            elif verdict.fate == "forgotten" or (
-                place and gone and entry.created_at <= gone_until.get(place.name, 0)
-            ):
+            elif verdict.fate == "forgotten" or is_gone:
                 outcome.forgotten += 1
             elif entry.kind == "pin" and not self._has_room_for_pin(db, destination, new):
                 self._report(Damage(draft.file, draft.position, f"the limit is {limits.PINS} pins"))
             else:
-                seen |= {mark, hash(entry.public_id)}
+                seen |= marks
                 entry.account_id, draft.place = identity.account.id, place
                 if place:
                     entry.session = live_session(db, identity, destination.prefix, place.name, gone_names)
@@ -215,19 +207,19 @@ class _Import:
         return new
 
     def _has_room_for_pin(self, db: Db, destination: Destination, new: list[Draft]) -> bool:
-        unstored = sum(draft.entry.kind == "pin" for draft in new) + (
-            0 if self._is_writing else len(self.outcome.pins)
-        )
+        previewed = 0 if self._is_writing else len(self.outcome.pins)
+        unstored = previewed + sum(draft.entry.kind == "pin" for draft in new)
         return entries.count(db, Within(destination.scope.visibility, ["pin"])) + unstored < limits.PINS
 
-    def _store(
-        self, db: Db, destination: Destination, new: list[Draft], verdicts: dict[str, Verdict]
-    ) -> None:
-        scope = destination.scope
-        account, added = scope.identity.account, [draft.entry for draft in new]
+    def _store(self, db: Db, destination: Destination, new: list[Draft], verdicts: Verdicts) -> None:
+        scope, identity = destination.scope, destination.scope.identity
+        account, added = identity.account, [draft.entry for draft in new]
         used = {draft.entry.session: draft.place for draft in new if draft.place and draft.entry.session}
         sessions.ensure(db, *(place.session_row(account.id, name) for name, place in used.items()))
-        self._keep_places(db, destination, used)
+        # So that a session brings its audience and project when only its id is passed.
+        for session, place in used.items():
+            if places.get(db, identity.home.id, shown := destination.prefix + session) is None:
+                places.save(db, identity.home.id, shown, identity.workspace, place)
         entries.add(db, added)
 
         rows = {name: verdict.row.id for name, verdict in verdicts.items() if verdict.row}
@@ -240,15 +232,6 @@ class _Import:
             # The journal that these came from may have delivered them. As `refused`, a look comes first.
             jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []
             outbox.change(db, jobs, state="refused")
-
-    def _keep_places(self, db: Db, destination: Destination, used: dict[str, Place]) -> None:
-        """So that a session brings its audience and project when only its id is passed."""
-        identity = destination.scope.identity
-        for session, place in used.items():
-            shown = destination.prefix + session
-            if shown not in self._placed and places.get(db, identity.home.id, shown) is None:
-                places.save(db, identity.home.id, shown, identity.workspace, place)
-            self._placed.add(shown)
 
     def _count(self, destination: Destination, new: list[Draft]) -> None:
         outcome, scope = self.outcome, destination.scope
@@ -270,7 +253,3 @@ class _Import:
                 chat = draft.conversation
                 self._conversations.add(f"{chat.host} {chat.id}" if chat else entry.session or "")
         outcome.conversations = len(self._conversations)
-
-
-def _when(session: Session) -> float:
-    return session.forgotten_at or 0

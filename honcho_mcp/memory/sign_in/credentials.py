@@ -70,19 +70,13 @@ def target_for(caller: Caller, url: str | None = None, workspace: str | None = N
         target = SignInTarget(values.url(url) if url else in_use, workspace and ids.exact_id(workspace))
     except ValueError as problem:
         raise UserError(f"The server {problem}.") from None
-    if target.url != in_use:
-        for variant in caller.owner.every_settings():
-            _refuse_to_redirect(variant)
+    # A key with no URL of its own follows the one in our block, and would follow it to the new server.
+    for variant in caller.owner.every_settings() if target.url != in_use else []:
+        if (source := outranking_key(variant)) and not _outranks_us(variant.sources.get("baseUrl")):
+            advice = "Remove it first, or give it its own baseUrl"
+            raise UserError(f"{source} holds a key for another server. {advice}.")
     saved_grant()
     return target
-
-
-def _refuse_to_redirect(settings: Settings) -> None:
-    """A key with no URL of its own follows the one in our block, and would follow it to the new server."""
-    if (source := outranking_key(settings)) and not _outranks_us(settings.sources.get("baseUrl")):
-        raise UserError(
-            f"{source} holds a key for another server. Remove it first, or give it its own baseUrl."
-        )
 
 
 def outranking_key(settings: Settings) -> str | None:
@@ -139,21 +133,17 @@ def _explained(failure: HonchoFailure, target: SignInTarget, what: str, workspac
             f"That {what} may not use the workspace {workspace}. Nothing was saved. It must cover a whole "
             "workspace, not one peer; to choose another, run `honcho-mcp login --workspace NAME`."
         )
+    problem = f"{failure} at {target.shown}"
     if failure.kind == "missing" or (failure.kind == "broken" and failure.status < 500):
-        return UserError(
-            f"{target.shown} does not answer as Honcho's API does. Check the URL. Nothing was saved."
-        )
-    return UserError(f"{failure} at {target.shown}. Nothing was saved.")
+        problem = f"{target.shown} does not answer as Honcho's API does. Check the URL"
+    return UserError(f"{problem}. Nothing was saved.")
 
 
 async def without_key(caller: Caller, target: SignInTarget) -> Verified | None:
     """None if the server wants a credential. Only asking tells: its host name does not."""
-    if is_cloud(target.url):
-        return None
-    try:
-        return await verify(caller, target, "")
-    except CredentialRefused:
-        return None
+    with suppress(CredentialRefused):
+        return None if is_cloud(target.url) else await verify(caller, target, "")
+    return None
 
 
 async def adopt(caller: Caller, target: SignInTarget, secret: HonchoGrant | str) -> None:
@@ -188,6 +178,7 @@ async def discard(grant: HonchoGrant) -> None:
 
 async def sign_out(caller: Caller) -> SignedOut:
     """Removes our credential, and only ours. The URL stays, so turns wait instead of going elsewhere."""
+    from honcho_mcp.upstream.oauth import flows
 
     def remove() -> tuple[HonchoGrant | None, bool]:
         # Taken under the lock, so that no refresh can follow it.
@@ -199,22 +190,16 @@ async def sign_out(caller: Caller) -> SignedOut:
             return grant, block != before
 
     grant, had_key = await in_thread(remove)
-    if grant:
-        await _revoke(grant)
-    settings = await in_thread(caller.owner.settings)
-    return SignedOut(bool(grant), had_key, settings.sources["apiKey"] if settings.api_key else None)
-
-
-async def _revoke(grant: HonchoGrant) -> None:
-    from honcho_mcp.upstream.oauth import flows
-
     try:
-        await flows.revoke(grant)
+        if grant:
+            await flows.revoke(grant)
     except UserError as error:
         raise UserError(
             f"Removed the sign-in from this machine, but could not revoke it: {str(error).rstrip('.')}. "
             "Revoke it in your Honcho account."
         ) from None
+    settings = await in_thread(caller.owner.settings)
+    return SignedOut(bool(grant), had_key, settings.sources["apiKey"] if settings.api_key else None)
 
 
 async def _settings(caller: Caller, target: SignInTarget) -> Settings:

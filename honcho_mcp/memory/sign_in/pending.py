@@ -55,19 +55,15 @@ def _changes_nothing_set(caller: Caller, verified: Verified, at_this_machine: bo
     if identity.account.store:
         return identity.account.store == verified.binding.store
     with caller.journal.read() as db:
-        if (Bindings.load(db, identity.home.id) or Bindings()).last_used("", ""):
+        if Bindings.of_owner(db, caller.owner.name).last_used("", ""):
             return False
     return not (settings.api_key or settings.oauth) or bool(identity.binding and identity.binding.refused)
 
 
 def _keep(verified: Verified) -> SignIn:
     secret, binding, ticket = verified.secret, verified.binding, secrets.token_hex(8)
-    kept = {
-        "ticket": ticket,
-        "url": verified.target.url,
-        "place": verified.place,
-        "secret": secret.to_json() if isinstance(secret, HonchoGrant) else secret,
-    }
+    saved = secret.to_json() if isinstance(secret, HonchoGrant) else secret
+    kept = {"ticket": ticket, "url": verified.target.url, "place": verified.place, "secret": saved}
     private_dir(data_dir())
     write_atomic(_file(), json.dumps(kept).encode())
     return SignIn(ticket, verified.place, binding.created_at, binding.user_peer)
@@ -82,9 +78,8 @@ async def apply_sign_in(caller: Caller, change: SignIn) -> SignedIn:
     kept = await in_thread(_read)
     if kept is None or kept["ticket"] != change.ticket:
         raise UserError("That sign-in is no longer pending. Sign in again.")
-    await credentials.adopt(
-        caller, SignInTarget(kept["url"]), HonchoGrant.from_json(kept["secret"]) or kept["secret"]
-    )
+    secret = HonchoGrant.from_json(kept["secret"]) or kept["secret"]
+    await credentials.adopt(caller, SignInTarget(kept["url"]), secret)
     await in_thread(_file().unlink, missing_ok=True)
     return SignedIn(kept["place"])
 
@@ -111,9 +106,8 @@ def offer_upload(caller: Caller, summarize: Callable[[Change], str]) -> None:
         approvals.defer(caller, upload, summarize(upload))
 
 
-def _read() -> dict[str, Any] | None:
+def _read() -> Any:
     try:
-        kept: dict[str, Any] = json.loads(_file().read_bytes())
+        return json.loads(_file().read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    return kept

@@ -1,10 +1,15 @@
-"""What a search found, and Honcho's reasoning: its picture of a person, and its answer to a question."""
+"""Results that list entries: a search's hits, a profile, an answer with its evidence, similar facts, pins."""
 
+from honcho_mcp.config import limits
+from honcho_mcp.memory.facts import Remembered
 from honcho_mcp.memory.reasoning import ChatAnswer, Profile
 from honcho_mcp.memory.searching import Found
+from honcho_mcp.model import Entry
 from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results.lines import Reader
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.text import fence
+from honcho_mcp.text.hidden import revealed
 
 _EVIDENCE_BESIDE_ANSWER = 3
 
@@ -12,13 +17,9 @@ _EVIDENCE_BESIDE_ANSWER = 3
 def hits(found: Found) -> str:
     cautions = lines.cautions(found.scope, "model", found.failure)
     if found.hits:
-        return "\n".join(
-            [*lines.as_notes(cautions), entry_lines.fenced(found.scope, found.hits, found.query)]
-        )
+        return _after_notes(cautions, entry_lines.fenced(found.scope, found.hits, found.query))
     nothing = "No match in what is kept here." if cautions else "Nothing known that matches."
-    return "\n".join(
-        [*lines.as_notes(cautions), nothing, *lines.as_notes([lines.CONFINED] * found.scope.is_confined)]
-    )
+    return _after_notes(cautions, nothing, *lines.as_notes([lines.CONFINED] * found.scope.is_confined))
 
 
 def profile(known: Profile) -> str:
@@ -35,7 +36,7 @@ def profile(known: Profile) -> str:
         )
     if reason := _why_no_reasoning(scope):
         said.append(f"{reason}, so these are the saved facts, not Honcho's picture.")
-    return "\n".join([*lines.as_notes(said), *([fence.fence("\n".join(body))] if body else [])])
+    return _after_notes(said, fence.fence("\n".join(body)) if body else "")
 
 
 def answer(chat: ChatAnswer) -> str:
@@ -45,19 +46,43 @@ def answer(chat: ChatAnswer) -> str:
         closest = [entry_lines.line(scope, hit, found.query) for hit in found.hits[:_EVIDENCE_BESIDE_ANSWER]]
         evidence = ["Closest records:", *closest] if closest else []
         return fence.fence("\n".join(["Honcho's answer:", chat.text, *evidence]))
-    notes = lines.as_notes(lines.cautions(found.scope, "model", chat.failure or found.failure))
+    notes = lines.cautions(found.scope, "model", chat.failure or found.failure)
     reason = _why_no_reasoning(scope) or "Honcho is still purging a forgotten session" * scope.is_purging
     if not (reason or chat.failure or (scope.honcho is None and lines.cautions(scope, "model"))):
         reason = "Honcho has nothing on the user yet"
     label = f"{reason}, so there is no reasoned answer." if reason else "There is no reasoned answer."
     if not found.hits:
-        return "\n".join([*notes, f"{label} {'No evidence here.' if notes else 'Nothing known.'}"])
-    return "\n".join(
-        [*notes, f"{label} The best evidence:", entry_lines.fenced(found.scope, found.hits, found.query)]
-    )
+        return _after_notes(notes, f"{label} {'No evidence here.' if notes else 'Nothing known.'}")
+    records = entry_lines.fenced(found.scope, found.hits, found.query)
+    return _after_notes(notes, f"{label} The best evidence:", records)
 
 
 def _why_no_reasoning(scope: Scope) -> str:
     if scope.identity.mode == "local":
         return "This is local mode"
     return "Only this group's memory may be used here" if scope.is_confined else ""
+
+
+def _after_notes(notes: list[str], *rows: str) -> str:
+    return "\n".join([*lines.as_notes(notes), *filter(None, rows)])
+
+
+def saved_fact(saved: Remembered, reader: Reader) -> str:
+    scope = saved.scope
+    outcome = f"{'Saved' if saved.is_new else 'Already known'} as [{saved.fact.public_id}]"
+    if saved.is_new and scope.identity.account.is_for_honcho:
+        outcome += ", queued for Honcho"
+    outcome = lines.with_removals(f"{outcome}.", saved.removals)
+    if saved.replaced:
+        outcome += f" It replaces [{saved.replaced.public_id}], which is deleted."
+    rows = [outcome, *lines.as_notes(lines.cautions(scope, reader))]
+    if saved.similar:
+        similar = "\n".join(entry_lines.line(scope, fact) for fact in saved.similar)
+        rows.append("Similar facts; delete any that this outdates:")
+        rows.append(fence.fence(similar) if reader == "model" else similar)
+    return "\n".join(rows)
+
+
+def pin_list(scope: Scope, pins: list[Entry]) -> str:
+    listing = "\n".join(entry_lines.line(scope, pin, width=limits.PIN_CHARACTERS) for pin in pins)
+    return revealed(listing) or "There are no pins."

@@ -1,17 +1,20 @@
 """Creates, shows, edits and deletes SKILL.md files in the user's or the project's skills folder."""
 
+import json
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from honcho_mcp.config import limits, paths
+import yaml
+
+from honcho_mcp.config import limits, paths, plain_yaml
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
 from honcho_mcp.config.paths import SKILL_NAMES
 from honcho_mcp.memory.connect import locate
-from honcho_mcp.memory.skills import skill_format
-from honcho_mcp.memory.skills.skill_format import Skill
 from honcho_mcp.model import Removals
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
@@ -20,6 +23,11 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text.clean import admit
 from honcho_mcp.text.hidden import refuse_hidden
 
+_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_NAME_CHARACTERS = 64
+_DESCRIPTION_CHARACTERS = 1_024
+_PARTS = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
 _TEXTS = {
@@ -27,6 +35,62 @@ _TEXTS = {
     "update": ("description", "content"),
     "patch": ("old_text", "new_text"),
 }
+
+
+@dataclass(frozen=True)
+class Skill:
+    """A file as the Agent Skills specification has it. An edit leaves the rest of it alone."""
+
+    # The YAML between the two `---` lines.
+    header: str
+    body: str
+
+    @property
+    def text(self) -> str:
+        return f"---\n{self.header}---\n{self.body}"
+
+    def fields(self, source: object) -> dict[str, Any]:
+        # The added line makes an error's line number the file's.
+        found = plain_yaml.parse(f"\n{self.header}", source)
+        if not isinstance(found, dict):
+            raise UserError(f"{source}: the frontmatter must have `name:` and `description:` lines.")
+        return found
+
+    def with_body(self, content: str) -> "Skill":
+        return replace(self, body="\n" + content.strip("\n") + "\n")
+
+    def with_description(self, description: str) -> "Skill":
+        """Only for a header that `fields` has accepted."""
+        line = f"description: {_scalar(description)}"
+        mapping = yaml.compose(self.header, yaml.SafeLoader)
+        for key, value in mapping.value if mapping else []:
+            if key.value == "description":
+                start, end = key.start_mark.index, len(self.header[: value.end_mark.index].rstrip())
+                return replace(self, header=self.header[:start] + line + self.header[end:])
+        return replace(self, header=f"{self.header}{line}\n")
+
+
+def _split(text: str) -> Skill | None:
+    """None without frontmatter."""
+    found = _PARTS.fullmatch(text)
+    return Skill(found[1], found[2]) if found else None
+
+
+def _check_name(name: str) -> None:
+    if not _NAME.fullmatch(name) or len(name) > _NAME_CHARACTERS or _WINDOWS_DEVICE.fullmatch(name):
+        raise UserError(
+            "`name` must be lowercase letters, digits and single hyphens, such as `release-notes`: "
+            f"at most {_NAME_CHARACTERS} characters, and no device name of Windows."
+        )
+
+
+def _scalar(description: str) -> str:
+    text = " ".join(description.split())
+    if not 0 < len(text) <= _DESCRIPTION_CHARACTERS:
+        raise UserError(f"`description` must have 1 to {_DESCRIPTION_CHARACTERS:,} characters.")
+    # JSON's strings are YAML's too. Some readers end the frontmatter at any `---`.
+    quoted = json.dumps(text, ensure_ascii=False).replace("---", r"-\x2d-").replace("---", r"-\x2d-")
+    return re.sub(r"[\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
 
 
 @dataclass(frozen=True)
@@ -56,26 +120,24 @@ class SkillFile:
 
 
 def manage(caller: Caller, where: SessionHints, request: Request) -> SkillList | SkillFile:
-    scope = locate(caller, where)
+    scope, action, name = locate(caller, where), request.action, request.name
     scope.require_private("Skills")
     for text in ("description", "content", "old_text", "new_text"):
-        if getattr(request, text) and text not in _TEXTS.get(request.action, ()):
-            raise UserError(f"`{request.action}` does not take `{text}`. Nothing was done.")
+        if getattr(request, text) and text not in _TEXTS.get(action, ()):
+            raise UserError(f"`{action}` does not take `{text}`. Nothing was done.")
     folders = _folders(scope, request.scope)
     try:
-        if request.name is None:
-            if request.action != "view":
+        if name is None:
+            if action != "view":
                 raise UserError("`name` is required. Nothing was done.")
             return _listing(folders)
-        path = _path(folders, request.name, is_new=request.action == "create")
-        if request.action == "view":
+        path = _path(folders, name, is_new=action == "create")
+        if action == "view":
             return SkillFile(path, _read(path)[0])
-        if request.name in SKILL_NAMES:
-            raise UserError(
-                f"{request.name} comes with honcho-mcp, and `honcho-mcp install` keeps it current."
-            )
+        if name in SKILL_NAMES:
+            raise UserError(f"{name} comes with honcho-mcp, and `honcho-mcp install` keeps it current.")
         with shared_lock(paths.data_dir() / "skills"):
-            return _delete(path) if request.action == "delete" else _write(scope, path, request)
+            return _delete(path) if action == "delete" else _write(scope, path, request)
     except OSError as error:
         raise UserError(f"{error.filename or 'The skill'} cannot be used: {error.strerror}.") from None
 
@@ -101,7 +163,7 @@ def _folders(scope: Scope, only: str | None) -> dict[str, Path]:
 
 
 def _path(folders: dict[str, Path], name: str, *, is_new: bool) -> Path:
-    skill_format.check_name(name)
+    _check_name(name)
     candidates = [folder / name / _FILE for folder in folders.values()]
     path = candidates[-1] if is_new else next((path for path in candidates if path.is_file()), None)
     if path is None:
@@ -128,7 +190,7 @@ def _read(path: Path) -> tuple[str, str]:
 
 def _load(path: Path) -> tuple[Skill, str]:
     text, line_end = _read(path)
-    skill = skill_format.split(text)
+    skill = _split(text)
     if skill is None or skill.fields(path).get("name") != path.parent.name:
         raise UserError(
             f"{path} must start with frontmatter between `---` lines, whose `name` is its folder's."
@@ -144,9 +206,8 @@ def _listing(folders: dict[str, Path]) -> SkillList:
             return error
 
     found = [(path, label) for label, folder in folders.items() for path in sorted(folder.glob(f"*/{_FILE}"))]
-    return SkillList(
-        list(folders.values()), [(path.parent.name, label, about(path)) for path, label in found]
-    )
+    skills = [(path.parent.name, label, about(path)) for path, label in found]
+    return SkillList(list(folders.values()), skills)
 
 
 def _delete(path: Path) -> SkillFile:
@@ -157,10 +218,9 @@ def _delete(path: Path) -> SkillFile:
 
 
 def _write(scope: Scope, path: Path, request: Request) -> SkillFile:
-    given = {name: getattr(request, name) for name in ("description", "content", "new_text")}
-    cleaned = {
-        name: admit(name, text.replace("\r\n", "\n"), scope.settings) for name, text in given.items() if text
-    }
+    given = {name: vars(request)[name] for name in ("description", "content", "new_text")}
+    plain = {name: text.replace("\r\n", "\n") for name, text in given.items() if text}
+    cleaned = {name: admit(name, text, scope.settings) for name, text in plain.items()}
     # Hosts give a skill to the model as instructions, and the person has only its text to go by.
     for name, each in cleaned.items():
         refuse_hidden(f"`{name}`", each.text)
@@ -170,7 +230,8 @@ def _write(scope: Scope, path: Path, request: Request) -> SkillFile:
             raise UserError(f"{path} exists already. Use `update` or `patch`, or another name.")
         if request.description is None or request.content is None:
             raise UserError("`create` needs `description` and `content`. Nothing was done.")
-        skill, line_end = skill_format.new(path.parent.name), "\n"
+        # Quoted where YAML would read the name as a number, a date or a truth value.
+        skill, line_end = Skill(yaml.safe_dump({"name": path.parent.name}), ""), "\n"
     else:
         skill, line_end = _load(path)
 
@@ -193,7 +254,7 @@ def _write(scope: Scope, path: Path, request: Request) -> SkillFile:
 
 def _unwrapped(request: Request) -> Request:
     """Models often pass a whole file as `content`. Its other fields can grant tools and run commands."""
-    whole = skill_format.split(request.content or "")
+    whole = _split(request.content or "")
     if whole is None:
         return request
     fields = whole.fields("`content`")

@@ -1,0 +1,182 @@
+"""Writes out what the journal holds: as JSON Lines that `import` reads back, or in order for reading."""
+
+import json
+import re
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from honcho_mcp.journal import accounts, bulk, entries, places, sessions
+from honcho_mcp.journal.accounts import Account, Bindings
+from honcho_mcp.journal.database import Db, Journal
+from honcho_mcp.journal.integrity.salvage import Loss, salvage
+from honcho_mcp.journal.sessions import Session
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.scope import agents
+from honcho_mcp.scope.identity import ANY_USER, user_of
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.scope.session_names import infer_place
+
+# JSON allows these in a string, but some readers end a line at them, and some terminals obey them.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+@dataclass(frozen=True)
+class ExportSection:
+    """Where entries lie. The default is the workspace in use."""
+
+    workspace: str | None = None
+    # The project whose policy file they wait for.
+    project: str | None = None
+
+
+PlacedEntry = tuple[ExportSection, Session | None, Entry]
+
+
+@dataclass(frozen=True)
+class Selection:
+    sections: dict[ExportSection, list[int]]
+    # Accounts that are kept from Honcho although it is in use.
+    local: set[int]
+    # How many entries another sign-in or another user has, by workspace.
+    left_out: Counter[str]
+
+    @property
+    def account_ids(self) -> list[int]:
+        return [account_id for ids in self.sections.values() for account_id in ids]
+
+
+def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Selection:
+    """All that is the person's, or only what `scope` reads.
+
+    A store needs a credential that yields it, unless `any_store` says that the record of those may be lost.
+    """
+    identity = scope.identity
+    sections: defaultdict[ExportSection, list[int]] = defaultdict(list, {ExportSection(): []})
+    left_out: Counter[str] = Counter()
+    with scope.journal.read() as db:
+        owned = [account for account in accounts.of_owner(db, scope.owner) if account.kind != "home"]
+        is_theirs = _ownership(db, scope, any_store)
+        for account in owned:
+            if account.kind == "held" and (everywhere or account in identity.readable):
+                sections[ExportSection(project=account.folders[0])].append(account.id)
+            elif account in identity.readable:
+                sections[ExportSection()].append(account.id)
+            elif everywhere and is_theirs(account):
+                is_usual = account.workspace in ("", identity.workspace)
+                sections[ExportSection(None if is_usual else account.workspace)].append(account.id)
+            elif everywhere:
+                count = entries.count(db, Within(Visibility.whole([account.id]), ["message", "fact", "pin"]))
+                left_out[account.workspace or identity.workspace] += count
+    uses_honcho = identity.mode == "honcho"
+    local = {account.id for account in owned if uses_honcho and "local" in (account.kind, account.store)}
+    return Selection(dict(sections), local, +left_out)
+
+
+def _ownership(db: Db, scope: Scope, any_store: bool) -> Callable[[Account], bool]:
+    """Tells whether an account is of a user, a store and a credential that are in use here."""
+    choices, keys = scope.caller.owner.every_settings(), scope.caller.owner.fingerprints()
+    bindings = [each for (key, _), each in Bindings.of_owner(db, scope.owner).known.items() if key in keys]
+    named = {user_of(settings, binding) for settings in choices for binding in (None, *bindings)}
+    users = {user.lower() for user in named if user}
+    return lambda account: (
+        (not users or account.user_peer.lower() in ("", ANY_USER, *users))
+        and (any_store or account.store in ("", *(binding.store for binding in bindings)))
+        and account.claim in ("", *keys)
+    )
+
+
+def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
+    with scope.journal.read() as db:
+        for section, account_ids in selection.sections.items():
+            audiences = _audiences(db, scope, section, account_ids)
+            renamed = agents.renamed(db, scope.identity) if section == ExportSection() else {}
+            renamed |= accounts.agent_peers(db, account_ids)
+            for entry, question in bulk.with_questions(db, account_ids):
+                is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
+                more = {
+                    "workspace": section.workspace,
+                    "local": entry.account_id in selection.local,
+                    "project": section.project,
+                    **audiences.get(entry.session or "", {}),
+                    "agent": entry.agent,
+                    "agent_names": [name for name, peer in renamed.items() if peer == entry.agent != name],
+                    "reply_to": question,
+                    "thread": None if is_usual_thread else entry.thread,
+                    "metadata": entry.metadata,
+                }
+                record = essentials(entry) | {key: value for key, value in more.items() if value}
+                text = json.dumps(record, ensure_ascii=False)
+                yield _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+def essentials(entry: Entry) -> dict[str, object]:
+    return {
+        "kind": entry.kind,
+        "id": entry.public_id,
+        "source_id": entry.source_id,
+        "session": entry.session,
+        "peer": entry.peer,
+        "role": entry.role,
+        "content": entry.content,
+        "created_at": datetime.fromtimestamp(entry.created_at, UTC).isoformat(),
+    }
+
+
+def in_reading_order(scope: Scope, selection: Selection) -> Iterator[PlacedEntry]:
+    """Section by section: its pins, its facts, and each session's messages."""
+    with scope.journal.read() as db:
+        for section, account_ids in selection.sections.items():
+            whole = Visibility.whole(account_ids)
+            by_name = {session.name: session for session in sessions.every(db, account_ids)}
+            for session, within in (
+                (None, Within(whole, ["pin"])),
+                (None, Within(whole, ["fact"])),
+                *((by_name[name], Within(whole, ["message"], [name])) for name in sorted(by_name)),
+            ):
+                yield from ((section, session, entry) for page in entries.each(db, within) for entry in page)
+
+
+def _audiences(db: Db, scope: Scope, section: ExportSection, account_ids: list[int]) -> dict[str, Any]:
+    """What each session's name does not say of it. A group is always named, since privacy depends on it."""
+    kept = places.every(db, scope.identity.home.id)
+    workspace = section.workspace or scope.identity.workspace
+    found = {}
+    for session in sessions.every(db, account_ids):
+        group, place = session.group, kept.get(f"{workspace}/{session.base}") or kept.get(session.base)
+        found[session.name] = {
+            "group": group.slug if group else None,
+            "group_name": group.name if group else None,
+            "conversation_id": group.conversation if group else None,
+            "session_kind": None if session.kind == infer_place(session.name).kind else session.kind,
+            "project": section.project or (place.project if place else None),
+        }
+    return found
+
+
+@contextmanager
+def readable_journal(runtime: Runtime) -> Iterator[Loss | None]:
+    """Meanwhile, a damaged journal is replaced by a copy of all that is left of it. None if it is whole."""
+    own = runtime.journal
+    with closing(own):
+        if not own.faults():
+            yield None
+            return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "journal.db")
+        loss = salvage(Path(own.backend.name), path)
+        with closing(Journal(path, runtime.clock)) as copy:
+            with copy.write("", durable=False) as db:
+                for account_id, name in bulk.unlisted_sessions(db):
+                    sessions.ensure(db, infer_place(name).session_row(account_id, name))
+            runtime.journal = copy
+            try:
+                yield loss
+            finally:
+                runtime.journal = own

@@ -1,1 +1,0 @@
-"""Writes out what memory holds."""

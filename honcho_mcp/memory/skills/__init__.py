@@ -1,1 +1,0 @@
-"""The person's own skills, kept as SKILL.md files."""
