@@ -11,8 +11,7 @@ import click
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.install import installer
-from honcho_mcp.hosts.install.changes import InstallPlan
-from honcho_mcp.hosts.install.ledger import Ledger
+from honcho_mcp.hosts.install.changes import InstallPlan, Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
 from honcho_mcp.hosts.install.table import HOSTS
@@ -62,7 +61,7 @@ def install(
         if not host and not target.host.hooks:
             choices = replace(choices, hooks=None)
         if may_ask and not (choices.url or choices.workspace) and (recorder := find_recorder(target)):
-            offered = installer.unshared_workspace(target, recorder)
+            offered = recorder.unshared_workspace(target.project)
             question = f"Honcho's own plugin records {target.host.title} in the workspace {offered}."
             if offered and click.confirm(f"{question} Use it too?", default=True):
                 choices = replace(choices, workspace=offered)

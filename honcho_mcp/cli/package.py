@@ -10,7 +10,7 @@ import click
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.install import contents, packages
-from honcho_mcp.hosts.install.server_entry import server_url
+from honcho_mcp.hosts.install.entries import server_url
 
 
 @click.group()

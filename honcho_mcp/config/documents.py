@@ -5,6 +5,7 @@ import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from honcho_mcp.config import jsonc
@@ -36,22 +37,24 @@ class Document:
         """Some files wrap everything in `honcho`."""
         return [(), ("honcho",)] if isinstance(self.data.get("honcho"), dict) else [()]
 
-    @property
-    def is_yaml(self) -> bool:
-        return _is_yaml(self.path)
-
     def error(self, location: Sequence[str], problem: str) -> ConfigError:
-        if self.is_yaml:
-            from honcho_mcp.config.plain_yaml import line_of
-        else:
-            from honcho_mcp.config.jsonc import line_of
+        line = _syntax(self.path).line_of(self.text, location)
         name = ".".join(map(str, location))[:200]
         shown = name if name.isprintable() else repr(name)
-        return ConfigError(f"{self.path}, line {line_of(self.text, location)}: {shown} {problem}.")
+        return ConfigError(f"{self.path}, line {line}: {shown} {problem}.")
 
 
-def _is_yaml(path: Path) -> bool:
+def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
+
+
+def _syntax(path: Path) -> ModuleType:
+    """The module with `parse` and `line_of` for this file."""
+    if not is_yaml(path):
+        return jsonc
+    from honcho_mcp.config import plain_yaml
+
+    return plain_yaml
 
 
 def read_text(path: Path, max_bytes: int) -> str | None:
@@ -81,12 +84,7 @@ def read_text(path: Path, max_bytes: int) -> str | None:
 def read_document(path: Path, max_bytes: int = CONFIG_BYTES) -> Document:
     """A missing file reads as an empty one."""
     text = read_text(path, max_bytes) or ""
-    if _is_yaml(path):
-        from honcho_mcp.config import plain_yaml
-
-        data = plain_yaml.parse(text, path)
-    else:
-        data = jsonc.parse(text, path)
+    data = _syntax(path).parse(text, path)
     if not isinstance(data, dict):
         raise ConfigError(f'{path}, line 1: the file must hold names and values, as in {{"enabled": true}}.')
     return Document(path, text, data)

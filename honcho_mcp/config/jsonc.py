@@ -120,10 +120,6 @@ class _Object:
     close: int = 0
     members: list[_Member] = field(default_factory=list)
 
-    def find(self, name: str) -> _Member | None:
-        # Of two members with one name, readers take the last.
-        return next((member for member in reversed(self.members) if member.name == name), None)
-
 
 def _scan(text: str, start: int) -> _Object:
     """The members of the object or array at `start`, in text that is known to be valid."""
@@ -164,7 +160,8 @@ def _descend(text: str, path: Sequence[str]) -> tuple[_Object, _Member | None, i
         raise ConfigError("The file must hold a JSON object, in { and }.")
     for index, name in enumerate(path):
         parent = _scan(text, start)
-        member = parent.find(name)
+        # Of two members with one name, readers take the last.
+        member = next((each for each in reversed(parent.members) if each.name == name), None)
         if member is None or index == len(path) - 1 or text[member.value_start] != "{":
             return parent, member, index
         start = member.value_start
@@ -225,7 +222,7 @@ def set_value(text: str, path: Sequence[str], value: object) -> str:
     for name in reversed(path[index + 1 :]):
         value = {name: value}
     if member is None:
-        return (_append if parent.members else _fill)(text, parent, path[index], value)
+        return _add(text, parent, path[index], value)
     if index < len(path) - 1 and text[member.value_start : member.end] != "null":
         where = ".".join(path[: index + 1])
         raise ConfigError(f"Line {_line_at(text, member.start)}: {where} must be an object, in {{ and }}.")
@@ -236,9 +233,7 @@ def set_value(text: str, path: Sequence[str], value: object) -> str:
 def append_item(text: str, path: Sequence[str], value: object) -> str:
     """`text` with `value` at the end of the array at `path`, which is added if it is missing."""
     array = _array(text, path)
-    if array is None:
-        return set_value(text, path, [value])
-    return (_append if array.members else _fill)(text, array, None, value)
+    return _add(text, array, None, value) if array else set_value(text, path, [value])
 
 
 def remove_item(text: str, path: Sequence[str], index: int) -> str:
@@ -247,27 +242,27 @@ def remove_item(text: str, path: Sequence[str], index: int) -> str:
 
 
 def _array(text: str, path: Sequence[str]) -> _Object | None:
-    member = _member(text, path)
+    _, member = _find(text, path) or (None, None)
     if member is None or text[member.value_start : member.end] == "null":
         return None
     if text[member.value_start] != "[":
-        raise ConfigError(
-            f"Line {_line_at(text, member.start)}: {'.'.join(path)} must be a list, in [ and ]."
-        )
+        where = ".".join(path)
+        raise ConfigError(f"Line {_line_at(text, member.start)}: {where} must be a list, in [ and ].")
     return _scan(text, member.value_start)
 
 
-def _member(text: str, path: Sequence[str]) -> _Member | None:
+def _find(text: str, path: Sequence[str]) -> tuple[_Object, _Member] | None:
+    """The member at `path`, and the object that it is in."""
     if not parse(text):
         return None
-    _, member, index = _descend(text, path)
-    return member if index == len(path) - 1 else None
+    parent, member, index = _descend(text, path)
+    return (parent, member) if member and index == len(path) - 1 else None
 
 
 def is_empty(text: str, path: Sequence[str]) -> bool:
     """Whether the value at `path` is an object or array with nothing in it, not even a comment."""
-    member = _member(text, path)
-    return member is not None and "".join(text[member.value_start : member.end].split()) in ("{}", "[]")
+    found = _find(text, path)
+    return found is not None and "".join(text[found[1].value_start : found[1].end].split()) in ("{}", "[]")
 
 
 def _new_member(text: str, name: str | None, value: object, indent: str | None) -> str:
@@ -276,7 +271,9 @@ def _new_member(text: str, name: str | None, value: object, indent: str | None) 
     return lead + label + _render(text, value, indent)
 
 
-def _append(text: str, parent: _Object, name: str | None, value: object) -> str:
+def _add(text: str, parent: _Object, name: str | None, value: object) -> str:
+    if not parent.members:
+        return _fill(text, parent, name, value)
     last = parent.members[-1]
     at = last.end if last.comma is None else last.comma + 1
     indent = None
@@ -314,12 +311,8 @@ def _fill(text: str, parent: _Object, name: str | None, value: object) -> str:
 
 def remove_value(text: str, path: Sequence[str]) -> str:
     """`text` without the member at `path`. Its parents and the comments around it stay."""
-    parse(text)
-    while _skip(text, 0) < len(text):
-        parent, member, index = _descend(text, path)
-        if member is None or index < len(path) - 1:
-            break
-        text = _cut(text, parent, member)
+    while found := _find(text, path):
+        text = _cut(text, *found)
     return text
 
 

@@ -1,19 +1,30 @@
-"""What one source says, and how the sources combine into `Settings`."""
+"""What each source says, the shared file in its three generations among them, and how they combine."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import Any
 
 from honcho_mcp.config import values
-from honcho_mcp.config.documents import Location
+from honcho_mcp.config.documents import Document, Location
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.options import BY_KEY, OPTIONS, Option, fold
 from honcho_mcp.config.paths import comparable
 from honcho_mcp.config.settings import CLOUD_URL, Settings
 
+Lookup = Callable[[str], str | None]
+ErrorAt = Callable[[Location, str], ConfigError]
+
+HOST = "honcho-mcp"
 SWITCHES = ("enabled", "saveMessages")
 # No source can undo what another says about these.
 RESTRICTIONS = (*SWITCHES, "redactPatterns")
+
+
+# Refresh tokens rotate, so using another program's grant would sign that program out.
+_WITHOUT_OAUTH = [option for option in OPTIONS if option.key != "oauth"]
 
 
 @dataclass(frozen=True)
@@ -25,9 +36,8 @@ class Layer:
     saved_for: str | None = None
     # Read by other Honcho tools too, so its `peerName` is theirs.
     shared: bool = False
-
-    def only(self, keys: Sequence[str]) -> "Layer":
-        return replace(self, values={key: value for key, value in self.values.items() if key in keys})
+    # For a `directories` entry: its folder, as `comparable` spells it.
+    folder: str = ""
 
 
 def find_spellings(raw: Mapping[str, Any], option: Option) -> Iterator[tuple[Location, Any]]:
@@ -45,11 +55,7 @@ def find_spellings(raw: Mapping[str, Any], option: Option) -> Iterator[tuple[Loc
 
 
 def read_values(
-    raw: Mapping[str, Any],
-    error: Callable[[Location, str], ConfigError],
-    *,
-    options: Sequence[Option] = OPTIONS,
-    lookup: Callable[[str], str | None] | None = None,
+    raw: Mapping[str, Any], error: ErrorAt, lookup: Lookup | None = None, options: Sequence[Option] = OPTIONS
 ) -> dict[str, Any]:
     """The settings in `raw`, parsed. `${VAR}` is expanded only if `lookup` is given."""
     for name, value in raw.items():
@@ -112,3 +118,89 @@ def combine(layers: Sequence[Layer], project: str | None = None) -> Settings:
     if "api_key" in fields and fields["api_key"] is None and "mode" not in fields:
         fields["mode"], sources["mode"] = "honcho", sources["apiKey"]
     return Settings(**fields, sources=sources)
+
+
+def block_location(document: Document) -> Location:
+    """Where our block is, or else belongs."""
+    places = [(*root, "hosts") for root in document.roots()]
+    place = next((place for place in places if HOST in document.at(place)), places[-1])
+    return (*place, HOST)
+
+
+def host_blocks(document: Document) -> dict[str, dict[str, Any]]:
+    hosts = [document.at((*root, "hosts")) for root in document.roots()]
+    return {host: block for table in hosts for host, block in table.items() if isinstance(block, dict)}
+
+
+def read_section(
+    document: Document, section: Location, lookup: Lookup | None, options: Sequence[Option]
+) -> dict[str, Any]:
+    def error(location: Location, problem: str) -> ConfigError:
+        return document.error((*section, *location), problem)
+
+    return read_values(document.at(section), error, lookup, options)
+
+
+def read_root(document: Document, lookup: Lookup | None, options: Sequence[Option]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for root in reversed(document.roots()):
+        merged |= read_section(document, root, lookup, options)
+    return merged
+
+
+def peer_names(document: Document, lookup: Lookup) -> dict[str, str]:
+    """What each other host's block calls the user."""
+    names = {}
+    for host, block in host_blocks(document).items():
+        if host != HOST:
+            with suppress(ValueError):
+                names[f"hosts.{host}"] = values.name(values.expand(block.get("peerName"), lookup))
+    return names
+
+
+def _borrowed_peer(document: Document, lookup: Lookup) -> list[Layer]:
+    """The name that other hosts' blocks give the user. If they disagree, we do not guess."""
+    names = peer_names(document, lookup)
+    if len(set(names.values())) != 1:
+        return []
+    where, peer = next(iter(names.items()))
+    return [Layer(f"{document.path} ({where})", {"peerName": peer}, shared=True)]
+
+
+def _directories(
+    document: Document, section: Location, lookup: Lookup, inherited: Sequence[Layer]
+) -> list[Layer]:
+    found = []
+    for written in document.at((*section, "directories")):
+        location = (*section, "directories", written)
+        try:
+            # "~/work/**" means what "~/work" does.
+            path = re.sub(r"(?<=[/\\])\*+$", "", values.name(values.expand(written, lookup)))
+        except ValueError as problem:
+            raise document.error(location, str(problem)) from None
+        if "*" in path or not (path.startswith(("~", "/")) or PureWindowsPath(path).is_absolute()):
+            raise document.error(location, "must be a folder's full path, or start with ~, without wildcards")
+        parsed = read_section(document, location, lookup, _WITHOUT_OAUTH)
+        saved_for = parsed.get("baseUrl") or first_url(inherited)
+        found.append(
+            Layer(f"{document.path} (directories.{written})", parsed, saved_for, folder=comparable(path))
+        )
+    return found
+
+
+def read_layers(
+    document: Document, lookup: Lookup, *, below: Sequence[Layer] = (), shared: bool = True
+) -> tuple[list[Layer], list[Layer]]:
+    """The file's layers, highest first and followed by `below`, and its `directories` entries."""
+    location = block_location(document)
+    block = read_section(document, location, lookup, OPTIONS if shared else _WITHOUT_OAUTH)
+    layers = [
+        Layer(f"{document.path} (hosts.{HOST})", block),
+        Layer(str(document.path), read_root(document, lookup, _WITHOUT_OAUTH), shared=shared),
+        *below,
+        *_borrowed_peer(document, lookup),
+    ]
+    directories = _directories(document, location, lookup, layers)
+    for root in document.roots():
+        directories += _directories(document, root, lookup, layers[1:])
+    return layers, directories

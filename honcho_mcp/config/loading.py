@@ -10,12 +10,11 @@ from typing import Any
 
 from honcho_mcp.config.documents import Location, read_document
 from honcho_mcp.config.errors import ConfigError
-from honcho_mcp.config.layers import RESTRICTIONS, SWITCHES, Layer, combine, read_values
+from honcho_mcp.config.layers import RESTRICTIONS, SWITCHES, Layer, combine, read_layers, read_values
 from honcho_mcp.config.options import BY_KEY, OPTIONS
 from honcho_mcp.config.paths import LOCATION_VARIABLES, comparable, config_file, dedicated_file, variable
 from honcho_mcp.config.policy import policy_layers
 from honcho_mcp.config.settings import CLOUD_URL, Settings
-from honcho_mcp.config.shared_file import Directory, read_layers
 
 _CACHE_ENTRIES = 256
 _DEFAULTS = Settings()
@@ -83,8 +82,7 @@ class _Watch:
 
     def __init__(self) -> None:
         self._variables: dict[str, str | None] = {}
-        self._stamps: dict[str, _Stamp] = {}
-        self._missing: list[str] = []
+        self._stamps: dict[str, _Stamp | None] = {}
         self._settled = True
 
     def variable(self, name: str) -> str | None:
@@ -93,11 +91,9 @@ class _Watch:
 
     def file(self, path: Path) -> bool:
         """Whether the file exists. Call this before reading it, so that a change in between is noticed."""
-        stamp = _stamp(str(path))
+        stamp = self._stamps[str(path)] = _stamp(str(path))
         if stamp is None:
-            self._missing.append(str(path))
             return False
-        self._stamps[str(path)] = stamp
         # File clocks are coarse: a second write within one tick could leave the same stamp.
         tick = _SECOND // 20 if stamp[0] % _SECOND else 2 * _SECOND
         if abs(time.time_ns() - stamp[0]) < tick:
@@ -109,7 +105,6 @@ class _Watch:
             self._settled
             and list(map(os.environ.get, self._variables)) == list(self._variables.values())
             and list(map(_stamp, self._stamps)) == list(self._stamps.values())
-            and not any(os.access(path, os.F_OK) for path in self._missing)
         )
 
 
@@ -183,7 +178,7 @@ def _environment(watch: _Watch) -> list[Layer]:
     return sorted(layers, key=lambda layer: "apiKey" not in layer.values)
 
 
-def _files(watch: _Watch) -> tuple[list[Layer], list[Directory]]:
+def _files(watch: _Watch) -> tuple[list[Layer], list[Layer]]:
     for name in LOCATION_VARIABLES:
         watch.variable(name)
     path = config_file()
@@ -198,9 +193,13 @@ def _files(watch: _Watch) -> tuple[list[Layer], list[Directory]]:
     return layers, directories
 
 
-def _matching(directories: Sequence[Directory], folder: str) -> list[Layer]:
+def _matching(directories: Sequence[Layer], folder: str) -> list[Layer]:
     """The longest match applies, as in Honcho's plugins. Shorter ones still restrict."""
     matches = [entry for entry in directories if folder.startswith(entry.folder)]
     longest = max((entry.folder for entry in matches), key=len, default=None)
-    nearest = [entry.layer for entry in matches if entry.folder == longest]
-    return nearest + [entry.layer.only(RESTRICTIONS) for entry in matches if entry.folder != longest]
+    layers = [entry for entry in matches if entry.folder == longest]
+    for entry in matches:
+        if entry.folder != longest:
+            limits = {key: value for key, value in entry.values.items() if key in RESTRICTIONS}
+            layers.append(replace(entry, values=limits))
+    return layers

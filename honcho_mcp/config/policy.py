@@ -11,10 +11,9 @@ from typing import Any
 from honcho_mcp.config.documents import read_document
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import private_dir, shared_lock, write_atomic
-from honcho_mcp.config.layers import SWITCHES, Layer, find_spellings
+from honcho_mcp.config.layers import SWITCHES, Layer, find_spellings, read_root
 from honcho_mcp.config.options import BY_KEY, OPTIONS
 from honcho_mcp.config.paths import absolute, data_dir, dedicated_file
-from honcho_mcp.config.shared_file import read_root
 
 POLICY_BYTES = 64 * 1024
 POLICY_NAMES = (
@@ -23,7 +22,8 @@ POLICY_NAMES = (
     ".pi/honcho-memory.json",
 )
 
-_ALLOWED = [option for option in OPTIONS if not option.connection and option.key != "openGroups"]
+_BARRED = [option for option in OPTIONS if option.connection or option.key == "openGroups"]
+_ALLOWED = [option for option in OPTIONS if option not in _BARRED]
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,8 @@ def _read(path: Path, folder: Path) -> Policy:
         parsed["sessions"] = {
             where if where.startswith("~") else str(folder / where): name for where, name in sessions.items()
         }
-    ignored = tuple(
-        option.key
-        for option in OPTIONS
-        if option not in _ALLOWED
-        and any(any(find_spellings(document.at(root), option)) for root in document.roots())
-    )
+    sections = [document.at(root) for root in document.roots()]
+    ignored = tuple(each.key for each in _BARRED if any(any(find_spellings(raw, each)) for raw in sections))
     return Policy(path, hashlib.sha256(document.text.encode()).hexdigest(), parsed, ignored)
 
 

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from honcho_mcp.config import jsonc, values
-from honcho_mcp.config.documents import Document, Location, read_document
+from honcho_mcp.config.documents import Document, Location, is_yaml, read_document
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import shared_lock, write_atomic
-from honcho_mcp.config.layers import find_spellings
+from honcho_mcp.config.layers import block_location, find_spellings, host_blocks, read_root, read_section
 from honcho_mcp.config.options import BY_KEY, Option, as_json, checked, find_option
 from honcho_mcp.config.paths import config_file, variable
 from honcho_mcp.config.settings import CLOUD_URL
-from honcho_mcp.config.shared_file import block_location, host_blocks, read_root, read_section
 
 _NEWEST_VERSION = 2
 
@@ -26,8 +25,8 @@ def save_settings(changes: Mapping[str, object | None]) -> None:
     for key, value in changes.items():
         option = find_option(key)
         wanted[option.key] = None if value is None else as_json(checked(option, value))
-    with _editing() as (document, block):
-        if "baseUrl" in wanted and _moves_server(document, wanted["baseUrl"]):
+    with editing_block() as block:
+        if "baseUrl" in wanted and _moves_server(wanted["baseUrl"]):
             wanted = {"apiKey": None, "oauth": None} | wanted
         for key, value in wanted.items():
             _assign(block, BY_KEY[key], value)
@@ -36,12 +35,6 @@ def save_settings(changes: Mapping[str, object | None]) -> None:
 @contextmanager
 def editing_block() -> Iterator[dict[str, Any]]:
     """Our block as the file has it, under the lock. Changes are saved unless the body raises."""
-    with _editing() as (_, block):
-        yield block
-
-
-@contextmanager
-def _editing() -> Iterator[tuple[Document, dict[str, Any]]]:
     path = config_file()
     with ExitStack() as stack:
         with _explaining(path):
@@ -49,7 +42,7 @@ def _editing() -> Iterator[tuple[Document, dict[str, Any]]]:
         document = _read_writable(path)
         before = document.at(block_location(document))
         block = copy.deepcopy(before)
-        yield document, block
+        yield block
         if not _same(block, before):
             # An editor takes no lock, and the body may have taken a while.
             text = _edited(_read_writable(path), before, block)
@@ -75,18 +68,16 @@ def _version(document: Document) -> float:
 
 def _read_writable(path: Path) -> Document:
     document = read_document(path)
-    if document.is_yaml:
+    if is_yaml(path):
         raise ConfigError(f"{path} is YAML, which honcho-mcp does not write. Edit it yourself.")
     if _version(document) > _NEWEST_VERSION:
-        raise ConfigError(
-            f"{path} has a newer schemaVersion than this honcho-mcp can write. "
-            "Upgrade honcho-mcp, or edit the file yourself."
-        )
+        advice = "Upgrade honcho-mcp, or edit the file yourself."
+        raise ConfigError(f"{path} has a newer schemaVersion than this honcho-mcp can write. {advice}")
     return document
 
 
-def _moves_server(document: Document, url: object) -> bool:
-    only_url = [BY_KEY["baseUrl"]]
+def _moves_server(url: object) -> bool:
+    document, only_url = read_document(config_file()), [BY_KEY["baseUrl"]]
     try:
         ours = read_section(document, block_location(document), variable, only_url).get("baseUrl")
         inherited = read_root(document, variable, only_url).get("baseUrl", CLOUD_URL)

@@ -9,9 +9,9 @@ from pathlib import Path
 from honcho_mcp.config import values
 from honcho_mcp.config.documents import read_document
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.layers import peer_names
 from honcho_mcp.config.paths import config_file, data_dir
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.config.shared_file import HOST, host_blocks
 from honcho_mcp.hosts.doctor_checks import Check, fail, ok, warn
 from honcho_mcp.hosts.doctor_hosts import check_hosts
 from honcho_mcp.journal.integrity.damage import REPAIR
@@ -38,28 +38,21 @@ _CONNECTION = {
 async def examine(caller: Caller) -> list[Check]:
     # First, since opening the journal tightens its folder.
     checks = list(_permissions())
-    settings = None
+    settings = state = None
     try:
         settings = caller.settings()
     except UserError as error:
-        checks.append(
-            fail(
-                "config", explain(error, "terminal"), "Correct that. Nothing is recalled or sent until then."
-            )
-        )
+        fix = "Correct that. Nothing is recalled or sent until then."
+        checks.append(fail("config", explain(error, "terminal"), fix))
     else:
         checks += _config(settings)
     checks.append(journal := await in_thread(_journal, caller))
-    state = None
     if settings and journal.state == "ok":
         try:
             state = (await status(caller)).state
         except UserError as error:
-            checks.append(
-                fail(
-                    "memory", explain(error, "terminal"), "Correct that, then run `honcho-mcp doctor` again."
-                )
-            )
+            fix = "Correct that, then run `honcho-mcp doctor` again."
+            checks.append(fail("memory", explain(error, "terminal"), fix))
         else:
             checks += [*_connection(state), *_backlog(state), *_peer(state)]
     return checks + await check_hosts(state)
@@ -70,9 +63,8 @@ def _permissions() -> Iterator[Check]:
         return
     paths = [config_file(), data_dir(), *data_dir().glob("*")]
     found = {path: path.stat() for path in paths if os.path.exists(path)}  # noqa: PTH110
-    if foreign := [
-        path for path in found if not os.access(path, os.R_OK | os.W_OK) and path != config_file()
-    ]:
+    ours = (path for path in found if path != config_file())
+    if foreign := [path for path in ours if not os.access(path, os.R_OK | os.W_OK)]:
         fix = f"Run `sudo chown -R $USER {_quoted(foreign)}` and `chmod -R u+rw {_quoted(foreign)}`."
         yield fail("permissions", f"You cannot read and write {_quoted(foreign)}.", fix)
     elif loose := [path for path, stat in found.items() if stat.st_mode & 0o077 and _holds_secrets(path)]:
@@ -176,10 +168,7 @@ def _peer(state: Status) -> Iterator[Check]:
 def _names_elsewhere() -> dict[str, str]:
     """What other Honcho tools call the user, by where the shared file says so."""
     document = read_document(config_file())
-    sections = {"the shared config": document.at(document.roots()[-1])}
-    sections |= {f"hosts.{host}": block for host, block in host_blocks(document).items() if host != HOST}
-    names = {}
-    for where, section in sections.items():
-        with suppress(ValueError):
-            names[where] = values.name(values.expand(section.get("peerName")))
-    return names
+    root, names = document.at(document.roots()[-1]), {}
+    with suppress(ValueError):
+        names["the shared config"] = values.name(values.expand(root.get("peerName")))
+    return names | peer_names(document, os.environ.get)

@@ -15,12 +15,11 @@ from honcho_mcp import __version__
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.doctor_checks import Check, fail, ok, warn
 from honcho_mcp.hosts.install import launch
-from honcho_mcp.hosts.install.hook_entries import installed_hooks, shell_line
-from honcho_mcp.hosts.install.installer import install_command, unshared_workspace
-from honcho_mcp.hosts.install.ledger import Ledger
+from honcho_mcp.hosts.install.changes import Ledger
+from honcho_mcp.hosts.install.entries import Server, ServerEntry, installed_hooks, server_url, shell_line
+from honcho_mcp.hosts.install.installer import install_command
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
-from honcho_mcp.hosts.install.server_entry import Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
 from honcho_mcp.memory.status import Status
 from honcho_mcp.results.refusals import explain
@@ -49,10 +48,8 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
             async with limit:
                 found[target] = await _check_host(target, ledger, terminal)
         except UserError as error:
-            report = fail if ledger.find(target) else warn
-            found[target] = [
-                report(target.title, explain(error, "terminal"), f"Then run `{install_command(target)}`.")
-            ]
+            report, fix = fail if ledger.find(target) else warn, f"Then run `{install_command(target)}`."
+            found[target] = [report(target.title, explain(error, "terminal"), fix)]
 
     targets = [*map(InstallTarget, HOSTS.values()), *projects]
     async with anyio.create_task_group() as tasks:
@@ -62,9 +59,7 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
     if not checks:
         names = ", ".join(host.name for host in hosts_here())
         detail = "No host's settings file has honcho-mcp." + (f" Found here: {names}." if names else "")
-        checks.append(
-            warn("hosts", detail, "Run `honcho-mcp install`, unless you use a plugin or a connector.")
-        )
+        return [warn("hosts", detail, "Run `honcho-mcp install`, unless you use a plugin or a connector.")]
     return checks
 
 
@@ -74,7 +69,7 @@ async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | 
     entry = ServerEntry(target, target.host.servers)
     server, name, path = entry.read(), target.title, entry.file.path
     if server is None:
-        gone = fail(name, f"{SERVER_NAME} is no longer in {path}.", f"Run `{install_command(target)}`.")
+        gone = fail(name, f"{SERVER_NAME} is no longer in {path}.", _run_install(target))
         return [gone] if path in ledger.files else []
     if server.is_off:
         return [fail(name, f"{SERVER_NAME} is switched off.", f"Switch it on in {path}.")]
@@ -86,6 +81,10 @@ async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | 
     return [await _check_command(target, server, terminal), *_check_recording(target, server)]
 
 
+def _run_install(target: InstallTarget, *options: str) -> str:
+    return f"Run `{install_command(target, *options)}`."
+
+
 def _is_plain(server: Server) -> bool:
     """A pull may have changed a project's file since the person installed there."""
     pythons = (launch.command()[0], str(launch.python_in(launch.copy_folder())))
@@ -95,11 +94,8 @@ def _is_plain(server: Server) -> bool:
 
 
 async def _check_url(name: str, url: str) -> Check:
-    hello = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "doctor", "version": "1"},
-    }
+    client_info = {"name": "doctor", "version": "1"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client_info}
     request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
     headers = {"Accept": "application/json, text/event-stream"}
     fix = "Check that `honcho-mcp serve --http` runs there, and that the URL ends in /mcp."
@@ -119,14 +115,13 @@ async def _check_url(name: str, url: str) -> Check:
 
 
 async def _check_command(target: InstallTarget, server: Server, terminal: Status | None) -> Check:
-    name, reinstall = target.title, f"Run `{install_command(target)}`."
+    name, reinstall = target.title, _run_install(target)
     # The client adds only HOME and the like.
     env = {} if os.name == "nt" else {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
     env |= {key: str(value) for key, value in server.env.items()}
     program, *arguments = server.command
-    parameters = StdioServerParameters(
-        command=program, args=arguments, env=env, cwd=target.project or Path.home()
-    )
+    folder = target.project or Path.home()
+    parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
     problem = None
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
@@ -183,15 +178,14 @@ def _compare(name: str, server: Server, text: str, terminal: Status) -> Check | 
 def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
     """A host has exactly one recorder: the model, our hooks or Honcho's own plugin."""
     name, host = target.title, target.host
-    scope, hooks = next(
-        ((each, found) for each in target.and_user() if (found := installed_hooks(each))), (target, {})
-    )
+    hooked = ((each, found) for each in target.and_user() if (found := installed_hooks(each)))
+    scope, hooks = next(hooked, (target, {}))
     recorder = find_recorder(target)
     is_recording = not server.leaves_recording_to_hooks
-    repair = f"Run `{install_command(target)}`."
+    repair, add_hooks = _run_install(target), _run_install(target, "--hooks")
     if recorder:
-        offered = unshared_workspace(target, recorder, server.env.get("HONCHO_WORKSPACE"))
-        share = f"Run `{install_command(target, '--workspace', recorder.workspace)}`."
+        offered = recorder.unshared_workspace(target.project, server.env.get("HONCHO_WORKSPACE"))
+        share = _run_install(target, "--workspace", recorder.workspace)
         its = f"Honcho's own plugin records here ({recorder.seen_in}), in the workspace {recorder.workspace}"
         if hooks or is_recording:
             yield fail(name, f"{its}. So do we, so turns are stored twice.", share)
@@ -203,16 +197,12 @@ def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
         if is_recording:
             yield fail(name, "Both the hooks and the model record, so turns are stored twice.", repair)
         elif scope == target and hooks != dict.fromkeys(host.hooks.events, shell_line(host, server)):
-            fix = f"Run `{install_command(target, '--hooks')}`."
-            yield fail(name, "Some hooks are missing, or differ from the server in command or settings.", fix)
+            detail = "Some hooks are missing, or differ from the server in command or settings."
+            yield fail(name, detail, add_hooks)
         else:
             yield ok(name, "Its hooks record turns.")
     elif not is_recording and host.hooks:
-        yield fail(
-            name,
-            "Recording is left to hooks, but there are none.",
-            f"Run `{install_command(target, '--hooks')}`.",
-        )
+        yield fail(name, "Recording is left to hooks, but there are none.", add_hooks)
     elif not is_recording:
         fix = f"Unless a plugin of yours does, run `{install_command(target, '--no-hooks')}`."
         yield warn(name, "Recording is left to hooks, so something must call `honcho-mcp hook`.", fix)

@@ -6,7 +6,7 @@ The server loads this before its first tool list, so it imports scope/ only for 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from honcho_mcp.config.shared_file import HOST
+from honcho_mcp.config.layers import HOST
 from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text import fence
 

@@ -49,9 +49,27 @@ def test_hooks_come_and_go_with_the_recording_tool(home, host, name, texts):
         assert tree(home) == before
 
 
-@pytest.mark.parametrize(("host", "reader"), [("claude-code", claude_code), ("cursor", cursor)])
-def test_the_installed_events_are_those_that_the_hook_handles(host, reader):
-    assert HOSTS[host].hooks.events.keys() == reader._KINDS.keys() - {"Send"}
+@pytest.mark.parametrize(
+    ("host", "reader", "slow", "quick"),
+    [
+        (
+            "claude-code",
+            claude_code,
+            "SessionStart UserPromptSubmit Stop SessionEnd",
+            "PreToolUse PostToolUse PostToolUseFailure StopFailure",
+        ),
+        (
+            "cursor",
+            cursor,
+            "sessionStart beforeSubmitPrompt stop sessionEnd",
+            "preToolUse postToolUse postToolUseFailure afterAgentResponse preCompact",
+        ),
+    ],
+)
+def test_the_installed_events_are_those_that_the_hook_handles(host, reader, slow, quick):
+    events = HOSTS[host].hooks.events
+    assert events.keys() == reader.KINDS.keys() - {"Send"}
+    assert events == dict.fromkeys(slow.split(), 15) | dict.fromkeys(quick.split(), 10)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

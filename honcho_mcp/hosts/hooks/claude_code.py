@@ -9,7 +9,7 @@ from honcho_mcp.config.paths import variable
 from honcho_mcp.hosts.hooks import cursor
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Kind, text_of
 
-_KINDS: dict[str, Kind] = {
+KINDS: dict[str, Kind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before_tool",
@@ -27,7 +27,7 @@ _TAIL_BYTES = 1024 * 1024
 
 def read(host: str, fields: Json) -> Event | None:
     name, source, cwd = (text_of(fields, key) for key in ("hook_event_name", "source", "cwd"))
-    kind = _KINDS.get(name)
+    kind = KINDS.get(name)
     if kind is None or source == "poll_event" or fields.get("is_interrupt"):
         return None
     # Cursor runs Claude Code's hooks as well as its own, and a host has one recorder.

@@ -4,22 +4,22 @@ import re
 
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Kind, text_of
 
-_KINDS: dict[str, Kind] = {
+KINDS: dict[str, Kind] = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before_tool",
     "postToolUse": "after_tool",
     "postToolUseFailure": "after_tool",
     "afterAgentResponse": "reply",
-    "stop": "stop",
     "preCompact": "compacting",
+    "stop": "stop",
     "sessionEnd": "end",
 }
 
 
 def read(host: str, fields: Json) -> Event | None:
     name = text_of(fields, "hook_event_name")
-    if name not in _KINDS or fields.get("is_interrupt"):
+    if name not in KINDS or fields.get("is_interrupt"):
         return None
     roots = fields.get("workspace_roots")
     # On Windows a root is written /c:/work.
@@ -31,7 +31,7 @@ def read(host: str, fields: Json) -> Event | None:
     conversation = text_of(fields, "conversation_id") or text_of(fields, "session_id")
     turn = text_of(fields, "generation_id")
     return Event(
-        "abort" if name == "stop" and fields.get("status") != "completed" else _KINDS[name],
+        "abort" if name == "stop" and fields.get("status") != "completed" else KINDS[name],
         host,
         conversation,
         folders,

@@ -1,19 +1,82 @@
-"""The changes to one host's files. All are worked out before any is made, so a bad file stops them all."""
+"""The changes to one host's files, and the ledger by which `uninstall` takes away those and nothing else.
+
+All changes are worked out before any is made, so a bad file stops them all.
+"""
 
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import BaseModel, PlainSerializer, ValidationError
+
+from honcho_mcp.config.errors import ConfigError
+from honcho_mcp.config.files import write_atomic
+from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.install.contents import Contents, fingerprint, read_folder, write_folder
-from honcho_mcp.hosts.install.hook_entries import HookEntries
+from honcho_mcp.hosts.install.entries import HookEntries, Server, ServerEntry
 from honcho_mcp.hosts.install.host_file import HostFile, Undo
-from honcho_mcp.hosts.install.ledger import Install, Ledger
 from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.server_entry import ServerEntry
+from honcho_mcp.hosts.install.table import HOSTS
+
+
+def ledger_file() -> Path:
+    return data_dir() / "installs.json"
+
+
+def missing_folders(path: Path) -> set[Path]:
+    return {folder for folder in path.parents if not folder.exists()}
+
+
+class Install(BaseModel):
+    host: str
+    project: Path | None
+    # Hosts may share one.
+    copies: list[Path] = []
+
+
+class Ledger(BaseModel):
+    installs: list[Install] = []
+    files: dict[Path, Undo] = {}
+    # Folders of skills, with the digest of what was put there.
+    copies: dict[Path, str] = {}
+    made_folders: Annotated[set[Path], PlainSerializer(sorted)] = set()
+
+    @classmethod
+    def load(cls) -> "Ledger":
+        try:
+            return cls.model_validate_json(ledger_file().read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except (OSError, ValidationError):
+            advice = "Delete it; `uninstall` will then leave the skills behind."
+            raise ConfigError(f"{ledger_file()} cannot be read. {advice}") from None
+
+    def save(self) -> None:
+        if self.installs:
+            write_atomic(ledger_file(), self.model_dump_json(indent=2).encode())
+        else:
+            ledger_file().unlink(missing_ok=True)
+
+    def targets(self) -> list[InstallTarget]:
+        return [InstallTarget(HOSTS[item.host], item.project) for item in self.installs if item.host in HOSTS]
+
+    def find(self, target: InstallTarget) -> Install | None:
+        wanted = target.host.name, target.project
+        return next((item for item in self.installs if (item.host, item.project) == wanted), None)
+
+    def owns(self, server: Server, file: Path) -> bool:
+        return server.runs_us or file in self.files
+
+    def remove_empty_folders(self) -> None:
+        for folder in sorted(self.made_folders, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+                self.made_folders.remove(folder)
 
 
 @dataclass(frozen=True)
@@ -43,13 +106,11 @@ class InstallPlan:
     def carry_out(self) -> None:
         """The ledger follows each step, so that it stays true if a later one fails."""
         for change in self.changes:
-            self.ledger.note_folders(change.path)
+            self.ledger.made_folders |= missing_folders(change.path)
         for action in self._actions:
             action()
 
-    def set_entry(
-        self, entry: ServerEntry | HookEntries, what: str, write: Callable[[], None] | None
-    ) -> None:
+    def set_entry(self, entry: ServerEntry | HookEntries, write: Callable[[], None] | None) -> None:
         """Puts our entry into its file with `write`, or takes it out."""
         file, undo = entry.file, self.ledger.files.get(entry.file.path)
 
@@ -73,6 +134,7 @@ class InstallPlan:
         change = None
         if file.changed:
             file.check_writable()
+            what = "hooks" if isinstance(entry, HookEntries) else "server"
             change = FileChange(_action(file.original is not None, not file.delete), file.path, what)
         self.add(partial(self._save, file, undo), change)
 

@@ -41,22 +41,17 @@ class HostFile:
         self.path = path
         self.is_toml = path.suffix == ".toml"
         self.original = read_text(path, MAX_BYTES)
-        self.text = self.original or ""
+        self._set_text(self.original or "")
         # Set when the file was ours alone and is now empty.
         self.delete = False
-        self._parsed: tuple[str, dict[str, Any]] | None = None
-        self.data()
 
-    def data(self) -> dict[str, Any]:
-        if self._parsed is None or self._parsed[0] is not self.text:
-            data = (toml_text.parse if self.is_toml else jsonc.parse)(self.text, self.path)
-            if not isinstance(data, dict):
-                raise ConfigError(f"{self.path}, line 1: the file must hold an object, in {{ and }}.")
-            self._parsed = self.text, data
-        return self._parsed[1]
+    def _set_text(self, text: str) -> None:
+        self.text, self._data = text, (toml_text.parse if self.is_toml else jsonc.parse)(text, self.path)
+        if not isinstance(self._data, dict):
+            raise ConfigError(f"{self.path}, line 1: the file must hold an object, in {{ and }}.")
 
     def get(self, path: Sequence[str]) -> Any:
-        found: Any = self.data()
+        found: Any = self._data
         for depth, name in enumerate(path):
             if found is not None and not isinstance(found, dict):
                 raise ConfigError(f"{self.path}: {'.'.join(path[:depth])} must hold names and values.")
@@ -84,36 +79,37 @@ class HostFile:
 
     def edit(self, change: Callable[..., str], path: Sequence[str], *arguments: object) -> None:
         """Applies a change to the text, and refuses one that alters anything away from `path`."""
-        before = _without(self.data(), path)
+        before = _without(self._data, path)
         try:
-            self.text = change(self.text, path, *arguments)
+            text = change(self.text, path, *arguments)
         except ConfigError as error:
             raise ConfigError(f"{self.path} cannot be edited. {error}") from None
+        self._set_text(text)
         # Compared as text, since NaN equals nothing.
-        if repr(_without(self.data(), path)) != repr(before):
+        if repr(_without(self._data, path)) != repr(before):
             raise ConfigError(f"{self.path} is laid out in a way that cannot be edited safely.")
 
     @contextmanager
     def trying(self) -> Iterator[None]:
         """Edits made inside are dropped afterwards."""
-        text, delete = self.text, self.delete
+        before = self.text, self._data, self.delete
         try:
             yield
         finally:
-            self.text, self.delete = text, delete
+            self.text, self._data, self.delete = before
 
     def undo(self, undo: Undo) -> None:
         """Finishes the removal of our entries."""
         self.drop_empty(undo.made_members)
         if digest(self.text.encode()) == undo.digest:
-            self.text = self.text[: undo.start] + undo.text + self.text[undo.end :]
+            self._set_text(self.text[: undo.start] + undo.text + self.text[undo.end :])
         self.delete = undo.made_file and "".join(self.text.split()) in ("", "{}")
 
     def drop_empty(self, members: Sequence[Sequence[str]]) -> None:
         for path in [] if self.is_toml else members:
             value = self.get(path)
             # A plain value, such as a format's version, goes once it is all that the file holds.
-            is_last = not isinstance(value, dict | list) and list(self.data()) == list(path)
+            is_last = not isinstance(value, dict | list) and list(self._data) == list(path)
             if is_last or (value in ({}, []) and jsonc.is_empty(self.text, path)):
                 self.remove(path)
 
@@ -130,9 +126,7 @@ class HostFile:
         return self.original is not None if self.delete else self.text != (self.original or "")
 
     def check_writable(self) -> None:
-        if self.original is not None and not (
-            os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222
-        ):
+        if self.path.exists() and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222):
             raise ConfigError(f"{self.path} is read-only. Make it writable, then try again.")
 
     def save(self, *, private: bool) -> None:

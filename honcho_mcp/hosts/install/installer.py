@@ -2,25 +2,29 @@
 
 import shlex
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from honcho_mcp.config.errors import ConfigError, UserError
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock
-from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.values import is_loopback
 from honcho_mcp.hosts.install import contents, launch
-from honcho_mcp.hosts.install.changes import FileChange, InstallPlan
-from honcho_mcp.hosts.install.hook_entries import HookEntries, installed_hooks, shell_line
-from honcho_mcp.hosts.install.ledger import Ledger, ledger_file
-from honcho_mcp.hosts.install.own_plugin import Recorder, find_recorder
+from honcho_mcp.hosts.install.changes import FileChange, InstallPlan, Ledger, ledger_file, missing_folders
+from honcho_mcp.hosts.install.entries import (
+    CAPTURE,
+    HookEntries,
+    Server,
+    ServerEntry,
+    installed_hooks,
+    server_url,
+    shell_line,
+)
+from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.server_entry import CAPTURE, Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 
@@ -55,7 +59,7 @@ def _run(target: InstallTarget, fill: Callable[[InstallPlan], None], dry_run: bo
         fill(plan)
         if dry_run:
             return plan
-        new_folders = {folder for folder in ledger_file().parents if not folder.exists()}
+        new_folders = missing_folders(ledger_file())
         with shared_lock(ledger_file()):
             # Another install may have got there first.
             if (ledger := Ledger.load()) != plan.ledger:
@@ -68,14 +72,9 @@ def _run(target: InstallTarget, fill: Callable[[InstallPlan], None], dry_run: bo
                 plan.ledger.save()
         plan.ledger.remove_empty_folders()
     except OSError as error:
-        raise UserError(
-            f"{error.filename} cannot be used: {error.strerror}. Fix that, then try again."
-        ) from None
+        problem = f"{error.filename} cannot be used: {error.strerror}"
+        raise UserError(f"{problem}. Fix that, then try again.") from None
     return plan
-
-
-def _is_ours(server: Server, entry: ServerEntry, ledger: Ledger) -> bool:
-    return server.runs_us or entry.file.path in ledger.files
 
 
 def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
@@ -94,30 +93,26 @@ def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
         _add_connection_steps(plan, url)
     else:
         entry = ServerEntry(target, host.servers)
-        old = entry.read()
-        if old and not _is_ours(old, entry, plan.ledger) and not (url and old.url == url):
-            raise UserError(
-                f"{entry.file.path} already has another server called {SERVER_NAME}. Rename or remove it."
-            )
+        old, path = entry.read(), entry.file.path
+        if old and not plan.ledger.owns(old, path) and not (url and old.url == url):
+            raise UserError(f"{path} already has another server called {SERVER_NAME}. Rename or remove it.")
         if not in_file:
-            plan.set_entry(entry, "server", None)
+            plan.set_entry(entry, None)
             _add_connection_steps(plan, url)
         elif url:
             _plan_remote(plan, entry, url)
         else:
             _plan_local(plan, entry, old if old and not old.url else Server(), choices)
         if in_file and old and old.is_off:
-            plan.notes.append(f"{SERVER_NAME} is switched off in {entry.file.path}. Switch it on there.")
+            plan.notes.append(f"{SERVER_NAME} is switched off in {path}. Switch it on there.")
         if target.project and not url:
-            plan.notes.append(
-                f"{entry.file.path} names this machine's paths, so keep it out of version control."
-            )
+            plan.notes.append(f"{path} names this machine's paths, so keep it out of version control.")
     _plan_skills(plan)
 
 
 def _plan_remote(plan: InstallPlan, entry: ServerEntry, url: str) -> None:
     target, plan.server = plan.target, url
-    plan.set_entry(entry, "server", partial(entry.write, Server(url=url)))
+    plan.set_entry(entry, partial(entry.write, Server(url=url)))
     if target.host.hooks:
         _plan_hooks(plan, HookEntries(target, target.host.hooks), None)
     if recorder := find_recorder(target):
@@ -139,9 +134,11 @@ def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: Ins
     else:
         plan.add(launch.compile_if_needed)
 
-    recorder = find_recorder(target)
-    if recorder:
-        plan.notes.append(shared_recording_note(target, recorder, env.get("HONCHO_WORKSPACE")))
+    if recorder := find_recorder(target):
+        note = f"Honcho's own plugin already records here ({recorder.seen_in}), so our recording is off."
+        if offered := recorder.unshared_workspace(target.project, env.get("HONCHO_WORKSPACE")):
+            note += f" To read what it records, run `{install_command(target, '--workspace', offered)}`."
+        plan.notes.append(note)
     if host.hooks:
         hooks = HookEntries(target, host.hooks)
         for_user = bool(target.project and installed_hooks(InstallTarget(host)))
@@ -157,7 +154,7 @@ def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: Ins
         hooks_record = old.leaves_recording_to_hooks and choices.hooks is None
 
     command = [*launch.command(), "serve", *old.own_options(), *(CAPTURE if hooks_record or recorder else [])]
-    plan.set_entry(entry, "server", partial(entry.write, Server(command, env)))
+    plan.set_entry(entry, partial(entry.write, Server(command, env)))
     plan.server = shlex.join(command)
     if carried:
         plan.notes.append(f"The entry sets {', '.join(carried)}, so that it behaves as this shell does.")
@@ -176,7 +173,7 @@ def _plan_hooks(plan: InstallPlan, hooks: HookEntries, line: str | None) -> None
             for other in plan.ledger.targets()
             if other.host is plan.target.host and other.project
         ]
-    plan.set_entry(hooks, "hooks", partial(hooks.write, line) if line else None)
+    plan.set_entry(hooks, partial(hooks.write, line) if line else None)
 
 
 def _plan_copy(plan: InstallPlan) -> None:
@@ -189,28 +186,13 @@ def _plan_copy(plan: InstallPlan) -> None:
     )
 
 
-def shared_recording_note(target: InstallTarget, recorder: Recorder, workspace: object) -> str:
-    note = f"Honcho's own plugin already records here ({recorder.seen_in}), so our recording is off."
-    if offered := unshared_workspace(target, recorder, workspace):
-        note += f" To read what it records, run `{install_command(target, '--workspace', offered)}`."
-    return note
-
-
-def unshared_workspace(target: InstallTarget, recorder: Recorder, ours: object = None) -> str | None:
-    """The plugin's workspace, unless it is ours already."""
-    with suppress(ConfigError):
-        ours = ours or load_settings(target.project).workspace
-    return None if ours == recorder.workspace else recorder.workspace
-
-
 def _add_connection_steps(plan: InstallPlan, url: str | None) -> None:
     host, plan.server = plan.target.host, url
     if not url and host.command_steps:
         plan.server = f"uvx --from {launch.source(from_anywhere=True)} honcho-mcp"
         plan.steps += [step.format(command=plan.server) for step in host.command_steps]
-        plan.notes.append(
-            f"If you have deployed a server, use `{install_command(plan.target, '--url', 'URL')}`."
-        )
+        remote = install_command(plan.target, "--url", "URL")
+        plan.notes.append(f"If you have deployed a server, use `{remote}`.")
         return
     if not url:
         plan.steps.append(
@@ -238,17 +220,16 @@ def _plan_removal(plan: InstallPlan) -> None:
     if host.servers:
         entry = ServerEntry(target, host.servers)
         old = entry.read()
-        if old is None or _is_ours(old, entry, plan.ledger):
-            plan.set_entry(entry, "server", None)
+        if old is None or plan.ledger.owns(old, entry.file.path):
+            plan.set_entry(entry, None)
         else:
             plan.notes.append(f"{SERVER_NAME} in {entry.file.path} was not added from here, so it stays.")
     if host.hooks:
         _plan_hooks(plan, HookEntries(target, host.hooks), None)
     plan.set_copies(None)
     if not host.skills:
-        plan.steps.append(
-            f"In {host.title}, remove any Honcho connection, skills and instruction that you added."
-        )
+        added = "any Honcho connection, skills and instruction that you added"
+        plan.steps.append(f"In {host.title}, remove {added}.")
     if plan.ledger.installs == [plan.ledger.find(target)]:
         plan.notes.append(f"What was remembered stays in {data_dir()}.")
         if launch.copy_folder().exists():

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from honcho_mcp.config.documents import read_document
 from honcho_mcp.config.errors import ConfigError
+from honcho_mcp.config.layers import host_blocks, read_root, read_section
+from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.options import BY_KEY
 from honcho_mcp.config.paths import config_file, variable
-from honcho_mcp.config.shared_file import host_blocks, read_root, read_section
 from honcho_mcp.hosts.install.host_file import HostFile
 from honcho_mcp.hosts.install.places import InstallTarget
 from honcho_mcp.hosts.install.table import OwnPlugin
@@ -26,6 +27,12 @@ _OUR_NAME = re.compile(r"honcho[-_]mcp")
 class Recorder:
     seen_in: Path
     workspace: str
+
+    def unshared_workspace(self, project: Path | None, ours: object = None) -> str | None:
+        """The plugin's workspace, unless it is ours already."""
+        with suppress(ConfigError):
+            ours = ours or load_settings(project).workspace
+        return None if ours == self.workspace else self.workspace
 
 
 def find_recorder(target: InstallTarget) -> Recorder | None:

@@ -139,14 +139,8 @@ def bundle() -> Contents:
     return {f"honcho-mcp-{honcho_mcp.__version__}.mcpb": zipped(files)}
 
 
-def _optional(title: str, description: str, sensitive: bool) -> Json:
-    return {
-        "type": "string",
-        "title": title,
-        "description": description,
-        "sensitive": sensitive,
-        "default": "",
-    }
+def _optional(title: str, about: str, sensitive: bool) -> Json:
+    return {"type": "string", "title": title, "description": about, "sensitive": sensitive, "default": ""}
 
 
 def _encoded(value: object) -> bytes:

@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
+
+from honcho_mcp.hosts.hooks import claude_code, cursor
+from honcho_mcp.hosts.hooks.events import Kind
 
 # Not "honcho", which Honcho's own server and plugins go by.
 SERVER_NAME = "honcho-mcp"
@@ -69,9 +73,23 @@ class Host:
     skill_steps: tuple[str, ...] = ()
 
 
+def _events(kinds: Mapping[str, Kind]) -> dict[str, int]:
+    """The host's own events among those that `hook` understands. Those that recall or record get longer."""
+    slow = ("start", "prompt", "stop", "end")
+    return {event: 15 if kind in slow else 10 for event, kind in kinds.items() if kind != "send"}
+
+
+_stdio_or_http = partial(Servers, local={"type": "stdio"}, remote={"type": "http"})
+_local_or_remote = partial(Servers, local={"type": "local"}, remote={"type": "remote"}, command_style="list")
+
 _PROJECT_SKILLS = (".agents/skills",)
 _CLAUDE_SETTINGS = Location(("{claude}/settings.json",), (".claude/settings.local.json",))
+_CLAUDE_SHARED = Location((), (".claude/settings.json",))
 _CURSOR_HOOKS = Location(("{home}/.cursor/hooks.json",), (".cursor/hooks.json",))
+_CURSOR_PLUGIN = (".cursor/plugins/local/honcho/hooks", ".cursor/plugins/cache/*/honcho/*/hooks")
+_VSCODE_FILE = Location(("{apps}/Code/User/mcp.json",), (".vscode/mcp.json",))
+_CODEX_FILE = Location(("{codex}/config.toml",), (".codex/config.toml",))
+_CODEX_HOOKS = Location(("{codex}/hooks.json",), (".codex/hooks.json",))
 _KILO_FILE = Location(
     ("{xdg}/kilo/kilo.jsonc", "{xdg}/kilo/kilo.json"),
     (".kilo/kilo.jsonc", ".kilo/kilo.json", "kilo.jsonc", "kilo.json"),
@@ -103,31 +121,10 @@ _HOSTS = (
         "claude-code",
         "Claude Code",
         signs=("{claude}", "{claude_state}/.claude.json"),
-        servers=Servers(
-            Location(("{claude_state}/.claude.json",), (".mcp.json",)),
-            local={"type": "stdio"},
-            remote={"type": "http"},
-        ),
+        servers=_stdio_or_http(Location(("{claude_state}/.claude.json",), (".mcp.json",))),
         skills=Location(("{claude}/skills",), (".claude/skills",)),
-        hooks=Hooks(
-            _CLAUDE_SETTINGS,
-            {
-                "SessionStart": 15,
-                "UserPromptSubmit": 15,
-                "PreToolUse": 10,
-                "PostToolUse": 10,
-                "PostToolUseFailure": 10,
-                "Stop": 15,
-                "StopFailure": 10,
-                "SessionEnd": 15,
-            },
-            grouped=True,
-        ),
-        own_plugin=OwnPlugin(
-            "claude_code",
-            (_CLAUDE_SETTINGS, Location((), (".claude/settings.json",))),
-            under=("enabledPlugins", "hooks"),
-        ),
+        hooks=Hooks(_CLAUDE_SETTINGS, _events(claude_code.KINDS), grouped=True),
+        own_plugin=OwnPlugin("claude_code", (_CLAUDE_SETTINGS, _CLAUDE_SHARED), ("enabledPlugins", "hooks")),
     ),
     Host(
         "cursor",
@@ -137,66 +134,33 @@ _HOSTS = (
         skills=Location(("{home}/.cursor/skills",), _PROJECT_SKILLS),
         hooks=Hooks(
             _CURSOR_HOOKS,
-            {
-                "sessionStart": 15,
-                "beforeSubmitPrompt": 15,
-                "preToolUse": 10,
-                "postToolUse": 10,
-                "postToolUseFailure": 10,
-                "afterAgentResponse": 10,
-                "preCompact": 10,
-                "stop": 15,
-                "sessionEnd": 15,
-            },
+            _events(cursor.KINDS),
             grouped=False,
             required={"version": 1},
             windows_shell="powershell",
         ),
-        own_plugin=OwnPlugin(
-            "cursor",
-            (_CURSOR_HOOKS,),
-            under=("hooks",),
-            folders=(".cursor/plugins/local/honcho/hooks", ".cursor/plugins/cache/*/honcho/*/hooks"),
-        ),
+        own_plugin=OwnPlugin("cursor", (_CURSOR_HOOKS,), under=("hooks",), folders=_CURSOR_PLUGIN),
     ),
     Host(
         "vscode",
         "VS Code",
         signs=("{apps}/Code/User",),
-        servers=Servers(
-            Location(("{apps}/Code/User/mcp.json",), (".vscode/mcp.json",)),
-            tables=(("servers",),),
-            local={"type": "stdio"},
-            remote={"type": "http"},
-        ),
+        servers=_stdio_or_http(_VSCODE_FILE, tables=(("servers",),)),
         skills=Location(("{copilot}/skills",), _PROJECT_SKILLS),
     ),
     Host(
         "codex",
         "Codex",
         signs=("{codex}",),
-        servers=Servers(
-            Location(("{codex}/config.toml",), (".codex/config.toml",)),
-            tables=(("mcp_servers",),),
-            local=_CODEX_LIMITS,
-            remote=_CODEX_LIMITS,
-        ),
+        servers=Servers(_CODEX_FILE, tables=(("mcp_servers",),), local=_CODEX_LIMITS, remote=_CODEX_LIMITS),
         skills=Location(("{codex}/skills",), _PROJECT_SKILLS),
-        own_plugin=OwnPlugin(
-            "codex", (Location(("{codex}/hooks.json",), (".codex/hooks.json",)),), under=("hooks",)
-        ),
+        own_plugin=OwnPlugin("codex", (_CODEX_HOOKS,), under=("hooks",)),
     ),
     Host(
         "kilo",
         "Kilo",
         signs=("{xdg}/kilo", "{home}/.kilo"),
-        servers=Servers(
-            _KILO_FILE,
-            tables=(("mcp",),),
-            local={"type": "local"},
-            remote={"type": "remote"},
-            command_style="list",
-        ),
+        servers=_local_or_remote(_KILO_FILE, tables=(("mcp",),)),
         skills=Location(("{home}/.kilo/skills",), _PROJECT_SKILLS),
         own_plugin=OwnPlugin("kilo", (_KILO_FILE,), under=("plugin",)),
     ),
@@ -204,14 +168,8 @@ _HOSTS = (
         "opencode",
         "OpenCode",
         signs=("{xdg}/opencode",),
-        servers=Servers(
-            _OPENCODE_FILE,
-            # OpenCode 2 reads both; OpenCode 1 only the second.
-            tables=(("mcp", "servers"), ("mcp",)),
-            local={"type": "local"},
-            remote={"type": "remote"},
-            command_style="list",
-        ),
+        # OpenCode 2 reads both; OpenCode 1 only the second.
+        servers=_local_or_remote(_OPENCODE_FILE, tables=(("mcp", "servers"), ("mcp",))),
         skills=Location(("{xdg}/opencode/skills",), _PROJECT_SKILLS),
         own_plugin=OwnPlugin("opencode", (_OPENCODE_FILE,), under=("plugin", "plugins")),
     ),

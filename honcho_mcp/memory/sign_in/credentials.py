@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from honcho_mcp.config import values
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.layers import HOST
 from honcho_mcp.config.paths import config_file
 from honcho_mcp.config.saving import editing_block
 from honcho_mcp.config.settings import CLOUD_URL, Settings
-from honcho_mcp.config.shared_file import HOST
 from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.journal.accounts import Binding
 from honcho_mcp.memory import uploading

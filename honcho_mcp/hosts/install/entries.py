@@ -1,18 +1,24 @@
-"""Our entry among a host's MCP servers."""
+"""Our entries in a host's files: the MCP server, and the hooks that call `honcho-mcp hook`."""
 
 import re
+import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from honcho_mcp.config import jsonc
 from honcho_mcp.config.errors import ConfigError, UserError
 from honcho_mcp.config.values import is_loopback
+from honcho_mcp.hosts.install import launch, places
 from honcho_mcp.hosts.install.host_file import HostFile
 from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.table import SERVER_NAME, Servers
+from honcho_mcp.hosts.install.table import SERVER_NAME, Hooks, Host, Servers
 
 CAPTURE = ["--capture", "hooks"]
 _TRANSPORT_KEYS = ("type", "command", "args", "env", "environment", "cwd", "url", "headers")
+
+_OUR_HOOK = re.compile(r"""honcho[-_]mcp(\.exe)?['"]? hook\b""")
 
 
 @dataclass(frozen=True)
@@ -35,17 +41,14 @@ class Server:
 
     @property
     def leaves_recording_to_hooks(self) -> bool:
-        return self._options() != self.own_options()
+        return self.command[len(self.program) + 1 :] != self.own_options()
 
     def own_options(self) -> list[str]:
         """What the person added after `serve`, such as `--read-only`."""
-        options = self._options()
+        options = self.command[len(self.program) + 1 :]
         if "--capture" in options and options[(at := options.index("--capture")) : at + 2] == CAPTURE:
             del options[at : at + 2]
         return [option for option in options if option != "=".join(CAPTURE)]
-
-    def _options(self) -> list[str]:
-        return self.command[len(self.program) + 1 :]
 
 
 class ServerEntry:
@@ -53,13 +56,12 @@ class ServerEntry:
         self._servers = servers
         paths = target.candidates(servers.file)
         files = [HostFile(path) for path in paths if path.exists()] or [HostFile(paths[0])]
-        places = [(file, (*table, SERVER_NAME)) for file in files for table in servers.tables]
+        spots = [(file, (*table, SERVER_NAME)) for file in files for table in servers.tables]
+        in_first = spots[: len(servers.tables)]
         # Where it already is; else the first file's first table that exists.
-        held = [(file, path) for file, path in places if file.get(path) is not None]
-        usable = [
-            (file, path) for file, path in places if file is files[0] and file.get(path[:-1]) is not None
-        ]
-        self.file, self._path = next(iter(held + usable), places[len(servers.tables) - 1])
+        held = [(file, path) for file, path in spots if file.get(path) is not None]
+        usable = [(file, path) for file, path in in_first if file.get(path[:-1]) is not None]
+        self.file, self._path = next(iter(held + usable), in_first[-1])
         self.containers = [list(self._path[:depth]) for depth in range(len(self._path) - 1, 0, -1)]
 
     def read(self) -> Server | None:
@@ -73,9 +75,8 @@ class ServerEntry:
             is_off = entry.get("enabled") is False or entry.get("disabled") is True
             return Server([str(word) for word in words], env, entry.get("url") and str(entry["url"]), is_off)
         except (AttributeError, TypeError, ValueError):
-            raise ConfigError(
-                f"{self.file.path}: {SERVER_NAME} is not a server's entry. Remove it."
-            ) from None
+            problem = f"{SERVER_NAME} is not a server's entry. Remove it."
+            raise ConfigError(f"{self.file.path}: {problem}") from None
 
     def write(self, server: Server) -> None:
         """Members that the person added stay, unless they belong to a command or URL that is going."""
@@ -114,3 +115,68 @@ def server_url(text: str) -> str:
     if parts.scheme == "http" and not is_loopback(parts.hostname):
         raise UserError("The URL must start with https://, unless the server is on this machine.")
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/') or '/mcp'}"
+
+
+def shell_line(host: Host, server: Server) -> str:
+    """The hook that runs the same program as `server`, with the same settings."""
+    command, env = [*server.program, "hook", host.name], launch.without_secrets(server.env)
+    if places.system() != "win32":
+        return shlex.join(["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *command])
+    # Bare, with forward slashes, a path means the same to bash and PowerShell.
+    program, *arguments = (word.replace("\\", "/") for word in command)
+    if host.hooks and host.hooks.windows_shell == "powershell" and not re.fullmatch(r"[\w:/.-]+", program):
+        return " ".join(["&", "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", program) + "'", *arguments])
+    return shlex.join([program, *arguments])
+
+
+class HookEntries:
+    def __init__(self, target: InstallTarget, hooks: Hooks) -> None:
+        self.hooks = hooks
+        self.file = HostFile(target.path(hooks.file))
+        events = [["hooks", event] for event in hooks.events]
+        self.containers = [*events, ["hooks"], *([name] for name in hooks.required)]
+
+    def read(self) -> dict[str, str]:
+        """Our command line, for each event that has one."""
+        hooks = ((event, hook) for event, _, item in self._items() for hook in _hooks_in(item))
+        return {event: hook["command"] for event, hook in hooks if _is_our_hook(hook)}
+
+    def write(self, line: str) -> None:
+        if self.read() == dict.fromkeys(self.hooks.events, line):
+            return
+        self.remove()
+        for name, value in self.hooks.required.items():
+            if self.file.get([name]) is None:
+                self.file.put([name], value)
+        for event, seconds in self.hooks.events.items():
+            hook = {"command": line, "timeout": seconds}
+            item = {"hooks": [{"type": "command", **hook}]} if self.hooks.grouped else hook
+            self.file.edit(jsonc.append_item, ("hooks", event), item)
+
+    def remove(self) -> None:
+        for event, index, item in reversed(list(self._items())):
+            others = [hook for hook in _hooks_in(item) if not _is_our_hook(hook)]
+            if len(others) < len(_hooks_in(item)):
+                self.file.edit(jsonc.remove_item, ("hooks", event), index)
+                if others:
+                    self.file.edit(jsonc.append_item, ("hooks", event), {**item, "hooks": others})
+
+    def _items(self) -> Iterator[tuple[str, int, Any]]:
+        events = self.file.get(["hooks"])
+        for event, items in events.items() if isinstance(events, dict) else ():
+            for index, item in enumerate(items if isinstance(items, list) else ()):
+                yield event, index, item
+
+
+def _hooks_in(item: Any) -> list[Any]:
+    group = item.get("hooks") if isinstance(item, dict) else None
+    return group if isinstance(group, list) else [item]
+
+
+def _is_our_hook(hook: Any) -> bool:
+    line = hook.get("command") if isinstance(hook, dict) else None
+    return isinstance(line, str) and bool(_OUR_HOOK.search(line))
+
+
+def installed_hooks(target: InstallTarget) -> dict[str, str]:
+    return HookEntries(target, target.host.hooks).read() if target.host.hooks else {}
