@@ -5,15 +5,7 @@ from typing import Any
 
 import click
 
-from honcho_mcp.cli.common import (
-    json_option,
-    person,
-    project_option,
-    report,
-    run,
-    session_option,
-    warn,
-)
+from honcho_mcp.cli.common import json_option, person, project_option, report, run, session_option, warn
 from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.exporting import essentials
 from honcho_mcp.memory.recall import last_recall

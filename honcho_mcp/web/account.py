@@ -23,7 +23,7 @@ from honcho_mcp.web.oauth.consent import SignInRequest, database_down, page_rout
 from honcho_mcp.web.oauth.endpoints import ErrorResponse
 from honcho_mcp.web.pages import notice
 from honcho_mcp.web.service import Service
-from honcho_mcp.web.ui import NavLink, ui_app
+from honcho_mcp.web.ui import ui_app
 
 ACCOUNT_PATH = f"{UI_PATH}/account"
 _MOST_TOKENS = 100
@@ -46,7 +46,7 @@ class SignedInPages:
             page_route(ACCOUNT_PATH, "GET", self._account),
             *(page_route(f"{ACCOUNT_PATH}/{name}", "POST", act) for name, act in forms.items()),
             Route(UI_PATH, lambda _request: redirect(f"{UI_PATH}/")),
-            Mount(UI_PATH, ui_app(self._caller, [NavLink("Connections", ACCOUNT_PATH)])),
+            Mount(UI_PATH, ui_app(self._caller, {"Connections": ACCOUNT_PATH})),
         ]
 
     async def _person(self, request: Request) -> _Person:

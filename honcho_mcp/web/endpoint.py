@@ -157,7 +157,7 @@ class McpEndpoint:
         advice = f"send a token from {_MEMBER_TOKENS if service.members else _OWNER_TOKENS}."
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
-            raise self._challenge(request, f"Sign in with OAuth, or {advice}", None)
+            raise self._challenge(request, f"Sign in with OAuth, or {advice}", error="")
         if not secret.startswith(PREFIX):
             problem = f"Not a token of this server. A Honcho key is never accepted: {advice}"
             raise self._challenge(request, problem)
@@ -176,9 +176,7 @@ class McpEndpoint:
         client = grant.name if grant.kind == "oauth" and grant.name != UNNAMED else None
         return Requester(owner, origin, client, read_only=access.token.scope == READ)
 
-    def _challenge(
-        self, request: Request, problem: str, error: str | None = "invalid_token"
-    ) -> ErrorResponse:
+    def _challenge(self, request: Request, problem: str, error: str = "invalid_token") -> ErrorResponse:
         metadata = f"{self._service.address.origin(request)}{RESOURCE_METADATA}{MCP_PATH}"
         fault = f'error="{error}", error_description="{problem}", ' if error else ""
         header = f'Bearer {fault}resource_metadata="{metadata}", scope="read write"'
@@ -219,10 +217,8 @@ class McpEndpoint:
         return send_or_challenge
 
 
-def _refusal(
-    status: int, code: str, description: str, headers: dict[str, str] | None = None
-) -> ErrorResponse:
-    return ErrorResponse(oauth_error(status, code, description, headers))
+def _refusal(status: int, code: str, problem: str, headers: dict[str, str] | None = None) -> ErrorResponse:
+    return ErrorResponse(oauth_error(status, code, problem, headers))
 
 
 def _workspace(request: Request) -> str | None:

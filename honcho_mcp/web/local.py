@@ -1,5 +1,6 @@
 """Serves a page to the person at this machine and opens it in their browser, also from the stdio server."""
 
+import asyncio
 import os
 import secrets
 import shlex
@@ -76,24 +77,14 @@ async def serve_locally(app: ASGIApp, *, guarded: bool = True, port: int = 0) ->
     listener = listen("127.0.0.1", port)
     site = LocalSite(app, listener.getsockname()[1], guarded=guarded)
     server = HttpServer(site, drain_seconds=2, proxy_headers=False)
-
-    async def serve() -> None:
-        # Cancelled, uvicorn would leave its connections open. It is asked to exit instead.
+    # Cancelled, uvicorn would leave its connections open. So it has its own task, and is asked to exit.
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        yield site
+    finally:
+        server.should_exit = True
         with anyio.CancelScope(shield=True), listener:
-            await server.serve([listener])
-
-    failure: Exception | None = None
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(serve)
-        try:
-            yield site
-        except Exception as error:
-            # Raised below, so that callers see the error itself rather than a group of one.
-            failure = error
-        finally:
-            server.should_exit = True
-    if failure:
-        raise failure
+            await serving
 
 
 def open_browser(url: str) -> bool:

@@ -33,15 +33,6 @@ class RequestLog:
     grant: str | None = None
 
 
-class _TooLarge(HTTPException):
-    """Of this kind so that Starlette answers it, rather than reporting a crash."""
-
-    def __init__(self, most: int) -> None:
-        size = f"{most >> 20} MiB" if most >> 20 else f"{most >> 10} KiB"
-        super().__init__(413, f"The request is over the limit of {size}. Nothing was done.")
-        self.response = PlainTextResponse(self.detail, self.status_code)
-
-
 class RequestMiddleware:
     def __init__(
         self, address: Address, metrics: Metrics, endpoint: ASGIApp, site: ASGIApp, paths: set[str]
@@ -83,12 +74,11 @@ class RequestMiddleware:
     async def _serve(self, route: str, scope: Scope, receive: Receive, send: Send) -> Response | None:
         """Returns the response that is still to be sent, if any."""
         most = limits.REQUEST_BYTES if route in (MCP_PATH, UI_PATH) else _SIGN_IN_BYTES
-        if refusal := self._check(route, scope, most):
-            return refusal
         try:
+            self._check(route, Headers(scope=scope), most)
             await (self._endpoint if route == MCP_PATH else self._site)(scope, _limited(receive, most), send)
-        except _TooLarge as error:
-            return error.response
+        except HTTPException as refusal:
+            return PlainTextResponse(refusal.detail, refusal.status_code)
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:
@@ -104,18 +94,21 @@ class RequestMiddleware:
         path = path.rstrip("/") or "/"
         return path if path in self._paths else "other"
 
-    def _check(self, route: str, scope: Scope, most: int) -> Response | None:
-        headers = Headers(scope=scope)
+    def _check(self, route: str, headers: Headers, most: int) -> None:
         hosts = headers.getlist("host")
         # A load balancer's probe names the replica by its IP address.
         if len(hosts) != 1 or not self._address.accepts_host(hosts[0], any_ip=route == HEALTH_PATH):
-            problem = "This server does not answer to that Host. Name it with --public-url."
-            return PlainTextResponse(problem, 421)
+            raise HTTPException(421, "This server does not answer to that Host. Name it with --public-url.")
         if not all(map(self._address.accepts_origin, headers.getlist("origin"))):
-            return PlainTextResponse("This server does not answer requests from that Origin.", 403)
+            raise HTTPException(403, "This server does not answer requests from that Origin.")
         if any(length.isdecimal() and int(length) > most for length in headers.getlist("content-length")):
-            return _TooLarge(most).response
-        return None
+            raise _too_large(most)
+
+
+def _too_large(most: int) -> HTTPException:
+    """Of this kind so that Starlette answers it, rather than reporting a crash."""
+    size = f"{most >> 20} MiB" if most >> 20 else f"{most >> 10} KiB"
+    return HTTPException(413, f"The request is over the limit of {size}. Nothing was done.")
 
 
 def _limited(receive: Receive, most: int) -> Receive:
@@ -126,7 +119,7 @@ def _limited(receive: Receive, most: int) -> Receive:
         message = await receive()
         received += len(message.get("body", b""))
         if received > most:
-            raise _TooLarge(most)
+            raise _too_large(most)
         return message
 
     return counting

@@ -20,7 +20,7 @@ from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.sender import sending
 from honcho_mcp.web.local import serve_locally
-from honcho_mcp.web.ui import NavLink, ui_app
+from honcho_mcp.web.ui import ui_app
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import Fault
 from tests.support.machine import eventually
@@ -46,7 +46,7 @@ class Pages:
         async def person(_request):
             return Caller(runtime, MachineOwner(), in_person=True)
 
-        app = Starlette(routes=[Mount("/ui", ui_app(person, [NavLink("Account", "/account")]))])
+        app = Starlette(routes=[Mount("/ui", ui_app(person, {"Account": "/account"}))])
         page.goto(self.enter(serve_locally(app)).link("/ui/"))
         self.root = page.url
 

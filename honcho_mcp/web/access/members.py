@@ -34,6 +34,7 @@ PREFIX = "account-"
 # Hosts give up on a token request after ten.
 _CHECK_SECONDS = 6.0
 _WRITER_SECONDS = 7 * 86_400
+_PERSONAL = ("api_key", "oauth", "workspace", "user_peer", "shared_peer_name", "ai_peer")
 
 
 def account_name(binding: Binding, user: str) -> str:
@@ -69,9 +70,7 @@ class Members:
         self._runtime = runtime
         self._journal = runtime.journal
         # The operator's settings are everyone's defaults, less all that says who the operator is.
-        personal: dict[str, Any] = dict.fromkeys(
-            ("api_key", "oauth", "workspace", "user_peer", "shared_peer_name", "ai_peer")
-        )
+        personal: dict[str, Any] = dict.fromkeys(_PERSONAL)
         self._base = replace(machine, mode="honcho", url=self.url, open_groups=(), **personal)
 
     def member(

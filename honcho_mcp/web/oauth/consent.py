@@ -63,15 +63,12 @@ class AuthorizationRequest:
         }
         clients.approve(db, self.client.id)
         code = bearers.issue(db, grant, "code", CODE_SECONDS, request=request, salt=secrets.token_hex(16))
-        return self._send(code=code)
+        return self.reply(code=code)
 
     def decline(self) -> Response:
-        return self.fail("access_denied", "The person declined.")
+        return self.reply(error="access_denied", error_description="The person declined.")
 
-    def fail(self, error: str, description: str) -> Response:
-        return self._send(error=error, error_description=description)
-
-    def _send(self, **answer: str) -> Response:
+    def reply(self, **answer: str) -> Response:
         state = self.query.get("state")
         return redirect(redirects.with_query(self.redirect_uri, **answer, state=state, iss=self.issuer))
 
@@ -167,14 +164,14 @@ class Consent(ABC):
         asked = AuthorizationRequest(query, client, uri, address.origin(request), resource, read_only)
         challenge = query.get("code_challenge", "")
         if query.get("response_type") != "code":
-            fault = "unsupported_response_type", "Only response_type=code is supported."
+            error, problem = "unsupported_response_type", "Only response_type=code is supported."
         elif query.get("code_challenge_method") != "S256" or not re.fullmatch("[A-Za-z0-9_-]{43}", challenge):
-            fault = "invalid_request", "PKCE with S256 is required."
+            error, problem = "invalid_request", "PKCE with S256 is required."
         elif not all(address.is_resource(request, named) for named in query.getlist("resource") if named):
-            fault = "invalid_target", f"This server issues tokens only for {resource}"
+            error, problem = "invalid_target", f"This server issues tokens only for {resource}"
         else:
             return asked
-        raise ErrorResponse(asked.fail(*fault))
+        raise ErrorResponse(asked.reply(error=error, error_description=problem))
 
     async def show(
         self, request: Request, purpose: Purpose, problem: str = "", status: int = 200
@@ -194,9 +191,8 @@ class Consent(ABC):
 
     async def _answer(self, request: Request) -> Response:
         form = await self.browsers.form(request)
-        purpose = await self.purpose(
-            request, request.url.path, request.url.query, bool(form.get("read_only"))
-        )
+        read_only = bool(form.get("read_only"))
+        purpose = await self.purpose(request, request.url.path, request.url.query, read_only)
         if form.get("decision") == "deny":
             return purpose.decline()
         return await self.approved(request, purpose, form)

@@ -79,36 +79,34 @@ class OAuthEndpoints:
         ] + [_route(path, "POST", handler) for path, handler in actions.items()]
 
     async def _resource(self, request: Request) -> Response:
-        return JSONResponse(
-            {
-                "resource": self._service.address.resource(request),
-                "resource_name": "honcho-mcp",
-                "authorization_servers": [self._service.address.origin(request)],
-                "scopes_supported": _SCOPES,
-                "bearer_methods_supported": ["header"],
-            }
-        )
+        document = {
+            "resource": self._service.address.resource(request),
+            "resource_name": "honcho-mcp",
+            "authorization_servers": [self._service.address.origin(request)],
+            "scopes_supported": _SCOPES,
+            "bearer_methods_supported": ["header"],
+        }
+        return JSONResponse(document)
 
     async def _server(self, request: Request) -> Response:
         issuer = self._service.address.origin(request)
-        return JSONResponse(
-            {
-                "issuer": issuer,
-                "authorization_endpoint": f"{issuer}/authorize",
-                "token_endpoint": f"{issuer}/token",
-                "registration_endpoint": f"{issuer}/register",
-                "revocation_endpoint": f"{issuer}/revoke",
-                "scopes_supported": _SCOPES,
-                "response_types_supported": ["code"],
-                "response_modes_supported": ["query"],
-                "grant_types_supported": ["authorization_code", "refresh_token"],
-                "token_endpoint_auth_methods_supported": _AUTH_METHODS,
-                "revocation_endpoint_auth_methods_supported": _AUTH_METHODS,
-                "code_challenge_methods_supported": ["S256"],
-                "client_id_metadata_document_supported": True,
-                "authorization_response_iss_parameter_supported": True,
-            }
-        )
+        document = {
+            "issuer": issuer,
+            "authorization_endpoint": f"{issuer}/authorize",
+            "token_endpoint": f"{issuer}/token",
+            "registration_endpoint": f"{issuer}/register",
+            "revocation_endpoint": f"{issuer}/revoke",
+            "scopes_supported": _SCOPES,
+            "response_types_supported": ["code"],
+            "response_modes_supported": ["query"],
+            "grant_types_supported": ["authorization_code", "refresh_token"],
+            "token_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "revocation_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "code_challenge_methods_supported": ["S256"],
+            "client_id_metadata_document_supported": True,
+            "authorization_response_iss_parameter_supported": True,
+        }
+        return JSONResponse(document)
 
     async def _register(self, request: Request) -> Response:
         await in_thread(attempts.REGISTRATIONS.spend, self._service.journal, request)

@@ -79,35 +79,32 @@ class SignInPages:
         async with self._turn:
             if (target := self._key_for) is None:
                 return await self.outcome(request)
+            form = partial(render, "sign_in_key.html", server=target.shown)
             if request.method != "POST":
-                return _key_page(target)
+                return form(error="")
             try:
                 key = credentials.typed_key((await read_form(request)).get("key", ""))
                 await self.offer(await credentials.verify(self._caller, target, key), at_this_machine=True)
             except UserError as error:
-                return _key_page(target, explain(error, "page"))
+                return form(status=400, error=explain(error, "page"))
             self._key_for = None
             self._closing.deadline = anyio.current_time() + OPEN_SECONDS
             return await self.outcome(request)
 
     async def outcome(self, request: Request) -> Response:
         """Leads on to the approvals page, with what has been done so far."""
-        return PageRequest(request, self._caller, ()).done(self._said, "/approvals")
+        return PageRequest(request, self._caller).done(self._said, "/approvals")
 
     async def person(self, request: Request) -> Caller | Response:
         if await in_thread(approvals.waiting, self._caller):
             return replace(self._caller, in_person=True)
-        self._said = PageRequest(request, self._caller, ()).outcome or self._said
+        self._said = PageRequest(request, self._caller).outcome or self._said
         return self.done()
 
     def done(self) -> Response:
         if self._key_for is None:
             self._closing.cancel()
         return render("sign_in_done.html", said=self._said)
-
-
-def _key_page(target: SignInTarget, error: str = "") -> Response:
-    return render("sign_in_key.html", status=400 if error else 200, server=target.shown, error=error)
 
 
 class _Flow:

@@ -43,13 +43,12 @@ class Prompt:
     opened: bool = False
 
 
+Show = Callable[[Prompt], None]
 # Given the grant, and whether it came through this machine's browser. Returns the page for that browser.
 Accept = Callable[[HonchoGrant, bool], Awaitable[Response]]
 
 
-async def sign_in(
-    target: SignInTarget, show: Callable[[Prompt], None], accept: Accept, *, browser: bool = True
-) -> None:
+async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: bool = True) -> None:
     try:
         metadata = await flows.discover(target.url)
     except SignInRefused as refusal:
@@ -58,12 +57,10 @@ async def sign_in(
         raise UserError(f"{failure} at {target.shown}. Nothing was saved.") from None
     if metadata is None or not (metadata.authorization_endpoint or metadata.device_endpoint):
         raise NoOAuth(f"{target.shown} has no browser sign-in.")
-
-    shown = False
+    shown: list[Prompt] = []
 
     def note_and_show(prompt: Prompt) -> None:
-        nonlocal shown
-        shown = True
+        shown.append(prompt)
         show(prompt)
 
     try:
@@ -75,9 +72,7 @@ async def sign_in(
         raise NoOAuth(str(reason)) from None
 
 
-async def _either_flow(
-    metadata: Metadata, show: Callable[[Prompt], None], accept: Accept, browser: bool
-) -> None:
+async def _either_flow(metadata: Metadata, show: Show, accept: Accept, browser: bool) -> None:
     callback = _Callback()
     async with serve_locally(Starlette(routes=[Route(_CALLBACK, callback.answer)]), guarded=False) as site:
         redirect_uri = site.link(_CALLBACK)

@@ -1,6 +1,6 @@
 """The pages where a person sees and changes what is remembered."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -14,10 +14,9 @@ from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
 from honcho_mcp.web.ui import views
-from honcho_mcp.web.ui.page_request import NavLink, PageRequest
+from honcho_mcp.web.ui.page_request import PageRequest
 
-__all__ = ["NavLink", "ui_app"]
-
+_CallerOf = Callable[[Request], Awaitable[Caller | Response]]
 _View = Callable[[PageRequest], Awaitable[Response]]
 
 _PAGES: dict[str, _View] = {
@@ -44,13 +43,11 @@ _FORMS: dict[str, _View] = {
 }
 
 
-def ui_app(
-    caller_of: Callable[[Request], Awaitable[Caller | Response]], links: Sequence[NavLink] = ()
-) -> Starlette:
+def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Starlette:
     """Works under any mount prefix.
 
     `caller_of` gives the person who is asking, or the response for someone who is not signed in.
-    `links` are added to the top of every page.
+    `links`, by their labels, are added to the top of every page.
     """
 
     def route(method: str, path: str, view: _View) -> Route:

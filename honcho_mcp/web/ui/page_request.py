@@ -1,8 +1,7 @@
 """One request to the pages: who asks, what they sent, and the ways to answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from starlette.requests import Request
@@ -12,7 +11,6 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.connect import locate
-from honcho_mcp.model import Entry
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -26,17 +24,12 @@ _OUTCOME_BYTES = 1_000
 _MOST_FIELDS = 20
 
 
-class NavLink(NamedTuple):
-    label: str
-    url: str
-
-
 class PageRequest:
     scope: Scope
 
-    def __init__(self, request: Request, caller: Caller, links: Sequence[NavLink]) -> None:
+    def __init__(self, request: Request, caller: Caller, links: Mapping[str, str] | None = None) -> None:
         self.caller = caller
-        self.links = links
+        self.links = links or {}
         self.approvals = 0
         self.outcome = unquote(request.cookies.get(_OUTCOME_COOKIE, ""))
         self._request = request
@@ -68,13 +61,10 @@ class PageRequest:
         moment = datetime.fromtimestamp(seconds, self.scope.zone)
         return f"{moment.day} {moment:%b %Y, %H:%M}"
 
-    def speaker(self, entry: Entry) -> str:
-        return entry_lines.speaker(self.scope, entry)
-
     def show(self, template: str, *, error: str = "", status: int = 0, **context: object) -> Response:
         status = status or (400 if error else 200)
-        page = {"request": self, "error": error, "counted": lines.counted, **context}
-        response = render(f"ui/{template}.html", status=status, **page)
+        page = {"request": self, "error": error, "counted": lines.counted, "speaker": entry_lines.speaker}
+        response = render(f"ui/{template}.html", status=status, **page, **context)
         if self.outcome:
             response.delete_cookie(_OUTCOME_COOKIE, path=self.url("/"))
         return response

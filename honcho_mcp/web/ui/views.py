@@ -130,10 +130,8 @@ async def preview(request: PageRequest) -> Response:
 
 
 async def forget(request: PageRequest) -> Response:
-    name, token = request.field("session"), request.field("token")
-    said = describe(
-        await forgetting.forget(request.caller, SessionHints(), request.field("id"), token), "page"
-    )
+    name, target, token = request.field("session"), request.field("id"), request.field("token")
+    said = describe(await forgetting.forget(request.caller, SessionHints(), target, token), "page")
     remaining = await in_thread(browsing.messages, request.scope, name)
     return request.done(said, "/session", name=name) if remaining.total else request.done(said, "/sessions")
 
