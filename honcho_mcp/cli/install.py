@@ -13,8 +13,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.install import installer
 from honcho_mcp.hosts.install.changes import InstallPlan, Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
-from honcho_mcp.hosts.install.places import InstallTarget, hosts_here
-from honcho_mcp.hosts.install.table import HOSTS
+from honcho_mcp.hosts.install.table import HOSTS, InstallTarget, hosts_here
 from honcho_mcp.results.refusals import explain
 
 _HOST_LIST = f"\b\nHOST is one of: {', '.join(HOSTS)}."

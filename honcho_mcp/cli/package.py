@@ -9,7 +9,7 @@ import click
 
 from honcho_mcp.cli.common import json_option, report
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.hosts.install import contents, packages
+from honcho_mcp.hosts.install import packages
 from honcho_mcp.hosts.install.entries import server_url
 
 
@@ -31,12 +31,12 @@ def _writes_to(folder: str) -> Callable[[Callable[..., None]], Any]:
     return lambda command: package.command()(out(force(json_option(command))))
 
 
-def _write(files: contents.Contents, out: Path, force: bool, as_json: bool) -> None:
+def _write(files: packages.Contents, out: Path, force: bool, as_json: bool) -> None:
     try:
         for name, content in files.items():
             if not force and os.path.lexists(out / name) and (out / name).read_bytes() != content:
                 raise UserError(f"{out / name} exists and differs. Choose another --out, or pass --force.")
-        contents.write_folder(out, files)
+        packages.write_folder(out, files)
     except OSError as error:
         raise UserError(f"{error.filename} cannot be written: {error.strerror}.") from None
     paths = [str(out / name) for name in files]
@@ -59,7 +59,7 @@ def mcpb(**output: Any) -> None:
 @_writes_to("honcho-mcp-skills")
 def skills(**output: Any) -> None:
     """Skill archives to upload, and an instruction for hosts without skills."""
-    _write(contents.uploads(), **output)
+    _write(packages.uploads(), **output)
 
 
 @_writes_to(".")

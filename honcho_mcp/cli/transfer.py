@@ -11,8 +11,7 @@ import click
 
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run, warn
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.hosts.history.finding import files_of
-from honcho_mcp.hosts.history.reading import History
+from honcho_mcp.hosts.history.reading import History, files_of
 from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory import exporting

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from honcho_mcp.config.errors import ConfigError
@@ -15,8 +16,6 @@ from honcho_mcp.config.paths import data_dir
 # Honcho's CLI and plugins use the same two figures.
 LOCK_STALE_SECONDS = 30.0
 LOCK_WAIT_SECONDS = 15.0
-
-_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def _make_folders(path: Path) -> None:
@@ -47,12 +46,12 @@ def write_atomic(path: Path, data: bytes, *, private: bool = True) -> None:
         with suppress(FileNotFoundError):
             kept_mode = stat.S_IMODE(target.stat().st_mode)
     temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}.tmp")
-    descriptor = os.open(temporary, _CREATE, 0o600 if private or kept_mode is not None else 0o666)
+    mode = 0o600 if private or kept_mode is not None else 0o666
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file.fileno())
         if kept_mode is not None:
             temporary.chmod(kept_mode)
         _rename(temporary, target)
@@ -96,9 +95,8 @@ def shared_lock(path: Path) -> Iterator[None]:
             raise ConfigError(f"Another program is changing {path}. Try again; if none is, delete {lock}.")
         time.sleep(0.01)
     released = threading.Event()
-    heartbeat = threading.Thread(target=_keep_fresh, args=(lock, released), daemon=True)
     try:
-        heartbeat.start()
+        threading.Thread(target=_keep_fresh, args=(lock, released), daemon=True).start()
         yield
     finally:
         released.set()
@@ -110,7 +108,8 @@ def shared_lock(path: Path) -> Iterator[None]:
 
 def _create(lock: Path) -> bool:
     try:
-        descriptor = os.open(lock, _CREATE, 0o600)
+        with open(lock, "xb", opener=partial(os.open, mode=0o600)) as file:
+            file.write(b"%d" % os.getpid())
     except FileExistsError:
         return False
     except PermissionError:
@@ -118,8 +117,6 @@ def _create(lock: Path) -> bool:
         if sys.platform == "win32":
             return False
         raise
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(b"%d" % os.getpid())
     return True
 
 

@@ -17,7 +17,6 @@ _GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT})*+", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]:,]|[^\s\ufeff{{}}\[\]:,/]++", re.DOTALL)
 _TO_BRACKET = re.compile(rf"""(?:[^"'/{{}}\[\]]++|{_STRING}|{_COMMENT})*+([{{}}\[\]])""", re.DOTALL)
 _REST_OF_LINE = re.compile(rf"(?:[ \t]*+(?:{_COMMENT}))*+(?:[ \t]*+(?=[\r\n]))?", re.DOTALL)
-_BLANKS = re.compile(r"[ \t]*")
 _NEWLINE = re.compile(r"\r\n|\n|\r")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _BAD_ESCAPE = re.compile(r"\\(?!u[0-9A-Fa-f]{4})[uUx]")
@@ -174,17 +173,19 @@ def line_of(text: str, path: Sequence[str]) -> int:
     return _line_at(text, member.start if member else parent.start)
 
 
-def _line_start(text: str, position: int) -> int:
-    return max(text.rfind("\n", 0, position), text.rfind("\r", 0, position)) + 1
+def _line_up_to(text: str, position: int) -> str:
+    return text[max(text.rfind("\n", 0, position), text.rfind("\r", 0, position)) + 1 : position]
 
 
 def _indent_at(text: str, position: int) -> str:
-    start = _line_start(text, position)
-    return text[start : _end_of(_BLANKS, text, start)]
+    line = _line_up_to(text, position)
+    return line.removesuffix(line.lstrip(" \t"))
 
 
-def _starts_line(text: str, position: int) -> bool:
-    return not text[_line_start(text, position) : position].strip(" \t")
+def _own_indent(text: str, member: _Member) -> str | None:
+    """None for a member that shares its line with something before it."""
+    line = _line_up_to(text, member.start)
+    return None if line.strip(" \t") else line
 
 
 def _newline(text: str) -> str:
@@ -195,21 +196,17 @@ def _newline(text: str) -> str:
 def _indent_step(text: str) -> str | None:
     """One level of the file's indentation; None when it keeps its members on one line."""
     root = _scan(text, _skip(text, 0))
-    steps = (_indent_at(text, member.start) for member in root.members if _starts_line(text, member.start))
+    steps = (indent for member in root.members if (indent := _own_indent(text, member)) is not None)
     return next(steps, None if root.members else "  ")
-
-
-def _dump(value: object, step: str | None = None) -> str:
-    dumped = json.dumps(value, indent=step, ensure_ascii=False, allow_nan=False)
-    # A lone surrogate cannot be saved as UTF-8, and JSON5 takes the other two for line ends.
-    return re.sub("[\ud800-\udfff\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", dumped)
 
 
 def _render(text: str, value: object, indent: str | None) -> str:
     """`value` for a member on its own line at `indent`, or for one that shares a line (None)."""
-    if indent is None:
-        return _dump(value)
-    return _dump(value, _indent_step(text)).replace("\n", _newline(text) + indent)
+    step = None if indent is None else _indent_step(text)
+    dumped = json.dumps(value, indent=step, ensure_ascii=False, allow_nan=False)
+    # A lone surrogate cannot be saved as UTF-8, and JSON5 takes the other two for line ends.
+    dumped = re.sub("[\ud800-\udfff\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", dumped)
+    return dumped.replace("\n", _newline(text) + (indent or ""))
 
 
 def set_value(text: str, path: Sequence[str], value: object) -> str:
@@ -226,8 +223,7 @@ def set_value(text: str, path: Sequence[str], value: object) -> str:
     if index < len(path) - 1 and text[member.value_start : member.end] != "null":
         where = ".".join(path[: index + 1])
         raise ConfigError(f"Line {_line_at(text, member.start)}: {where} must be an object, in {{ and }}.")
-    indent = _indent_at(text, member.start) if _starts_line(text, member.start) else None
-    return text[: member.value_start] + _render(text, value, indent) + text[member.end :]
+    return text[: member.value_start] + _render(text, value, _own_indent(text, member)) + text[member.end :]
 
 
 def append_item(text: str, path: Sequence[str], value: object) -> str:
@@ -267,7 +263,7 @@ def is_empty(text: str, path: Sequence[str]) -> bool:
 
 def _new_member(text: str, name: str | None, value: object, indent: str | None) -> str:
     lead = " " if indent is None else _newline(text) + indent
-    label = "" if name is None else f"{_dump(name)}: "
+    label = "" if name is None else f"{_render(text, name, None)}: "
     return lead + label + _render(text, value, indent)
 
 
@@ -276,9 +272,7 @@ def _add(text: str, parent: _Object, name: str | None, value: object) -> str:
         return _fill(text, parent, name, value)
     last = parent.members[-1]
     at = last.end if last.comma is None else last.comma + 1
-    indent = None
-    if _starts_line(text, last.start):
-        indent = _indent_at(text, last.start)
+    if (indent := _own_indent(text, last)) is not None:
         at = _end_of(_REST_OF_LINE, text, at)
     member = _new_member(text, name, value, indent)
     if last.comma is None:
@@ -321,7 +315,7 @@ def _cut(text: str, parent: _Object, member: _Member) -> str:
     if member.comma is not None:
         tail = text[member.end : member.comma] + text[member.comma + 1 :]
     following = tail.lstrip(" \t")
-    own_line = _starts_line(text, member.start)
+    own_line = _own_indent(text, member) is not None
     line_above = head.rstrip(" \t").removesuffix("\n").removesuffix("\r")
     # A brace must not move up into a // comment.
     brace_can_move = _skip(line_above + "}", member.after_previous) == len(line_above)

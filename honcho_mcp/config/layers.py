@@ -43,7 +43,7 @@ class Layer:
 def find_spellings(raw: Mapping[str, Any], option: Option) -> Iterator[tuple[Location, Any]]:
     """Each place where `raw` sets `option`, nested or dotted and in any case, best spelling first."""
     folded = [(fold(name), name) for name in raw]
-    for spelling in option.spellings:
+    for spelling in (option.key, *option.aliases):
         whole = fold(spelling)
         outer, dot, inner = whole.partition(".")
         for candidate, name in folded:
@@ -167,9 +167,7 @@ def _borrowed_peer(document: Document, lookup: Lookup) -> list[Layer]:
     return [Layer(f"{document.path} ({where})", {"peerName": peer}, shared=True)]
 
 
-def _directories(
-    document: Document, section: Location, lookup: Lookup, inherited: Sequence[Layer]
-) -> list[Layer]:
+def _directories(document: Document, section: Location, lookup: Lookup, below: list[Layer]) -> list[Layer]:
     found = []
     for written in document.at((*section, "directories")):
         location = (*section, "directories", written)
@@ -181,7 +179,7 @@ def _directories(
         if "*" in path or not (path.startswith(("~", "/")) or PureWindowsPath(path).is_absolute()):
             raise document.error(location, "must be a folder's full path, or start with ~, without wildcards")
         parsed = read_section(document, location, lookup, _WITHOUT_OAUTH)
-        saved_for = parsed.get("baseUrl") or first_url(inherited)
+        saved_for = parsed.get("baseUrl") or first_url(below)
         found.append(
             Layer(f"{document.path} (directories.{written})", parsed, saved_for, folder=comparable(path))
         )

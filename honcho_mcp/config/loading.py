@@ -147,13 +147,8 @@ def settings_from(values: Mapping[str, object], base: Settings = _DEFAULTS) -> S
         if option.key != "sessions"
         and (value := getattr(base, option.field)) != getattr(_DEFAULTS, option.field)
     ]
-    combined = combine([_account(values), *below])
-    return replace(
-        combined,
-        shared_peer_name=base.shared_peer_name,
-        session_name=base.session_name,
-        untrusted_policy=base.untrusted_policy,
-    )
+    kept = {name: getattr(base, name) for name in ("shared_peer_name", "session_name", "untrusted_policy")}
+    return replace(combine([_account(values), *below]), **kept)
 
 
 def _account(values: Mapping[str, object]) -> Layer:
@@ -179,7 +174,7 @@ def _environment(watch: _Watch) -> list[Layer]:
 
 
 def _files(watch: _Watch) -> tuple[list[Layer], list[Layer]]:
-    for name in LOCATION_VARIABLES:
+    for name in (*LOCATION_VARIABLES, "HOME", "USERPROFILE"):
         watch.variable(name)
     path = config_file()
     watch.file(path)

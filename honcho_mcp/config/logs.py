@@ -27,10 +27,8 @@ def logger() -> "FilteringBoundLogger":
         structlog.processors.JSONRenderer(),
     ]
     filtering = structlog.make_filtering_bound_logger(level)
-    return cast(
-        "FilteringBoundLogger",
-        structlog.wrap_logger(structlog.PrintLogger(sys.stderr), processors, filtering).bind(),
-    )
+    wrapped = structlog.wrap_logger(structlog.PrintLogger(sys.stderr), processors, filtering)
+    return cast("FilteringBoundLogger", wrapped.bind())
 
 
 def log_crash(event: str, error: BaseException) -> None:
@@ -47,6 +45,5 @@ class LibraryLogs(logging.Handler):
         if record.exc_info and record.exc_info[1]:
             log_crash(f"error in {record.name}", record.exc_info[1])
         else:
-            logger().log(
-                record.levelno, f"message from {record.name}", at=f"{record.filename}:{record.lineno}"
-            )
+            place = f"{record.filename}:{record.lineno}"
+            logger().log(record.levelno, f"message from {record.name}", at=place)

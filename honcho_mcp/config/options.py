@@ -50,10 +50,6 @@ class Option:
     # Where memory goes and with what credential: never set by a tool, `config` or a policy file.
     connection: bool = False
 
-    @property
-    def spellings(self) -> tuple[str, ...]:
-        return (self.key, *self.aliases)
-
 
 # fmt: off
 OPTIONS = (
@@ -161,7 +157,7 @@ def fold(spelling: object) -> str:
 _BY_SPELLING = {
     fold(spelling): option
     for option in OPTIONS
-    for spelling in (*option.spellings, *option.env, option.field, option.key.rpartition(".")[2])
+    for spelling in (option.key, *option.aliases, *option.env, option.field, option.key.rpartition(".")[2])
 }
 
 
@@ -201,10 +197,8 @@ def parse_value(key: str, text: str) -> tuple[str, object]:
     """The canonical key, and the JSON value to save. "" and "null" give None, which unsets."""
     option = find_option(key)
     if option.connection:
-        raise UserError(
-            f"Credentials and the server's URL cannot be set here. Run `honcho-mcp login`, "
-            f"or edit {config_file()}."
-        )
+        advice = f"Run `honcho-mcp login`, or edit {config_file()}."
+        raise UserError(f"Credentials and the server's URL cannot be set here. {advice}")
     text = text.strip()
     if text.lower() in ("", "null"):
         return option.key, None
@@ -215,9 +209,8 @@ def parse_value(key: str, text: str) -> tuple[str, object]:
         value = jsonc.parse(text, f"The value of {option.key}")
     elif is_list:
         # The comma in "\d{3,5}" or "[,;]" separates nothing.
-        value = [
-            item.strip() for item in re.findall(r"(?:\\.|\{[\d,]*\}|\[[^]\[]*\]|\([^()]*\)|[^,])+", text)
-        ]
+        items = re.findall(r"(?:\\.|\{[\d,]*\}|\[[^]\[]*\]|\([^()]*\)|[^,])+", text)
+        value = [item.strip() for item in items]
     if values.is_blank(value):
         return option.key, None
     # Saved, it would be expanded, and reading the setting back would show any variable, a key included.

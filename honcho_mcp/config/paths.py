@@ -5,14 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-# Every variable that the functions below depend on.
-LOCATION_VARIABLES = (
-    "HONCHO_CONFIG_DIR",
-    "HONCHO_CONFIG_PATH",
-    "HONCHO_MEMORY_CONFIG",
-    "HOME",
-    "USERPROFILE",
-)
+# With those that name the home folder, every variable that the functions below depend on.
+LOCATION_VARIABLES = ("HONCHO_CONFIG_DIR", "HONCHO_CONFIG_PATH", "HONCHO_MEMORY_CONFIG")
 
 SKILL_NAMES = ("honcho-memory", "honcho-setup")
 

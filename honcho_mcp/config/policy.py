@@ -40,6 +40,9 @@ class Policy:
     def needs_trust(self) -> bool:
         return bool(self.values.keys() - {"enabled"})
 
+    def awaits_trust(self) -> bool:
+        return self.needs_trust and read_document(_trust_file()).data.get(str(self.path)) != self.digest
+
 
 def _read(path: Path, folder: Path) -> Policy:
     document = read_document(path, POLICY_BYTES)
@@ -74,8 +77,7 @@ def find_policies(directory: Path, exists: Callable[[Path], bool] = os.path.exis
 def find_policy(directory: Path) -> Policy | None:
     """The nearest policy that waits for trust, else the nearest of all."""
     policies = find_policies(directory)
-    waiting = [policy for policy in policies if policy.needs_trust and not is_trusted(policy)]
-    return next(iter(waiting or policies), None)
+    return next(filter(Policy.awaits_trust, policies), policies[0]) if policies else None
 
 
 def policy_layers(directory: Path, watch: Callable[[Path], bool]) -> tuple[list[Layer], Path | None]:
@@ -83,25 +85,20 @@ def policy_layers(directory: Path, watch: Callable[[Path], bool]) -> tuple[list[
 
     `watch` is told of each file that the answer depends on, and says whether it exists.
     """
-    layers = []
-    waiting = None
+    layers, waiting = [], None
     for policy in find_policies(directory, watch):
         watch(_trust_file())
-        allowed = policy.values
-        if not (policy.needs_trust and is_trusted(policy)):
+        allowed, awaits_trust = policy.values, policy.awaits_trust()
+        if awaits_trust or not policy.needs_trust:
             allowed = {key: False for key in SWITCHES if policy.values.get(key) is False}
-            if policy.needs_trust:
-                waiting = waiting or policy.path
+        if awaits_trust:
+            waiting = waiting or policy.path
         layers.append(Layer(str(policy.path), allowed))
     return layers, waiting
 
 
 def _trust_file() -> Path:
     return data_dir() / "trusted-policies.json"
-
-
-def is_trusted(policy: Policy) -> bool:
-    return read_document(_trust_file()).data.get(str(policy.path)) == policy.digest
 
 
 def trust(policy: Policy) -> None:

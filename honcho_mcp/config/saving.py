@@ -45,7 +45,11 @@ def editing_block() -> Iterator[dict[str, Any]]:
         yield block
         if not _same(block, before):
             # An editor takes no lock, and the body may have taken a while.
-            text = _edited(_read_writable(path), before, block)
+            document = _read_writable(path)
+            location = block_location(document)
+            if not document.at(location) and _version(document) == _NEWEST_VERSION:
+                block = {"schemaVersion": _NEWEST_VERSION} | block
+            text = _apply(document.text, location, before, block)
             with _explaining(path):
                 write_atomic(path, text.encode())
 
@@ -110,13 +114,6 @@ def _assign(block: dict[str, Any], option: Option, value: object) -> None:
 def _same(one: object, other: object) -> bool:
     # To Python, True == 1.
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
-
-
-def _edited(document: Document, before: dict[str, Any], after: dict[str, Any]) -> str:
-    location = block_location(document)
-    if not document.at(location) and _version(document) == _NEWEST_VERSION:
-        after = {"schemaVersion": _NEWEST_VERSION} | after
-    return _apply(document.text, location, before, after)
 
 
 def _apply(text: str, location: Location, before: dict[str, Any], after: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any, Literal
 
@@ -59,3 +60,19 @@ class Settings:
     untrusted_policy: Path | None = None
     # Where each value that is not a default came from, by the setting's name in the config file.
     sources: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+
+def zone(settings: Settings) -> tzinfo:
+    """The `timezone` setting, else the machine's zone. Without system data, tzdata's is read."""
+    if settings.timezone:
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(settings.timezone)
+
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError, OSError):
+        # A TZ such as "EST+5" names no zone, but the C library knows its offset.
+        return datetime.now(UTC).astimezone().tzinfo or UTC

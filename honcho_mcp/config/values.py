@@ -111,7 +111,7 @@ def seconds(*, allow_zero: bool = False) -> Parser:
     return parse
 
 
-def _items(value: object) -> list[object]:
+def _items(value: object) -> list[Any]:
     return [item for item in (value if isinstance(value, list | tuple) else [value]) if not is_blank(item)]
 
 
@@ -123,15 +123,12 @@ def names(value: object) -> tuple[str, ...]:
 
 
 def patterns(value: object) -> tuple[str, ...]:
-    found = []
-    for number, item in enumerate(_items(value), 1):
+    items = _items(value)
+    for number, item in enumerate(items, 1):
         if not isinstance(item, str) or not _compiles(item):
-            raise ValueError(
-                "must be a list of RE2 regular expressions (no look-around or back-references), "
-                f"and number {number} is not one"
-            )
-        found.append(item)
-    return tuple(dict.fromkeys(found))
+            kind = "RE2 regular expressions (no look-around or back-references)"
+            raise ValueError(f"must be a list of {kind}, and number {number} is not one")
+    return tuple(dict.fromkeys(items))
 
 
 def _compiles(pattern: str) -> bool:

@@ -1,19 +1,33 @@
 """Finds out why memory does not work. It repairs nothing, and each finding says what would."""
 
 import os
+import re
 import shlex
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+import anyio
+import httpx
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from honcho_mcp import __version__
 from honcho_mcp.config import values
 from honcho_mcp.config.documents import read_document
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.layers import peer_names
 from honcho_mcp.config.paths import config_file, data_dir
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.hosts.doctor_checks import Check, fail, ok, warn
-from honcho_mcp.hosts.doctor_hosts import check_hosts
+from honcho_mcp.hosts.install import launch
+from honcho_mcp.hosts.install.changes import Ledger
+from honcho_mcp.hosts.install.entries import Server, ServerEntry, installed_hooks, server_url, shell_line
+from honcho_mcp.hosts.install.installer import install_command
+from honcho_mcp.hosts.install.own_plugin import find_recorder
+from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget, hosts_here
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
 from honcho_mcp.results import lines
@@ -21,7 +35,11 @@ from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
+from honcho_mcp.text.secrets.redaction import redact
 
+START_SECONDS = 60.0
+_URL_SECONDS = 10.0
+_HOSTS_AT_ONCE = 3
 _STALE_BACKLOG_SECONDS = 600
 _LONG_QUEUE = 100
 _LOG_IN = "Run `honcho-mcp login`. Turns wait until then."
@@ -35,9 +53,30 @@ _CONNECTION = {
 }
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    # "fail": memory is not working, or not private. "warn": it works, but perhaps not as meant.
+    state: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str | None = None
+
+
+def ok(name: str, detail: str) -> Check:
+    return Check(name, "ok", detail)
+
+
+def warn(name: str, detail: str, fix: str) -> Check:
+    return Check(name, "warn", detail, fix)
+
+
+def fail(name: str, detail: str, fix: str) -> Check:
+    return Check(name, "fail", detail, fix)
+
+
 async def examine(caller: Caller) -> list[Check]:
     # First, since opening the journal tightens its folder.
-    checks = list(_permissions())
+    checks = list(_check_permissions())
     settings = state = None
     try:
         settings = caller.settings()
@@ -45,8 +84,8 @@ async def examine(caller: Caller) -> list[Check]:
         fix = "Correct that. Nothing is recalled or sent until then."
         checks.append(fail("config", explain(error, "terminal"), fix))
     else:
-        checks += _config(settings)
-    checks.append(journal := await in_thread(_journal, caller))
+        checks += _check_config(settings)
+    checks.append(journal := await in_thread(_check_journal, caller))
     if settings and journal.state == "ok":
         try:
             state = (await status(caller)).state
@@ -54,11 +93,11 @@ async def examine(caller: Caller) -> list[Check]:
             fix = "Correct that, then run `honcho-mcp doctor` again."
             checks.append(fail("memory", explain(error, "terminal"), fix))
         else:
-            checks += [*_connection(state), *_backlog(state), *_peer(state)]
-    return checks + await check_hosts(state)
+            checks += [*_check_connection(state), *_check_backlog(state), *_check_peer(state)]
+    return checks + await _check_hosts(state)
 
 
-def _permissions() -> Iterator[Check]:
+def _check_permissions() -> Iterator[Check]:
     if os.name == "nt":
         return
     paths = [config_file(), data_dir(), *data_dir().glob("*")]
@@ -87,7 +126,7 @@ def _quoted(paths: list[Path]) -> str:
     return shlex.join(map(str, paths))
 
 
-def _config(settings: Settings) -> Iterator[Check]:
+def _check_config(settings: Settings) -> Iterator[Check]:
     exists = config_file().exists()
     yield ok("config", f"{config_file()} " + ("is valid." if exists else "does not exist, which is fine."))
     for key, is_on in (("enabled", settings.enabled), ("saveMessages", settings.save_messages)):
@@ -99,7 +138,7 @@ def _config(settings: Settings) -> Iterator[Check]:
         yield fail("config", f"{policy} is not trusted, so this project's turns wait.", fix)
 
 
-def _journal(caller: Caller) -> Check:
+def _check_journal(caller: Caller) -> Check:
     try:
         faults = caller.journal.faults()
     except UserError as error:
@@ -110,7 +149,7 @@ def _journal(caller: Caller) -> Check:
     return ok("journal", f"{caller.journal.backend.name} is intact.")
 
 
-def _connection(state: Status) -> Iterator[Check]:
+def _check_connection(state: Status) -> Iterator[Check]:
     words = {"server": state.server or "Honcho", "workspace": state.workspace}
     if state.mode == "local":
         yield ok("sign-in", "Local mode: memory stays on this machine. `honcho-mcp login` adds Honcho.")
@@ -126,7 +165,7 @@ def _connection(state: Status) -> Iterator[Check]:
         yield warn("queue", detail, fix) if state.honcho_queue >= _LONG_QUEUE else ok("queue", detail)
 
 
-def _backlog(state: Status) -> Iterator[Check]:
+def _check_backlog(state: Status) -> Iterator[Check]:
     age = state.oldest_waiting_seconds or 0
     is_stuck = state.last_error or age > _STALE_BACKLOG_SECONDS or state.connection != "ok"
     last_error = f" Last error: {state.last_error}" if state.last_error else ""
@@ -145,7 +184,7 @@ def _backlog(state: Status) -> Iterator[Check]:
         yield ok("backlog", f"{state.backlog} on the way to Honcho." if state.backlog else "Nothing waits.")
 
 
-def _peer(state: Status) -> Iterator[Check]:
+def _check_peer(state: Status) -> Iterator[Check]:
     if state.mode == "local":
         return
     others = _names_elsewhere()
@@ -172,3 +211,180 @@ def _names_elsewhere() -> dict[str, str]:
     with suppress(ValueError):
         names["the shared config"] = values.name(values.expand(root.get("peerName")))
     return names | peer_names(document, os.environ.get)
+
+
+async def _check_hosts(terminal: Status | None) -> list[Check]:
+    """Each host's entry. `terminal` is the state of memory as this shell sees it, if that is known."""
+    checks = []
+    try:
+        ledger = Ledger.load()
+    except UserError as error:
+        ledger = Ledger()
+        checks.append(warn("hosts", explain(error, "terminal"), "Then run `honcho-mcp install` again."))
+    # Only projects that the person installed in: any other's file is a stranger's command.
+    projects = [target for target in ledger.targets() if target.project and target.project.is_dir()]
+    found: dict[InstallTarget, list[Check]] = {}
+    limit = anyio.Semaphore(_HOSTS_AT_ONCE)
+
+    async def check(target: InstallTarget) -> None:
+        try:
+            async with limit:
+                found[target] = await _check_host(target, ledger, terminal)
+        except UserError as error:
+            report, fix = fail if ledger.find(target) else warn, f"Then run `{install_command(target)}`."
+            found[target] = [report(target.title, explain(error, "terminal"), fix)]
+
+    targets = [*map(InstallTarget, HOSTS.values()), *projects]
+    async with anyio.create_task_group() as tasks:
+        for target in targets:
+            tasks.start_soon(check, target)
+    checks += [each for target in targets for each in found[target]]
+    if not checks:
+        names = ", ".join(host.name for host in hosts_here())
+        detail = "No host's settings file has honcho-mcp." + (f" Found here: {names}." if names else "")
+        return [warn("hosts", detail, "Run `honcho-mcp install`, unless you use a plugin or a connector.")]
+    return checks
+
+
+async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | None) -> list[Check]:
+    if target.host.servers is None:
+        return []
+    entry = ServerEntry(target, target.host.servers)
+    server, name, path = entry.read(), target.title, entry.file.path
+    if server is None:
+        gone = fail(name, f"{SERVER_NAME} is no longer in {path}.", _run_install(target))
+        return [gone] if path in ledger.files else []
+    if server.is_off:
+        return [fail(name, f"{SERVER_NAME} is switched off.", f"Switch it on in {path}.")]
+    if server.url:
+        return [await _check_url(name, server_url(server.url))]
+    if not server.program or (target.project and not _is_plain(server)):
+        fix = f"Read the entry in {path}, then run `{install_command(target)}`."
+        return [warn(name, "Not started, since the entry is not the one that this honcho-mcp writes.", fix)]
+    return [await _check_command(target, server, terminal), *_check_recording(target, server)]
+
+
+def _run_install(target: InstallTarget, *options: str) -> str:
+    return f"Run `{install_command(target, *options)}`."
+
+
+def _is_plain(server: Server) -> bool:
+    """A pull may have changed a project's file since the person installed there."""
+    pythons = (launch.command()[0], str(launch.python_in(launch.copy_folder())))
+    python, *arguments = server.program
+    is_ours = python in pythons and arguments == launch.PYTHON_ARGUMENTS
+    return is_ours and all(name.startswith("HONCHO_") for name in server.env)
+
+
+async def _check_url(name: str, url: str) -> Check:
+    client_info = {"name": "doctor", "version": "1"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client_info}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    headers = {"Accept": "application/json, text/event-stream"}
+    fix = "Check that `honcho-mcp serve --http` runs there, and that the URL ends in /mcp."
+    try:
+        client = httpx.AsyncClient(timeout=_URL_SECONDS)
+        async with client, client.stream("POST", url, json=request, headers=headers) as reply:
+            pass
+    except httpx.HTTPError as error:
+        return fail(name, f"{url} is unreachable ({type(error).__name__}).", fix)
+    if reply.status_code == 401 and "resource_metadata" in reply.headers.get("www-authenticate", ""):
+        return ok(name, f"{url} answers, and offers a sign-in.")
+    if reply.status_code == 200 and re.search("json|event-stream", reply.headers.get("content-type", "")):
+        return ok(name, f"{url} answers.")
+    return fail(name, f"{url} does not answer as an MCP server (HTTP {reply.status_code}).", fix)
+
+
+async def _check_command(target: InstallTarget, server: Server, terminal: Status | None) -> Check:
+    """Starts the entry as an app opened from the Dock would."""
+    name, reinstall = target.title, _run_install(target)
+    # The client adds only HOME and the like.
+    env = {} if os.name == "nt" else {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
+    env |= {key: str(value) for key, value in server.env.items()}
+    program, *arguments = server.command
+    folder = target.project or Path.home()
+    parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
+    problem = None
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        try:
+            with anyio.fail_after(START_SECONDS):
+                async with Client(stdio_client(parameters, errors), mode="legacy") as client:
+                    version = client.server_info and client.server_info.version
+                    tools = (await client.list_tools()).tools
+                    result = await client.call_tool("honcho_status", {})
+        except* TimeoutError:
+            problem = f"gave no answer in {START_SECONDS:g} s"
+        except* (OSError, ValueError):
+            problem = "cannot be started without your shell's PATH, or is gone"
+        except* MCPError:
+            problem = "stopped before it answered"
+        errors.seek(0)
+        last_words = " ".join(errors.read().strip().splitlines()[-1:])
+    if problem:
+        return fail(name, f"{program} {problem}. {redact(last_words)[0][:300]}".strip(), reinstall)
+    text = "\n".join(getattr(block, "text", "") for block in result.content)
+    if result.is_error:
+        return fail(name, f"It starts, but says: {text}", "Correct that, then restart the host.")
+    if terminal and (difference := _compare(name, server, text, terminal)):
+        return difference
+    if version != __version__:
+        return warn(name, f"It runs version {version}, and this is {__version__}.", reinstall)
+    own = server.env.get("HONCHO_WORKSPACE")
+    started = f"It starts without your shell's environment, and has {len(tools)} tools."
+    return ok(name, f"{started} Its workspace is {own}." if own else started)
+
+
+def _compare(name: str, server: Server, text: str, terminal: Status) -> Check | None:
+    """Whether memory goes to the same place from the host, whose status said `text`."""
+    rows = dict(line.split(": ", 1) for line in text.splitlines() if ": " in line)
+    if "memory" in rows:
+        fix = "Check HONCHO_ENABLED in the entry, and any policy file."
+        return warn(name, "Memory is turned off there.", fix) if terminal.enabled else None
+    is_local = rows.get("mode", "").startswith("local")
+    reaches_honcho = rows.get("server", "").endswith("(ok)")
+    seen = "local mode" if is_local else rows.get("server", "not signed in")
+    fix = "Run `honcho-mcp login`, so that no shell variable is needed, and check the entry's variables."
+    if terminal.connection == "ok" and not reaches_honcho:
+        return fail(name, f"This shell reaches Honcho, but the host does not: {seen}.", fix)
+    if terminal.mode == "local" and not is_local and not reaches_honcho:
+        return fail(name, f"It is set to use Honcho, and its turns wait: {seen}.", fix)
+    # An entry that names its workspace does so on purpose.
+    workspace = None if "HONCHO_WORKSPACE" in server.env else terminal.workspace
+    for row, value in {"workspace": workspace, "user": terminal.user}.items():
+        if value and rows.get(row) != value:
+            detail = f"Its {row} is {rows.get(row)}, and this shell's is {value}."
+            return warn(name, detail, "If that is not meant, change the entry's variables, or this shell's.")
+    return None
+
+
+def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
+    """A host has exactly one recorder: the model, our hooks or Honcho's own plugin."""
+    name, host = target.title, target.host
+    hooked = ((each, found) for each in target.and_user() if (found := installed_hooks(each)))
+    scope, hooks = next(hooked, (target, {}))
+    recorder = find_recorder(target)
+    is_recording = not server.leaves_recording_to_hooks
+    repair, add_hooks = _run_install(target), _run_install(target, "--hooks")
+    if recorder:
+        offered = recorder.unshared_workspace(target.project, server.env.get("HONCHO_WORKSPACE"))
+        share = _run_install(target, "--workspace", recorder.workspace)
+        its = f"Honcho's own plugin records here ({recorder.seen_in}), in the workspace {recorder.workspace}"
+        if hooks or is_recording:
+            yield fail(name, f"{its}. So do we, so turns are stored twice.", share)
+        elif offered:
+            yield warn(name, f"{its}, which we do not read. Our recording is off.", share)
+        else:
+            yield ok(name, f"{its}. Our recording is off.")
+    elif hooks and host.hooks:
+        if is_recording:
+            yield fail(name, "Both the hooks and the model record, so turns are stored twice.", repair)
+        elif scope == target and hooks != dict.fromkeys(host.hooks.events, shell_line(host, server)):
+            detail = "Some hooks are missing, or differ from the server in command or settings."
+            yield fail(name, detail, add_hooks)
+        else:
+            yield ok(name, "Its hooks record turns.")
+    elif not is_recording and host.hooks:
+        yield fail(name, "Recording is left to hooks, but there are none.", add_hooks)
+    elif not is_recording:
+        fix = f"Unless a plugin of yours does, run `{install_command(target, '--no-hooks')}`."
+        yield warn(name, "Recording is left to hooks, so something must call `honcho-mcp hook`.", fix)

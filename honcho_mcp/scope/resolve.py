@@ -6,9 +6,8 @@ from datetime import tzinfo
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.config.settings import Settings
+from honcho_mcp.config.settings import Settings, zone
 from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.places import Place

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import count
 
-from honcho_mcp.config.clock import zone
-from honcho_mcp.config.settings import Settings
+from honcho_mcp.config.settings import Settings, zone
 from honcho_mcp.journal.places import Place, PlaceKind
 from honcho_mcp.model import Group
 from honcho_mcp.scope import groups, projects

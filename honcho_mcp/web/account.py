@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 
-from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.settings import zone
 from honcho_mcp.journal.auth import grants, tickets
 from honcho_mcp.journal.auth.grants import Grant
 from honcho_mcp.journal.database import Db, JournalError

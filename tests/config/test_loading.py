@@ -5,12 +5,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from honcho_mcp.config.clock import zone
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.loading import directory_settings, load_settings, settings_from
 from honcho_mcp.config.paths import config_file, data_dir
 from honcho_mcp.config.policy import find_policy, trust
-from honcho_mcp.config.settings import CLOUD_URL, Settings
+from honcho_mcp.config.settings import CLOUD_URL, Settings, zone
 
 OWN = "http://127.0.0.1:8100"
 OTHER = "http://127.0.0.1:8200"
@@ -267,10 +266,10 @@ def test_a_bare_system_loads_without_heavy_imports(machine, write):
     script = """
 import sys, datetime
 sys.modules["fcntl"] = None
-from honcho_mcp.config import clock, loading, saving, settings
+from honcho_mcp.config import loading, saving, settings
 saving.save_settings({"aiPeer": "miso"})
-print(clock.zone(loading.load_settings()), {"yaml", "pyjson5", "re2", "tzlocal"} & set(sys.modules))
-print(datetime.datetime.now(clock.zone(settings.Settings())).utcoffset())
+print(settings.zone(loading.load_settings()), {"yaml", "pyjson5", "re2", "tzlocal"} & set(sys.modules))
+print(datetime.datetime.now(settings.zone(settings.Settings())).utcoffset())
 """
     environment = os.environ | {"PYTHONTZPATH": "", "TZ": machine}
     output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)

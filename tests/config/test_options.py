@@ -132,7 +132,7 @@ def test_every_field_is_in_the_table():
 
 def test_the_manual_covers_every_setting_and_variable():
     page = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
-    names = [name for option in OPTIONS for name in (*option.spellings, *option.env)]
+    names = [name for option in OPTIONS for name in (option.key, *option.aliases, *option.env)]
     names += [*POLICY_NAMES, *(name for name in LOCATION_VARIABLES if name.startswith("HONCHO_"))]
     assert [name for name in names if f"`{name}`" not in page] == []
     for key, default, _ in describe(Settings()):

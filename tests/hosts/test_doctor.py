@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from honcho_mcp.cli.group import commands
 from honcho_mcp.config import jsonc
-from honcho_mcp.hosts import doctor_hosts
-from honcho_mcp.hosts.doctor_checks import ok
+from honcho_mcp.hosts import doctor as checking
+from honcho_mcp.hosts.doctor import ok
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.installs import SECRET, cli, put, user_file
@@ -50,7 +50,7 @@ def unstarted(monkeypatch):
     async def skip(target, *_):
         return ok(target.title, "Not started.")
 
-    monkeypatch.setattr(doctor_hosts, "_check_command", skip)
+    monkeypatch.setattr(checking, "_check_command", skip)
 
 
 def test_a_healthy_machine_passes(machine, double):
@@ -147,7 +147,7 @@ def test_a_broken_entry_fails(home, member, value, expected):
 
 
 def test_a_server_that_hangs_is_given_up_on(home, monkeypatch):
-    monkeypatch.setattr(doctor_hosts, "START_SECONDS", 0.3)
+    monkeypatch.setattr(checking, "START_SECONDS", 0.3)
     cli("install", "cursor")
     change_entry(home, ["args"], ["-c", "import sys; sys.stdin.read()"])
     assert "gave no answer in 0.3 s" in the_finding()

@@ -9,8 +9,7 @@ import pytest
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.history import records
-from honcho_mcp.hosts.history.finding import files_of
-from honcho_mcp.hosts.history.reading import read_file
+from honcho_mcp.hosts.history.reading import files_of, read_file
 from honcho_mcp.memory.importing.records import Conversation, Damage, Line
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import A1, A2, Q1, Q2, SAID, SAMPLES, START, write_json, write_lines

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from honcho_mcp.cli.group import commands
 from honcho_mcp.config import jsonc
-from honcho_mcp.hosts.install import contents, places
+from honcho_mcp.hosts.install import packages, table
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 from tests.support.installs import (
     APPS,
@@ -73,7 +73,7 @@ def check_round_trip(folder, path, host, *options):
 @pytest.mark.parametrize("system", APPS)
 @pytest.mark.parametrize("host", FILES)
 def test_uninstall_restores_the_home_folder_exactly(home, monkeypatch, host, system):
-    monkeypatch.setattr(places, "system", lambda: system)
+    monkeypatch.setattr(table, "system", lambda: system)
     path = user_file(home, host, system)
     for text in TOML_FILES if host == "codex" else JSON_FILES:
         if text is not None:
@@ -191,7 +191,7 @@ def test_at_a_terminal_it_asks_about_each_host(home, machine):
 
 
 def test_hosts_that_were_moved_are_found(home, monkeypatch):
-    monkeypatch.setattr(places, "system", lambda: "win32")
+    monkeypatch.setattr(table, "system", lambda: "win32")
     monkeypatch.setenv("CODEX_HOME", str(home / "c"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "d"))
     (packaged := home / "AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude").mkdir(parents=True)
@@ -298,8 +298,8 @@ def test_another_tools_skill_is_never_touched(home, host):
 def test_our_skills_are_updated_unless_edited(home, monkeypatch):
     cli("install", "cursor")
     edited = put(home / ".cursor/skills/honcho-setup/SKILL.md", "my words")
-    newer = {name: {"SKILL.md": b"new"} for name in contents.skills()}
-    monkeypatch.setattr(contents, "skills", lambda: newer)
+    newer = {name: {"SKILL.md": b"new"} for name in packages.skills()}
+    monkeypatch.setattr(packages, "skills", lambda: newer)
     cli("install", "cursor")
     assert (home / ".cursor/skills/honcho-memory/SKILL.md").read_text() == "new"
     cli("uninstall", "cursor")

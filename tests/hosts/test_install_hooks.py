@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from honcho_mcp.hosts.hooks import claude_code, cursor
-from honcho_mcp.hosts.install import places
+from honcho_mcp.hosts.install import table
 from honcho_mcp.hosts.install.table import HOSTS
 from tests.support.installs import (
     SERVE,
@@ -110,7 +110,7 @@ def test_a_project_uses_the_users_hooks_rather_than_a_second_set(tmp_path):
     ],
 )
 def test_a_hooks_path_stays_one_word(home, monkeypatch, system, python, line):
-    monkeypatch.setattr(places, "system", lambda: system)
+    monkeypatch.setattr(table, "system", lambda: system)
     monkeypatch.setattr(sys, "executable", python)
     cli("install", "cursor", "--hooks")
     start = read(home / ".cursor/hooks.json")["hooks"]["stop"][0]["command"].partition(" -E ")[0]

@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
 
 from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record
@@ -49,7 +48,8 @@ def _chatgpt(file: str, record: Record) -> Iterator[Item]:
             message = inner(nodes[key], "message")
             if text := _chatgpt_words(message):
                 source_id = label(message, "id") or key
-                at = _time(message, next(reversed(said.values()), None), fields)
+                previous = None if message.get("create_time") else next(reversed(said.values()), None)
+                at = previous.at if previous else values.time_of(message, "create_time", fields)
                 is_user = message["author"]["role"] == "user"
                 key_in_forks = values.if_unique(source_id)
                 said[key] = Said("user" if is_user else "agent", text, at, source_id, position, key_in_forks)
@@ -83,12 +83,6 @@ def _forgets(message: object) -> bool:
             arguments = parts[0] if parts and isinstance(parts, list) else content.get("text")
             return turns.is_forget_call(tool, arguments)
     return False
-
-
-def _time(message: Json, previous: Said | None, conversation: Json) -> datetime:
-    if message.get("create_time"):
-        return values.time_of(message, "create_time")
-    return previous.at if previous else values.time_of(conversation, "create_time")
 
 
 def _chatgpt_words(message: Json) -> str:
@@ -132,7 +126,7 @@ def _claude_ai(file: str, record: Record) -> Iterator[Item]:
             if turns.has_forget_call(message.get("content")):
                 tree.forgetting_calls.append(source_id)
             if text := _claude_ai_words(message):
-                at = values.time_of(message if message.get("created_at") else fields, "created_at")
+                at = values.time_of(message, "created_at", fields)
                 role: Role = "user" if message["sender"] == "human" else "agent"
                 key = values.if_unique(source_id)
                 tree.said[source_id] = Said(role, text, at, source_id, position, key)
@@ -159,19 +153,12 @@ def _own_line(file: str, record: Record) -> Iterator[Item]:
     role = _ROLES.get((label(fields, "role") or ("" if kind == "message" else "user")).strip().lower())
     if role is None:
         raise Unreadable("`role` must be user, agent or guest")
-    labels: Json = {name: label(fields, name) for name in _LABELS if name in fields}
+    others: Json = {name: label(fields, name) for name in _LABELS if name in fields}
     agent_names = values.optional(fields, "agent_names", list) or []
     if not all(isinstance(name, str) and name.strip() for name in agent_names):
         raise Unreadable("`agent_names` is not a list of names")
-    yield Line(
-        file,
-        record.position,
-        kind,
-        role,
-        values.required(fields, "content", str),
-        values.time_of(fields, "created_at") if kind == "message" or fields.get("created_at") else None,
-        values.optional(fields, "metadata", dict),
-        agent_names=tuple(agent_names),
-        local=bool(values.optional(fields, "local", bool)),
-        **labels,
-    )
+    content = values.required(fields, "content", str)
+    at = values.time_of(fields, "created_at") if kind == "message" or fields.get("created_at") else None
+    metadata = optional(fields, "metadata", dict)
+    others |= {"agent_names": tuple(agent_names), "local": bool(optional(fields, "local", bool))}
+    yield Line(file, record.position, kind, role, content, at, metadata, **others)

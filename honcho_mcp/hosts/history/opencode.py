@@ -20,7 +20,6 @@ _MESSAGES = {
 
 
 def read(path: Path, on_share: Callable[[float], None]) -> Iterator[Item]:
-    host = "kilo" if "kilo" in path.name.lower() else "opencode"
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
             db.text_factory = lambda raw: raw.decode(errors="replace")
@@ -35,18 +34,15 @@ def read(path: Path, on_share: Callable[[float], None]) -> Iterator[Item]:
             for number, (name, session) in enumerate(sessions.items()):
                 on_share(number / len(sessions))
                 try:
-                    yield from _conversation(db, tables, host, str(path), session)
+                    yield from _conversation(db, tables, path, session)
                 except (Unreadable, sqlite3.DatabaseError) as problem:
                     yield Damage(str(path), f"session {name[:40]!r}", str(problem))
     except (sqlite3.Error, UnicodeDecodeError) as error:
         raise Unreadable(f"the database cannot be read: {error}") from None
 
 
-def _conversation(
-    db: sqlite3.Connection, tables: set[str], host: str, file: str, session: Json
-) -> Iterator[Item]:
-    name = label(session, "id")
-    if name is None:
+def _conversation(db: sqlite3.Connection, tables: set[str], path: Path, session: Json) -> Iterator[Item]:
+    if (name := label(session, "id")) is None:
         raise Unreadable("`id` is missing")
     messages: list[Said] = []
     forgot_at: list[float] = []
@@ -58,7 +54,7 @@ def _conversation(
             try:
                 said = _said(db, row, position, forgot_at, has_parts=table == "message")
             except Unreadable as problem:
-                yield Damage(file, position, str(problem))
+                yield Damage(str(path), position, str(problem))
                 continue
             if said and said.source_id not in earlier and (said.role, said.text) not in earlier:
                 messages.append(said)
@@ -73,7 +69,8 @@ def _conversation(
         ]
     if messages := list(turns.without_turns(messages, prompts)):
         folder = label(session, "directory")
-        yield Conversation(host, name, file, messages, [folder] if folder else [])
+        host = "kilo" if "kilo" in path.name.lower() else "opencode"
+        yield Conversation(host, name, str(path), messages, [folder] if folder else [])
 
 
 def _said(

@@ -1,4 +1,4 @@
-"""Reads history files an item at a time. Archives are not unpacked to disk, nor expanded without end."""
+"""Finds history files, and reads them an item at a time. Archives are never unpacked to disk."""
 
 import io
 import re
@@ -12,10 +12,26 @@ from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import absolute, variable
 from honcho_mcp.hosts.history import exports, opencode, transcripts
 from honcho_mcp.hosts.history.records import Record, Records, each, split
 from honcho_mcp.hosts.history.values import Json, Unreadable
 from honcho_mcp.memory.importing.records import Damage, Item
+
+# The variable that moves a host's folder, the usual folder, and where in it the history is.
+_HOSTS = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", ["projects"]),
+    "codex": ("CODEX_HOME", "~/.codex", ["sessions", "archived_sessions"]),
+    "pi": ("PI_CODING_AGENT_DIR", "~/.pi/agent", ["sessions"]),
+    "opencode": ("XDG_DATA_HOME", "~/.local/share", ["opencode/opencode.db"]),
+    "kilo": ("XDG_DATA_HOME", "~/.local/share", ["kilo/kilo.db"]),
+}
+_CLAUDE = "Claude (Settings, Privacy, Export data)"
+_EXPORTED = {
+    "chatgpt": "ChatGPT (Settings, Data controls, Export data)",
+    **dict.fromkeys(("claude", "claude-ai", "claude.ai", "claude-desktop"), _CLAUDE),
+}
 
 _RECORDS_TRIED = 50
 
@@ -27,6 +43,38 @@ _HISTORY = re.compile(r"conversations[^/]*\.json|[^.].*\.jsonl", re.IGNORECASE)
 # OpenAI's privacy portal packs the usual export inside another.
 _INNER_ZIP = re.compile(r"conversations.*\.zip", re.IGNORECASE)
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+
+
+def files_of(source: str) -> list[Path]:
+    """A host's name wins over a folder of that name, which `./name` reaches."""
+    name = source.lower()
+    if name in _HOSTS:
+        override, usual, inside = _HOSTS[name]
+        places = [absolute(variable(override) or usual) / each for each in inside]
+    elif absolute(source).exists():
+        places = [Path(source) if Path(source).exists() else absolute(source)]
+    elif name in _EXPORTED:
+        raise UserError(
+            f"Those chats are not kept on this computer. Ask {_EXPORTED[name]} for its zip, and import that."
+        )
+    else:
+        raise UserError(f"There is no file {source}. Give a path, or one of: {', '.join(_HOSTS)}.")
+    files = [file for place in places for file in _files_in(place)]
+    if not files:
+        raise UserError(f"No history was found in {' or '.join(map(str, places))}.")
+    return files
+
+
+def _files_in(place: Path) -> list[Path]:
+    if not place.is_dir():
+        return [place] if place.exists() else []
+    return sorted(
+        path
+        for path in place.rglob("*")
+        if (_HISTORY.fullmatch(path.name.removesuffix(".zst")) or path.name in ("opencode.db", "kilo.db"))
+        and "subagents" not in path.relative_to(place).parts
+        and path.is_file()
+    )
 
 
 def read_file(path: Path) -> Iterator[Item]:
@@ -97,10 +145,6 @@ def _reader_of(fields: Json) -> Callable[[str, Records], Iterator[Item]] | None:
         return lambda file, records: each(file, records, partial(read_one, file))
     transcript = transcripts.transcript_of(fields)
     return transcript.read if transcript else None
-
-
-def is_history(name: str) -> bool:
-    return _HISTORY.fullmatch(name.removesuffix(".zst")) is not None
 
 
 def _read_zip(file: str, stream: IO[bytes], size: int, *, is_inner: bool = False) -> Iterator[Item]:

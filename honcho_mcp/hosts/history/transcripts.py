@@ -21,9 +21,7 @@ _NO_HEADER = "its first record is lost, so its project's memory policy cannot be
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 # What Claude Code itself writes in the person's name, beyond the blocks that cleaning removes.
-_NOTICES = re.compile(
-    r"\s*(?:\[Request interrupted by user|<bash-(?:input|stdout|stderr)>|<teammate-message)"
-)
+_NOTICES = re.compile(r"\[Request interrupted by user|<bash-(?:input|stdout|stderr)>|<teammate-message")
 
 # Pi's `/skill:name` puts the skill's whole text before the person's words.
 _SKILL = re.compile(r'\A<skill name="[^"\n]*" location="[^"\n]*">\n.*?\n</skill>\s*', re.DOTALL)
@@ -149,7 +147,7 @@ def _typed(fields: Json, content: object) -> str:
     is_human = not isinstance(origin, dict) or origin.get("kind") in (None, "human")
     if not (is_human and _is_speech(fields) and fields.get("commandMode") in (None, "prompt")):
         return ""
-    return values.joined(text for text in values.texts(content) if not _NOTICES.match(text))
+    return values.joined(text for text in values.texts(content) if not _NOTICES.match(text.lstrip()))
 
 
 class _PiTranscript(_Transcript):
@@ -170,7 +168,7 @@ class _PiTranscript(_Transcript):
             self.forgetting_calls.append(node)
         is_user, text = message["role"] == "user", values.joined(values.texts(message.get("content")))
         if text := _SKILL.sub("", text) if is_user else text:
-            at = values.time_of(fields if fields.get("timestamp") else message, "timestamp")
+            at = values.time_of(fields, "timestamp", message)
             # A fork keeps both the id, which is short, and the time.
             key = f"{node} {at.isoformat()}" if len(node) >= 8 else None
             self.said[node] = Said("user" if is_user else "agent", text, at, node, record.position, key)

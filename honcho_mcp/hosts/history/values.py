@@ -81,12 +81,9 @@ def joined(pieces: Iterable[str]) -> str:
     return "\n\n".join(piece for piece in pieces if piece.strip())
 
 
-def time_of(record: Json, name: str, otherwise: datetime | None = None) -> datetime:
-    value = record.get(name)
-    if not value:
-        if otherwise is None:
-            raise Unreadable(f"`{name}` is missing")
-        return otherwise
+def time_of(record: Json, name: str, fallback: Json | None = None) -> datetime:
+    if not (value := record.get(name) or (fallback or {}).get(name)):
+        raise Unreadable(f"`{name}` is missing")
     try:
         readings = _readings(value)
     except (ValueError, OverflowError, OSError):
@@ -122,9 +119,8 @@ def _spelled(text: str) -> set[datetime]:
         digits, half, offset, universal = clock.groups()
         text = text.replace(clock[0], " ")
         clock_text = digits + (half or "") + (offset or ("Z" if universal else ""))
-        clock_format = (
-            ("%I:%M" if half else "%H:%M") + ":%S" * (digits.count(":") - 1) + ".%f" * ("." in digits)
-        )
+        clock_format = "%I:%M" if half else "%H:%M"
+        clock_format += ":%S" * (digits.count(":") - 1) + ".%f" * ("." in digits)
         clock_format += "%p" * bool(half) + "%z" * bool(offset or universal)
     day = " ".join(re.sub(r"[-/.]", " ", text).split())
     readings = set()

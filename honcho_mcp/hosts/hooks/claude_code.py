@@ -54,10 +54,9 @@ def read(host: str, fields: Json) -> Event | None:
         is_fork = source == "fork" and not is_claude
         return event._replace(is_mid_turn=source == "compact", fork_transcript=transcript if is_fork else "")
     if kind == "prompt":
-        return event._replace(
-            text=text_of(fields, "prompt") if source in _TYPED_SOURCES else "",
-            is_mid_turn=_is_using_tools(transcript) if is_claude else bool(fields.get("mid_turn")),
-        )
+        prompt = text_of(fields, "prompt") if source in _TYPED_SOURCES else ""
+        is_mid_turn = _is_using_tools(transcript) if is_claude else bool(fields.get("mid_turn"))
+        return event._replace(text=prompt, is_mid_turn=is_mid_turn)
     return event._replace(text=text_of(fields, "last_assistant_message"))
 
 

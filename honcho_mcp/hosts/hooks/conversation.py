@@ -29,9 +29,8 @@ class HookConversation:
         root = next(iter(event.folders), None)
         self.project = root if root and projects.is_project(root, has_files=True) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
-        self.caller = Caller(
-            Runtime(), MachineOwner(), client=event.host, roots=() if self.project else event.folders
-        )
+        roots = () if self.project else event.folders
+        self.caller = Caller(Runtime(), MachineOwner(), client=event.host, roots=roots)
         # Stops waiting for Honcho while there is still time to answer from the journal.
         patience = min(self.caller.settings(*event.folders).recall_seconds, time_limit() / 2)
         self.caller.owner.overrides = {"recall_seconds": patience}
@@ -43,11 +42,9 @@ class HookConversation:
         return self.settings.enabled and self.settings.save_messages
 
     def where(self, project: str | None = None) -> SessionHints:
+        event, project = self.event, project or self.project
         where = SessionHints(
-            conversation_id=self.event.conversation,
-            project=project or self.project,
-            direct=True,
-            other_folders=self.event.folders,
+            conversation_id=event.conversation, project=project, direct=True, other_folders=event.folders
         )
         return forking.continued(self.caller, where)
 

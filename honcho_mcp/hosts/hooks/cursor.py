@@ -21,13 +21,9 @@ def read(host: str, fields: Json) -> Event | None:
     name = text_of(fields, "hook_event_name")
     if name not in KINDS or fields.get("is_interrupt"):
         return None
-    roots = fields.get("workspace_roots")
+    roots = listed if isinstance(listed := fields.get("workspace_roots"), list) else ()
     # On Windows a root is written /c:/work.
-    folders = tuple(
-        re.sub("^/(?=[A-Za-z]:)", "", root)
-        for root in (roots if isinstance(roots, list) else ())
-        if root and isinstance(root, str)
-    )
+    folders = tuple(re.sub("^/(?=[A-Za-z]:)", "", root) for root in roots if root and isinstance(root, str))
     conversation = text_of(fields, "conversation_id") or text_of(fields, "session_id")
     turn = text_of(fields, "generation_id")
     return Event(

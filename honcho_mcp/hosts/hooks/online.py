@@ -18,6 +18,7 @@ from honcho_mcp.text.clean import clean
 
 # Claude Code passes on 10,000 characters.
 _MOST_TOKENS = 2_400
+_Running = AbstractAsyncContextManager[Runtime]
 
 
 def start(conversation: HookConversation, respond: Respond) -> None:
@@ -35,8 +36,7 @@ def start(conversation: HookConversation, respond: Respond) -> None:
 
 
 def recall_for_prompt(conversation: HookConversation, respond: Respond) -> None:
-    query = clean(conversation.event.text, conversation.settings.redact_patterns).text
-    if query:
+    if query := clean(conversation.event.text, conversation.settings.redact_patterns).text:
         _recall(conversation, conversation.caller.runtime.running(), query, respond)
 
 
@@ -50,12 +50,7 @@ def send_backlog(runtime: Runtime) -> None:
         raise UserError("Some turns have yet to reach Honcho. They are kept: see `honcho-mcp status`.")
 
 
-def _recall(
-    conversation: HookConversation,
-    running: AbstractAsyncContextManager[Runtime],
-    query: str,
-    respond: Respond,
-) -> None:
+def _recall(conversation: HookConversation, running: _Running, query: str, respond: Respond) -> None:
     async def work() -> None:
         async with running:
             tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)

@@ -10,7 +10,6 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
 from honcho_mcp.config.errors import UserError
@@ -19,19 +18,13 @@ from honcho_mcp.hosts.forget_calls import is_forgetting
 from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, describe_tool_use, time_limit
 
-# Each host's format, as a module with `read` and `write`.
-FORMATS: dict[str, ModuleType] = {
-    "claude-code": claude_code,
-    "cursor": cursor,
-    "kilo": claude_code,
-    "opencode": claude_code,
-    "pi": claude_code,
-    "oh-my-pi": claude_code,
-}
-_EVENT_BYTES = 32 * 1024 * 1024
-
 if TYPE_CHECKING:
     from honcho_mcp.hosts.hooks.conversation import HookConversation
+
+# Each host's format, as a module with `read` and `write`.
+FORMATS = {"claude-code": claude_code, "cursor": cursor}
+FORMATS |= dict.fromkeys(("kilo", "opencode", "pi", "oh-my-pi"), claude_code)
+_EVENT_BYTES = 32 * 1024 * 1024
 
 
 def run(host: str) -> NoReturn:

@@ -17,11 +17,10 @@ from pydantic import BaseModel, PlainSerializer, ValidationError
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import write_atomic
 from honcho_mcp.config.paths import data_dir
-from honcho_mcp.hosts.install.contents import Contents, fingerprint, read_folder, write_folder
 from honcho_mcp.hosts.install.entries import HookEntries, Server, ServerEntry
 from honcho_mcp.hosts.install.host_file import HostFile, Undo
-from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.table import HOSTS
+from honcho_mcp.hosts.install.packages import Contents, fingerprint, read_folder, write_folder
+from honcho_mcp.hosts.install.table import HOSTS, InstallTarget
 
 
 def ledger_file() -> Path:

@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 from honcho_mcp.config import jsonc
 from honcho_mcp.config.errors import ConfigError, UserError
 from honcho_mcp.config.values import is_loopback
-from honcho_mcp.hosts.install import launch, places
+from honcho_mcp.hosts.install import launch, table
 from honcho_mcp.hosts.install.host_file import HostFile
-from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.table import SERVER_NAME, Hooks, Host, Servers
+from honcho_mcp.hosts.install.table import SERVER_NAME, Hooks, Host, InstallTarget, Servers
 
 CAPTURE = ["--capture", "hooks"]
 _TRANSPORT_KEYS = ("type", "command", "args", "env", "environment", "cwd", "url", "headers")
@@ -56,7 +55,7 @@ class ServerEntry:
         self._servers = servers
         paths = target.candidates(servers.file)
         files = [HostFile(path) for path in paths if path.exists()] or [HostFile(paths[0])]
-        spots = [(file, (*table, SERVER_NAME)) for file in files for table in servers.tables]
+        spots = [(file, (*parent, SERVER_NAME)) for file in files for parent in servers.tables]
         in_first = spots[: len(servers.tables)]
         # Where it already is; else the first file's first table that exists.
         held = [(file, path) for file, path in spots if file.get(path) is not None]
@@ -120,7 +119,7 @@ def server_url(text: str) -> str:
 def shell_line(host: Host, server: Server) -> str:
     """The hook that runs the same program as `server`, with the same settings."""
     command, env = [*server.program, "hook", host.name], launch.without_secrets(server.env)
-    if places.system() != "win32":
+    if table.system() != "win32":
         return shlex.join(["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *command])
     # Bare, with forward slashes, a path means the same to bash and PowerShell.
     program, *arguments = (word.replace("\\", "/") for word in command)

@@ -12,7 +12,7 @@ from honcho_mcp.config.files import shared_lock
 from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.values import is_loopback
-from honcho_mcp.hosts.install import contents, launch
+from honcho_mcp.hosts.install import launch, packages
 from honcho_mcp.hosts.install.changes import FileChange, InstallPlan, Ledger, ledger_file, missing_folders
 from honcho_mcp.hosts.install.entries import (
     CAPTURE,
@@ -24,8 +24,7 @@ from honcho_mcp.hosts.install.entries import (
     shell_line,
 )
 from honcho_mcp.hosts.install.own_plugin import find_recorder
-from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME
+from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
 
 
@@ -206,9 +205,9 @@ def _plan_skills(plan: InstallPlan) -> None:
     host = plan.target.host
     if host.skills:
         folder = plan.target.path(host.skills)
-        plan.set_copies({folder / name: files for name, files in contents.skills().items()})
+        plan.set_copies({folder / name: files for name, files in packages.skills().items()})
         return
-    folder, uploads = data_dir() / "upload", contents.uploads()
+    folder, uploads = data_dir() / "upload", packages.uploads()
     plan.set_copies({folder: uploads})
     archives = "\n".join(str(folder / name) for name in uploads if Path(name).suffix == ".zip")
     words = {"archives": archives, "instruction": CUSTOM_INSTRUCTION}

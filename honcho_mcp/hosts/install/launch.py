@@ -19,9 +19,9 @@ import honcho_mcp
 from honcho_mcp.config import jsonc
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.options import BY_KEY, OPTIONS
-from honcho_mcp.config.paths import absolute, dedicated_file, variable
+from honcho_mcp.config.paths import LOCATION_VARIABLES, absolute, dedicated_file, variable
 from honcho_mcp.config.values import without_userinfo
-from honcho_mcp.hosts.install import places
+from honcho_mcp.hosts.install.table import folder_from
 
 # Hosts start us in a project, whose PYTHONPATH (-E) or files (-P) must not stand in for our modules.
 PYTHON_ARGUMENTS = ["-E", "-P", "-m", "honcho_mcp"]
@@ -35,12 +35,11 @@ _LOADED = (
     "honcho_mcp.hosts.hooks.process",
     "honcho_mcp.hosts.hooks.online",
 )
-_LOCATIONS = ("HONCHO_CONFIG_DIR", "HONCHO_CONFIG_PATH", "HONCHO_MEMORY_CONFIG")
 
 
 def copy_folder() -> Path:
     """One for all hosts, so that none is left on a version that is older than the journal."""
-    return places.folder("XDG_DATA_HOME", Path.home() / ".local/share") / "honcho-mcp"
+    return folder_from("XDG_DATA_HOME", Path.home() / ".local/share") / "honcho-mcp"
 
 
 def python_in(environment: Path) -> Path:
@@ -129,7 +128,7 @@ def source(*, from_anywhere: bool = False) -> str:
 
 def without_secrets(env: Mapping[str, object]) -> dict[str, str]:
     """The variables of `env` that are settings of ours and may be written to a host's file."""
-    names = [*_LOCATIONS, *(name for option in OPTIONS for name in option.env)]
+    names = [*LOCATION_VARIABLES, *(name for option in OPTIONS for name in option.env)]
     kept = {name: str(env[name]) for name in names if env.get(name)}
     urls = (name for name in BY_KEY["baseUrl"].env if re.search("[@?#]", kept.get(name, "")))
     secret = [*BY_KEY["apiKey"].env, *urls]
@@ -142,5 +141,5 @@ def without_secrets(env: Mapping[str, object]) -> dict[str, str]:
 def shell_settings() -> dict[str, str]:
     """This shell's settings, since an app that is started from the Dock sees none of them."""
     env = {name: variable(name) for name in os.environ}
-    paths = {name: absolute(value) for name in _LOCATIONS if (value := env.get(name))}
+    paths = {name: absolute(value) for name in LOCATION_VARIABLES if (value := env.get(name))}
     return without_secrets({**env, **paths, "HONCHO_MEMORY_CONFIG": dedicated_file(), "HONCHO_AI_PEER": None})

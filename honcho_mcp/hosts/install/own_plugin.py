@@ -13,8 +13,7 @@ from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.options import BY_KEY
 from honcho_mcp.config.paths import config_file, variable
 from honcho_mcp.hosts.install.host_file import HostFile
-from honcho_mcp.hosts.install.places import InstallTarget
-from honcho_mcp.hosts.install.table import OwnPlugin
+from honcho_mcp.hosts.install.table import InstallTarget, OwnPlugin
 
 # Not any mention: `honcho` is also a process manager, and the `honcho-dev` plugin records nothing.
 _ITS_NAME = re.compile(

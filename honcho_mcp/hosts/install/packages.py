@@ -1,7 +1,9 @@
-"""The plugin manifests, the MCPB bundle and `server.json`, all from one name, description and version."""
+"""What we ship: the skills, plugin manifests and the MCPB bundle, from one name, description and version."""
 
+import io
 import json
 import re
+import zipfile
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
@@ -10,9 +12,16 @@ from urllib.parse import urlsplit
 import tomlkit
 
 import honcho_mcp
-from honcho_mcp.config.paths import skills_dir
-from honcho_mcp.hosts.install.contents import Contents, read_folder, under, zipped
+from honcho_mcp.config.files import write_atomic
+from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
+from honcho_mcp.hosts.install.host_file import digest
 from honcho_mcp.hosts.install.table import SERVER_NAME
+from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
+
+# A folder or an archive as a value: each file's path, with forward slashes, and its bytes.
+Contents = Mapping[str, bytes]
+
+_IGNORED = {"__pycache__", ".DS_Store", "Thumbs.db"}
 
 _TITLE = "Honcho memory"
 _DESCRIPTION = "Long-term memory for AI hosts, in Honcho or on your own disk"
@@ -31,23 +40,60 @@ _SERVER_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/serv
 Json = Mapping[str, object]
 
 
+def read_folder(folder: Path) -> Contents:
+    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    wanted = (name for name in names if _IGNORED.isdisjoint(name.parts))
+    return {name.as_posix(): (folder / name).read_bytes() for name in wanted}
+
+
+def write_folder(folder: Path, contents: Contents, *, private: bool = False) -> None:
+    for name, content in contents.items():
+        write_atomic(folder / name, content, private=private)
+
+
+def under(folder: str, contents: Contents) -> Contents:
+    return {f"{folder}/{name}": content for name, content in contents.items()}
+
+
+def fingerprint(contents: Contents) -> str:
+    return digest(repr(sorted(contents.items())).encode())
+
+
+def zipped(contents: Contents) -> bytes:
+    """Without timestamps, so that the same contents give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(contents.items()):
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def skills() -> dict[str, Contents]:
+    return {name: read_folder(skills_dir() / name) for name in SKILL_NAMES}
+
+
+def uploads() -> Contents:
+    """An archive of each skill, and the custom instruction."""
+    archives = {f"{name}.zip": zipped(under(name, files)) for name, files in skills().items()}
+    return {**archives, "custom-instruction.txt": f"{CUSTOM_INSTRUCTION}\n".encode()}
+
+
 def repository_manifests() -> Contents:
     """The files that make a checkout a plugin. Each runs the checkout itself, never a package by name."""
 
     def run_from(root: str) -> Json:
         return {"command": "uvx", "args": ["--from", f"${{{root}}}", "honcho-mcp"]}
 
-    remote = {
-        "url": "https://{host}/mcp",
-        "variables": {"host": {"description": "Where you deployed honcho-mcp", "isRequired": True}},
-    }
+    variables = {"host": {"description": "Where you deployed honcho-mcp", "isRequired": True}}
     return _manifests(
         agent={"type": "stdio", **run_from("PLUGIN_ROOT")},
         # Grok Bots load this one, on a computer that can be wiped, so memory may never stay only there.
         cursor={**run_from("CURSOR_PLUGIN_ROOT"), "env": {"HONCHO_MCP_MODE": "honcho"}},
         claude=run_from("CLAUDE_PLUGIN_ROOT"),
         namespace="local",
-        remote=remote,
+        remote={"url": "https://{host}/mcp", "variables": variables},
     )
 
 
@@ -71,15 +117,11 @@ def _manifests(*, agent: Json, cursor: Json, claude: Json, namespace: str, remot
         "metadata": {"description": _DESCRIPTION},
         "plugins": [{"name": SERVER_NAME, "source": "./", "description": _DESCRIPTION}],
     }
+    for_cursor = {**_ABOUT, "displayName": _TITLE, "skills": "./skills/"}
     files = {
         "plugin.json": {"$schema": f"{_AGENT_PLUGINS}/plugin.schema.json", **_ABOUT},
         "mcp.json": {"$schema": f"{_AGENT_PLUGINS}/mcp.schema.json", "mcpServers": {SERVER_NAME: agent}},
-        ".cursor-plugin/plugin.json": {
-            **_ABOUT,
-            "displayName": _TITLE,
-            "skills": "./skills/",
-            "mcpServers": {SERVER_NAME: cursor},
-        },
+        ".cursor-plugin/plugin.json": {**for_cursor, "mcpServers": {SERVER_NAME: cursor}},
         ".cursor-plugin/marketplace.json": marketplace,
         # Inline, since a `.mcp.json` would also be read as the settings of a project opened here.
         ".claude-plugin/plugin.json": {**_ABOUT, "mcpServers": {SERVER_NAME: claude}},

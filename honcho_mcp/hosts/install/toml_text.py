@@ -24,15 +24,14 @@ def parse(text: str, source: object = "The file") -> dict[str, Any]:
     except (TOMLKitError, RecursionError) as error:
         # The library's message can quote the file, which may hold keys.
         line = f", line {error.line}" if hasattr(error, "line") else ""
-        raise ConfigError(
-            f"{source}{line}: this is not valid TOML; check its quotes and brackets, and for a repeated name."
-        ) from None
+        advice = "check its quotes and brackets, and for a repeated name"
+        raise ConfigError(f"{source}{line}: this is not valid TOML; {advice}.") from None
 
 
 def set_value(text: str, path: Sequence[str], value: Mapping[str, object]) -> str:
     table, name = path
     text = remove_value(text, path)
-    bom, body = _split(text)
+    bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     document = tomlkit.parse(body)
     if isinstance(parent := document.get(table), InlineTable):
         parent[name] = value
@@ -46,7 +45,7 @@ def remove_value(text: str, path: Sequence[str]) -> str:
     table, name = path
     if name not in parse(text).get(table, {}):
         return text
-    bom, body = _split(text)
+    bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     kept: list[str] = []
     inside = False
     for line in re.findall(r"[^\n]*\n|[^\n]+", body):
@@ -61,7 +60,3 @@ def remove_value(text: str, path: Sequence[str]) -> str:
         return bom + "".join(kept)
     del document[table][name]
     return bom + tomlkit.dumps(document)
-
-
-def _split(text: str) -> tuple[str, str]:
-    return _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
