@@ -7,10 +7,9 @@ import click
 from starlette.responses import Response
 
 from honcho_mcp.cli.common import run
-from honcho_mcp.memory import changes, uploading
-from honcho_mcp.memory.sign_in import credentials, pending
-from honcho_mcp.memory.sign_in.credentials import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
-from honcho_mcp.results import sign_in
+from honcho_mcp.memory import changes, signing_in, uploading
+from honcho_mcp.memory.signing_in import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
+from honcho_mcp.results import settings
 from honcho_mcp.results.changes import describe, summary
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
@@ -33,7 +32,7 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
     if device and by_key:
         raise click.UsageError("Give --device or --key, not both.")
     # Prompts come between the runs, where Ctrl-C stops them at once.
-    target = run(lambda caller: in_thread(credentials.target_for, caller, url, workspace))
+    target = run(lambda caller: in_thread(signing_in.target_for, caller, url, workspace))
     if by_key or not run(partial(_without_prompt, target=target, browser=not device)):
         _with_key(target)
     if run(partial(_report, target=target)):
@@ -42,14 +41,14 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
 
 async def _without_prompt(caller: Caller, *, target: SignInTarget, browser: bool) -> bool:
     async def accept(grant: HonchoGrant, _: bool) -> Response:
-        verified = await credentials.verify(caller, target, grant)
+        verified = await signing_in.verify(caller, target, grant)
         await _adopt(caller, verified)
         return notice("Signed in", f"You are signed in to {verified.place}. Go back to the terminal.")
 
     try:
         await oauth_flow.sign_in(target, _show, accept, browser=browser)
     except NoOAuth as reason:
-        if (keyless := await credentials.without_key(caller, target)) is None:
+        if (keyless := await signing_in.without_key(caller, target)) is None:
             click.echo(f"{reason} A key is needed.", err=True)
             return False
         click.echo("This Honcho needs no key.")
@@ -68,11 +67,11 @@ def _show(prompt: Prompt) -> None:
 
 def _with_key(target: SignInTarget) -> None:
     async def use(key: str, caller: Caller) -> None:
-        await _adopt(caller, await credentials.verify(caller, target, key))
+        await _adopt(caller, await signing_in.verify(caller, target, key))
 
     for tries_left in reversed(range(_KEY_TRIES if sys.stdin.isatty() else 1)):
         try:
-            run(partial(use, credentials.typed_key(_read_key(target))))
+            run(partial(use, signing_in.typed_key(_read_key(target))))
             return
         except CredentialRefused as refusal:
             if not tries_left:
@@ -87,14 +86,14 @@ def _read_key(target: SignInTarget) -> str:
 
 
 async def _adopt(caller: Caller, verified: Verified) -> None:
-    await credentials.adopt(caller, verified.target, verified.secret)
-    await pending.drop(caller)
+    await signing_in.adopt(caller, verified.target, verified.secret)
+    await signing_in.drop_pending(caller)
     click.echo(f"Signed in to {verified.place}.")
 
 
 async def _report(caller: Caller, *, target: SignInTarget) -> bool:
     """Says what is left to do. True if the sign-in is in use."""
-    obstacles = sign_in.obstacles(await in_thread(caller.owner.settings), target)
+    obstacles = settings.sign_in_obstacles(await in_thread(caller.owner.settings), target)
     for obstacle in obstacles:
         click.echo(obstacle, err=True)
     identity = await in_thread(usual_identity, caller)
@@ -121,8 +120,8 @@ def _offer_upload() -> None:
 def logout() -> None:
     """Sign out of Honcho, and revoke the sign-in."""
 
-    async def sign_out(caller: Caller) -> credentials.SignedOut:
-        await pending.drop(caller)
-        return await credentials.sign_out(caller)
+    async def sign_out(caller: Caller) -> signing_in.SignedOut:
+        await signing_in.drop_pending(caller)
+        return await signing_in.sign_out(caller)
 
-    click.echo(sign_in.signed_out(run(sign_out)))
+    click.echo(settings.signed_out(run(sign_out)))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, Integer, bindparam, func, or_, select
 
+from honcho_mcp.config import limits
 from honcho_mcp.journal import text_index
 from honcho_mcp.journal.database import Db, current_time, many
 from honcho_mcp.journal.schema import entries
@@ -169,6 +170,11 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
 def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = True) -> list[Entry]:
     queries, values = _within(within, whole=whole)
     return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
+
+
+def pins(db: Db, visibility: Visibility) -> list[Entry]:
+    """Oldest first."""
+    return newest(db, Within(visibility, ["pin"]), 2 * limits.PINS)[::-1]
 
 
 def count(db: Db, within: Within) -> int:

@@ -58,11 +58,11 @@ def _copy_rows(db: Db, table: Table, source: Account, target: Account) -> None:
 
 def _drop_entries_in_both(db: Db, source: Account, target: Account) -> None:
     """The target's copy stays, as a tombstone if either was forgotten."""
-    twin = entries.alias()
-    in_both = select(entries.c.id, twin.c.id, entries.c.forgotten_at).where(
+    copy = entries.alias()
+    in_both = select(entries.c.id, copy.c.id, entries.c.forgotten_at).where(
         entries.c.account_id == source.id,
-        twin.c.account_id == target.id,
-        twin.c.public_id == entries.c.public_id,
+        copy.c.account_id == target.id,
+        copy.c.public_id == entries.c.public_id,
     )
     for dropped, kept, forgotten_at in db.execute(in_both).all():
         unsent = [dropped]

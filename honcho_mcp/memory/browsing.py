@@ -1,5 +1,6 @@
 """Reads that let a person leaf through the journal. None asks Honcho."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -106,10 +107,8 @@ def activity(scope: Scope, days: int) -> list[Day]:
     midnights = [datetime.combine(day, time(), zone).timestamp() for day in dates]
     with scope.journal.read() as db:
         counts = overview.messages_between(db, scope.visibility, midnights)
-    return [
-        Day(day, by_role.get("user", 0) + by_role.get("guest", 0), by_role.get("agent", 0))
-        for day, by_role in zip(dates, counts, strict=False)
-    ]
+    pairs = zip(dates, map(Counter, counts), strict=False)
+    return [Day(day, by_role["user"] + by_role["guest"], by_role["agent"]) for day, by_role in pairs]
 
 
 def backlog(scope: Scope) -> tuple[list[Queued], list[Queued]]:

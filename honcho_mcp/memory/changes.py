@@ -5,23 +5,27 @@ from dataclasses import replace
 from typing import Any
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import approvals, configuring, pins, uploading
+from honcho_mcp.memory import approvals, configuring, pins, signing_in, uploading
 from honcho_mcp.memory.api import writes
 from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.sign_in import pending
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 
 Applied = (
-    pins.Pinned | pins.Unpinned | configuring.SavedSettings | pending.SignedIn | uploading.Uploaded | Written
+    pins.Pinned
+    | pins.Unpinned
+    | configuring.SavedSettings
+    | signing_in.SignedIn
+    | uploading.Uploaded
+    | Written
 )
 
 _APPLY: dict[type[Change], Callable[[Caller, Any], Awaitable[Applied]]] = {
     approvals.AddPin: pins.apply_addition,
     approvals.RemovePins: pins.apply_removal,
     approvals.SaveSettings: configuring.apply_settings,
-    approvals.SignIn: pending.apply_sign_in,
+    approvals.SignIn: signing_in.apply_sign_in,
     approvals.UploadLocal: uploading.upload_local,
     approvals.SetWorkspaceMetadata: writes.apply_metadata,
 }
@@ -31,14 +35,14 @@ async def apply(caller: Caller, change: Change, summarize: Callable[[Change], st
     """Only after the person's yes. `summarize` words a further change that this one leaves waiting."""
     applied = await approvals.propose(replace(caller, in_person=True), change, _APPLY[type(change)])
     if isinstance(change, approvals.SignIn):
-        await in_thread(pending.offer_upload, caller, summarize)
+        await in_thread(signing_in.offer_upload, caller, summarize)
     return applied
 
 
 async def decline(caller: Caller, change: Change) -> None:
     await in_thread(approvals.drop, caller, change)
     if isinstance(change, approvals.SignIn):
-        await pending.drop_declined(caller)
+        await signing_in.drop_declined(caller)
 
 
 async def decide(

@@ -170,11 +170,8 @@ async def set_up(caller: Caller, where: SessionHints, chosen: SetupChoices) -> S
     if chosen.display_name and not where.agent:
         raise Refusal(Reason.RENAME_WITHOUT_AGENT)
 
-    texts = {
-        "peerName": chosen.user_peer and ids.exact_id(chosen.user_peer),
-        "workspace": chosen.workspace and ids.exact_id(chosen.workspace),
-        "timezone": chosen.timezone,
-    }
+    names = {"peerName": chosen.user_peer, "workspace": chosen.workspace}
+    texts = {key: ids.exact_id(name) for key, name in names.items() if name} | {"timezone": chosen.timezone}
     values = dict(options.parse_value(key, text) for key, text in texts.items() if text)
     if chosen.open_group:
         opened = (await in_thread(caller.owner.settings)).open_groups

@@ -107,8 +107,9 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
         with scope.journal.read() as db:
             is_new |= bool(conversation and scope.shown not in places.of_conversation(db, home, conversation))
             if scope.is_guarded:
-                recent, call = places.recent_calls(db, home), _as_guarded(scope, where)
-                calls = guard.to_note(recent, call, passes_session=bool(where.session))
+                agent, now = scope.agent if where.agent or place.agent else "", scope.caller.runtime.clock()
+                call = GuardedCall(scope.shown, guard.client_of(scope.caller), agent, now, place)
+                calls = guard.to_note(places.recent_calls(db, home), call, passes_session=bool(where.session))
     if not (is_new or calls):
         return True
     with scope.journal.write(scope.owner) as db:
@@ -122,8 +123,3 @@ def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:
         for call in calls:
             places.save_call(db, home, call)
     return True
-
-
-def _as_guarded(scope: Scope, where: SessionHints) -> GuardedCall:
-    caller, agent = scope.caller, scope.agent if where.agent or scope.place.agent else ""
-    return GuardedCall(scope.shown, guard.client_of(caller), agent, caller.runtime.clock(), scope.place)

@@ -135,11 +135,8 @@ def in_reading_order(scope: Scope, selection: Selection) -> Iterator[PlacedEntry
         for section, account_ids in selection.sections.items():
             whole = Visibility.whole(account_ids)
             by_name = {session.name: session for session in sessions.every(db, account_ids)}
-            for session, within in (
-                (None, Within(whole, ["pin"])),
-                (None, Within(whole, ["fact"])),
-                *((by_name[name], Within(whole, ["message"], [name])) for name in sorted(by_name)),
-            ):
+            chats = [(by_name[name], Within(whole, ["message"], [name])) for name in sorted(by_name)]
+            for session, within in [(None, Within(whole, ["pin"])), (None, Within(whole, ["fact"])), *chats]:
                 yield from ((section, session, entry) for page in entries.each(db, within) for entry in page)
 
 

@@ -98,9 +98,7 @@ def delete(db: Db, scope: Scope, fact: Entry, *, with_copies: bool = True) -> No
     account, whole = scope.identity.account, Visibility.whole(scope.identity.account_ids)
     copies = _copies(db, whole, fact)
     # Copies that this caller cannot see stay.
-    doomed = [
-        copy for copy in copies if copy.id == fact.id or (with_copies and scope.visibility.admits(copy))
-    ]
+    doomed = [it for it in copies if it.id == fact.id or (with_copies and scope.visibility.admits(it))]
     if not fact.id and not entries.by_ids(db, whole, [fact.public_id]):
         doomed.append(replace(fact, account_id=account.id))
     in_flight = any(job.state == "sent" for job in erasure.erase(db, scope.identity.home, doomed))
@@ -140,9 +138,7 @@ async def find(
     if failure := first_failure(*results):
         raise failure
     listed = [remote.conclusion(scope, item) for result in results for item in result_or(result, [])]
-    matching = [
-        fact for fact in listed if fact.public_id == identifier or (fact.content, fact.role) == (text, "user")
-    ]
+    matching = [it for it in listed if it.public_id == identifier or (it.content, it.role) == (text, "user")]
     return scope, next(iter(await remote.reconciled(scope, matching)), None)
 
 

@@ -73,10 +73,8 @@ def _recorded(db: Db, scope: Scope, said: "Said") -> Entry | None:
 
     # Not from local mode's account, whose turns go to Honcho only with approval.
     own = replace(scope.visibility, account_ids=[scope.identity.account.id])
-    alike = [
-        copy
-        for copy in entries.by_digests(db, own, "message", [digest])
-        if (copy.role, copy.agent) == (said.role, scope.agent) and distance(copy) < _LONGEST_TURN_SECONDS
-    ]
+    found = entries.by_digests(db, own, "message", [digest])
+    recent = [copy for copy in found if distance(copy) < _LONGEST_TURN_SECONDS]
+    alike = [copy for copy in recent if (copy.role, copy.agent) == (said.role, scope.agent)]
     nearest = min(alike, key=lambda copy: (distance(copy), copy.forgotten_at is None), default=None)
     return nearest if nearest and nearest.forgotten_at is None else None

@@ -37,15 +37,10 @@ class Unpinned:
     is_scrubbed: bool = True
 
 
-def stored(db: Db, scope: Scope) -> list[Entry]:
-    """Oldest first."""
-    return entries.newest(db, Within(scope.visibility, ["pin"]), 2 * limits.PINS)[::-1]
-
-
 async def listed(caller: Caller, where: SessionHints) -> tuple[Scope, list[Entry]]:
     scope = await connect(caller, where)
     scope.require_private("Pins")
-    return scope, await scope.read(lambda db: stored(db, scope))
+    return scope, await scope.read(lambda db: entries.pins(db, scope.visibility))
 
 
 async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:

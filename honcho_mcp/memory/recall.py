@@ -6,18 +6,17 @@ A caller gets the data from `context`, words it with results/turns.py, and hands
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, cache, entries, places
+from honcho_mcp.journal import accounts, cache, entries, places, sessions
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
-from honcho_mcp.memory import pins, remote_context, searching
+from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import connect
-from honcho_mcp.memory.remote_context import RECENT_TURNS, RemoteContext
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
@@ -40,6 +39,22 @@ _MOST_FACTS_FROM_HONCHO = 90
 _CLOSEST_FACTS = 8
 # Honcho's closest facts may be far. Beyond this many, one that is among the newest stays there.
 _MATCHES_IF_NEW = 3
+_RECENT_TURNS = 12
+# Honcho takes the facts out of this before it chooses a summary and messages.
+_TOKENS_ASKED = 8_000
+_SESSIONS_KEPT = 20
+_TURN_CHARACTERS_KEPT = 1_000
+
+
+@dataclass(frozen=True)
+class RemoteContext:
+    card: list[Entry] = field(default_factory=list)
+    facts: list[Entry] = field(default_factory=list)
+    summary: str = ""
+    turns: list[Entry] = field(default_factory=list)
+    taken_at: float = 0.0
+    # False when it lacks the session's part, or a later request for it has failed.
+    is_reusable: bool = True
 
 
 @dataclass(frozen=True)
@@ -122,9 +137,9 @@ def save(recalled: Recalled, text: str) -> None:
         if recalled.position and scope.place.project:
             places.save_visit(db, home, scope.place.project, recalled.position)
         if recalled.is_fresh:
-            remote_context.keep(db, scope, recalled.remote)
+            _keep(db, scope, recalled.remote)
         elif recalled.failure:
-            remote_context.mark_failed(db, scope)
+            _mark_failed(db, scope)
         remote.note_seen(db, scope, [*recalled.facts, *recalled.matches, *recalled.turns])
 
     if scope.settings.enabled:
@@ -143,9 +158,9 @@ def last_recall(caller: Caller) -> cache.Cached | None:
 
 def _from_journal(db: Db, asked: Recalled) -> Recalled:
     scope, query = asked.scope, asked.query
-    erasure = accounts.state(db, scope.identity.home.id).erasure
+    erasure, pins = accounts.state(db, scope.identity.home.id).erasure, entries.pins(db, scope.visibility)
     unclear = scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0
-    always = replace(asked, erasure=erasure, unclear_sessions=unclear, pins=pins.stored(db, scope))
+    always = replace(asked, erasure=erasure, unclear_sessions=unclear, pins=pins)
     if scope.settings.recall_mode == "tools":
         return always
     all_facts, most = Within(scope.visibility, ["fact"]), asked.tokens // _TOKENS_PER_FACT + 1
@@ -157,10 +172,10 @@ def _from_journal(db: Db, asked: Recalled) -> Recalled:
         facts=facts,
         more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
         matches=lexical.find(db, query, scope.within, asked.most_matches, scope.zone) if query else [],
-        turns=entries.newest(db, this_session, RECENT_TURNS, whole=False),
+        turns=entries.newest(db, this_session, _RECENT_TURNS, whole=False),
         position=position,
         changes=changes,
-        remote=(scope.identity.mode == "honcho" and remote_context.last_good(db, scope)) or asked.remote,
+        remote=(scope.identity.mode == "honcho" and _last_good(db, scope)) or asked.remote,
     )
 
 
@@ -177,7 +192,7 @@ def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]
 async def _ask_honcho(asked: Recalled) -> _Answers:
     scope = asked.scope
     fetched, found = await gather(
-        attempt(remote_context.fetch(scope, asked.most_new_facts), scope.deadline),
+        attempt(_fetch(scope, asked.most_new_facts), scope.deadline),
         searching.ask_matches(scope, asked.query, scope.within, asked.most_matches, _CLOSEST_FACTS),
     )
     messages, facts = (result_or(each, ()) for each in found)
@@ -198,33 +213,28 @@ async def _ask_unless_recent(local: Recalled) -> _Answers:
 def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
     """Adds Honcho's part, less what was forgotten here."""
     scope = local.scope
-    theirs = remote_context.without_forgotten(db, scope, answers.context or local.remote)
+    theirs = _without_forgotten(db, scope, answers.context or local.remote)
     messages = remote.reconcile(db, scope, answers.messages)
     facts = searching.newest_first(local.facts, theirs.facts)
     newest = set(map(remote.sameness, facts[: local.most_new_facts]))
     closest = remote.reconcile(db, scope, answers.facts)
     older = [fact for fact in closest[_MATCHES_IF_NEW:] if remote.sameness(fact) not in newest]
     related = closest[:_MATCHES_IF_NEW] + older
-    return replace(
-        local,
-        facts=facts,
-        matches=fuse(local.query, local.matches, remote.alternating(related, messages), local.most_matches),
-        turns=searching.newest_first(local.turns, theirs.turns)[:RECENT_TURNS],
-        remote=theirs,
-        is_fresh=answers.context is not None,
-        failure=answers.failure,
-    )
+    matches = fuse(local.query, local.matches, remote.alternating(related, messages), local.most_matches)
+    turns = searching.newest_first(local.turns, theirs.turns)[:_RECENT_TURNS]
+    merged = replace(local, facts=facts, matches=matches, turns=turns, remote=theirs)
+    return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)
 
 
 async def _refresh(local: Recalled) -> None:
     scope = local.scope
-    fetched = await attempt(remote_context.fetch(scope, local.most_new_facts))
+    fetched = await attempt(_fetch(scope, local.most_new_facts))
 
     def change(db: Db) -> None:
         if isinstance(fetched, HonchoFailure):
-            remote_context.mark_failed(db, scope)
+            _mark_failed(db, scope)
         else:
-            remote_context.keep(db, scope, remote_context.without_forgotten(db, scope, fetched))
+            _keep(db, scope, _without_forgotten(db, scope, fetched))
 
     await _write(local, change)
 
@@ -237,3 +247,78 @@ async def _write(recalled: Recalled, change: Callable[[Db], None]) -> None:
     # Shielded, because a hook's process ends as soon as it has its answer.
     with anyio.CancelScope(shield=True), suppress(JournalError):
         await recalled.scope.write(unless_erased, durable=False)
+
+
+# Honcho's part, and the last good copy of it
+
+
+async def _fetch(scope: Scope, newest: int) -> RemoteContext:
+    """One request, or two side by side while a forgotten session is being purged."""
+    assert scope.honcho
+    user, observer = scope.identity.user_peer, _observer(scope)
+    asked: dict[str, Any] = {"tokens": _TOKENS_ASKED, "summary": True}
+    if not scope.is_confined:
+        asked |= {"peer_target": user, "max_conclusions": newest}
+        if observer != user:
+            asked["peer_perspective"] = observer
+
+    taken_at, asking = scope.caller.runtime.clock(), scope.honcho.context(scope.session, asked)
+    if scope.is_purging and not scope.is_confined:
+        # A representation does not say which session a fact is from. A list does.
+        context, facts = await gather(asking, searching.newest_facts(scope, newest))
+    else:
+        context = await asking
+        facts = remote.representation(scope, context.peer_representation, observer, user)
+    card = [remote.statement(scope, user, line) for line in context.peer_card or []]
+    turns = [remote.message(scope, item) for item in context.messages[-2 * _RECENT_TURNS :]]
+    summary = context.summary.content if context.summary else ""
+    return RemoteContext(card, facts[:newest], summary, turns, taken_at)
+
+
+def _without_forgotten(db: Db, scope: Scope, theirs: RemoteContext) -> RemoteContext:
+    # A summary may tell of a hidden message.
+    rows = sessions.named(db, scope.identity.account_ids, scope.session) if theirs.summary else []
+    is_tainted = any(session.hides_messages or session.forgotten_at for session in rows)
+    parts = {name: remote.reconcile(db, scope, getattr(theirs, name)) for name in ("card", "facts", "turns")}
+    return replace(theirs, summary="" if is_tainted else theirs.summary, **parts)  # type: ignore[arg-type]
+
+
+def _observer(scope: Scope) -> str:
+    return scope.observer_of(scope.identity.user_peer)
+
+
+def _keep(db: Db, scope: Scope, theirs: RemoteContext) -> None:
+    """Of a context without what was forgotten, keeps what the journal does not hold anyway."""
+    account_id = scope.identity.account.id
+    cut = [replace(turn, content=turn.content[:_TURN_CHARACTERS_KEPT]) for turn in theirs.turns]
+    turns = [cache.entry_as_json(turn) for turn in cut if not turn.id]
+    session = {"summary": theirs.summary, "turns": turns, "at": theirs.taken_at}
+    cache.put(db, account_id, "session", {scope.session: session})
+    cache.keep_newest(db, account_id, "session", _SESSIONS_KEPT)
+    if not scope.is_confined:
+        facts = [cache.entry_as_json(fact) for fact in theirs.facts if not fact.id]
+        card = list(map(cache.entry_as_json, theirs.card))
+        person = {"card": card, "facts": facts, "at": theirs.taken_at}
+        cache.put(db, account_id, "person", {_observer(scope): person})
+
+
+def _mark_failed(db: Db, scope: Scope) -> None:
+    """So that the next call asks Honcho itself, and reports what is wrong."""
+    if part := cache.value(db, scope.identity.account.id, "session", scope.session):
+        cache.put(db, scope.identity.account.id, "session", {scope.session: part | {"failed": True}})
+
+
+def _last_good(db: Db, scope: Scope) -> RemoteContext | None:
+    account_id = scope.identity.account.id
+    session = cache.value(db, account_id, "session", scope.session) or {}
+    person = {} if scope.is_confined else cache.value(db, account_id, "person", _observer(scope)) or {}
+    if not (session or person):
+        return None
+
+    def loaded(part: dict[str, Any], name: str) -> list[Entry]:
+        return [cache.entry_from_json(item, account_id) for item in part.get(name, [])]
+
+    card, facts, turns = loaded(person, "card"), loaded(person, "facts"), loaded(session, "turns")
+    taken_at = min(part["at"] for part in (session, person) if part)
+    is_reusable = bool(session and not session.get("failed") and (person or scope.is_confined))
+    return RemoteContext(card, facts, session.get("summary", ""), turns, taken_at, is_reusable)

@@ -1,6 +1,6 @@
 """Searches the journal and Honcho side by side, and lists facts from both."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -71,18 +71,16 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
     )
-    local, theirs = await gather(
-        scope.read(lambda db: _each_once(lexical.find(db, query, within, asked.limit, scope.zone))),
-        ask_matches(scope, query, within, 0 if asked.only_facts else asked.limit, asked.limit),
-    )
-    lists = await _reconciled(scope, theirs)
+    here = scope.read(lambda db: lexical.find(db, query, within, asked.limit, scope.zone))
+    there = ask_matches(scope, query, within, 0 if asked.only_facts else asked.limit, asked.limit)
+    local, lists, failure = await _from_both(scope, here, there)
     if await was_merged(scope):
         return await search(caller, where, asked)
     hits = fuse(query, local, list(filter(within.admits, remote.alternating(*lists))), asked.limit)
     if asked.whole_text:
         ours = await scope.read(lambda db: entries.by_row_ids(db, scope.visibility, [hit.id for hit in hits]))
         hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
-    return await _found(scope, hits, query, theirs)
+    return Found(scope, await _shown(scope, hits), query, failure)
 
 
 async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:
@@ -97,17 +95,13 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
         return replace(found, hits=found.hits[end - FACTS_PER_PAGE : end], has_more=len(found.hits) > end)
 
     scope = await connect(caller, where)
-    within = replace(scope.within, kinds=("fact",))
+    here = scope.read(lambda db: entries.newest(db, Within(scope.visibility, ["fact"]), end + 1))
     requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
-    local, theirs = await gather(
-        scope.read(lambda db: _each_once(entries.newest(db, within, end + 1))), scope.ask(*requests)
-    )
-    facts = newest_first(local, *await _reconciled(scope, theirs))
+    local, lists, failure = await _from_both(scope, here, scope.ask(*requests))
     if await was_merged(scope):
         return await list_facts(caller, where, page=page)
-    return replace(
-        await _found(scope, facts[end - FACTS_PER_PAGE : end], "", theirs), has_more=len(facts) > end
-    )
+    facts = newest_first(local, *lists)
+    return Found(scope, await _shown(scope, facts[end - FACTS_PER_PAGE : end]), "", failure, len(facts) > end)
 
 
 async def was_merged(scope: Scope) -> bool:
@@ -164,19 +158,20 @@ def _filters(within: Within) -> dict[str, Any]:
     return {name: value for name, value in filters.items() if value}
 
 
-def _each_once(found: list[Entry]) -> list[Entry]:
-    return list({remote.sameness(entry): entry for entry in found}.values())
+async def _from_both(
+    scope: Scope, here: Awaitable[list[Entry]], there: Awaitable[Replies]
+) -> tuple[list[Entry], list[list[Entry]], HonchoFailure | None]:
+    ours, replies = await gather(here, there)
+    lists = [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
+    each_once = {remote.sameness(entry): entry for entry in ours}
+    return list(each_once.values()), lists, first_failure(*replies, scope.failure)
 
 
-async def _reconciled(scope: Scope, replies: Replies) -> list[list[Entry]]:
-    return [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
-
-
-async def _found(scope: Scope, hits: list[Entry], query: str, replies: Replies) -> Found:
+async def _shown(scope: Scope, hits: list[Entry]) -> list[Entry]:
     if not all(hit.id for hit in hits):
         with suppress(JournalError):
             await scope.write(lambda db: remote.note_seen(db, scope, hits), durable=False)
-    return Found(scope, hits, query, first_failure(*replies, scope.failure))
+    return hits
 
 
 def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
@@ -187,7 +182,6 @@ def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
         seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         timestamp(seconds)
     except (ValueError, OverflowError, OSError):
-        raise UserError(
-            f"`{name}` must be a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
-        ) from None
+        forms = "a date such as 2026-03-31, or a time such as 2026-03-31T14:00"
+        raise UserError(f"`{name}` must be {forms}.") from None
     return seconds

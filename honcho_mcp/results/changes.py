@@ -8,7 +8,7 @@ from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.changes import Applied
 from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
-from honcho_mcp.memory.sign_in.pending import SignedIn
+from honcho_mcp.memory.signing_in import SignedIn
 from honcho_mcp.results import lines, settings, turns
 from honcho_mcp.results.api import as_json, as_text
 from honcho_mcp.text.hidden import revealed

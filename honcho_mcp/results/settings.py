@@ -1,9 +1,11 @@
-"""Settings and set-up: what is in force, what is missing, and what was changed."""
+"""Settings, set-up and sign-in: what is in force, what is missing, and what was changed."""
 
 import json
 from collections.abc import Iterable, Mapping
 
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.memory.configuring import SavedSettings, SetupDone, Survey
+from honcho_mcp.memory.signing_in import SignedOut, SignInTarget, outranking_key
 from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader
 
@@ -60,10 +62,8 @@ def setup(result: Survey | SetupDone, reader: Reader) -> str:
     if isinstance(result, Survey):
         return "\n".join(_survey(result, reader))
     name = result.display_name
-    return lines.sentences(
-        f"The agent `{result.agent}` now also answers to {lines.flat(name)}." if name else "",
-        saved(result.saved) if result.saved else "",
-    )
+    renamed = f"The agent `{result.agent}` now also answers to {lines.flat(name)}." if name else ""
+    return lines.sentences(renamed, saved(result.saved) if result.saved else "")
 
 
 def _survey(survey: Survey, reader: Reader) -> list[str]:
@@ -90,3 +90,29 @@ def _survey(survey: Survey, reader: Reader) -> list[str]:
     choices = {"Peers in this workspace": survey.peers, "Workspaces": survey.workspaces}
     rows += [f"{label}: {', '.join(ids)}" for label, ids in choices.items() if ids]
     return rows + (notes[:1] if scope.settings.untrusted_policy else [])
+
+
+def sign_in_obstacles(settings: Settings, target: SignInTarget) -> list[str]:
+    """What keeps a saved sign-in from being used."""
+    sources, found = settings.sources, []
+    if settings.url != target.url:
+        setter = sources.get("baseUrl")
+        found.append(f"{setter} names another server, so this sign-in is not used while it does.")
+    elif source := outranking_key(settings):
+        found.append(f"The key in {source} wins over this sign-in for as long as it is set.")
+    if settings.mode == "local":
+        found.append(f"{sources['mode']} sets `mode` to local, so nothing goes to Honcho until that changes.")
+    return found
+
+
+def signed_out(result: SignedOut) -> str:
+    said = ["Signed out, and revoked the sign-in."] if result.had_grant else []
+    if result.had_key:
+        said.append("Removed the saved key. It stays valid until you delete it in Honcho.")
+    if not said:
+        said.append("honcho-mcp had no sign-in of its own.")
+    if result.other_key_source:
+        said.append(f"The key from {result.other_key_source} is in use, and was left as it is.")
+    elif result.had_grant or result.had_key:
+        said.append("New turns wait on this machine until you sign in again.")
+    return "\n".join(said)

@@ -33,7 +33,7 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
         if not (page and job.payload.get("anywhere")):
             break
     # The fact that replaces this one may have the same digest, and may have got there first.
-    successors = await route.runtime.read(lambda db: _live_twins(db, route, tombstone))
+    successors = await route.runtime.read(lambda db: _live_copies(db, route, tombstone))
     to_delete = {key for key, text in copies.items() if text not in {fact.content for fact in successors}}
     to_delete |= {tombstone.remote_id} if tombstone.remote_id else set()
     for conclusion_id in to_delete - {fact.remote_id for fact in successors}:
@@ -42,7 +42,7 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
     return route.runtime.timings.deletion_poll if not was_found and _still_watching(route, job) else None
 
 
-def _live_twins(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
+def _live_copies(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
     alike = entries.by_digests(db, Visibility.whole([route.account.id]), "fact", [tombstone.digest])
     return [fact for fact in alike if fact.forgotten_at is None and pair_of(fact) == pair_of(tombstone)]
 

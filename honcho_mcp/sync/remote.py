@@ -99,12 +99,12 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
     visibility = scope.visibility
     ours = entries.by_ids(db, visibility, [entry.public_id for entry in found], whole=False)
     by_id = {key: entry for entry in ours for key in (entry.public_id, entry.remote_id)}
-    twins = entries.by_digests(db, visibility, "fact", [fact.digest for fact in found if fact.kind == "fact"])
+    saved = entries.by_digests(db, visibility, "fact", [fact.digest for fact in found if fact.kind == "fact"])
 
     kept: dict[object, Entry] = {}
     for entry in found:
         if entry.kind == "fact":
-            entry = _fact_here(scope, by_id.get(entry.public_id, entry), twins)
+            entry = _fact_here(scope, by_id.get(entry.public_id, entry), saved)
         elif own := by_id.get(entry.public_id):
             # Honcho holds a long message in parts, and has returned the one that matters.
             entry = replace(own, content=entry.content) if terms.is_long(own.content) else own
@@ -127,12 +127,12 @@ def subject(entry: Entry) -> str:
     return "" if entry.role == "user" else entry.peer
 
 
-def _fact_here(scope: Scope, fact: Entry, twins: list[Entry]) -> Entry:
-    alike = [twin for twin in twins if sameness(twin) == sameness(fact)]
-    live = [twin for twin in alike if twin.forgotten_at is None]
+def _fact_here(scope: Scope, fact: Entry, saved: list[Entry]) -> Entry:
+    alike = [copy for copy in saved if sameness(copy) == sameness(fact)]
+    live = [copy for copy in alike if copy.forgotten_at is None]
     # Saved anew well after its deletion, by another machine, a fact is true again.
     margin = scope.settings.settle_seconds
-    dead = [twin for twin in alike if twin.forgotten_at and fact.created_at <= twin.forgotten_at + margin]
+    dead = [copy for copy in alike if copy.forgotten_at and fact.created_at <= copy.forgotten_at + margin]
     return next(iter(live + dead), fact)
 
 

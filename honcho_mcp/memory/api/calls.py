@@ -133,7 +133,7 @@ async def perform(
             scope = await _elsewhere(scope, workspace)
         elif scope.identity.user is None:
             scope = await in_thread(with_account, scope)
-        call = await _open(scope, removals)
+        call = ApiCall(scope, removals, await _reachable(scope))
         if name != "delete_session":
             await _follow_session(call, given)
         if given.keys() & {"scope", "scopes", "sessions"}:
@@ -192,16 +192,15 @@ def with_account(scope: Scope) -> Scope:
     return replace(scope, identity=identity, forgotten=forgotten)
 
 
-async def _open(scope: Scope, removals: Removals) -> ApiCall:
+async def _reachable(scope: Scope) -> Workspace | None:
     identity = scope.identity
     if identity.erasing:
         raise UserError("Honcho is still erasing this workspace, so nothing was done. Try again later.")
     # A lookup has only recall's short deadline, and what it yielded before will do.
     is_only_slow = identity.binding and scope.failure and scope.failure.kind == "too_slow"
     if identity.link is None or (scope.failure and not is_only_slow):
-        return ApiCall(scope, removals, None)
-    honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
-    return ApiCall(scope, removals, honcho)
+        return None
+    return await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
 
 
 def live_session(db: Db, scope: Scope, session: str) -> str:
@@ -260,9 +259,8 @@ def admit_all(given: Json, settings: Settings) -> tuple[Json, Removals]:
 
 def _id(name: str, value: str, settings: Settings) -> str:
     if not ids.is_valid(value):
-        raise UserError(
-            f"`{name}` may hold only letters, digits, `_` and `-`, 1 to 512 of them. Nothing was done."
-        )
+        allowed = "letters, digits, `_` and `-`, 1 to 512 of them"
+        raise UserError(f"`{name}` may hold only {allowed}. Nothing was done.")
     if clean(value, settings.redact_patterns).redactions:
         raise UserError(f"`{name}` looks like a secret, so it was not sent. Nothing was done.")
     return value

@@ -67,11 +67,10 @@ async def search(
     else:
         requests = [call.api.send_json(endpoints.SEARCH_WORKSPACE, body=body)]
     if peer_id:
-        requests.append(query_conclusions(call, peer_id, query, None, conclusion_top_k, conclusion_filters))
+        pair = {"peer_id": peer_id, "filters": conclusion_filters}
+        requests.append(query_conclusions(call, query, conclusion_top_k, **pair))
     messages, *facts = await gather(*requests)
-    brief = [
-        views.picked(fact, ("id", "content", "level", "created_at")) for found in facts for fact in found
-    ]
+    brief = [views.picked(it, ("id", "content", "level", "created_at")) for found in facts for it in found]
     return {"messages": await views.messages(call.scope, messages), "conclusions": brief}
 
 
@@ -216,7 +215,7 @@ async def get_session_context(call: ApiCall, session_id: str, **asked: Any) -> J
 # Conclusions
 
 
-def _of_pair(peer_id: str, target_peer_id: str | None, filters: Json | None) -> Json:
+def _of_pair(peer_id: str, target_peer_id: str | None = None, filters: Json | None = None) -> Json:
     if (filters or {}).keys() & {"observer", "observed", "observer_id", "observed_id"}:
         raise UserError(
             "Name the observer and the observed with `peer_id` and `target_peer_id`, not a filter."
@@ -241,15 +240,8 @@ async def list_conclusions(
     return await _conclusions_page(call, _of_pair(peer_id, target_peer_id, filters) | in_session, paging)
 
 
-async def query_conclusions(
-    call: ApiCall,
-    peer_id: str,
-    query: str,
-    target_peer_id: str | None = None,
-    top_k: int | None = None,
-    filters: Json | None = None,
-) -> list[Json]:
-    body = {"query": query, "top_k": top_k, "filters": _of_pair(peer_id, target_peer_id, filters)}
+async def query_conclusions(call: ApiCall, query: str, top_k: int | None = None, **pair: Any) -> list[Json]:
+    body = {"query": query, "top_k": top_k, "filters": _of_pair(**pair)}
     found = await unless_missing(call.api.send_json(endpoints.SEARCH_CONCLUSIONS, body=body))
     return await views.conclusions(call.scope, found or [])
 
@@ -280,12 +272,9 @@ async def list_scopes(call: ApiCall, **paging: Any) -> Json:
 
 async def get_scope_status(call: ApiCall, scope_id: str) -> Json:
     found = (await call.api.send_json(endpoints.SCOPE_STATUS, scope_id))["backfill_status"]
-    gone = call.scope.visibility.forgotten
-    sessions = {
-        name: {key: each[key] for key in ("state", "updated_at", "docs_copied") if each.get(key) is not None}
-        for name, each in found.items()
-        if name not in gone
-    }
+    shown = ("state", "updated_at", "docs_copied")
+    live = {name: each for name, each in found.items() if name not in call.scope.visibility.forgotten}
+    sessions = {name: {key: it[key] for key in shown if it.get(key) is not None} for name, it in live.items()}
     states = Counter(each["state"] for each in sessions.values())
     counts = {state: states[state] for state in ("pending", "completed", "failed")}
     return {"scope_id": scope_id, **counts, "sessions": sessions}

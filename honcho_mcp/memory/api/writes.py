@@ -151,7 +151,7 @@ async def delete_conclusion(call: ApiCall, peer_id: str, target_peer_id: str, co
         raise UserError("Nothing deleted: these peers have no conclusion with that id. See list_conclusions.")
     await scope.write(lambda db: facts.delete(db, scope, fact))
     await scrubbing.finish(scope.caller, scope.identity.home)
-    if not await call.delivered(queueing.FACTS_LANE, call.scope.caller.runtime.timings.api_fact_wait):
+    if not await call.delivered(queueing.FACTS_LANE, scope.caller.runtime.timings.api_fact_wait):
         return "Conclusion deleted here; its deletion in Honcho is queued"
     return "Conclusion deleted successfully"
 
@@ -257,7 +257,7 @@ async def clone_session(call: ApiCall, session_id: str, message_id: str | None =
     api, scope = call.api, call.scope
     if not scope.settings.save_messages:
         raise UserError("Nothing was copied, as saveMessages is off.")
-    if not await call.delivered(session_id, call.scope.caller.runtime.timings.api_message_wait):
+    if not await call.delivered(session_id, scope.caller.runtime.timings.api_message_wait):
         raise UserError("Nothing was copied: some of its messages are still queued. Try again later.")
     if not (original := await api.find(endpoints.SESSIONS, session_id)):
         raise UserError("Nothing was copied: there is no such session. list_sessions gives the ids.")
@@ -282,9 +282,8 @@ async def clone_session(call: ApiCall, session_id: str, message_id: str | None =
         for start in range(0, len(copies), _BATCH):
             await api.add_messages(copy, copies[start : start + _BATCH])
     except HonchoFailure as failure:
-        raise UserError(
-            f"{failure}, so the copy {copy} may be incomplete. Delete it and try again."
-        ) from None
+        problem = f"{failure}, so the copy {copy} may be incomplete"
+        raise UserError(f"{problem}. Delete it and try again.") from None
     return {"session_id": copy}
 
 

@@ -52,9 +52,7 @@ class Destinations:
         self._named: dict[str, Place] = {}
         self._of_lines: dict[object, Place] = {}
 
-    def destination(
-        self, *folders: str | None, workspace: str | None = None, local: bool = False
-    ) -> Destination:
+    def of(self, *folders: str | None, workspace: str | None = None, local: bool = False) -> Destination:
         """Raises if a folder's policy file cannot be read."""
         key = (folders, workspace, local)
         if key not in self._destinations:

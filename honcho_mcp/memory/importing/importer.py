@@ -61,8 +61,7 @@ def import_items(
     run = _Import(caller, write=write, local=local, on_progress=on_progress)
     for item in with_guests(items, run.user):
         run.take(item)
-    run.finish()
-    return run.outcome
+    return run.finish()
 
 
 class _Import:
@@ -73,7 +72,7 @@ class _Import:
         self._journal, self._owner = caller.journal, caller.owner.name
         self._is_writing, self._on_progress = write, on_progress
         self._destinations = Destinations(caller, local=local)
-        self._destination = self._destinations.destination()
+        self._destination = self._destinations.of()
         identity = self._destination.live.identity
         self.user, self._workspace = identity.user, identity.workspace
         self._converter = Converter(self._destinations, self._destination.live.zone, self._report)
@@ -93,9 +92,9 @@ class _Import:
             return
         try:
             drafts = self._of_line(item) if isinstance(item, Line) else self._of_conversation(item)
+        except JournalError:
+            raise
         except UserError as problem:
-            if isinstance(problem, JournalError):
-                raise
             self._report(Damage(item.file, item.position if isinstance(item, Line) else "", problem))
             return
         for destination, draft in drafts:
@@ -107,7 +106,7 @@ class _Import:
             self._batch.append(draft)
             self._characters += len(draft.entry.content)
 
-    def finish(self) -> None:
+    def finish(self) -> Outcome:
         self._flush()
         self.outcome.removals += self._converter.left_out
         self._throttle.settle()
@@ -115,10 +114,11 @@ class _Import:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
                 accounts.set_state(db, self._destination.scope.identity.home.id, imported_at=current_time(db))
+        return self.outcome
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
         # What one folder holds back or redacts can be quoted anywhere in the conversation.
-        destination = self._destinations.destination(*conversation.folders)
+        destination = self._destinations.of(*conversation.folders)
         settings = destination.scope.settings
         if not (settings.enabled and settings.save_messages):
             self.outcome.turned_off += len(conversation.messages)
@@ -126,7 +126,7 @@ class _Import:
         return [(destination, draft) for draft in self._converter.of_conversation(conversation, destination)]
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:
-        destination = self._destinations.destination(line.project, workspace=line.workspace, local=line.local)
+        destination = self._destinations.of(line.project, workspace=line.workspace, local=line.local)
         settings = destination.scope.settings
         if not settings.enabled or (line.kind == "message" and not settings.save_messages):
             self.outcome.turned_off += 1

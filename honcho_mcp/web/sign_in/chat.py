@@ -12,13 +12,12 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import approvals
-from honcho_mcp.memory.sign_in import credentials, pending
-from honcho_mcp.memory.sign_in.credentials import SignInTarget, Verified
-from honcho_mcp.results import sign_in
+from honcho_mcp.memory import approvals, signing_in
+from honcho_mcp.memory.signing_in import SignInTarget, Verified
 from honcho_mcp.results.changes import summary
 from honcho_mcp.results.instructions import AFTER_SIGN_IN
 from honcho_mcp.results.refusals import explain
+from honcho_mcp.results.settings import sign_in_obstacles
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
@@ -71,8 +70,8 @@ class SignInPages:
             await anyio.sleep_forever()
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
-        if await pending.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
-            obstacles = sign_in.obstacles(await in_thread(self._caller.owner.settings), verified.target)
+        if await signing_in.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
+            obstacles = sign_in_obstacles(await in_thread(self._caller.owner.settings), verified.target)
             self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
 
     async def key(self, request: Request) -> Response:
@@ -83,8 +82,8 @@ class SignInPages:
             if request.method != "POST":
                 return form(error="")
             try:
-                key = credentials.typed_key((await read_form(request)).get("key", ""))
-                await self.offer(await credentials.verify(self._caller, target, key), at_this_machine=True)
+                key = signing_in.typed_key((await read_form(request)).get("key", ""))
+                await self.offer(await signing_in.verify(self._caller, target, key), at_this_machine=True)
             except UserError as error:
                 return form(status=400, error=explain(error, "page"))
             self._key_for = None
@@ -150,15 +149,15 @@ _flows: WeakKeyDictionary[Runtime, _Flow] = WeakKeyDictionary()
 
 async def begin(caller: Caller) -> str:
     """Starts signing in to the configured server, or asks about a sign-in that waits for approval."""
-    if found := await in_thread(pending.waiting, caller):
+    if found := await in_thread(signing_in.pending, caller):
         raise approvals.ApprovalNeeded(found.change, found.summary)
-    await pending.drop_declined(caller)
-    if source := credentials.outranking_key(await in_thread(caller.owner.settings)):
+    await signing_in.drop_declined(caller)
+    if source := signing_in.outranking_key(await in_thread(caller.owner.settings)):
         raise UserError(
             f"This server is started with a key in {source}, which wins over any sign-in. "
             "Have the person replace or remove it there. Never ask for a key."
         )
-    target = await in_thread(credentials.target_for, caller)
+    target = await in_thread(signing_in.target_for, caller)
     last = _flows.get(caller.runtime)
     if last and not last.is_over:
         # A model that calls again while the person is busy gets the same answer, and the same code.
@@ -176,7 +175,7 @@ async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
     async with serve_locally(pages.app()) as pages.site:
 
         async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
-            await pages.offer(await credentials.verify(caller, target, grant), at_this_machine=in_browser)
+            await pages.offer(await signing_in.verify(caller, target, grant), at_this_machine=in_browser)
             changes = await in_thread(approvals.waiting, caller)
             if in_browser and changes:
                 return RedirectResponse(pages.link(_OUTCOME_PATH), 303)
@@ -206,7 +205,7 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
 
 
 async def _ask_for_key(caller: Caller, target: SignInTarget, pages: SignInPages, flow: _Flow) -> None:
-    if await credentials.without_key(caller, target):
+    if await signing_in.without_key(caller, target):
         flow.tell(f"The Honcho at {target.shown} needs no sign-in.")
         flow.is_over = True
     elif await in_thread(open_browser, pages.key_link(target)):

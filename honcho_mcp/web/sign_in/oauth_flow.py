@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import variable
-from honcho_mcp.memory.sign_in.credentials import SignInTarget
+from honcho_mcp.memory.signing_in import SignInTarget
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.upstream.errors import HonchoFailure

@@ -1,1 +1,0 @@
-"""Verifying and saving this machine's credential."""
