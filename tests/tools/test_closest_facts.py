@@ -1,5 +1,8 @@
 """Honcho ranks facts only in `conclusions/query`."""
 
+import os
+import time
+
 import pytest
 
 ALLERGY = "Has a severe food allergy to peanuts"
@@ -17,6 +20,8 @@ def test_a_representation_is_in_order_of_date_whatever_the_query(honcho):
     facts = ["Buys food on Fridays", ALLERGY, "Cooks food in batches"]
     for fact in facts:
         honcho.add_fact(fact)
+        # A real Honcho dates a representation's lines to the second.
+        time.sleep(1 if "HONCHO_TEST_URL" in os.environ else 0)
     pair = {"observer_id": "dana", "observed_id": "dana"}
 
     ranked = honcho.request("POST", "/conclusions/query", {"query": "food allergy", "filters": pair})

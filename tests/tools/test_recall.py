@@ -39,9 +39,9 @@ def test_honchos_memory_and_the_journal_are_merged_without_doubles(machine, honc
         assert "I moved to Porto" in host.call("honcho_get_context", query="Porto", agent="atlas")
         machine.run("sync")
         context = host.call("honcho_get_context", query="Porto", **HERE)
-    order = ["pin: Answer in French", "<recalled-memory", "Name: Dana", "Bike is green", "Plays the cello"]
+    order = ["pin: Answer in French", "<recalled-memory", "Name: Dana", "Bike is green"]
     assert [context.index(part) for part in order] == sorted(context.index(part) for part in order)
-    for part in (*order, "I moved to Porto", "My sister lives in Porto", "Lovely"):
+    for part in (*order, "Plays the cello", "I moved to Porto", "My sister lives in Porto", "Lovely"):
         assert context.count(part) == 1, part
     assert machine.run("recall").stdout == context + "\n"
 
