@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run
-from honcho_mcp.hosts.doctor import examine
+from honcho_mcp.hosts.doctor.machine import examine
 from honcho_mcp.results.lines import counted
 
 

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from honcho_mcp.cli.group import commands
 from honcho_mcp.config import jsonc
-from honcho_mcp.hosts import doctor as checking
-from honcho_mcp.hosts.doctor import ok
+from honcho_mcp.hosts.doctor import hosts as checking
+from honcho_mcp.hosts.doctor.checks import ok
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.installs import SECRET, cli, put, user_file
