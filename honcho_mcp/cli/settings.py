@@ -11,7 +11,7 @@ from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.memory import assigning, configuring
-from honcho_mcp.memory.configuring import SetupChoices, set_up
+from honcho_mcp.memory.setup import SetupChoices, set_up
 from honcho_mcp.results import lines
 from honcho_mcp.results import settings as settings_results
 from honcho_mcp.scope import groups

@@ -115,14 +115,15 @@ async def context(
     query = await in_thread(admit_query, query, scope.settings) if query else ""
     asked = Recalled(scope, query, tokens or scope.settings.context_tokens)
 
-    reading = scope.read(lambda db: _from_journal(db, asked))
     if not scope.honcho or scope.settings.recall_mode == "tools":
-        answers, local = _Answers(), await reading
-    elif query:
-        answers, local = await gather(_ask_honcho(asked), reading)
+        recalled = await scope.read(lambda db: _merged(db, _from_journal(db, asked), _Answers()))
     else:
-        answers = await _ask_unless_recent(local := await reading)
-    recalled = await scope.read(lambda db: _merged(db, local, answers))
+        reading = scope.read(lambda db: _from_journal(db, asked))
+        if query:
+            answers, local = await gather(_ask_honcho(asked), reading)
+        else:
+            answers = await _ask_unless_recent(local := await reading)
+        recalled = await scope.read(lambda db: _merged(db, local, answers))
     return await context(caller, where, query, tokens) if await searching.was_merged(scope) else recalled
 
 

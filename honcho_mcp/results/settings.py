@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.memory.configuring import SavedSettings, SetupDone, Survey
+from honcho_mcp.memory.configuring import SavedSettings
+from honcho_mcp.memory.setup import SetupDone, Survey
 from honcho_mcp.memory.signing_in import SignedOut, SignInTarget, outranking_key
 from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader

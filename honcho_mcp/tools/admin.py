@@ -21,8 +21,8 @@ class SetupArguments(PlaceArguments):
 @tool("honcho_setup", "Set up memory", "changes")
 async def setup(call: Call, arguments: SetupArguments) -> str:
     """Without arguments, says what is missing and lists the choices. Pass only what the person chose."""
-    from honcho_mcp.memory.configuring import SetupChoices, set_up
     from honcho_mcp.memory.connect import locate
+    from honcho_mcp.memory.setup import SetupChoices, set_up
     from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
 
