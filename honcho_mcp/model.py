@@ -139,3 +139,11 @@ class Removal(Enum):
 
 
 Removals = Counter[Removal]
+
+
+@dataclass(frozen=True)
+class Written:
+    """Honcho's answer to a write, and what cleaning took out of what was written."""
+
+    reply: str | dict[str, Any]
+    removals: Removals

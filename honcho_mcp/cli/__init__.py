@@ -20,7 +20,7 @@ COMMANDS = {
         "config": ("settings:config", "Show or change settings"),
         "trust": ("settings:trust", "Let a project's policy file apply"),
         "assign": ("settings:assign", "Say which group or project a session belongs to"),
-        "approve": ("backlog:approve", "Answer the changes that a model has asked for"),
+        "approve": ("approve:approve", "Answer the changes that a model has asked for"),
         "status": ("backlog:status", "Show where memory goes and what waits"),
         "doctor": ("doctor:doctor", "Find out why memory does not work"),
     },

@@ -7,8 +7,8 @@ from typing import Any
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals, configuring, pins, signing_in, uploading
 from honcho_mcp.memory.api import writes
-from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
+from honcho_mcp.model import Written
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 

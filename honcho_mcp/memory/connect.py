@@ -22,19 +22,19 @@ from honcho_mcp.text import ids
 
 
 async def connect(
-    caller: Caller, where: SessionHints, *, in_loop: bool = False, touches_memory: bool = True
+    caller: Caller, where: SessionHints, *, is_turn: bool = False, touches_memory: bool = True
 ) -> Scope:
     """A scope that can read Honcho. Starts the call's deadline, and creates nothing there."""
-    scope = await in_thread(locate, caller, where, in_loop=in_loop, touches_memory=touches_memory)
+    scope = await in_thread(locate, caller, where, is_turn=is_turn, touches_memory=touches_memory)
     return await reach(scope, where)
 
 
 def locate(
-    caller: Caller, where: SessionHints, *, in_loop: bool = False, touches_memory: bool = True
+    caller: Caller, where: SessionHints, *, is_turn: bool = False, touches_memory: bool = True
 ) -> Scope:
     """Reads files and may run git, so no transaction should be open. Makes no request to Honcho.
 
-    `in_loop` is for the two calls of a turn, which name sessions, and go on where memory is off.
+    `is_turn` is for the two calls of a turn, which name sessions, and go on where memory is off.
     """
     if where.project:
         checked = projects.directory if caller.owner.has_files else ids.without_secret
@@ -43,21 +43,21 @@ def locate(
         resolved = resolve(db, caller, where)
     if isinstance(resolved, IdentityQuery):
         identify(caller.journal, resolved)
-        return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
+        return locate(caller, where, is_turn=is_turn, touches_memory=touches_memory)
     scope, holder = resolved
     settings = scope.settings
-    if scope.objection and settings.enabled and (in_loop or touches_memory):
+    if scope.objection and settings.enabled and (is_turn or touches_memory):
         raise Refusal(Reason.MAY_BE_GUARDED, done="read or stored", objection=scope.objection)
-    if in_loop:
+    if is_turn:
         agents.refuse_collision(scope.identity.user_peer, scope.agent)
     # A read with a made-up session does not make it known, or it would later pass the guard.
     is_made_up = where.session and not (holder or scope.is_guarded)
-    if not scope.objection and (in_loop or (scope.is_placed and not is_made_up)):
+    if not scope.objection and (is_turn or (scope.is_placed and not is_made_up)):
         # A full disk should not stop a read. A write goes on to fail by itself.
         with suppress(JournalError):
             if not _remember(scope, where, holder):
-                return locate(caller, where, in_loop=in_loop, touches_memory=touches_memory)
-    if not (settings.enabled or in_loop) and touches_memory:
+                return locate(caller, where, is_turn=is_turn, touches_memory=touches_memory)
+    if not (settings.enabled or is_turn) and touches_memory:
         raise Refusal(Reason.TURNED_OFF, off_notice=scope)
     return scope
 

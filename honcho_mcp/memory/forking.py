@@ -34,7 +34,7 @@ def fork(caller: Caller, where: SessionHints, history: Sequence["Said"]) -> None
     """Copies only what memory holds of `history`: what was left out or forgotten does not come back."""
     if continued(caller, where).session:
         return
-    scope = locate(caller, where, in_loop=True)
+    scope = locate(caller, where, is_turn=True)
     conversation = ids.conversation_id(where.conversation_id or "")
     if conversation not in scope.place.name:
         place = set_apart(replace(scope.place, name=ids.join(scope.place.name, "fork")), conversation)

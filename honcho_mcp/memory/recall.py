@@ -109,7 +109,7 @@ async def context(
     """What a model should know before it answers. Creates nothing in Honcho."""
     if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
-    scope = await connect(caller, where, in_loop=True)
+    scope = await connect(caller, where, is_turn=True)
     if not scope.settings.enabled:
         return Recalled(scope, "", 0)
     query = await in_thread(admit_query, query, scope.settings) if query else ""

@@ -71,7 +71,7 @@ class Exchange:
 def prepare(caller: Caller, where: SessionHints, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
         raise Refusal(Reason.EMPTY_TURN)
-    scope = locate(caller, where, in_loop=True)
+    scope = locate(caller, where, is_turn=True)
     if scope.is_off:
         return Exchange(scope, Turn(), (Skip.RECORDING_OFF if scope.settings.enabled else Skip.MEMORY_OFF,))
     if scope.place.group and not (where.agent and (turn.speaker or not turn.user_message)):
@@ -134,7 +134,7 @@ def store(db: Db, scope: Scope, new: list[Entry]) -> None:
 def _chat_of_the_day(routine: Scope) -> Scope:
     chat = name_place(SessionHints(), routine.agent, None, routine.settings, has_files=False)
     where = SessionHints(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
-    return locate(routine.caller, where, in_loop=True)
+    return locate(routine.caller, where, is_turn=True)
 
 
 def _messages(scope: Scope, turn: Turn, now: float) -> list[Entry]:
@@ -177,6 +177,3 @@ def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:
     stated = [text for text in sentences if not text.endswith("?") and _PREFERENCE.search(text)]
     saved = [facts.save(db, scope, "user", said.peer, text, from_message=said) for text in stated[:3]]
     return [fact for fact, is_new in saved if is_new]
-
-
-# Telling a new message from a retry, and from another agent's report of the same one

@@ -1,20 +1,11 @@
 """A result of the `api` toolset: Honcho's shape or its fixed words, with what we have to add."""
 
-import json
-
-from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.api.writes import AddedMessages
 from honcho_mcp.memory.forget.forgetting import Forgotten
+from honcho_mcp.model import Written
 from honcho_mcp.results import forgetting, lines
+from honcho_mcp.results.lines import as_json, as_text
 from honcho_mcp.upstream.errors import HonchoFailure
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else as_json(value)
-
-
-def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def describe(result: object) -> str:

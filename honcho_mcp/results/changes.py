@@ -1,17 +1,21 @@
 """What a change that needs approval would do, and what it did."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from honcho_mcp.config import options
 from honcho_mcp.memory import approvals, pins, uploading
-from honcho_mcp.memory.api.calls import Written
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.changes import Applied
 from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
 from honcho_mcp.memory.signing_in import SignedIn
+from honcho_mcp.model import Written
 from honcho_mcp.results import lines, settings, turns
-from honcho_mcp.results.api import as_json, as_text
+from honcho_mcp.results.lines import as_json, as_text
 from honcho_mcp.text.hidden import revealed
+
+if TYPE_CHECKING:
+    # It loads Honcho's SDK, which a command that only pins or searches should not wait for.
+    from honcho_mcp.memory.changes import Applied
 
 
 def summary(change: Change) -> str:
@@ -79,7 +83,7 @@ def _lack_of_room(texts: Sequence[str], tokens: int) -> str:
     )
 
 
-def describe(applied: Applied | None) -> str:
+def describe(applied: "Applied | None") -> str:
     match applied:
         case pins.Pinned(pin=pin):
             return lines.sentences(

@@ -3,6 +3,7 @@
 The server loads this before its first tool list, so it imports scope/ only for its types.
 """
 
+import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
@@ -163,3 +164,11 @@ def cautions(scope: "Scope", reader: Reader, failure: "HonchoFailure | None" = N
             f"{advice} `honcho-mcp sync --include-unclaimed`."
         )
     return said
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else as_json(value)
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -42,13 +42,14 @@ def clean(text: str, patterns: tuple[str, ...] = ()) -> Cleaned:
     for _ in range(_MAX_ROUNDS):
         before = text
         text, blocks = remove_blocks(text)
-        removals += blocks
+        removals.update(blocks)
         if "<|" in text:
             text = re.sub(_TOKENIZER_MARKER, r"<\1>", text)
         # Redacting waits for the last removal, or it could take an opening tag for part of a value.
         if text == before:
             text, secrets = redact(text, patterns)
-            removals += Counter({Removal.SECRET: secrets})
+            if secrets:
+                removals[Removal.SECRET] += secrets
         if text == before:
             return Cleaned(text if text.strip() else "", removals)
     return Cleaned(REDACTED, removals + Counter([Removal.SECRET]))

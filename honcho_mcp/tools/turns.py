@@ -30,10 +30,9 @@ async def get_context(call: Call, arguments: GetContextArguments) -> str:
     """
     from honcho_mcp.memory import recall
     from honcho_mcp.results import turns
-    from honcho_mcp.scope.runtime import in_thread
 
     recalled = await recall.context(call.caller, call.where, arguments.query, arguments.tokens)
-    text = await in_thread(turns.context, recalled)
+    text = turns.context(recalled)
     recall.save(recalled, text)
     return text
 

@@ -57,7 +57,7 @@ class HookConversation:
             raise
         # Also where a project has memory off, so that the host's tool calls must say where they are.
         is_placed = self.records or self.settings != self.caller.settings()
-        scope = locate(self.caller, self.where(), in_loop=True) if is_placed else None
+        scope = locate(self.caller, self.where(), is_turn=True) if is_placed else None
         with self._turn() as turn:
             if event.turn in turn.earlier_ids or scope is None or not self.records:
                 return
@@ -119,7 +119,7 @@ class HookConversation:
             stored = home and open_turns.get(db, home.id, self._key)
         if not (stored and self.records):
             return None
-        return locate(self.caller, self.where(stored.project), in_loop=True)
+        return locate(self.caller, self.where(stored.project), is_turn=True)
 
     def _record(self, scope: Scope, turn: OpenTurn) -> None:
         if (prompts := self._prompts(turn)) is None or scope.is_off:

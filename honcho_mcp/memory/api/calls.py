@@ -15,7 +15,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import cache, outbox, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.connect import locate, reach
-from honcho_mcp.model import Removals
+from honcho_mcp.model import Removals, Written
 from honcho_mcp.scope import placing, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery
@@ -56,14 +56,6 @@ _METADATA_KEYS = 99
 _METADATA_DEPTH = 5
 _QUERY_BYTES = 8_000
 _QUERY_BYTES_IN_URL = 1_500
-
-
-@dataclass(frozen=True)
-class Written:
-    """Honcho's answer to a write, and what cleaning took out of what was written."""
-
-    reply: str | Json
-    removals: Removals
 
 
 @dataclass(frozen=True)

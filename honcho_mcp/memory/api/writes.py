@@ -8,11 +8,11 @@ from honcho_mcp.journal import accounts, cache, entries, outbox, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals, facts, recording
 from honcho_mcp.memory.api import views
-from honcho_mcp.memory.api.calls import ApiCall, Written, cache_key, live_session, with_account
+from honcho_mcp.memory.api.calls import ApiCall, cache_key, live_session, with_account
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.memory.forget.targets import ForgetTarget
-from honcho_mcp.model import Entry, Removals
+from honcho_mcp.model import Entry, Removals, Written
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.placing import stored_place
 from honcho_mcp.scope.resolve import Scope

@@ -120,7 +120,8 @@ class Converter:
             raise UserError(f"`peer` is the user's own name, but `role` is {line.role}")
         is_reply, is_exported = line.kind == "message" and line.role == "agent", line.is_exported
         source_id = line.source_id or (None if is_exported else line.id)
-        entry = entries.build(0, line.kind, line.role, peer, cleaned.text, at.timestamp())
+        digest = digest_of(line.kind, cleaned.text)
+        entry = Entry(0, line.kind, "", line.role, peer, cleaned.text, digest, at.timestamp())
         entry.agent = ids.exact_id(line.agent) if line.agent else peer if is_reply else None
         entry.source_id, entry.metadata = source_id and kept_id(source_id, settings), metadata or None
         entry.public_id = line.id if line.id and is_exported else self._id_of(entry, place, line.file)
@@ -128,7 +129,15 @@ class Converter:
             # Only now, so that the id does not depend on who the user is.
             entry.role = "guest"
         answers = line.reply_to if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to) else None
-        draft = Draft(entry, place, cleaned.removals + hidden, line.file, line.position, answers, is_exported)
+        draft = Draft(
+            entry,
+            place,
+            cleaned.removals + hidden if hidden else cleaned.removals,
+            line.file,
+            line.position,
+            answers,
+            is_exported,
+        )
         if place and line.kind == "message":
             entry.thread = line.thread if line.thread and ids.is_valid(line.thread) else place.thread
             if not is_reply:

@@ -48,8 +48,8 @@ class Destinations:
         self._caller, self._is_local = caller, local
         self._usual = caller.settings()
         self._destinations: dict[object, Destination] = {}
-        # Named in this import, by their id as shown.
-        self._named: dict[str, Place] = {}
+        # The place that has each id as shown, in the journal or since this import named it.
+        self._holders: dict[str, Place | None] = {}
         self._of_lines: dict[object, Place] = {}
 
     def of(self, *folders: str | None, workspace: str | None = None, local: bool = False) -> Destination:
@@ -115,13 +115,15 @@ class Destinations:
     def _settled(self, destination: Destination, place: Place) -> Place:
         holder_of = partial(self._known, destination)
         place = unless_taken(place, holder_of, self._caller, destination.live.settings)
-        self._named.setdefault(destination.prefix + place.name, holder_of(place.name) or place)
+        self._holders[destination.prefix + place.name] = holder_of(place.name) or place
         return place
 
     def _known(self, destination: Destination, name: str) -> Place | None:
         shown = destination.prefix + name
-        with destination.live.journal.read() as db:
-            return self._named.get(shown) or stored_place(db, destination.live.identity, shown)
+        if shown not in self._holders:
+            with destination.live.journal.read() as db:
+                self._holders[shown] = stored_place(db, destination.live.identity, shown)
+        return self._holders[shown]
 
     def _locate(self, caller: Caller, *, local: bool) -> Destination:
         scope = live = locate(caller, SessionHints(), touches_memory=False)
