@@ -1,13 +1,13 @@
 """What importing and exporting ask of many entries at once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
 from honcho_mcp.journal.database import Db, current_time, many, upsert
 from honcho_mcp.journal.schema import accounts, entries, imported_threads, sessions
-from honcho_mcp.model import Entry
+from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.text import terms
 
 # In the metadata of a message from a host's history. Holds the host's name.
@@ -24,7 +24,7 @@ class Stored(NamedTuple):
 _c = entries.c
 # `+ 0` keeps the planner off the account's indexes, which would scan all that the account holds.
 _OWN = (_c.account_id + 0).in_(many("accounts"))
-_STORED = select(_c.public_id, _c.id, _c.account_id, _c.forgotten_at).where(
+_STORED = select(_c.public_id, _c.session, _c.id, _c.account_id, _c.forgotten_at).where(
     _OWN, _c.public_id.in_(many("ids"))
 )
 _LIVE_OR_FORGOTTEN = select(entries).where(
@@ -72,22 +72,26 @@ def last_id(db: Db) -> int:
     return db.scalar(select(func.max(_c.id))) or 0
 
 
-def stored(db: Db, account_ids: Sequence[int], public_ids: Sequence[str]) -> dict[str, Stored]:
+def stored(db: Db, visibility: Visibility, public_ids: Sequence[str]) -> dict[str, Stored]:
     """Includes tombstones."""
-    rows = db.execute(_STORED, {"accounts": account_ids, "ids": public_ids})
-    return {public_id: Stored(*rest) for public_id, *rest in rows}
+    rows = db.execute(_STORED, {"accounts": visibility.account_ids, "ids": public_ids})
+    return {public_id: Stored(*rest) for public_id, session, *rest in rows if visibility.includes(session)}
 
 
-def live_or_forgotten(db: Db, account_ids: Sequence[int], digests: Sequence[str], last: int) -> list[Entry]:
+def live_or_forgotten(db: Db, visibility: Visibility, digests: Sequence[str], last: int) -> list[Entry]:
     """Messages with these digests, up to the row `last`, that an agent reported or that were forgotten."""
-    wanted = {"accounts": account_ids, "digests": digests, "last": last}
-    return [Entry(*row) for row in db.execute(_LIVE_OR_FORGOTTEN, wanted)] if digests and last else []
+    wanted = {"accounts": visibility.account_ids, "digests": digests, "last": last}
+    return _included(visibility, db.execute(_LIVE_OR_FORGOTTEN, wanted)) if digests and last else []
 
 
-def said_at(db: Db, account_ids: Sequence[int], times: Sequence[float], last: int) -> list[Entry]:
+def said_at(db: Db, visibility: Visibility, times: Sequence[float], last: int) -> list[Entry]:
     """Messages of exactly these times, up to the row `last`. Includes tombstones."""
-    wanted = {"accounts": account_ids, "times": times, "last": last}
-    return [Entry(*row) for row in db.execute(_SAID_AT, wanted)] if times and last else []
+    wanted = {"accounts": visibility.account_ids, "times": times, "last": last}
+    return _included(visibility, db.execute(_SAID_AT, wanted)) if times and last else []
+
+
+def _included(visibility: Visibility, rows: Iterable[Sequence[Any]]) -> list[Entry]:
+    return [entry for row in rows if visibility.includes((entry := Entry(*row)).session)]
 
 
 def link_replies(db: Db, questions: Mapping[int, int]) -> None:
@@ -102,14 +106,15 @@ def unlisted_sessions(db: Db) -> list[tuple[int, str]]:
     return [(account_id, name) for account_id, name in db.execute(query.distinct())]
 
 
-def with_questions(db: Db, account_ids: Sequence[int]) -> Iterator[tuple[Entry, str | None]]:
+def with_questions(db: Db, visibility: Visibility) -> Iterator[tuple[Entry, str | None]]:
     """All that is not forgotten, in the order stored, each with the public id of the message it answers."""
     after = 0
-    while rows := db.execute(_AFTER, {"accounts": account_ids, "after": after}).all():
+    while rows := db.execute(_AFTER, {"accounts": visibility.account_ids, "after": after}).all():
         for *columns, question in rows:
             entry = Entry(*columns)
             after = entry.id
-            yield entry, question
+            if visibility.admits(entry):
+                yield entry, question
 
 
 def note_exported(db: Db, account_id: int, messages: Iterable[Entry]) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Connection,
+    Dialect,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
@@ -16,6 +17,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
     event,
     text,
@@ -29,6 +31,21 @@ metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared exactly INTEGER.
 _Key = BigInteger().with_variant(Integer, "sqlite")
 _Json = JSON(none_as_null=True)
+_ESCAPED = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
+_UNESCAPED = {private: surrogate for surrogate, private in _ESCAPED.items()}
+
+
+class PathText(TypeDecorator[str]):
+    """A path's bytes that are not UTF-8, which no database takes, are kept as private-use characters."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.translate(_ESCAPED)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.translate(_UNESCAPED)
 
 
 def _account_id(*, primary_key: bool = False) -> Column[Any]:
@@ -114,7 +131,8 @@ places = _account_table(
     *_columns(Text, "name", "kind", "thread", nullable=False),
     # The workspace that it was named in, if known.
     Column("workspace", Text),
-    *_columns(Text, "agent", "project", "project_key", "user_prefix"),
+    *_columns(Text, "agent", "user_prefix"),
+    *_columns(PathText, "project", "project_key"),
     *_group(),
 )
 
@@ -139,7 +157,7 @@ forks = _place_table(
 
 project_visits = _account_table(
     "project_visits",
-    Column("project", Text, primary_key=True),
+    Column("project", PathText, primary_key=True),
     *_columns(Text, "head", "branch", nullable=False),
 )
 
@@ -237,7 +255,8 @@ open_turns = _account_table(
     "open_turns",
     # The host, and a hash of its id for the conversation.
     Column("conversation", Text, primary_key=True),
-    *_columns(Text, "project", "workspace", "session", "recorded_prompt"),
+    Column("project", PathText),
+    *_columns(Text, "workspace", "session", "recorded_prompt"),
     *_columns(JSON, "ids", "earlier_ids", "prompts", "activity", "replies", "seen", nullable=False),
     Column("state", Text, nullable=False),
     Column("saved_at", Double, nullable=False),

@@ -98,7 +98,7 @@ def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
             audiences = _audiences(db, scope, section, account_ids)
             renamed = agents.renamed(db, scope.identity) if section == ExportSection() else {}
             renamed |= accounts.agent_peers(db, account_ids)
-            for entry, question in bulk.with_questions(db, account_ids):
+            for entry, question in bulk.with_questions(db, Visibility.whole(account_ids)):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
                 more = {
                     "workspace": section.workspace,

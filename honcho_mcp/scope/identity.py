@@ -214,8 +214,9 @@ class _Planner:
             if folders and (account.kind, account.store) == ("held", identity.mode)
             if account.folders[0] == folders[0] and set(account.folders) <= set(folders)
         ]
-        if self._given.untrusted:
-            awaited = dict.fromkeys([folders[0], *self._given.untrusted])
+        # The settings decide, not the files: one trusted since they were read is still not in them.
+        if self._settings.untrusted_policy and folders:
+            awaited = dict.fromkeys([folders[0], *(self._given.untrusted or folders)])
             held = self.account(Account.held(identity.home.owner, identity.mode, list(awaited)))
             return replace(identity, account=held, readable=_unique(held, *identity.readable, *here))
         if self._settings.enabled:

@@ -64,7 +64,9 @@ def branch(project: str) -> str | None:
 
 def position(project: str) -> list[str] | None:
     """The commit and the branch that are checked out."""
-    return _git(project, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").splitlines() or None
+    lines = _git(project, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").splitlines()
+    # A tag called HEAD leaves the branch out.
+    return lines if len(lines) == 2 else None
 
 
 def changes(project: str, before: list[str], now: list[str], patterns: tuple[str, ...]) -> list[str]:

@@ -158,7 +158,7 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
     # The session: the one that was passed back, or else a name that no other place holds.
     @cache
     def holder_of(name: str) -> Place | None:
-        is_passed = is_known and prefix + name == where.session
+        is_passed = is_known and not prefix and name == where.session
         return passed if is_passed else placing.stored_place(db, identity, prefix + name)
 
     if place is None:

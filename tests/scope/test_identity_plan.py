@@ -19,6 +19,7 @@ HOME = Account("", "home", id=1)
 LOCAL = Account("", "local", workspace="cursor", id=2)
 DANA = Account("", "honcho", URL, "cursor", STORE.store, "dana", id=3)
 NAMED = Settings(url=URL, user_peer="dana")
+UNTRUSTED = replace(NAMED, untrusted_policy="/vendor/.honcho-memory.json")
 
 
 def pending(link, user="dana", **fields):
@@ -117,12 +118,18 @@ def test_nothing_new_goes_to_a_forgotten_workspace():
 
 def test_turns_are_held_until_the_policy_is_trusted_and_then_keep_their_mode():
     folders, held = ["/shop", "/vendor"], Account.held("", "honcho", ["/shop", "/vendor"])
-    identity, steps = plan(situation(DANA, folders=folders, untrusted=["/vendor"]))
+    identity, steps = plan(situation(DANA, settings=UNTRUSTED, folders=folders, untrusted=["/vendor"]))
     assert (identity.account, identity.unheld.account, steps) == (held, DANA, [Step("create", held)])
     held_locally = Account.held("", "local", folders)
     assert plan(situation(DANA, held, held_locally, folders=folders)).steps == [Step("release", held, DANA)]
     assert plan(situation(DANA, held, folders=["/shop"])).steps == []
     assert plan(situation(DANA, held, folders=folders, settings=replace(NAMED, enabled=False))).steps == []
+
+
+def test_a_policy_trusted_after_the_settings_were_read_releases_nothing_under_them():
+    folders, held = ["/shop", "/vendor"], Account.held("", "honcho", ["/shop", "/vendor"])
+    identity, steps = plan(situation(DANA, held, settings=UNTRUSTED, folders=folders, untrusted=[]))
+    assert (identity.account, steps) == (held, [])
 
 
 ACCOUNTS = [LOCAL, DANA, replace(DANA, user_peer=""), replace(DANA, store=OTHER_STORE.store)]

@@ -53,15 +53,16 @@ class Duplicates:
     def judge(self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft]) -> Verdicts:
         """For the drafts, and for the messages that they answer."""
         wanted = {name for draft in drafts for name in (draft.entry.public_id, draft.answers) if name}
-        stored = bulk.stored(db, account_ids, list(wanted))
+        visibility = Visibility.whole(account_ids)
+        stored = bulk.stored(db, visibility, list(wanted))
         verdicts = self._carried | {name: _verdict_on(row) for name, row in stored.items()}
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
-        verdicts |= self._cleaned_otherwise(db, account_ids, unknown)
+        verdicts |= self._cleaned_otherwise(db, visibility, unknown)
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
         messages = [draft for draft in unknown if draft.entry.kind == "message"]
         digests = list({digest for draft in messages for digest in draft.digests})
         alike: defaultdict[str, list[Entry]] = defaultdict(list)
-        for candidate in bulk.live_or_forgotten(db, account_ids, digests, self.last_id):
+        for candidate in bulk.live_or_forgotten(db, visibility, digests, self.last_id):
             alike[candidate.digest].append(candidate)
         own_rows = {verdict.row.id for verdict in verdicts.values() if verdict.row}
         pairs = [
@@ -71,14 +72,14 @@ class Duplicates:
             if not (draft.is_exported or candidate.id in own_rows or candidate.id in self._claimed)
             and _may_be(draft, candidate)
         ]
-        live = self._match(db, Visibility.whole(account_ids), pairs)
+        live = self._match(db, visibility, pairs)
 
         for draft in unknown:
             entry, question = draft.entry, verdicts.get(draft.answers or "")
             if question and question.with_replies and (question.fate == "forgotten" or not draft.is_exported):
                 verdict = Verdict(question.fate)
             elif entry.kind != "message":
-                verdict = _of_statement(db, account_ids, draft)
+                verdict = _of_statement(db, visibility, draft)
             else:
                 verdict = live.get(entry.public_id) or _unless_forgotten(entry, _among(alike, draft))
             verdicts.setdefault(entry.public_id, verdict)
@@ -86,12 +87,12 @@ class Duplicates:
         self._carried |= {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
         return verdicts
 
-    def _cleaned_otherwise(self, db: Db, account_ids: Sequence[int], drafts: list[Draft]) -> Verdicts:
+    def _cleaned_otherwise(self, db: Db, visibility: Visibility, drafts: list[Draft]) -> Verdicts:
         """An id depends on the cleaned text, so what other rules cleaned is known by its source and time."""
         sourced = [draft for draft in drafts if draft.entry.kind == "message" and draft.entry.source_id]
         unknown = {(it.entry.source_id, it.entry.role, it.entry.created_at): it for it in sourced}
         found = {}
-        for row in bulk.said_at(db, account_ids, list({at for *_, at in unknown}), self.last_id):
+        for row in bulk.said_at(db, visibility, list({at for *_, at in unknown}), self.last_id):
             if draft := unknown.get((row.source_id or "", row.role, row.created_at)):
                 # Other words under the same id are another message, unless cleaning may have changed them.
                 may_differ = draft.removals or REDACTED in row.content or "<" in draft.entry.content
@@ -179,9 +180,9 @@ def _unless_forgotten(entry: Entry, candidates: list[Entry]) -> Verdict:
     return Verdict("new")
 
 
-def _of_statement(db: Db, account_ids: Sequence[int], draft: Draft) -> Verdict:
+def _of_statement(db: Db, visibility: Visibility, draft: Draft) -> Verdict:
     entry, place = draft.entry, draft.place
-    alike = entries.by_digests(db, Visibility.whole(account_ids), entry.kind, [entry.digest])
+    alike = entries.by_digests(db, visibility, entry.kind, [entry.digest])
     candidates = [candidate for candidate in alike if remote.subject(candidate) == remote.subject(entry)]
     for candidate in candidates:
         # A group sees only its own copy of a fact, and an agent only its own view.

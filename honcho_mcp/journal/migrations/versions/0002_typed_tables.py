@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from honcho_mcp.journal import text_index
+from honcho_mcp.journal.schema import PathText
 from honcho_mcp.text import terms
 
 revision = "0002"
@@ -77,10 +78,9 @@ def _upgrade_places() -> None:
         for note in _notes("guarded")
         if note.account_id in last_guarded
     ]
-    texts = _columns(
-        "workspace agent project project_key user_prefix group_slug group_name group_conversation"
-    )
-    _create("places", places, _key("shown"), _required("name kind thread"), texts)
+    texts = _columns("workspace agent user_prefix group_slug group_name group_conversation")
+    paths = _columns("project project_key", PathText)
+    _create("places", places, _key("shown"), _required("name kind thread"), texts, paths)
     _create("group_conversations", seen_in_groups, _key("conversation shown"), of_place=True)
     _create(
         "guarded_calls",
@@ -101,6 +101,7 @@ def _upgrade_places() -> None:
     visits = [
         {"account_id": note.account_id, "project": note.key, "head": note.value[0], "branch": note.value[1]}
         for note in _notes("visit ")
+        if len(note.value) == 2
     ]
     _create("project_visits", visits, _key("project"), _required("head branch"))
 
@@ -176,7 +177,8 @@ def _upgrade_waiting() -> None:
         "open_turns",
         _rows("turn ", "conversation", "saved_at"),
         _key("conversation"),
-        _columns("project workspace session recorded_prompt"),
+        _columns("project", PathText),
+        _columns("workspace session recorded_prompt"),
         _required("ids earlier_ids prompts activity replies seen", sa.JSON),
         _required("state"),
         _required("saved_at", sa.Double),
