@@ -75,7 +75,7 @@ class Visibility:
 
     @classmethod
     def whole(cls, account_ids: Sequence[int]) -> "Visibility":
-        """For bookkeeping, such as delivery and merging, whose reads reach no caller."""
+        """For bookkeeping, such as delivery and merging, and for the owner's import and export."""
         return cls(account_ids, None, None)
 
     @property

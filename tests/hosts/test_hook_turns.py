@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -92,6 +93,14 @@ def test_repeated_events_record_nothing_twice(chat, kept, turn):
         chat.answer(turn, "Shipped")
         chat.answer(turn, "Shipped")
     assert kept() == ["Ship it", "Shipped"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such name")
+def test_a_folder_whose_name_is_not_utf8_is_a_project(chat, kept):
+    (folder := chat.project / "caf\udce9").mkdir()
+    for turn in ("p1", "p2"):
+        Chat(folder).exchange(turn, f"Ship {turn}", "Shipped")
+    assert kept("user-caf") == ["Ship p1", "Shipped", "Ship p2", "Shipped"]
 
 
 def test_the_same_words_in_another_turn_are_kept(chat, kept):

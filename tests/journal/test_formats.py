@@ -6,6 +6,9 @@ a backlog that no Honcho has seen. Beside it is what `export` printed.
 
 import json
 import shutil
+import sqlite3
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -51,3 +54,26 @@ def test_its_backlog_is_delivered(machine, released, honcho):
         ("miso", "So does this"),
     ]
     assert (honcho.ids("sessions"), honcho.facts()) == (["miso-conv-waiting"], ["Lives in Porto"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such name")
+def test_a_folder_that_is_not_utf8_and_a_visit_without_a_branch_do_not_stop_it(machine, released):
+    (folder := machine.home / "caf\udce9").mkdir()
+    (folder / ".honcho-memory.json").write_text('{"enabled": false}')
+    place = {
+        "name": "dana-caf",
+        "kind": "project",
+        "thread": "dana-caf",
+        "group": None,
+        "project": str(folder),
+    }
+    notes = {"place dana-caf": place, "visit /shop": ["0" * 40]}
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db, db:
+        db.executemany(
+            "INSERT INTO notes (account_id, key, value, updated_at) "
+            "SELECT id, ?, ?, 1 FROM accounts WHERE kind = 'home'",
+            [(key, json.dumps(value)) for key, value in notes.items()],
+        )
+    with machine.serve(name="miso") as host:
+        assert "I keep bees" in host.call("honcho_get_context", query="bees", conversation_id="new")
+        assert "I keep bees" not in host.call("honcho_get_context", query="bees", session="dana-caf")

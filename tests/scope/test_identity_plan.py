@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -19,7 +20,7 @@ HOME = Account("", "home", id=1)
 LOCAL = Account("", "local", workspace="cursor", id=2)
 DANA = Account("", "honcho", URL, "cursor", STORE.store, "dana", id=3)
 NAMED = Settings(url=URL, user_peer="dana")
-UNTRUSTED = replace(NAMED, untrusted_policy="/vendor/.honcho-memory.json")
+UNTRUSTED = replace(NAMED, untrusted_policy=Path("/vendor/.honcho-memory.json"))
 
 
 def pending(link, user="dana", **fields):

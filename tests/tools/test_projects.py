@@ -123,3 +123,17 @@ def test_a_project_session_takes_the_users_name_once_it_is_known(machine, honcho
         )
     machine.run("sync")
     assert honcho.messages("dana-shop") == [("dana", "first"), ("dana", "second")]
+
+
+def test_a_repository_with_a_tag_called_head_is_recalled_like_any_other(machine, shop):
+    git(machine, shop, "update-ref", "refs/tags/HEAD", "HEAD")
+    with machine.serve() as host:
+        text = host.call("honcho_get_context", project=str(shop))
+        eventually(lambda: text in machine.run("recall").stdout)
+
+
+def test_a_session_can_be_passed_with_the_workspace_that_its_project_later_names(machine, shop):
+    with machine.serve() as host:
+        session = session_of(host.call("honcho_record_turn", project=str(shop), user_message="Ship the cart"))
+        machine.configure(directories={str(shop): {"workspace": "cursor"}})
+        assert "Ship the cart" in host.call("honcho_get_context", session=f"cursor/{session}")
