@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -41,15 +42,17 @@ async def verify(
         if not create and runtime.verified.get(key, 0) > began:
             return
         name = asked or link.scoped_workspace or DEFAULT_WORKSPACE
+        before = await runtime.read(lambda db: Bindings.of_owner(db, owner).of(link.fingerprint, asked))
+        store = partial(_store, runtime, owner, link, asked, before)
         try:
             binding = await look_up(
                 await runtime.workspace(link, name, settings), hop=not asked, create=create
             )
         except HonchoFailure as failure:
             if failure.is_refusal:
-                await in_thread(_store, runtime, owner, link, asked, Binding(link.url, name, refused=True))
+                await in_thread(store, Binding(link.url, name, refused=True))
             raise
-        await in_thread(_store, runtime, owner, link, asked, binding)
+        await in_thread(store, binding)
         runtime.verified[key] = anyio.current_time()
 
 
@@ -92,7 +95,9 @@ def _id_in(metadata: dict[str, object], key: str) -> str | None:
     return ids.exact_id(value) if isinstance(value, str) and value.strip() else None
 
 
-def _store(runtime: Runtime, owner: str, link: Link, asked: str, binding: Binding) -> None:
+def _store(
+    runtime: Runtime, owner: str, link: Link, asked: str, before: Binding | None, binding: Binding
+) -> None:
     with runtime.journal.write(owner, durable=False) as db:
         home = accounts.ensure_home(db, owner)
         bindings = Bindings.load(db, home.id) or Bindings()
@@ -100,6 +105,9 @@ def _store(runtime: Runtime, owner: str, link: Link, asked: str, binding: Bindin
         if binding.refused and earlier:
             # What a key yielded before it was revoked still says whose its turns are.
             binding = replace(earlier, refused=True)
+        elif earlier and not binding.store and earlier.store not in ("", before and before.store):
+            # Another process created the workspace while our answer was on its way.
+            return
         elif (
             binding.unreadable
             and earlier

@@ -139,6 +139,8 @@ async def _run(
 
 
 def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:
+    # A path that is not UTF-8 would end the connection.
+    text = text.encode(errors="replace").decode()
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
 

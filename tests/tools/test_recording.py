@@ -1,8 +1,10 @@
 """What is stored, and that it is stored once."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.support.honcho_double import Fault
 from tests.support.machine import eventually, session_of
 
 SESSION = "miso-conv-c"
@@ -39,6 +41,20 @@ def test_a_question_recorded_before_its_answer_is_not_doubled(machine, honcho):
         host.call("honcho_record_turn", user_message="book it", reply="Done.", **HERE)
     machine.run("sync")
     assert texts(honcho) == ["book it", "Done."]
+
+
+def test_a_late_answer_that_there_is_no_workspace_does_not_split_memory(machine, double, view):
+    gate = threading.Event()
+    double.inject(Fault.hold(gate), route="peers/list")
+    machine.configure(recallSeconds=30)
+    with machine.serve() as late, ThreadPoolExecutor() as pool:
+        asking = pool.submit(late.call, "honcho_get_context", **HERE)
+        eventually(lambda: any("workspaces/list" in request.route for request in double.requests))
+        with machine.serve() as early:
+            early.call("honcho_record_turn", user_message="dinner at 8?", **HERE)
+            eventually(lambda: texts(view))
+        gate.set()
+        assert "dinner at 8?" in asking.result()
 
 
 def test_two_servers_start_together_and_store_a_group_message_once(machine, honcho):
