@@ -25,8 +25,8 @@ _DESKTOP = (
 
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since tests of timeouts and retries spend their time waiting."""
-    return (yield) + 1
+    """Two more than there are cores, since tests of timeouts and retries spend their time waiting."""
+    return (yield) + 2
 
 
 @pytest.fixture(scope="session", autouse=True)
