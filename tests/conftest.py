@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import nullcontext
 
@@ -27,6 +28,11 @@ _DESKTOP = (
 def pytest_xdist_auto_num_workers():
     """Two more than there are cores, since tests of timeouts and retries spend their time waiting."""
     return (yield) + 2
+
+
+def pytest_collection_finish():
+    # Or else every full collection walks all that was imported.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -64,6 +64,7 @@ def sample(machine):
     return Sample(machine)
 
 
+@pytest.mark.stress
 def test_export_gives_all_but_the_rows_of_the_lost_page(sample):
     # A page of each kind in every table and index, and the last of the entries' own.
     kinds = {page[1:3] for page in sample.pages}

@@ -11,6 +11,7 @@ def imported(double):
     return [each for each in double.requests if "/old-" in each.path and each.status == 201]
 
 
+@pytest.mark.stress
 def test_recalls_and_live_turns_get_through(machine, double, view, tmp_path):
     view.add_fact("Keeps bees")
     # Recorded while Honcho is down, so that it moves to its account only later.
@@ -31,6 +32,7 @@ def test_recalls_and_live_turns_get_through(machine, double, view, tmp_path):
     assert len(view.messages("miso-conv-live")) == 3
 
 
+@pytest.mark.stress
 def test_an_import_arrives_whole_with_few_requests_refused(machine, double, view, tmp_path):
     limit(double, 10)
     assert machine.json("import", write_history(tmp_path / "old.jsonl", 15), "--yes")["waiting"] == 0

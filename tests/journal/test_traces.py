@@ -49,6 +49,7 @@ def rows(path):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.stress
 def test_random_erasures_leave_nothing_even_of_rows_that_have_moved(path, shelf, seed):
     chance = random.Random(seed)
     # The index has the word in lower case, and may leave out the letters that it shares with another.

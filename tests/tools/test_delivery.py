@@ -63,6 +63,7 @@ def test_recording_waits_for_no_request_and_a_warm_turn_is_one(machine, double, 
     assert texts(view) == expected
 
 
+@pytest.mark.stress
 def test_a_backlog_survives_an_outage_and_a_kill_while_draining(machine, double, view):
     machine.timings["lease"] = 1.5
     double.stop()

@@ -48,6 +48,7 @@ def test_a_message_goes_with_its_reply_and_only_after_its_preview(machine):
         assert ids_in(host.call("honcho_search", query="bees")) == [other]
 
 
+@pytest.mark.stress
 def test_a_large_journal_is_scrubbed_behind_the_answer(machine):
     with machine.serve() as host:
         for number in range(16):
