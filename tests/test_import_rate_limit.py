@@ -1,5 +1,7 @@
 """An import gives way when Honcho limits requests."""
 
+import pytest
+
 from tests.support.honcho_double import Fault
 from tests.support.machine import eventually
 from tests.support.rate_limit import limit, write_history

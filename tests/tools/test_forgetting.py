@@ -3,6 +3,8 @@
 import re
 import threading
 
+import pytest
+
 from tests.support.honcho_double import Fault
 from tests.support.machine import eventually, ids_in, session_of
 
