@@ -1,11 +1,12 @@
 """What importing and exporting ask of many entries at once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, exists, func, or_, select
 
 from honcho_mcp.journal.database import Db, current_time, many, upsert
+from honcho_mcp.journal.entries import look_up
 from honcho_mcp.journal.schema import accounts, entries, imported_threads, sessions
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.text import terms
@@ -80,18 +81,12 @@ def stored(db: Db, visibility: Visibility, public_ids: Sequence[str]) -> dict[st
 
 def live_or_forgotten(db: Db, visibility: Visibility, digests: Sequence[str], last: int) -> list[Entry]:
     """Messages with these digests, up to the row `last`, that an agent reported or that were forgotten."""
-    wanted = {"accounts": visibility.account_ids, "digests": digests, "last": last}
-    return _included(visibility, db.execute(_LIVE_OR_FORGOTTEN, wanted)) if digests and last else []
+    return look_up(db, visibility, _LIVE_OR_FORGOTTEN, digests=digests, last=last) if digests and last else []
 
 
 def said_at(db: Db, visibility: Visibility, times: Sequence[float], last: int) -> list[Entry]:
     """Messages of exactly these times, up to the row `last`. Includes tombstones."""
-    wanted = {"accounts": visibility.account_ids, "times": times, "last": last}
-    return _included(visibility, db.execute(_SAID_AT, wanted)) if times and last else []
-
-
-def _included(visibility: Visibility, rows: Iterable[Sequence[Any]]) -> list[Entry]:
-    return [entry for row in rows if visibility.includes((entry := Entry(*row)).session)]
+    return look_up(db, visibility, _SAID_AT, times=times, last=last) if times and last else []
 
 
 def link_replies(db: Db, questions: Mapping[int, int]) -> None:

@@ -87,7 +87,7 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         )
 
 
-def _look_up(db: Db, visibility: Visibility, query: Executable, **parameters: object) -> list[Entry]:
+def look_up(db: Db, visibility: Visibility, query: Executable, **parameters: object) -> list[Entry]:
     """Includes every tombstone of the accounts: it holds no text, and must win wherever a copy turns up."""
     found = _load(db, query, {"accounts": visibility.account_ids, **parameters})
     return [entry for entry in found if entry.forgotten_at is not None or visibility.admits(entry)]
@@ -96,7 +96,7 @@ def _look_up(db: Db, visibility: Visibility, query: Executable, **parameters: ob
 def by_row_ids(
     db: Db, visibility: Visibility, entry_ids: Sequence[int], *, whole: bool = True
 ) -> dict[int, Entry]:
-    return {entry.id: entry for entry in _look_up(db, visibility, _by("id", whole=whole), ids=entry_ids)}
+    return {entry.id: entry for entry in look_up(db, visibility, _by("id", whole=whole), ids=entry_ids)}
 
 
 def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = True) -> list[Entry]:
@@ -106,7 +106,7 @@ def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = 
         entry
         for column, values in wanted.items()
         if values
-        for entry in _look_up(db, visibility, _by(column, whole=whole), ids=values)
+        for entry in look_up(db, visibility, _by(column, whole=whole), ids=values)
     ]
 
 
@@ -120,17 +120,17 @@ def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:
 
 def by_digests(db: Db, visibility: Visibility, kind: Kind, digests: Sequence[str]) -> list[Entry]:
     """Oldest first. Includes tombstones."""
-    return _look_up(db, visibility, _BY_DIGEST, kind=kind, digests=digests) if digests else []
+    return look_up(db, visibility, _BY_DIGEST, kind=kind, digests=digests) if digests else []
 
 
 def same_words(db: Db, visibility: Visibility, message: Entry, since: float) -> list[Entry]:
     """Messages with this text in this thread that are recent or share its source id. Includes tombstones."""
     wanted = {"digest": message.digest, "thread": message.thread, "source_id": message.source_id}
-    return _look_up(db, visibility, _SAID_AGAIN, since=since, **wanted)
+    return look_up(db, visibility, _SAID_AGAIN, since=since, **wanted)
 
 
 def replies_to(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> list[Entry]:
-    return _look_up(db, visibility, _REPLIES, ids=entry_ids) if entry_ids else []
+    return look_up(db, visibility, _REPLIES, ids=entry_ids) if entry_ids else []
 
 
 class _Queries(NamedTuple):
