@@ -19,6 +19,7 @@ from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.text import ids
+from honcho_mcp.text.clean import admit_query
 
 
 async def connect(
@@ -60,6 +61,14 @@ def locate(
     if not (settings.enabled or is_turn) and touches_memory:
         raise Refusal(Reason.TURNED_OFF, off_notice=scope)
     return scope
+
+
+def locate_query(
+    caller: Caller, where: SessionHints, query: str | None, *, is_turn: bool = False
+) -> tuple[Scope, str]:
+    """The scope, and the query as its settings clean it."""
+    scope = locate(caller, where, is_turn=is_turn)
+    return scope, admit_query(query, scope.settings) if query and scope.settings.enabled else ""
 
 
 async def reach(scope: Scope, where: SessionHints) -> Scope:

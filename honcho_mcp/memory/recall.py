@@ -16,7 +16,7 @@ from honcho_mcp.journal import accounts, cache, entries, places, sessions
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import searching
-from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.connect import locate_query, reach
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
@@ -27,7 +27,6 @@ from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import usual_identity
-from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _REUSE_SECONDS = 60
@@ -109,13 +108,15 @@ async def context(
     """What a model should know before it answers. Creates nothing in Honcho."""
     if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
         raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
-    scope = await connect(caller, where, is_turn=True)
+    scope, query = await in_thread(locate_query, caller, where, query, is_turn=True)
     if not scope.settings.enabled:
         return Recalled(scope, "", 0)
-    query = await in_thread(admit_query, query, scope.settings) if query else ""
+    scope = await reach(scope, where)
     asked = Recalled(scope, query, tokens or scope.settings.context_tokens)
 
-    if not scope.honcho or scope.settings.recall_mode == "tools":
+    if scope.identity.mode == "local":
+        recalled = await scope.read(lambda db: _from_journal(db, asked))
+    elif not scope.honcho or scope.settings.recall_mode == "tools":
         recalled = await scope.read(lambda db: _merged(db, _from_journal(db, asked), _Answers()))
     else:
         reading = scope.read(lambda db: _from_journal(db, asked))

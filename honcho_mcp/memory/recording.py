@@ -125,8 +125,12 @@ def new_message(
 
 def store(db: Db, scope: Scope, new: list[Entry]) -> None:
     """Adds messages of the scope's session to the journal and, if they are for Honcho, to the outbox."""
-    sessions.ensure(db, scope.place.session_row(scope.identity.account.id, scope.session))
     entries.add(db, new)
+    _enter_in_session(db, scope, new)
+
+
+def _enter_in_session(db: Db, scope: Scope, new: list[Entry]) -> None:
+    sessions.ensure(db, scope.place.session_row(scope.identity.account.id, scope.session))
     if scope.identity.account.is_for_honcho:
         queueing.enqueue(db, new, scope.settings)
 
@@ -161,9 +165,12 @@ def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry
         if earlier := repeats.earlier_copy(db, scope, message):
             repeated.append(earlier)
         else:
-            store(db, scope, [message])
+            # One at a time, since a reply needs the row id of what it answers.
+            entries.add(db, [message])
             stored.append(message)
         question = earlier or message
+    if stored:
+        _enter_in_session(db, scope, stored)
     if stored or not messages[0].source_id:
         repeats.note_latest(db, scope, repeated + stored)
     return stored, repeated

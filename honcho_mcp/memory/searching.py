@@ -10,7 +10,7 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
-from honcho_mcp.memory.connect import connect, locate, reach
+from honcho_mcp.memory.connect import connect, locate_query, reach
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -20,7 +20,6 @@ from honcho_mcp.search import lexical
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import timestamp
-from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
 DEFAULT_HITS = 10
@@ -57,10 +56,9 @@ class Search:
 async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
     if not 1 <= asked.limit <= limits.SEARCH_HITS:
         raise UserError(f"`limit` must be from 1 to {limits.SEARCH_HITS}.")
-    scope = await in_thread(locate, caller, where)
+    scope, query = await in_thread(locate_query, caller, where, asked.query)
     if asked.only_session and not scope.is_placed:
         raise Refusal(Reason.NO_SESSION_TO_SEARCH)
-    query = await in_thread(admit_query, asked.query, scope.settings)
     if not query:
         raise Refusal(Reason.EMPTY_QUERY)
     scope = await reach(scope, where)
