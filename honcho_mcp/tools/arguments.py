@@ -9,7 +9,15 @@ from functools import cache
 from itertools import product
 from typing import Annotated, Any, Literal, NewType, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidateAs,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
@@ -72,9 +80,9 @@ class Arguments(BaseModel):
         return values
 
     def given(self, *, places: bool = False) -> Json:
-        """What the call gave, as plain data: the tool's own arguments, or those that say where it is."""
+        """What the call gave: the tool's own arguments, or those that say where it is."""
         names = [name for name in schemas(type(self)) if (name in PLACE_ARGUMENTS) == places]
-        return {name: _plain(getattr(self, name)) for name in names if name in self.model_fields_set}
+        return {name: getattr(self, name) for name in names if name in self.model_fields_set}
 
 
 class PlaceArguments(Arguments):
@@ -128,14 +136,9 @@ def _schema(annotation: Any) -> Json:
         return {"type": "string", "enum": list(inner)}
     if origin is list:
         return {"type": "array", "items": _schema(inner[0])}
-    # What is left is a model, or `X | None` or `Annotated[X, ...]`.
-    return _schema(inner[0]) if inner else object_schema(annotation)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value.given() if isinstance(value, Arguments) else value
+    models: list[Any] = [rule.from_type for rule in inner if isinstance(rule, ValidateAs)]
+    # What is left is checked as a model, or is `X | None` or `Annotated[X, ...]`.
+    return object_schema(models[0]) if models else _schema(inner[0])
 
 
 def _converted(model: type[Arguments], name: str, value: Any) -> Any:

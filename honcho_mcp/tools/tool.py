@@ -69,11 +69,14 @@ class Tool:
         return {**listing, "inputSchema": object_schema(self.arguments), "annotations": hints, **listing_meta}
 
 
+def description_of(handler: Callable[..., object]) -> str:
+    return " ".join(str(handler.__doc__).split())
+
+
 def tool(name: str, title: str, effect: Effect, **rest: Any) -> Callable[[Handler], Tool]:
     """Makes a tool of `async (call, arguments: SomeModel)`, whose docstring the model reads."""
 
     def make(run: Handler) -> Tool:
-        description = " ".join(str(run.__doc__).split())
-        return Tool(name, title, description, effect, get_annotations(run)["arguments"], run, **rest)
+        return Tool(name, title, description_of(run), effect, get_annotations(run)["arguments"], run, **rest)
 
     return make

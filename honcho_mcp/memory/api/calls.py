@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import anyio
 
@@ -33,7 +33,7 @@ from honcho_mcp.upstream.endpoints import Json, Resource
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.workspace import Workspace
 
-Operation = Callable[..., Awaitable[Any]]
+Handler = Callable[..., Awaitable[object]]
 
 # What a confined group may do, each with a session of its own and with nothing that reaches beyond it.
 _IN_A_GROUP = (
@@ -61,6 +61,8 @@ _QUERY_BYTES_IN_URL = 1_500
 @dataclass(frozen=True)
 class ApiCall:
     """One call. `scope` is that of the workspace which the call names."""
+
+    writes: ClassVar[bool] = False
 
     scope: Scope
     removals: Removals
@@ -99,10 +101,10 @@ def cache_key(api: Workspace) -> str:
 
 
 async def perform(
-    caller: Caller, where: SessionHints, operation: Operation, given: Json, *, writes: bool
-) -> Any:
-    """Calls `operation(call, **given)`, with `given` cleaned. Its name is the tool's."""
-    name = operation.__name__
+    caller: Caller, where: SessionHints, kind: type[ApiCall], handler: Handler, given: Json
+) -> object:
+    """Calls the handler with a call of that kind and with `given`, cleaned. Its name is the tool's."""
+    name, writes = handler.__name__, kind.writes
     scope = await in_thread(locate, caller, where)
     if writes and "session_id" in given and name != "delete_session":
         scope = await in_thread(_with_rules_of, scope, given["session_id"])
@@ -125,13 +127,13 @@ async def perform(
             scope = await _elsewhere(scope, workspace)
         elif scope.identity.user is None:
             scope = await in_thread(with_account, scope)
-        call = ApiCall(scope, removals, await _reachable(scope))
+        call = kind(scope, removals, await _reachable(scope))
         if name != "delete_session":
             await _follow_session(call, given)
         if given.keys() & {"scope", "scopes", "sessions"}:
             # An older Honcho would ignore a `scope` or a list of sessions, and answer from everything.
             await call.api.send(endpoints.SCOPES, size=1)
-        return await operation(call, **given)
+        return await handler(call, **given)
     except HonchoFailure as failure:
         if failure.kind == "not_signed_in":
             raise Refusal(Reason.API_NOT_SIGNED_IN, sign_in_advice=caller.owner) from None
