@@ -167,6 +167,7 @@ def _unknown(name: str, known: Collection[str], tool: str) -> str:
     meant = [real for real, spellings in _LIKELY_MEANT.items() if name in spellings and real in known]
     meant += get_close_matches(name[:100], known, n=1)
     advice = f"Did you mean `{meant[0]}`? " if meant else ""
+    # pydantic encodes this message, and would fail on half an emoji.
     shown = name[:40].encode(errors="replace").decode()
     return f"Unknown argument `{shown}`, so nothing was done. {advice}{tool} takes: {', '.join(known)}."
 

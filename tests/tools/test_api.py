@@ -306,3 +306,8 @@ def test_failures_differ_and_nothing_direct_is_sent_twice(machine, double):
             assert words in host.error("list_sessions")
         double.stop()
         assert "unreachable" in host.error("list_sessions")
+
+
+def test_half_an_emoji_in_a_nested_name_is_an_unknown_argument(host):
+    said = host.error("create_peer", peer_id="ada", configuration=json.dumps({"\ud83d": True}))
+    assert said.startswith("In `configuration`: Unknown argument `?`")
