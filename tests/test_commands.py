@@ -25,7 +25,8 @@ def test_bad_usage_exits_with_two_and_a_failure_with_one(machine):
     assert "memory, api, skills" in machine.run("--toolsets", "all", code=2).stderr
     assert "stdio only" in machine.run("serve", "--http", "--toolsets", "skills", code=2).stderr
     machine.run("search", code=2)
-    assert "1 to 100" in machine.run("search", "x", "--limit", "0", code=1).stderr
+    assert "--limit must be from 1 to 100" in machine.run("search", "x", "--limit", "0", code=1).stderr
+    assert "--before must be a date" in machine.run("search", "x", "--before", "soon", code=1).stderr
     assert "nearest is timezone" in machine.run("config", "timezon", code=1).stderr
     assert "timezone" in machine.run("setup", "--timezone", "Mars/Olympus", code=1).stderr
     assert not machine.config.exists()

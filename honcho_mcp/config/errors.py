@@ -37,6 +37,8 @@ class Reason(Enum):
     NO_FACT_TO_REPLACE = auto()
     EMPTY_QUERY = auto()
     NO_SESSION_TO_SEARCH = auto()
+    LIMIT_OUT_OF_RANGE = auto()
+    NOT_A_DATE = auto()
     NO_SUCH_PAGE = auto()
     CHAT_TOO_SLOW = auto()
 

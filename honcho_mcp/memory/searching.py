@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from honcho_mcp.config import limits
-from honcho_mcp.config.errors import Reason, Refusal, UserError
+from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.memory.connect import connect, locate_query, reach
@@ -55,7 +55,7 @@ class Search:
 
 async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
     if not 1 <= asked.limit <= limits.SEARCH_HITS:
-        raise UserError(f"`limit` must be from 1 to {limits.SEARCH_HITS}.")
+        raise Refusal(Reason.LIMIT_OUT_OF_RANGE, most=limits.SEARCH_HITS)
     scope, query = await in_thread(locate_query, caller, where, asked.query)
     if asked.only_session and not scope.is_placed:
         raise Refusal(Reason.NO_SESSION_TO_SEARCH)
@@ -180,6 +180,5 @@ def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
         seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         timestamp(seconds)
     except (ValueError, OverflowError, OSError):
-        forms = "a date such as 2026-03-31, or a time such as 2026-03-31T14:00"
-        raise UserError(f"`{name}` must be {forms}.") from None
+        raise Refusal(Reason.NOT_A_DATE, argument=name) from None
     return seconds

@@ -17,6 +17,7 @@ class Wording(NamedTuple):
 
 
 _UNKNOWN_ID = "Nothing was forgotten: no message or session here has that id."
+_A_DATE = "a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
 _WORDINGS = {
     # Where a call is from
     Reason.NOT_PRIVATE: Wording(
@@ -91,6 +92,14 @@ _WORDINGS = {
     ),
     Reason.NO_SESSION_TO_SEARCH: Wording(
         "`only_session` needs `session`, as honcho_get_context gave it.", "Say which session to search."
+    ),
+    Reason.LIMIT_OUT_OF_RANGE: Wording(
+        "`limit` must be from 1 to {most}.", "--limit must be from 1 to {most}."
+    ),
+    Reason.NOT_A_DATE: Wording(
+        "`{argument}` must be " + _A_DATE,
+        "--{argument} must be " + _A_DATE,
+        "Each end of the period must be " + _A_DATE,
     ),
     Reason.NO_SUCH_PAGE: Wording(
         "`page` must be from 1 to {last}. To get further, pass a narrower `query`.",
