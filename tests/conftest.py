@@ -9,7 +9,12 @@ from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import SHORT_TIMINGS, Machine
 
-pytest_plugins = ["tests.support.browser", "tests.support.guard", "tests.support.postgres"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.guard",
+    "tests.support.model",
+    "tests.support.postgres",
+]
 
 _OUR_OWN = ("HONCHO_TEST_", "HONCHO_MCP_TEST_", "HONCHO_MCP_REFERENCE")
 _DESKTOP = (
@@ -47,10 +52,11 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "home"
     folder.mkdir(exist_ok=True)
     for name in list(os.environ):
-        if name.startswith(("HONCHO_", *_DESKTOP)) and not name.startswith(_OUR_OWN):
+        if name.startswith(("HONCHO_", "HF_", *_DESKTOP)) and not name.startswith(_OUR_OWN):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     umask = os.umask(0o022)
     yield folder
     os.umask(umask)

@@ -26,6 +26,7 @@ COMMANDS = {
     },
     "Memory": {
         "search": ("memory:search", "Search messages and facts"),
+        "index": ("index:index", "Get search by meaning ready now"),
         "remember": ("memory:remember", "Save a fact"),
         "pin": ("memory:pin", "List or change standing instructions"),
         "forget": ("forget:forget", "Forget a message, session, fact or the workspace"),

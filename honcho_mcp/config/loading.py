@@ -19,7 +19,14 @@ from honcho_mcp.config.settings import CLOUD_URL, Settings
 _CACHE_ENTRIES = 256
 _DEFAULTS = Settings()
 _SECOND = 10**9
-_OFF_WINS = ("enabled", "save_messages", "save_tool_use", "agent_observe_me", "auto_conclusions")
+_OFF_WINS = (
+    "enabled",
+    "save_messages",
+    "save_tool_use",
+    "agent_observe_me",
+    "auto_conclusions",
+    "semantic_search",
+)
 _LOWEST_WINS = ("max_user_tokens", "max_assistant_tokens", "max_message_length")
 
 _Stamp = tuple[int, int, int, int]

@@ -22,7 +22,9 @@ POLICY_NAMES = (
     ".pi/honcho-memory.json",
 )
 
-_BARRED = [option for option in OPTIONS if option.connection or option.key == "openGroups"]
+_BARRED = [
+    option for option in OPTIONS if option.connection or option.key in ("openGroups", "embeddingModel")
+]
 _ALLOWED = [option for option in OPTIONS if option not in _BARRED]
 
 

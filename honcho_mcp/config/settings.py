@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 CLOUD_URL = "https://api.honcho.dev"
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Settings:
     max_assistant_tokens: int | None = None
     summarize_assistant: bool = False
     max_message_length: int | None = None
+
+    semantic_search: bool = True
+    # Read through `embedder.configured`, since only this machine's own value counts.
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
 
     session_strategy: Literal[
         "per-directory", "per-repo", "git-branch", "per-session", "chat-instance", "global"

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -64,6 +65,14 @@ def name(value: object) -> str:
     text = str(value).strip() if isinstance(value, str | int) and not isinstance(value, bool) else ""
     if not text or len(text) > NAME_CHARACTERS or re.search("[\x00-\x1f\x7f\ud800-\udfff]", text):
         raise ValueError(f"must be one line of text, of at most {NAME_CHARACTERS:,} characters")
+    return text
+
+
+def model_name(value: object) -> str:
+    text = name(value)
+    on_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\w[\w.-]*)?", text, re.ASCII)
+    if not (on_hub or text.startswith("~") or Path(text).is_absolute()):
+        raise ValueError("must be a model's owner/name on Hugging Face, or a folder's full path")
     return text
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, Integer, bindparam, func, or_, select
 
 from honcho_mcp.config import limits
-from honcho_mcp.journal import text_index
+from honcho_mcp.journal import text_index, vector_index
 from honcho_mcp.journal.database import Db, current_time, many
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.model import Entry, Kind, Role, Visibility, Within
@@ -61,7 +61,18 @@ def add(db: Db, new: Sequence[Entry]) -> None:
     ids = {row.public_id: row.id for row in db.execute(_INSERT, rows)}
     for entry in new:
         entry.id = ids[entry.public_id]
-    text_index.add(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
+    _index(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
+
+
+def _index(db: Db, searchable: Sequence[Entry]) -> None:
+    text_index.add(db, searchable)
+    vector_index.enqueue(db, searchable)
+
+
+def unindex(db: Db, entry_ids: Sequence[int]) -> None:
+    """Removes their terms and their vectors."""
+    text_index.remove(db, entry_ids)
+    vector_index.remove(db, entry_ids)
 
 
 def change(db: Db, entry_id: int, **values: object) -> None:
@@ -71,15 +82,15 @@ def change(db: Db, entry_id: int, **values: object) -> None:
 
 def rewrite(db: Db, entry: Entry) -> None:
     """Stores the entry's new content."""
-    text_index.remove(db, [entry.id])
+    unindex(db, [entry.id])
     change(db, entry.id, content=entry.content, digest=entry.digest)
-    text_index.add(db, [entry])
+    _index(db, [entry])
 
 
 def erase(db: Db, entry_ids: Sequence[int]) -> None:
     """Turns the entries into tombstones."""
     if entry_ids:
-        text_index.remove(db, entry_ids)
+        unindex(db, entry_ids)
         blank = entries.update().where(_c.id == bindparam("entry"))
         db.execute(
             blank.values(content="", metadata=None, forgotten_at=current_time(db)),
@@ -182,11 +193,16 @@ def count(db: Db, within: Within) -> int:
     return int(db.execute(queries.total, values).scalar_one())
 
 
+def ids(db: Db, within: Within) -> Sequence[int]:
+    """In the order stored."""
+    queries, values = _within(within)
+    return db.scalars(queries.ids, values).all()
+
+
 def each(db: Db, within: Within) -> Iterator[list[Entry]]:
     """All of them in the order stored, a page at a time. The caller may change a page before the next."""
-    queries, values = _within(within)
-    ids = db.scalars(queries.ids, values).all()
-    for start in range(0, len(ids), 500):
+    found = ids(db, within)
+    for start in range(0, len(found), 500):
         yield _load(
-            db, _by("id", whole=True), {"accounts": within.account_ids, "ids": ids[start : start + 500]}
+            db, _by("id", whole=True), {"accounts": within.account_ids, "ids": found[start : start + 500]}
         )

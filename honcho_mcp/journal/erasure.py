@@ -21,12 +21,23 @@ _QUOTING_COLUMNS = (
 # Every table that holds what was said, or anything made from it. Names go only with a whole account.
 TABLES = (
     *("entries", "entry_terms", *(column.table.name for column in _QUOTING_COLUMNS)),
+    *("entry_vectors", "vector_blocks"),
     *("sessions", "lanes", "conversations", "imported_threads", "agent_names"),
     *("places", "group_conversations", "guarded_calls", "forks", "project_visits"),
     *("accounts", "workspaces", "owners"),
 )
 # These hold secrets and bookkeeping, and nothing of anyone's memory.
-EXEMPT_TABLES = ("alembic_version", "import_paces", "credentials", "clients", "grants", "tokens", "tickets")
+EXEMPT_TABLES = (
+    "alembic_version",
+    "vector_queue",
+    "vector_model",
+    "import_paces",
+    "credentials",
+    "clients",
+    "grants",
+    "tokens",
+    "tickets",
+)
 
 
 def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:

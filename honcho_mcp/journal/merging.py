@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlalchemy import Table, select
 
-from honcho_mcp.journal import accounts, lanes, schema, sessions, text_index
+from honcho_mcp.journal import accounts, lanes, schema, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db, upsert
-from honcho_mcp.journal.entries import erase
-from honcho_mcp.journal.schema import entries, outbox
+from honcho_mcp.journal.entries import erase, unindex
+from honcho_mcp.journal.schema import entries, outbox, vector_blocks
 from honcho_mcp.journal.sessions import Session
 
 
@@ -37,6 +37,7 @@ def merge(db: Db, source: Account, target: Account, renamed: Callable[[Session],
     if target.user_peer:
         db.execute(own_entries.where(entries.c.role == "user").values(peer=target.user_peer))
     db.execute(own_entries.values(account_id=target.id))
+    db.execute(vector_blocks.update().filter_by(account_id=source.id).values(account_id=target.id))
 
     busy = db.scalars(select(outbox.c.lane).where(outbox.c.account_id == source.id).distinct()).all()
     db.execute(own_jobs.values(account_id=target.id))
@@ -69,7 +70,7 @@ def _drop_entries_in_both(db: Db, source: Account, target: Account) -> None:
         if forgotten_at is not None:
             erase(db, [kept])
             unsent.append(kept)
-        text_index.remove(db, [dropped])
+        unindex(db, [dropped])
         db.execute(outbox.delete().where(outbox.c.entry_id.in_(unsent)))
         db.execute(entries.update().where(entries.c.reply_to == dropped).values(reply_to=kept))
         db.execute(entries.delete().where(entries.c.id == dropped))

@@ -14,6 +14,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -180,6 +181,54 @@ entries = Table(
     Index("entries_by_question", "reply_to", **_where("reply_to IS NOT NULL")),
     Index("entries_by_remote_id", "remote_id", **_where("remote_id IS NOT NULL")),
     sqlite_autoincrement=True,
+)
+
+
+def _entry_id(kind: Any) -> Column[Any]:
+    return Column("entry_id", kind, ForeignKey("entries.id", ondelete="CASCADE"), primary_key=True)
+
+
+# In SQLite, these two are not keyed by their row numbers, which a scrub changes.
+
+entry_vectors = Table(
+    "entry_vectors",
+    metadata,
+    _entry_id(BigInteger),
+    Column("model", Text, nullable=False),
+    Column("block", BigInteger, nullable=False),
+    Column("parts", LargeBinary, nullable=False),
+)
+
+vector_blocks = Table(
+    "vector_blocks",
+    metadata,
+    Column("name", BigInteger, primary_key=True, autoincrement=False),
+    _account_id(),
+    Column("model", Text, nullable=False),
+    # Random, and new at each change.
+    Column("version", BigInteger, nullable=False),
+    Column("size", Integer, nullable=False),
+    *_columns(LargeBinary, "entry_ids", "signs", nullable=False),
+    Index("vector_blocks_of_account", "account_id", "model", "size", "name", "version"),
+)
+
+vector_queue = Table(
+    "vector_queue",
+    metadata,
+    _entry_id(_Key),
+    Column("created_at", Double, nullable=False),
+    Column("claim", BigInteger),
+    Column("claimed_at", Double),
+    Index("vector_queue_by_time", "created_at", "entry_id"),
+)
+
+# One row, once anything has been embedded.
+vector_model = Table(
+    "vector_model",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("identity", Text, nullable=False),
+    Column("requeued", Boolean, nullable=False),
 )
 
 outbox = Table(

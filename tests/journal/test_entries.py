@@ -182,4 +182,4 @@ def test_every_table_goes_with_its_account_or_owner_but_those_that_have_none():
         )
 
     shared = {table.name for table in schema.metadata.sorted_tables if not cascades(table)}
-    assert shared == {"alembic_version", "import_paces", "clients", "tickets"}
+    assert shared == {"alembic_version", "import_paces", "clients", "tickets", "vector_model"}

@@ -78,7 +78,7 @@ class Machine:
         self.config = self.home / ".honcho" / "config.json"
         self.data = self.home / ".honcho" / "mcp"
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        self.env |= {"HOME": str(home), "USERPROFILE": str(home)}
+        self.env |= {"HOME": str(home), "USERPROFILE": str(home), "HF_HUB_OFFLINE": "1"}
         self.timings = None if timings is None else dict(timings)
         self.clock = MovableClock(self.home.with_name(f"{self.home.name}-clock"))
         # False for tests of start-up, imports or signals: each process is then just what a user would start.

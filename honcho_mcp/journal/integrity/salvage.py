@@ -1,4 +1,4 @@
-"""Copies all that can be read of a damaged SQLite journal into a new one, which has no full-text index."""
+"""Copies all that can be read of a damaged SQLite journal into a new one, which has no search index."""
 
 import json
 import shutil
@@ -59,7 +59,7 @@ def salvage(damaged: Path, target: Path) -> Loss:
         old.execute("PRAGMA writable_schema=ON")
         _create(old, target)
         with closing(sqlite3.connect(target)) as new, new:
-            names = [name for (name,) in new.execute(OUR_TABLES).fetchall()]
+            names = [name for (name,) in new.execute(OUR_TABLES).fetchall() if "vector" not in name]
             incomplete = {name for name in names if not _copy_table(old, new, name)}
             _copy_from_pages(image, new, incomplete - {schema.revision.name})
             if _is_empty(new, schema.revision.name):

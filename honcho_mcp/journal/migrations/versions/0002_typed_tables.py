@@ -37,6 +37,7 @@ def upgrade() -> None:
     _upgrade_cache()
     op.drop_table("notes")
     _index_passages()
+    _create_vectors()
 
 
 def _upgrade_sessions() -> None:
@@ -210,6 +211,39 @@ def _index_passages() -> None:
         message: Any = db.execute(one, {"id": entry_id}).one()
         text_index.remove(db, [entry_id])
         text_index.add(db, [message])
+
+
+def _create_vectors() -> None:
+    def reference(name: str, kind: Any, target: str, **options: Any) -> sa.Column[Any]:
+        return sa.Column(name, kind, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
+
+    op.create_table(
+        "entry_vectors",
+        reference("entry_id", sa.BigInteger, "entries.id", primary_key=True),
+        *_required("model") + _required("block", sa.BigInteger) + _required("parts", sa.LargeBinary),
+    )
+    op.create_table(
+        "vector_blocks",
+        *_key("name", sa.BigInteger, autoincrement=False),
+        reference("account_id", _KEY, "accounts.id"),
+        *_required("model") + _required("version", sa.BigInteger) + _required("size", sa.Integer),
+        *_required("entry_ids signs", sa.LargeBinary),
+    )
+    columns = ["account_id", "model", "size", "name", "version"]
+    op.create_index("vector_blocks_of_account", "vector_blocks", columns)
+    op.create_table(
+        "vector_queue",
+        reference("entry_id", _KEY, "entries.id", primary_key=True),
+        *_required("created_at", sa.Double),
+        *_columns("claim", sa.BigInteger) + _columns("claimed_at", sa.Double),
+    )
+    op.execute(
+        "INSERT INTO vector_queue (entry_id, created_at) "
+        "SELECT id, created_at FROM entries WHERE kind != 'pin' AND forgotten_at IS NULL"
+    )
+    op.create_index("vector_queue_by_time", "vector_queue", ["created_at", "entry_id"])
+    only_row = _key("id", sa.Integer, autoincrement=False)
+    op.create_table("vector_model", *only_row, *_required("identity"), *_required("requeued", sa.Boolean))
 
 
 def _notes(prefix: str) -> list[sa.Row[Any]]:

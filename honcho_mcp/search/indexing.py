@@ -1,0 +1,77 @@
+"""Embeds what waits in the journal's queue, newest first. Any number of processes may do so at once."""
+
+import time
+from collections.abc import Callable
+
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import vector_index, vectors
+from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.vector_index import QueuedEntry
+from honcho_mcp.search.embedder import Embedder
+
+# A batch is about a fifth of a second's work, unless one message is longer.
+_BATCH_ENTRIES = 64
+_BATCH_CHARACTERS = 12_000
+_POLL_SECONDS = 0.1
+# Changes of the model belong to no owner.
+_MODEL_LOCK = "embedding model"
+
+
+def adopt(journal: Journal, embedder: Embedder) -> None:
+    """Makes it the journal's model. Another's vectors stay until each is replaced, so going back is cheap."""
+    model = embedder.identity
+    with journal.read() as db:
+        if vector_index.is_requeued(db, model):
+            return
+    with journal.write(_MODEL_LOCK, durable=False) as db:
+        vector_index.use_model(db, model, requeued=False)
+    after: int | None = 0
+    while after is not None:
+        with journal.write(_MODEL_LOCK, durable=False) as db:
+            if vector_index.model_in_use(db) != model:
+                return
+            if (after := vector_index.requeue(db, model, after)) is None:
+                vector_index.use_model(db, model, requeued=True)
+        # Other processes poll for SQLite's lock, and must find it free.
+        time.sleep(_POLL_SECONDS if after else 0)
+
+
+def embed_batch(journal: Journal, embedder: Embedder) -> int:
+    """Returns how many entries it tried: 0 if none is free, or the journal has changed to another model."""
+    with journal.read() as db:
+        is_in_use = vector_index.model_in_use(db) == embedder.identity
+        waiting = vector_index.waiting(db, _BATCH_ENTRIES) if is_in_use else []
+    if not waiting:
+        return 0
+    owner, batch = waiting[0].owner, _batch(waiting)
+    with journal.write(owner, durable=False) as db:
+        claimed = vector_index.claim(db, batch)
+    made = {entry_id: vectors.pack(*embedder.embed_parts(text)) for entry_id, text in claimed.texts.items()}
+    with journal.write(owner, durable=False) as db:
+        vector_index.store(db, claimed, embedder.identity, made)
+    return len(batch)
+
+
+def _batch(waiting: list[QueuedEntry]) -> list[int]:
+    """The first, and as many more of its owner's as fit."""
+    batch, room = [waiting[0].entry_id], _BATCH_CHARACTERS - waiting[0].length
+    for each in waiting[1:]:
+        if each.owner == waiting[0].owner:
+            if (room := room - each.length) < 0:
+                break
+            batch.append(each.entry_id)
+    return batch
+
+
+def embed_all(journal: Journal, embedder: Embedder, advance: Callable[[int], object]) -> None:
+    """Returns once nothing waits, here or in another process. `advance` is told of each batch's size."""
+    while True:
+        if count := embed_batch(journal, embedder):
+            advance(count)
+            continue
+        with journal.read() as db:
+            if vector_index.model_in_use(db) != embedder.identity:
+                raise UserError("Another process has changed to another embeddingModel. Give all the same.")
+            if not vector_index.count_waiting(db):
+                return
+        time.sleep(_POLL_SECONDS)
