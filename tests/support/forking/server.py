@@ -31,8 +31,8 @@ LAZY = (
 def preload():
     ours = [module.name for module in pkgutil.walk_packages(honcho_mcp.__path__, "honcho_mcp.")]
     for name in (*ours, *LAZY):
-        # These two do their work when imported.
-        if not name.endswith((".__main__", ".migrations.env")):
+        # Two do their work when imported, and the third has Hugging Face's client read the environment.
+        if not name.endswith((".__main__", ".migrations.env", ".fetch_model")):
             import_module(name)
     gc.collect()
     gc.freeze()
