@@ -38,6 +38,11 @@ class Entry:
     # Set on a tombstone, whose content is empty.
     forgotten_at: float | None = None
     id: int = 0
+    # The mark of the chat that it is from, where that is known. Several chats can share a session.
+    chat: str | None = None
+    # Of a fact: whether every chat is given it, and the project that it was saved in.
+    core: bool = False
+    project: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +112,9 @@ class Within:
     # From `after`, up to but not including `before`.
     after: float | None = None
     before: float | None = None
+    # One chat's mark. Only `journal/entries.py` narrows by these two: a search merely checks them.
+    chat: str | None = None
+    core: bool | None = None
 
     def __post_init__(self) -> None:
         asked = self.sessions
@@ -124,6 +132,8 @@ class Within:
             and (self.sessions is None or entry.session in self.sessions)
             and (self.after is None or entry.created_at >= self.after)
             and (self.before is None or entry.created_at < self.before)
+            and self.chat in (None, entry.chat)
+            and self.core in (None, entry.core)
         )
 
 

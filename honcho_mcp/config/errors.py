@@ -27,6 +27,8 @@ class Reason(Enum):
     AGENT_NAMED_AS_USER = auto()
     NO_SPEAKER = auto()
     GUEST_OUTSIDE_GROUP = auto()
+    OFF_RECORD = auto()
+    MAY_BE_OFF_RECORD = auto()
 
     # Turns, search, facts and pins
     EMPTY_TURN = auto()

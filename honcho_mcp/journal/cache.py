@@ -1,13 +1,12 @@
 """What can be had again from Honcho, or done without. It may be emptied at any time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal.database import Db, current_time, upsert
-from honcho_mcp.journal.schema import cache, entries
+from honcho_mcp.journal.schema import cache
 from honcho_mcp.model import Entry
 
 # Honcho's part of a context, by session and by observer; the last context given, by store; the workspaces
@@ -60,8 +59,8 @@ def drop_text(db: Db, account_ids: Sequence[int]) -> None:
 
 def entry_as_json(entry: Entry) -> dict[str, Any]:
     """Keyed by the columns of `entries`, so only a migration changes its shape."""
-    return dict(zip(entries.c.keys(), vars(entry).values(), strict=True))
+    return dict(vars(entry))
 
 
 def entry_from_json(stored: Mapping[str, Any], account_id: int) -> Entry:
-    return replace(Entry(*(stored[column.name] for column in entries.c)), account_id=account_id)
+    return Entry(**{**stored, "account_id": account_id})

@@ -168,6 +168,8 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
         "observer": or_(_c.kind != "fact", _c.agent.is_(None), _c.agent == bindparam("observer")),
         "after": _c.created_at >= bindparam("after"),
         "before": _c.created_at < bindparam("before"),
+        "chat": _c.chat == bindparam("chat"),
+        "core": _c.core == bindparam("core"),
     }
     admitted = [_c.forgotten_at.is_(None), *(test for name, test in tests.items() if name in given)]
     latest = _SELECT[whole].where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())

@@ -23,7 +23,7 @@ TABLES = (
     *("entries", "entry_terms", *(column.table.name for column in _QUOTING_COLUMNS)),
     *("entry_vectors", "vector_blocks"),
     *("sessions", "lanes", "conversations", "imported_threads", "agent_names"),
-    *("places", "group_conversations", "guarded_calls", "forks", "project_visits"),
+    *("places", "group_conversations", "guarded_calls", "forks", "project_visits", "chats", "context_given"),
     *("accounts", "workspaces", "owners"),
 )
 # These hold secrets and bookkeeping, and nothing of anyone's memory.

@@ -21,6 +21,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
     event,
+    false,
     text,
 )
 from sqlalchemy.schema import SchemaItem
@@ -67,12 +68,14 @@ def _account_table(name: str, *items: SchemaItem) -> Table:
     return Table(name, metadata, _account_id(primary_key=True), *items)
 
 
+def _of_place() -> ForeignKeyConstraint:
+    """Rows go with the place that their `shown` names."""
+    theirs = places.c.account_id, places.c.shown
+    return ForeignKeyConstraint(["account_id", "shown"], theirs, ondelete="CASCADE")
+
+
 def _place_table(name: str, *items: SchemaItem) -> Table:
-    """Its rows go with the place that their `shown` names."""
-    place = ForeignKeyConstraint(
-        ["account_id", "shown"], [places.c.account_id, places.c.shown], ondelete="CASCADE"
-    )
-    return Table(name, metadata, Column("account_id", _Key, primary_key=True), *items, place)
+    return Table(name, metadata, Column("account_id", _Key, primary_key=True), *items, _of_place())
 
 
 def _where(condition: str) -> dict[str, Any]:
@@ -123,7 +126,7 @@ sessions = _account_table(
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )
 
-# These five belong to an owner's home account, since a session's id decides which account a call uses.
+# These belong to an owner's home account, since a session's id decides which account a call uses.
 
 places = _account_table(
     "places",
@@ -156,6 +159,31 @@ forks = _place_table(
     Column("shown", Text, nullable=False),
 )
 
+chats = Table(
+    "chats",
+    metadata,
+    Column("account_id", _Key, nullable=False),
+    *_columns(Text, "shown", "thread", "mark", "agent", nullable=False),
+    Column("off_record", Boolean, nullable=False),
+    *_columns(Double, "active_at", "said_at", nullable=False),
+    *_columns(Text, "said", "said_with", "asked"),
+    Column("contexts", Integer, nullable=False),
+    Column("id", _Key, primary_key=True),
+    _of_place(),
+    UniqueConstraint("account_id", "thread", "mark", "agent", name="one_chat"),
+    Index("chats_by_activity", "account_id", "active_at"),
+    sqlite_autoincrement=True,
+)
+
+context_given = Table(
+    "context_given",
+    metadata,
+    Column("chat_id", _Key, ForeignKey("chats.id", ondelete="CASCADE"), primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("context", Integer, nullable=False),
+    Column("version", Text, nullable=False),
+)
+
 project_visits = _account_table(
     "project_visits",
     Column("project", PathText, primary_key=True),
@@ -174,11 +202,15 @@ entries = Table(
     Column("remote_id", Text),
     Column("forgotten_at", Double),
     Column("id", _Key, primary_key=True),
+    Column("chat", Text),
+    Column("core", Boolean, nullable=False, server_default=false()),
+    Column("project", PathText),
     UniqueConstraint("public_id", "account_id", name="one_public_id"),
     Index("entries_by_digest", "digest", "created_at"),
     Index("entries_of_session", "account_id", "session", "created_at"),
     Index("entries_of_kind", "account_id", "kind", "created_at", "forgotten_at"),
     Index("entries_by_question", "reply_to", **_where("reply_to IS NOT NULL")),
+    Index("entries_of_chat", "chat", "created_at", **_where("chat IS NOT NULL")),
     Index("entries_by_remote_id", "remote_id", **_where("remote_id IS NOT NULL")),
     sqlite_autoincrement=True,
 )

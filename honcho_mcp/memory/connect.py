@@ -7,10 +7,10 @@ from functools import partial
 import anyio
 
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal import places, sessions
+from honcho_mcp.journal import chats, places, sessions
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.journal.places import GuardedCall, Place
-from honcho_mcp.scope import agents, guard, placing, projects, stores
+from honcho_mcp.scope import agents, guard, handles, placing, projects, stores
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.rate_limit import let_call_pass
@@ -102,9 +102,22 @@ def refreshed(db: Db, scope: Scope) -> Scope:
     """For a write transaction: since it was located, its account may have merged or its session be gone."""
     identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, scope.folders))
     fresh = completed(db, replace(scope, identity=identity))
+    if chat := scope.chat:
+        marked = chats.marked(db, identity.home.id, chat.thread, chat.mark)
+        fresh = replace(fresh, chat=handles.chat_of(marked, chat.thread, chat.mark, chat.agent))
     if fresh.session != scope.session and scope.is_placed:
         places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
     return fresh
+
+
+def with_chat(db: Db, scope: Scope, **changes: object) -> Scope:
+    """Stores the scope's chat, with these changes. Needs a write transaction and a refreshed scope."""
+    assert scope.chat
+    if scope.chat.id:
+        return replace(scope, chat=chats.change(db, scope.chat, **changes))
+    home = scope.identity.home.id
+    places.save(db, home, scope.shown, scope.identity.workspace, scope.place)
+    return replace(scope, chat=chats.add(db, home, scope.shown, replace(scope.chat, **changes)))  # type: ignore[arg-type]
 
 
 def _remember(scope: Scope, where: SessionHints, holder: Place | None) -> bool:

@@ -68,14 +68,23 @@ async def remember(
 
 
 def save(
-    db: Db, scope: Scope, role: Role, peer: str, text: str, *, from_message: Entry | None = None
+    db: Db,
+    scope: Scope,
+    role: Role,
+    peer: str,
+    text: str,
+    *,
+    from_message: Entry | None = None,
+    core: bool = False,
 ) -> tuple[Entry, bool]:
     """The fact, and whether it is new."""
+    scope.require_on_record()
     account, observer = scope.identity.account, scope.observer_of(peer)
     fact = entries.build(account.id, "fact", role, peer, text, scope.caller.runtime.clock())
     fact.session = scope.session if scope.is_placed or from_message else None
     fact.agent = None if observer == peer else observer
     fact.reply_to = from_message.id if from_message else None
+    fact.chat, fact.core = scope.chat.mark if scope.chat else None, core
     for copy in _copies(db, scope.visibility, fact):
         # Local mode's copy does not count once Honcho is in use: it would never get there.
         if copy.account_id == account.id or account.kind == "local":

@@ -102,12 +102,29 @@ class _Answers(NamedTuple):
     failure: HonchoFailure | None = None
 
 
+@dataclass(frozen=True)
+class Request:
+    message: str = ""
+    query: str = ""
+    tokens: int | None = None
+    said: Entry | None = None
+
+
+def check_tokens(tokens: int | None) -> None:
+    if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
+        raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
+
+
+async def for_chat(scope: Scope, where: SessionHints, asked: Request) -> Recalled:
+    where = replace(where, session=scope.handle)
+    return await context(scope.caller, where, asked.query or asked.message, asked.tokens)
+
+
 async def context(
     caller: Caller, where: SessionHints, query: str | None = None, tokens: int | None = None
 ) -> Recalled:
     """What a model should know before it answers. Creates nothing in Honcho."""
-    if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
-        raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
+    check_tokens(tokens)
     scope, query = await in_thread(locate_query, caller, where, query, is_turn=True)
     if not scope.settings.enabled:
         return Recalled(scope, "", 0)

@@ -10,9 +10,9 @@ from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import repeats
-from honcho_mcp.memory.connect import locate, refreshed
+from honcho_mcp.memory.connect import locate, refreshed, with_chat
 from honcho_mcp.model import Entry, Removals, Role
-from honcho_mcp.scope import agents
+from honcho_mcp.scope import agents, handles
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints, name_place
@@ -38,6 +38,9 @@ class Turn:
 class Skip(Enum):
     MEMORY_OFF = auto()
     RECORDING_OFF = auto()
+    OFF_RECORD = auto()
+    # A reply goes with the message that it answers.
+    FORGOTTEN_TURN = auto()
     # A routine's prompt is not the user's words.
     ROUTINE_PROMPT = auto()
     # Nothing is left of it once it is clean.
@@ -57,6 +60,12 @@ class Receipt:
     # Some of it has yet to reach Honcho.
     queued: bool = False
 
+    @property
+    def said(self) -> Entry | None:
+        """The person's message, new or not."""
+        kept = (*self.stored, *self.repeated)
+        return next((entry for entry in kept if entry.kind == "message" and entry.role != "agent"), None)
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -72,9 +81,18 @@ def prepare(caller: Caller, where: SessionHints, turn: Turn) -> Exchange:
     if not (turn.user_message or turn.reply):
         raise Refusal(Reason.EMPTY_TURN)
     scope = locate(caller, where, is_turn=True)
+    if not (scope.is_off or scope.is_off_record):
+        scope.require_on_record()
+    return placed(scope, where, turn)
+
+
+def placed(scope: Scope, where: SessionHints, turn: Turn) -> Exchange:
     if scope.is_off:
         return Exchange(scope, Turn(), (Skip.RECORDING_OFF if scope.settings.enabled else Skip.MEMORY_OFF,))
-    if scope.place.group and not (where.agent and (turn.speaker or not turn.user_message)):
+    if scope.is_off_record:
+        return Exchange(scope, Turn(), (Skip.OFF_RECORD,))
+    is_signed = where.agent or (scope.has_handle and scope.chat and scope.chat.id)
+    if scope.place.group and not (is_signed and (turn.speaker or not turn.user_message)):
         raise Refusal(Reason.UNSIGNED_GROUP_TURN)
     if turn.user_message and (where.routine or scope.place.kind == "routine"):
         if (turn.speaker or "").strip().lower() != agents.OWNER:
@@ -105,12 +123,28 @@ def save(exchange: Exchange) -> Receipt:
         return Receipt(scope, [], [], exchange.skipped, exchange.removals)
     with scope.journal.write(scope.owner) as db:
         scope = refreshed(db, scope)
-        stored, repeated = _store_once(db, scope, _messages(scope, turn, current_time(db)))
-        if stored and stored[0].role == "user" and scope.settings.auto_conclusions:
-            stored += _stated_preferences(db, scope, stored[0])
-        is_waiting = stored or outbox.of_entries(db, [entry.id for entry in repeated])
-    queued = scope.identity.account.is_for_honcho and bool(is_waiting)
-    return Receipt(scope, stored, repeated, exchange.skipped, exchange.removals, queued)
+        receipt = add(db, replace(exchange, scope=scope))
+        said = receipt.said
+        # A retry of an older turn is not the chat's latest.
+        if scope.chat and said and (said in receipt.stored or said.chat != scope.chat.mark):
+            with_chat(db, scope, said=said.public_id, said_with=None, said_at=current_time(db))
+    return receipt
+
+
+def add(db: Db, exchange: Exchange) -> Receipt:
+    """Stores what is new of an exchange, whose scope was refreshed in this transaction."""
+    scope, skipped = exchange.scope, exchange.skipped
+    if scope.is_off_record:
+        return Receipt(scope, [], [], (Skip.OFF_RECORD,), Counter())
+    new = messages(scope, exchange.turn, current_time(db))
+    stored, repeated = _store_once(db, scope, new) if new else ([], [])
+    if len(stored) + len(repeated) < len(new):
+        skipped += (Skip.FORGOTTEN_TURN,)
+    if stored and stored[0].role == "user" and scope.settings.auto_conclusions:
+        stored += _stated_preferences(db, scope, stored[0])
+    is_for_honcho = scope.identity.account.is_for_honcho
+    queued = is_for_honcho and bool(stored or outbox.of_entries(db, [entry.id for entry in repeated]))
+    return Receipt(scope, stored, repeated, skipped, exchange.removals, queued)
 
 
 def new_message(
@@ -120,7 +154,7 @@ def new_message(
     identifying = (scope.place.name, source_id, author, text) if source_id else ()
     message = entries.build(scope.identity.account.id, "message", role, peer, text, at, *identifying)
     message.session, message.thread, message.agent = scope.session, scope.place.thread, scope.agent
-    return replace(message, source_id=source_id)
+    return replace(message, source_id=source_id, chat=scope.chat.mark if scope.chat else None)
 
 
 def store(db: Db, scope: Scope, new: list[Entry]) -> None:
@@ -137,32 +171,39 @@ def _enter_in_session(db: Db, scope: Scope, new: list[Entry]) -> None:
 
 def _chat_of_the_day(routine: Scope) -> Scope:
     chat = name_place(SessionHints(), routine.agent, None, routine.settings, has_files=False)
-    where = SessionHints(session=chat.name, agent=routine.agent, project=routine.place.project, direct=True)
+    handle = handles.join(chat.name, routine.chat.mark if routine.chat else None)
+    where = SessionHints(session=handle, agent=routine.agent, project=routine.place.project, direct=True)
     return locate(routine.caller, where, is_turn=True)
 
 
-def _messages(scope: Scope, turn: Turn, now: float) -> list[Entry]:
+def messages(scope: Scope, turn: Turn, now: float) -> list[Entry]:
     """What was said, then the reply. Either may be missing."""
-    messages = []
+    new = []
     if turn.user_message:
         role, peer = agents.speaker_of(scope.identity, turn.speaker, in_group=scope.place.group is not None)
-        messages.append(new_message(scope, role, peer, turn.user_message, now, turn.message_id))
+        new.append(new_message(scope, role, peer, turn.user_message, now, turn.message_id))
     if turn.reply:
-        messages.append(new_message(scope, "agent", scope.agent, turn.reply, now, turn.message_id))
-    return messages
+        new.append(new_message(scope, "agent", scope.agent, turn.reply, now, turn.message_id))
+    return new
 
 
 def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     """Those that are new, and the earlier copies of the others."""
-    if latest := repeats.retried(db, scope, messages):
+    is_reply = messages[0].role == "agent"
+    question = repeats.question_of(db, scope, messages[0].created_at) if is_reply else None
+    if not (question and scope.chat) and (latest := repeats.retried(db, scope, messages)):
         return [], latest
-    stored, repeated = [], []
-    question = None
+    stored: list[Entry] = []
+    repeated: list[Entry] = []
     for message in messages:
-        if message.role == "agent":
-            question = question or repeats.open_question(db, scope, message.created_at)
-            message.reply_to = question.id if question else None
-        if earlier := repeats.earlier_copy(db, scope, message):
+        earlier = None
+        if message.role == "agent" and question:
+            message.reply_to, message.chat = question.id, message.chat or _chat_of(question, scope)
+            answers = [] if question in stored else repeats.replies(db, scope, question)
+            earlier = next((reply for reply in answers if reply.digest == message.digest), None)
+            if question.forgotten_at and not earlier:
+                break
+        if earlier := earlier or repeats.earlier_copy(db, scope, message, is_answered=len(messages) > 1):
             repeated.append(earlier)
         else:
             # One at a time, since a reply needs the row id of what it answers.
@@ -174,6 +215,10 @@ def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry
     if stored or not messages[0].source_id:
         repeats.note_latest(db, scope, repeated + stored)
     return stored, repeated
+
+
+def _chat_of(question: Entry, scope: Scope) -> str | None:
+    return question.chat if question.agent == scope.agent else None
 
 
 def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal import chats, entries, sessions
+from honcho_mcp.journal.chats import Chat
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.sessions import Activity
 from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.scope.handles import ACTIVE_SECONDS
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import is_revision
 
@@ -44,7 +46,8 @@ def retried(db: Db, scope: Scope, exchange: list[Entry]) -> list[Entry]:
     last = _activity(db, scope, lambda each: each.exchanged_at, exchange[0].created_at)
     ids = (last and last.exchange) or []
     latest = _reply_last(entries.by_ids(db, scope.visibility, ids, whole=False))
-    return latest if len(latest) == len(exchange) and all(map(_is_same, latest, exchange)) else []
+    is_same = len(latest) == len(exchange) and all(map(_is_same, latest, exchange))
+    return latest if is_same and not any(_is_of_another_chat(scope, each) for each in latest) else []
 
 
 def note_latest(db: Db, scope: Scope, exchange: list[Entry]) -> None:
@@ -52,10 +55,15 @@ def note_latest(db: Db, scope: Scope, exchange: list[Entry]) -> None:
     _note_activity(db, scope, exchange=ids, exchanged_at=current_time(db))
 
 
-def earlier_copy(db: Db, scope: Scope, message: Entry) -> Entry | None:
+def earlier_copy(db: Db, scope: Scope, message: Entry, *, is_answered: bool) -> Entry | None:
     """The stored message that this one repeats. If there is none, the caller must store this one."""
     if message.role == "agent" and not message.source_id:
         return None
+    # An answer may take hours, but the same words without one are a retry only for a while.
+    if (said := _still_open(db, scope, message)) and (
+        is_answered or _is_recent(said.created_at, message.created_at)
+    ):
+        return said
     since = message.created_at - _RETRY_SECONDS
     alike = [it for it in entries.same_words(db, scope.visibility, message, since) if _is_same(it, message)]
     same_id = _by_source_id(db, scope, message, alike) if message.source_id else None
@@ -84,8 +92,11 @@ def _by_source_id(db: Db, scope: Scope, message: Entry, alike: list[Entry]) -> E
 
 def _by_words(db: Db, scope: Scope, message: Entry, alike: list[Entry], reports: _Reports) -> Entry | None:
     """The same words are new once this agent has answered them, or reported others from their author."""
-    recent = [copy for copy in alike if abs(message.created_at - copy.created_at) <= _RETRY_SECONDS]
-    unanswered = _unanswered(db, scope, [it for it in recent if not (message.source_id and it.source_id)])
+    recent = [copy for copy in alike if _is_recent(copy.created_at, message.created_at)]
+    recent = [
+        it for it in recent if not ((message.source_id and it.source_id) or _is_of_another_chat(scope, it))
+    ]
+    unanswered = _unanswered(db, scope, recent)
     retries = [copy for copy in unanswered if reports.is_latest(copy)]
     # Several Bots report a group's message. A late retry must not bring back what was forgotten.
     others = [copy for copy in unanswered if not reports.has(copy) or copy.forgotten_at]
@@ -95,17 +106,81 @@ def _by_words(db: Db, scope: Scope, message: Entry, alike: list[Entry], reports:
     return joined
 
 
-def open_question(db: Db, scope: Scope, now: float) -> Entry | None:
-    """What a reply that comes alone answers: a person's latest message, if this agent has not yet."""
-    recent = Within(scope.visibility, ["message"], [scope.session], after=now - 6 * _RETRY_SECONDS)
-    said = [message for message in entries.newest(db, recent, 20, whole=False) if message.role != "agent"]
-    return next(iter(_unanswered(db, scope, said[:1])), None)
+def _still_open(db: Db, scope: Scope, message: Entry) -> Entry | None:
+    """The chat's latest message, if this is the same and has no answer yet."""
+    said = None if message.source_id else latest_said(db, scope, scope.chat)
+    return said if said and _is_same(said, message) and _unanswered(db, scope, [said]) else None
+
+
+def _is_recent(then: float, now: float) -> bool:
+    return abs(now - then) <= _RETRY_SECONDS
+
+
+def is_retried_turn(db: Db, scope: Scope, message: Entry | None, said_with: str | None) -> bool:
+    """Whether a call before an answer repeats one of its chat's. The same words after a new reply do not."""
+    if message and message.source_id:
+        for copy in entries.by_ids(db, scope.visibility, [message.public_id], whole=False):
+            if copy.agent == scope.agent:
+                return copy.chat == message.chat
+    chat = scope.chat
+    if not (chat and said_with in (None, chat.said_with) and _is_recent(chat.said_at, current_time(db))):
+        return False
+    said = latest_said(db, scope, chat)
+    if said and message:
+        is_same = _is_same(said, message) and message.source_id in (None, said.source_id)
+        return is_same and not replies(db, scope, said)
+    return not (said or message) and awaits_reply(db, scope)
+
+
+def awaits_reply(db: Db, scope: Scope) -> bool:
+    """Whether this agent's answer to the turn before is not saved yet."""
+    now, chat = current_time(db), scope.chat
+    if question := question_of(db, scope, now):
+        return not replies(db, scope, question)
+    # A routine's turn has no message, and a chat that is not known has no turn.
+    since = chat.said_at if chat and chat.id else now - ACTIVE_SECONDS
+    later = entries.newest(
+        db, Within(scope.visibility, ["message"], [scope.session], after=since), 20, whole=False
+    )
+    marks = (None, chat.mark) if chat and chat.id else [each.chat for each in later]
+    return not any(each.peer == scope.agent and each.chat in marks for each in later)
+
+
+def _is_of_another_chat(scope: Scope, copy: Entry) -> bool:
+    """Other agents in a group report the same message, each from a chat of its own."""
+    return copy.agent == scope.agent and scope.chat is not None and copy.chat not in (None, scope.chat.mark)
+
+
+def latest_said(db: Db, scope: Scope, chat: Chat | None) -> Entry | None:
+    """The person's latest message in this chat, or its tombstone."""
+    found = entries.by_ids(db, scope.visibility, [chat.said], whole=False) if chat and chat.said else []
+    return next(iter(found), None)
+
+
+def question_of(db: Db, scope: Scope, now: float) -> Entry | None:
+    """What a reply that comes alone answers, or its tombstone.
+
+    If the call names no known chat, that is a person's latest message here, unless this agent has answered.
+    """
+    if scope.chat and scope.chat.id:
+        return latest_said(db, scope, scope.chat)
+    recent = Within(scope.visibility, ["message"], [scope.session], after=now - ACTIVE_SECONDS)
+    said = [message for message in entries.newest(db, recent, 20, whole=False) if message.role != "agent"][:1]
+    for chat in chats.latest(db, scope.identity.home.id, scope.place.thread, scope.agent, ACTIVE_SECONDS)[:1]:
+        last = latest_said(db, scope, chat)
+        if last and last.forgotten_at and all(last.id > message.id for message in said):
+            return last
+    return next(iter(_unanswered(db, scope, said)), None)
+
+
+def replies(db: Db, scope: Scope, question: Entry) -> list[Entry]:
+    """This agent's, tombstones included."""
+    following = entries.replies_to(db, scope.visibility, [question.id])
+    return [reply for reply in following if (reply.kind, reply.peer) == ("message", scope.agent)]
 
 
 def _unanswered(db: Db, scope: Scope, messages: list[Entry]) -> list[Entry]:
-    replies = entries.replies_to(db, scope.visibility, [message.id for message in messages])
-    answered = {reply.reply_to for reply in replies if reply.peer == scope.agent}
-    return [message for message in messages if message.id not in answered]
+    return [message for message in messages if not replies(db, scope, message)]
 
 
 def _is_same(one: Entry, other: Entry) -> bool:
@@ -130,4 +205,4 @@ def _activity(
 ) -> Activity | None:
     found = sessions.activity(db, scope.identity.account_ids, scope.place.thread, scope.agent)
     last = max(found, key=lambda each: time_of(each) or 0, default=None)
-    return last if last and abs(now - (time_of(last) or 0)) <= _RETRY_SECONDS else None
+    return last if last and _is_recent(time_of(last) or 0, now) else None

@@ -32,7 +32,7 @@ _REMOVED = {
 }
 _SAY_WHERE = (
     "A group or a project with its own settings was active in the last hour, and this could be it. "
-    "Pass `session`, exactly as honcho_get_context gave it in this conversation. "
+    "Pass `session`, exactly as an earlier result gave it in this conversation. "
     "Or else leave it out and say where you are: in a group, `group` (to record, also `agent` and "
     "`speaker`); in a project, `project`; in a routine, `routine`; in a private chat with the owner, "
     "`direct: true`."
@@ -65,7 +65,7 @@ def traces(is_scrubbed: bool) -> str:
 
 
 def header(scope: "Scope") -> list[str]:
-    return [f"session: {scope.shown}", f"mode: {scope.identity.mode}, workspace: {scope.identity.workspace}"]
+    return [f"session: {scope.handle}", f"mode: {scope.identity.mode}, workspace: {scope.identity.workspace}"]
 
 
 def as_notes(sentences: Iterable[str]) -> list[str]:

@@ -30,7 +30,7 @@ _WORDINGS = {
     ),
     Reason.TURNED_OFF: Wording("{off_notice} Nothing was done."),
     Reason.UNKNOWN_SESSION: Wording(
-        "No such session is known here. Pass `session` exactly as honcho_get_context gave it, "
+        "No such session is known here. Pass `session` exactly as an earlier result gave it, "
         "or leave it out and say where you are: `group`, `project`, `routine` or `direct: true`.",
         "No such session is known here. Give its id exactly as it is shown.",
     ),
@@ -63,10 +63,20 @@ _WORDINGS = {
         "Nothing was stored: only a group has guests. In a group, pass `group` and `agent` too, "
         "and no other chat's `session`. If the owner said it, leave out `speaker`."
     ),
+    Reason.OFF_RECORD: Wording(
+        "Nothing was saved: this chat is off the record. To keep something, the person starts a new chat.",
+        "Nothing was saved: that chat is off the record.",
+    ),
+    Reason.MAY_BE_OFF_RECORD: Wording(
+        "Nothing was saved: a chat is off the record, and this could be it. Call again with `session` "
+        "exactly as honcho_turn gave it in this chat. If it has given none, call honcho_turn without "
+        "`session` and `last_reply` first.",
+        "Nothing was saved: this could be a chat that is off the record.",
+    ),
     # Turns, search, facts and pins
     Reason.EMPTY_TURN: Wording("Nothing to record. Pass `user_message`, `reply` or both."),
     Reason.UNSIGNED_GROUP_TURN: Wording(
-        "Nothing was stored. In a group, pass `agent`: your own name. With `user_message`, also pass "
+        "Nothing was stored. In a group, pass `agent`: your own name. With a person's message, also pass "
         "`speaker`: `owner`, or the name of the person who said it."
     ),
     Reason.TEXT_TOO_LARGE: Wording(
@@ -91,7 +101,7 @@ _WORDINGS = {
         "The search is empty once private blocks and recalled text are removed. Type some words.",
     ),
     Reason.NO_SESSION_TO_SEARCH: Wording(
-        "`only_session` needs `session`, as honcho_get_context gave it.", "Say which session to search."
+        "`only_session` needs `session`, as an earlier result gave it.", "Say which session to search."
     ),
     Reason.LIMIT_OUT_OF_RANGE: Wording(
         "`limit` must be from 1 to {most}.", "--limit must be from 1 to {most}."

@@ -17,6 +17,8 @@ _FRAME = 450
 _SKIPPED = {
     Skip.MEMORY_OFF: "the turn, as memory is off",
     Skip.RECORDING_OFF: "the turn, as saveMessages is off",
+    Skip.OFF_RECORD: "the turn, as this chat is off the record",
+    Skip.FORGOTTEN_TURN: "reply, as the message that it answers was forgotten",
     Skip.ROUTINE_PROMPT: "user_message, as a routine's prompt is not the user's words",
     Skip.EMPTY_MESSAGE: "user_message, as nothing is left once private and recalled text is removed",
     Skip.EMPTY_REPLY: "reply, as nothing is left once private and recalled text is removed",

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, TypeVar
 
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.config.settings import Settings, zone
-from honcho_mcp.journal import places, sessions
+from honcho_mcp.journal import chats, places, sessions
+from honcho_mcp.journal.chats import Chat
 from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.scope import agents, groups, guard, placing
+from honcho_mcp.scope import agents, groups, guard, handles, placing
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery, look_up, with_user
 from honcho_mcp.scope.runtime import attempt, gather
 from honcho_mcp.scope.session_names import SessionHints, name_place
+from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
@@ -49,6 +51,11 @@ class Scope:
     session: str = ""
     group_sessions: tuple[str, ...] = ()
     forgotten: tuple[Session, ...] = ()
+    # The chat, if a handle or a conversation id says which. Results show its handle only with `has_handle`.
+    chat: Chat | None = None
+    has_handle: bool = False
+    # It names no chat that the journal knows, and one that it could be from is off the record.
+    may_be_off_record: bool = False
     # Set by `connect`: Honcho if it can be asked now, or else why it could not be.
     honcho: "Workspace | None" = None
     failure: HonchoFailure | None = None
@@ -77,6 +84,22 @@ class Scope:
     def shown(self) -> str:
         """The session as results show it."""
         return self.prefix + self.session
+
+    @property
+    def handle(self) -> str:
+        """What the caller passes back as `session`."""
+        return handles.join(self.shown, self.chat.mark if self.chat and self.has_handle else None)
+
+    @property
+    def is_off_record(self) -> bool:
+        return self.chat is not None and self.chat.off_record
+
+    def require_on_record(self) -> None:
+        """For all that would keep something of what was said."""
+        if self.is_off_record:
+            raise Refusal(Reason.OFF_RECORD)
+        if self.may_be_off_record:
+            raise Refusal(Reason.MAY_BE_OFF_RECORD)
 
     @property
     def is_off(self) -> bool:
@@ -136,7 +159,8 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         identity, steps = look_up(db, query := IdentityQuery(caller.owner, settings, folders))
     if steps:
         return query
-    said = where.agent or (place and place.agent)
+    marked = chats.marked(db, identity.home.id, place.thread, where.chat) if place and where.chat else []
+    said = where.agent or (marked[0].agent if marked else place and place.agent)
     agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
     has_own_rules = settings != usual
@@ -168,6 +192,19 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         # The id that the result gives must bring the project's rules along when it is passed back alone.
         place = placing.unless_taken(replace(place, project=where.project), holder_of, caller, settings)
 
+    # The chat. A mark that the journal does not know may be a garbled one.
+    is_placed = any((where.session, where.group, where.routine, where.project, where.conversation_id))
+    mark = where.chat or (
+        where.conversation_id and handles.mark_of(ids.conversation_id(where.conversation_id))
+    )
+    if mark and not where.chat:
+        marked = chats.marked(db, identity.home.id, place.thread, mark)
+    is_unclear = not (marked or caller.in_person or (where.conversation_id and not where.chat))
+    thread = place.thread if is_placed and not is_guess else None
+    is_doubtful = is_unclear and handles.may_be_off_record(
+        db, identity.home.id, thread, where.agent and agent
+    )
+
     scope = Scope(
         caller,
         settings,
@@ -176,10 +213,13 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         place,
         prefix,
         agent,
-        is_placed=any((where.session, where.group, where.routine, where.project, where.conversation_id)),
+        is_placed=is_placed,
         objection=objection,
         is_confined=is_confined or objection is not None,
         is_guarded=(is_confined or has_own_rules) and not caller.in_person,
+        chat=handles.chat_of(marked, place.thread, mark, agent) if mark else None,
+        has_handle=where.chat is not None,
+        may_be_off_record=is_doubtful,
     )
     scope = completed(db, scope)
     return scope, holder_of(scope.session)

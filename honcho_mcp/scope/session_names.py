@@ -9,7 +9,7 @@ from itertools import count
 from honcho_mcp.config.settings import Settings, zone
 from honcho_mcp.journal.places import Place, PlaceKind
 from honcho_mcp.model import Group
-from honcho_mcp.scope import groups, projects
+from honcho_mcp.scope import groups, handles, projects
 from honcho_mcp.scope.identity import UNNAMED_USER
 from honcho_mcp.text import ids
 
@@ -39,6 +39,14 @@ class SessionHints:
     other_folders: tuple[str, ...] = ()
     # For history: the project's branch at the time, rather than now.
     branch: str | None = None
+    # The mark of a handle, which is taken off `session`.
+    chat: str | None = None
+
+    def __post_init__(self) -> None:
+        session, mark = handles.split(self.session or "")
+        if mark:
+            object.__setattr__(self, "session", session)
+            object.__setattr__(self, "chat", mark)
 
 
 def set_apart(place: Place, reason: str) -> Place:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NewType, get_args, get_origin
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidateAs,
@@ -30,6 +31,8 @@ Text = NewType("Text", str)
 # One that few calls need is accepted, but left out of the list that every conversation pays for.
 Unlisted = Annotated[Name | None, "unlisted"]
 Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or the guest's name")]
+# Models send one sentence as it is, too.
+Sentences = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 ReasoningLevel = Literal["minimal", "low", "medium", "high", "max"]
 LARGEST_COUNT = 2**31 - 1
 
@@ -43,6 +46,8 @@ _KEYWORDS = {
 _TYPE_WORDS = {"string": "text", "int": "a whole number", "bool": "true or false", "list": "a list"}
 # What models tend to call an argument whose real name looks nothing like it.
 _LIKELY_MEANT = {
+    "message": ("user_message", "user", "prompt", "text", "content", "question", "input"),
+    "last_reply": ("reply", "previous_reply", "response", "last_response", "answer"),
     "user_message": ("message", "user", "prompt", "text", "content", "question", "input"),
     "reply": ("response", "answer", "assistant", "assistant_message", "agent_message", "output"),
     "content": ("text", "fact", "conclusion", "memory"),

@@ -54,7 +54,7 @@ class ToolFilter:
     def _why_hidden(self, tool: Tool) -> str | None:
         if self.read_only and tool.effect != "reads":
             return "this connection is read-only"
-        if self.hooks_record and tool.name == "honcho_record_turn":
+        if self.hooks_record and tool.name in ("honcho_turn", "honcho_record_turn"):
             return "this host's hooks record turns"
         if self.recall_mode == "context" and tool.name in _ASKING_TOOLS:
             return "recallMode is context, so use honcho_get_context"

@@ -45,7 +45,7 @@ async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = No
 
 def _load_memory() -> None:
     """What a turn's handlers import, so that the first call does not wait for it."""
-    from honcho_mcp.memory import recall, recording  # noqa: F401
+    from honcho_mcp.memory import turn  # noqa: F401
     from honcho_mcp.results import turns  # noqa: F401
     from honcho_mcp.tools import elicitation  # noqa: F401
 

@@ -11,6 +11,7 @@ from honcho_mcp.tools.toolsets import TOOLSETS
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 MEMORY_TOOLS = [
+    "honcho_turn",
     *("honcho_get_context", "honcho_record_turn", "honcho_search", "honcho_chat", "honcho_remember"),
     *("honcho_list_conclusions", "honcho_delete_conclusion", "honcho_get_representation", "honcho_forget"),
     *("honcho_pin", "honcho_setup", "honcho_status", "honcho_get_config", "honcho_set_config"),
@@ -65,7 +66,7 @@ def test_read_only_hides_and_refuses_writers(machine):
 
 def test_a_host_with_hooks_has_no_second_recorder(machine):
     with machine.serve("--capture", "hooks") as host:
-        assert set(MEMORY_TOOLS) - set(host.tool_names()) == {"honcho_record_turn"}
+        assert set(MEMORY_TOOLS) - set(host.tool_names()) == {"honcho_turn", "honcho_record_turn"}
         assert "hooks" in host.error("honcho_record_turn", reply="hi")
 
 

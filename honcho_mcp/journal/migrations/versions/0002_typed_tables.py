@@ -30,6 +30,7 @@ _JSON = sa.JSON(none_as_null=True)
 def upgrade() -> None:
     _upgrade_sessions()
     _upgrade_places()
+    _add_chats()
     _upgrade_states()
     _upgrade_bindings()
     _upgrade_conversations()
@@ -105,6 +106,36 @@ def _upgrade_places() -> None:
         if len(note.value) == 2
     ]
     _create("project_visits", visits, _key("project"), _required("head branch"))
+
+
+def _add_chats() -> None:
+    core = _required("core", sa.Boolean, server_default=sa.false())
+    for column in _columns("chat") + core + _columns("project"):
+        op.add_column("entries", column)
+    in_chat = sa.text("chat IS NOT NULL")
+    op.create_index(
+        "entries_of_chat", "entries", ["chat", "created_at"], sqlite_where=in_chat, postgresql_where=in_chat
+    )
+    op.create_table(
+        "chats",
+        *_required("account_id", _KEY),
+        *_required("shown thread mark agent"),
+        *_required("off_record", sa.Boolean),
+        *_required("active_at said_at", sa.Double),
+        *_columns("said said_with asked"),
+        *_required("contexts", sa.Integer),
+        *_key("id", _KEY),
+        sa.ForeignKeyConstraint(
+            ["account_id", "shown"], ["places.account_id", "places.shown"], ondelete="CASCADE"
+        ),
+        sa.UniqueConstraint("account_id", "thread", "mark", "agent", name="one_chat"),
+        sa.Index("chats_by_activity", "account_id", "active_at"),
+        sqlite_autoincrement=True,
+    )
+    chat = sa.Column("chat_id", _KEY, sa.ForeignKey("chats.id", ondelete="CASCADE"), primary_key=True)
+    op.create_table(
+        "context_given", chat, *_key("item"), *_required("context", sa.Integer), *_required("version")
+    )
 
 
 def _upgrade_states() -> None:
