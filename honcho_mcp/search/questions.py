@@ -8,7 +8,7 @@ from typing import Literal
 from honcho_mcp.journal.text_search import Phrase
 from honcho_mcp.search import periods
 from honcho_mcp.search.periods import Period
-from honcho_mcp.text import terms
+from honcho_mcp.text import small_talk, stop_words, terms
 
 # A longer query is a pasted text, whose quotation marks are not meant for us.
 _TYPED_CHARACTERS = 1_000
@@ -20,16 +20,6 @@ _LONGEST_PHRASE = 40
 _SENTENCE_WORDS = 3
 _SHORT_QUOTATION_WORDS = 6
 
-_STOP_WORDS = """a about above after again all also am an and any are as at be because been before being below
-    between both but by can could d did do does doing down during each either ever few for from further had
-    has have having he her here hers herself him himself his how i if in into is it its itself just ll m many
-    may me might more most much must my myself no nor not of off on once only or other our ours out over own
-    please re s shall she should so some such t than that the their theirs them themselves then there these
-    they this those through to too under until up us ve very was we were what when where whether which while
-    who whom whose why will with would you your yours yourself
-    的 了 是 在 我 你 他 她 它 们 們 吗 嗎 呢 吧 么 麼 什 哪 这 這 那 有 和 什么 什麼 我的 我们 我們"""
-_STOPS = frozenset(_STOP_WORDS.split())
-_ALSO_NAMES = frozenset({"Will", "May", "US", "IT", "WHO"})
 # Words about the act of recalling, which the message that is wanted does not hold.
 _FRAMING = frozenset(
     terms.of_text("say tell mention talk discuss remember recall remind conversation").split()
@@ -80,14 +70,15 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
     """Quotes round the whole query only put first what holds all of it. See `quotation` for more."""
     clues, query = clues_of(query), _unwrapped(query)
     gist = _gist(query)
-    words = terms.words(gist)
+    words, stops = terms.words(gist), stop_words.of_text(gist)
     named = periods.named_in(gist, now, zone)
-    is_only_a_period = bool(named.periods) and not _on_topic(terms.words(named.rest))
+    rest = named.rest
+    is_only_a_period = bool(named.periods) and not _on_topic(terms.words(rest), stop_words.of_text(rest))
     return Question(
         clues,
         named.periods,
         capitalised={terms.of_word(word, shape)[0] for word, shape in words if shape[0] == "A"},
-        is_keywords=len(query) <= _TYPED_CHARACTERS and not any(_is_stop(word) for word, _ in words),
+        is_keywords=len(query) <= _TYPED_CHARACTERS and not stops,
         is_one_thing=len(words) == 1 and not gist.rstrip().endswith(("?", "？")),
         is_sentence=sum(map(_count_words, words)) >= _SENTENCE_WORDS,
         is_only_a_period=is_only_a_period,
@@ -110,11 +101,12 @@ def quotation(query: str, question: Question) -> Question | None:
 
 def clues_of(query: str) -> dict[Phrase, Source]:
     """Stop words count only inside quotes, or when there is nothing else."""
-    words = terms.words(_gist(query))
-    telling = [(word, shape) for word, shape in words if not _is_stop(word)]
+    gist = _gist(query)
+    words, stops = terms.words(gist), stop_words.of_text(gist)
+    telling = [(word, shape) for word, shape in words if word not in stops]
     clues: dict[Phrase, Source] = {}
     # "Where did they talk?" has no other word, and in "talk slides" it is not a framing.
-    for word, shape in dict.fromkeys((len(telling) < len(words) and _on_topic(telling)) or telling or words):
+    for word, shape in dict.fromkeys((stops and _on_topic(words, stops)) or telling or words):
         clues |= _clues_of_word(word, shape)
     clues = _most_promising(clues)
 
@@ -124,6 +116,11 @@ def clues_of(query: str) -> dict[Phrase, Source]:
             if phrase := _phrase(quote):
                 clues[phrase] = "quote" if len(phrase) > 1 else "word"
     return clues
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether a message asks and tells nothing worth a look-up: "ok, thanks!", but not "my cat?"."""
+    return small_talk.is_all_of(text)
 
 
 def _phrase(text: str) -> Phrase:
@@ -145,8 +142,8 @@ def words_of(text: str) -> list[str]:
     return [clue[0] for clue, source in clues_of(text).items() if source == "word"]
 
 
-def _on_topic(words: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [each for each in words if not _is_stop(each[0]) and terms.of_word(*each)[0] not in _FRAMING]
+def _on_topic(words: list[tuple[str, str]], stops: set[str]) -> list[tuple[str, str]]:
+    return [each for each in words if each[0] not in stops and terms.of_word(*each)[0] not in _FRAMING]
 
 
 def _gist(query: str) -> str:
@@ -164,10 +161,6 @@ def _both_ends(text: str, size: int) -> str:
     return text if len(text) <= size else f"{text[: size // 2]} {text[-size // 2 :]}"
 
 
-def _is_stop(word: str) -> bool:
-    return word not in _ALSO_NAMES and (word.lower() in _STOPS or terms.is_negation(word))
-
-
 def _clues_of_word(word: str, shape: str) -> dict[Phrase, Source]:
     found = terms.of_word(word, shape)
     if shape[0] != "u":
@@ -177,7 +170,7 @@ def _clues_of_word(word: str, shape: str) -> dict[Phrase, Source]:
     return {
         (term,): "word" if len(term) == 2 else "letter"
         for term in found
-        if term not in _STOPS and (len(term) == 2 or _may_be_a_word(term))
+        if term not in stop_words.CHINESE and (len(term) == 2 or _may_be_a_word(term))
     }
 
 

@@ -108,6 +108,11 @@ def of_word(word: str, shape: str) -> list[str]:
     return [whole, *map(_STEMS.__getitem__, parts)] if len(parts) > 1 else [whole]
 
 
+def folded(word: str) -> str:
+    """One of `words` in lower case and plain letters, but not stemmed."""
+    return word.lower() if word.isascii() else word.casefold().translate(_PLAIN_LETTERS)
+
+
 def is_negation(word: str) -> bool:
     """Whether this is what `words` makes of "didn't" and the like."""
     return word[-3:].lower() == "n_t"
