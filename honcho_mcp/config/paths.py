@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 # With those that name the home folder, every variable that the functions below depend on.
 LOCATION_VARIABLES = ("HONCHO_CONFIG_DIR", "HONCHO_CONFIG_PATH", "HONCHO_MEMORY_CONFIG")
@@ -11,6 +11,7 @@ LOCATION_VARIABLES = ("HONCHO_CONFIG_DIR", "HONCHO_CONFIG_PATH", "HONCHO_MEMORY_
 SKILL_NAMES = ("honcho-memory", "honcho-setup")
 
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}")
+_NO_PROJECT = re.compile(r"~|\.|/root|([a-z]:)?(/(home|users)/[^/]+)?", re.IGNORECASE)
 
 
 def variable(name: str) -> str | None:
@@ -28,6 +29,23 @@ def comparable(path: str | Path) -> str:
     """One spelling for all the ways to write a folder's path, ending in a separator."""
     real = os.path.normcase(os.path.realpath(absolute(path)))
     return (real.casefold() if sys.platform == "darwin" else real).rstrip(os.sep) + os.sep
+
+
+def is_project(folder: str, *, has_files: bool) -> bool:
+    """A host that has no project open runs in the home folder or at the root."""
+    if not has_files:
+        return _NO_PROJECT.fullmatch(folder.strip().replace("\\", "/").rstrip("/")) is None
+    path = Path(folder)
+    return path.is_absolute() and comparable(path) not in (comparable(path.anchor), comparable("~"))
+
+
+def path_key(folder: str, *, has_files: bool) -> str:
+    """The same however a project's path is spelled. Without files, it is another machine's."""
+    if has_files:
+        return comparable(folder).rstrip(os.sep)
+    # Windows rules accept both separators.
+    path = PureWindowsPath(folder)
+    return path.as_posix().lower() if path.drive else path.as_posix()
 
 
 def _config_dir() -> Path:

@@ -29,6 +29,8 @@ class Chat:
     # How many contexts it has had, and a hash of what the last was asked with. A retry is not counted.
     contexts: int = 0
     asked: str | None = None
+    # The folder that it began in.
+    project: str | None = None
     # 0 until it is stored.
     id: int = 0
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Integer, bindparam, func, or_, select
+from sqlalchemy import Executable, Integer, bindparam, func, literal_column, or_, select
 
 from honcho_mcp.config import limits
 from honcho_mcp.journal import text_index, vector_index
@@ -93,7 +93,7 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         unindex(db, entry_ids)
         blank = entries.update().where(_c.id == bindparam("entry"))
         db.execute(
-            blank.values(content="", metadata=None, forgotten_at=current_time(db)),
+            blank.values(content="", metadata=None, core=False, project=None, forgotten_at=current_time(db)),
             [{"entry": entry_id} for entry_id in entry_ids],
         )
 
@@ -154,6 +154,8 @@ def _within(within: Within, *, whole: bool = True) -> tuple[_Queries, dict[str, 
     observer = within.visibility.observer if "fact" in within.kinds else None
     wanted = vars(within) | {"account_ids": within.account_ids, "observer": observer}
     values = {name: value for name, value in wanted.items() if value is not None and name != "visibility"}
+    if values.pop("core", None) is not None:
+        values["core" if within.core else "ordinary"] = True
     return _queries(frozenset(values), "message" in within.kinds, whole), values
 
 
@@ -169,7 +171,9 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
         "after": _c.created_at >= bindparam("after"),
         "before": _c.created_at < bindparam("before"),
         "chat": _c.chat == bindparam("chat"),
-        "core": _c.core == bindparam("core"),
+        # Spelled as the index of core facts is, or SQLite would not use that.
+        "core": literal_column("core"),
+        "ordinary": ~_c.core,
     }
     admitted = [_c.forgotten_at.is_(None), *(test for name, test in tests.items() if name in given)]
     latest = _SELECT[whole].where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())

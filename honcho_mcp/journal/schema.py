@@ -168,6 +168,7 @@ chats = Table(
     *_columns(Double, "active_at", "said_at", nullable=False),
     *_columns(Text, "said", "said_with", "asked"),
     Column("contexts", Integer, nullable=False),
+    Column("project", PathText),
     Column("id", _Key, primary_key=True),
     _of_place(),
     UniqueConstraint("account_id", "thread", "mark", "agent", name="one_chat"),
@@ -211,6 +212,7 @@ entries = Table(
     Index("entries_of_kind", "account_id", "kind", "created_at", "forgotten_at"),
     Index("entries_by_question", "reply_to", **_where("reply_to IS NOT NULL")),
     Index("entries_of_chat", "chat", "created_at", **_where("chat IS NOT NULL")),
+    Index("core_facts", "account_id", "kind", "created_at", "forgotten_at", **_where("core")),
     Index("entries_by_remote_id", "remote_id", **_where("remote_id IS NOT NULL")),
     sqlite_autoincrement=True,
 )

@@ -115,7 +115,7 @@ def with_chat(db: Db, scope: Scope, **changes: object) -> Scope:
     assert scope.chat
     if scope.chat.id:
         return replace(scope, chat=chats.change(db, scope.chat, **changes))
-    home = scope.identity.home.id
+    home, changes = scope.identity.home.id, changes | {"project": scope.project}
     places.save(db, home, scope.shown, scope.identity.workspace, scope.place)
     return replace(scope, chat=chats.add(db, home, scope.shown, replace(scope.chat, **changes)))  # type: ignore[arg-type]
 

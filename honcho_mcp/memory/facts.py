@@ -8,7 +8,7 @@ from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.model import Entry, Removals, Role, Visibility
-from honcho_mcp.scope import agents
+from honcho_mcp.scope import agents, project_labels
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, in_thread, result_or
@@ -85,6 +85,7 @@ def save(
     fact.agent = None if observer == peer else observer
     fact.reply_to = from_message.id if from_message else None
     fact.chat, fact.core = scope.chat.mark if scope.chat else None, core
+    fact.project = project_labels.current(scope)
     for copy in _copies(db, scope.visibility, fact):
         # Local mode's copy does not count once Honcho is in use: it would never get there.
         if copy.account_id == account.id or account.kind == "local":

@@ -13,10 +13,9 @@ import yaml
 from honcho_mcp.config import limits, paths, plain_yaml
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
-from honcho_mcp.config.paths import SKILL_NAMES
+from honcho_mcp.config.paths import SKILL_NAMES, is_project
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Removals
-from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
@@ -151,7 +150,7 @@ def _folders(scope: Scope, only: str | None) -> dict[str, Path]:
 
     named = next(iter(scope.caller.folders(scope.place.project)), None)
     project = Path(named).resolve() if named else home
-    if projects.is_project(str(project), has_files=True) and project.is_dir():
+    if is_project(str(project), has_files=True) and project.is_dir():
         folder = (project / hidden / "skills").resolve()
         if folder.is_relative_to(project):
             folders = {"project": folder, **folders}

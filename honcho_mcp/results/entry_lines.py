@@ -5,6 +5,7 @@ from datetime import datetime
 
 from honcho_mcp.model import Entry
 from honcho_mcp.results.lines import flat
+from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.search.excerpts import excerpt
 from honcho_mcp.text import fence
@@ -20,7 +21,14 @@ def line(scope: Scope, entry: Entry, query: str = "", width: int = HIT_WIDTH) ->
     day = datetime.fromtimestamp(entry.created_at, scope.zone).date() if entry.created_at else "undated"
     place = entry.session or entry.kind
     text = flat(excerpt(entry.content, query, width))
-    return f"[{entry.public_id}] {day} {speaker(scope, entry)} {place}: {text}"
+    return f"[{entry.public_id}] {day} {speaker(scope, entry)} {place}: {text}{labels(scope, entry)}"
+
+
+def labels(scope: Scope, entry: Entry) -> str:
+    """What follows a fact's text, such as " (core, project api)"."""
+    project = project_labels.label(scope, entry)
+    said = ["core"] * entry.core + ([f"project {flat(project)}"] if project else [])
+    return f" ({', '.join(said)})" if said else ""
 
 
 def fenced(scope: Scope, found: Iterable[Entry], query: str = "", width: int = HIT_WIDTH) -> str:

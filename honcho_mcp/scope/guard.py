@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Literal
 
+from honcho_mcp.config.paths import is_project
 from honcho_mcp.journal import places
 from honcho_mcp.journal.places import GuardedCall, Place
 from honcho_mcp.model import Group
-from honcho_mcp.scope import agents, projects
+from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.text import ids
@@ -119,7 +120,7 @@ def _is_another(claim: Claim, call: GuardedCall) -> bool:
 
 def _project(claim: Claim) -> str | None:
     project, has_files = claim.where.project, claim.caller.owner.has_files
-    counts = project and (claim.project_has_own_settings or projects.is_project(project, has_files=has_files))
+    counts = project and (claim.project_has_own_settings or is_project(project, has_files=has_files))
     return project if counts else None
 
 

@@ -1,18 +1,16 @@
 """Which project a folder is, and what git says about it."""
 
 import os
-import re
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.paths import comparable
+from honcho_mcp.config.paths import path_key
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import clean
 
 _NEW_COMMITS_SHOWN = 5
-_NO_PROJECT = re.compile(r"~|\.|/root|([a-z]:)?(/(home|users)/[^/]+)?", re.IGNORECASE)
 
 
 class Project(NamedTuple):
@@ -33,29 +31,20 @@ def directory(project: str) -> str:
     return folder if veiled == folder or os.path.isdir(folder) else veiled  # noqa: PTH112 - never raises
 
 
-def is_project(folder: str, *, has_files: bool) -> bool:
-    """A host that has no project open runs in the home folder or at the root."""
-    if not has_files:
-        return _NO_PROJECT.fullmatch(folder.strip().replace("\\", "/").rstrip("/")) is None
-    path = Path(folder)
-    return path.is_absolute() and comparable(path) not in (comparable(path.anchor), comparable("~"))
-
-
 def identify(project: str, settings: Settings, *, has_files: bool) -> Project:
     """May run git, so no transaction should be open."""
     # Windows rules accept both separators, and over HTTP the path is another machine's.
     path = PureWindowsPath(project)
     if not has_files:
-        key = path.as_posix().lower() if path.drive else path.as_posix()
-        return Project(path.name, key if len(path.parts) > 1 else None)
+        return Project(path.name, path_key(project, has_files=False) if len(path.parts) > 1 else None)
     if settings.session_strategy in ("per-repo", "git-branch") and (
         common := _git(project, "rev-parse", "--path-format=absolute", "--git-common-dir")
     ):
         folder = Path(common)
         root = folder.parent if folder.name.startswith(".") else folder
         name = root.name if root != folder else root.name.removesuffix(".git")
-        return Project(name, comparable(root).rstrip(os.sep), is_repository=True)
-    return Project(path.name, comparable(project).rstrip(os.sep))
+        return Project(name, path_key(str(root), has_files=True), is_repository=True)
+    return Project(path.name, path_key(project, has_files=True))
 
 
 def branch(project: str) -> str | None:

@@ -56,6 +56,8 @@ class Scope:
     has_handle: bool = False
     # It names no chat that the journal knows, and one that it could be from is off the record.
     may_be_off_record: bool = False
+    # The folder that the call is from. Where projects share a session, the place has only the latest one's.
+    project: str | None = None
     # Set by `connect`: Honcho if it can be asked now, or else why it could not be.
     honcho: "Workspace | None" = None
     failure: HonchoFailure | None = None
@@ -220,6 +222,7 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         chat=handles.chat_of(marked, place.thread, mark, agent) if mark else None,
         has_handle=where.chat is not None,
         may_be_off_record=is_doubtful,
+        project=where.project or (marked[0].project if marked else place.project),
     )
     scope = completed(db, scope)
     return scope, holder_of(scope.session)

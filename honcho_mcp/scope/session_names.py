@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import count
 
+from honcho_mcp.config.paths import is_project
 from honcho_mcp.config.settings import Settings, zone
 from honcho_mcp.journal.places import Place, PlaceKind
 from honcho_mcp.model import Group
@@ -101,7 +102,7 @@ def _project_parts(
     folder, strategy = where.project, settings.session_strategy
     if folder and settings.session_name:
         return [ids.exact_id(settings.session_name)], None
-    if not (folder and projects.is_project(folder, has_files=has_files)):
+    if not (folder and is_project(folder, has_files=has_files)):
         return [], None
     if strategy == "global":
         return ["global"], None

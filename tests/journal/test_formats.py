@@ -77,3 +77,20 @@ def test_a_folder_that_is_not_utf8_and_a_visit_without_a_branch_do_not_stop_it(m
     with machine.serve(name="miso") as host:
         assert "I keep bees" in host.call("honcho_get_context", query="bees", conversation_id="new")
         assert "I keep bees" not in host.call("honcho_get_context", query="bees", session="dana-caf")
+
+
+@pytest.mark.parametrize(
+    ("session", "folder", "label"),
+    [("dana-shop", "shop/", " (project shop)"), ("dana-home", "", ""), ("dana-global", "shop", "")],
+)
+def test_a_fact_is_labelled_with_its_sessions_project(machine, released, session, folder, label):
+    (machine.home / "shop").mkdir()
+    place = {"name": session, "kind": "project", "thread": session, "group": None}
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db, db:
+        db.execute(
+            "INSERT INTO notes (account_id, key, value, updated_at) "
+            "SELECT id, ?, ?, 1 FROM accounts WHERE kind = 'home'",
+            (f"place {session}", json.dumps(place | {"project": f"{machine.home}/{folder}"})),
+        )
+        db.execute("UPDATE entries SET session = ? WHERE content = 'Bike is green'", [session])
+    assert f": Bike is green{label}\n" in machine.run("search", "--facts", "bike").stdout

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import is_project
 from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, open_turns
 from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.memory import forking, recording
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.model import Visibility
-from honcho_mcp.scope import projects
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import Runtime
@@ -27,7 +27,7 @@ class HookConversation:
     def __init__(self, event: Event) -> None:
         self.event = event
         root = next(iter(event.folders), None)
-        self.project = root if root and projects.is_project(root, has_files=True) else None
+        self.project = root if root and is_project(root, has_files=True) else None
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
         roots = () if self.project else event.folders
         self.caller = Caller(Runtime(), MachineOwner(), client=event.host, roots=roots)

@@ -1,5 +1,6 @@
 """Moves each kind of note into a table of its own, and tells a group's exact name from its slug."""
 
+import os
 import re
 from collections import defaultdict
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from honcho_mcp.config.paths import is_project, path_key
 from honcho_mcp.journal import text_index
 from honcho_mcp.journal.schema import PathText
 from honcho_mcp.text import terms
@@ -22,6 +24,7 @@ _NOTES = sa.text(
     "WHERE substr(key, 1, :start - 1) = :prefix AND account_id IN (SELECT id FROM accounts) "
     "ORDER BY updated_at"
 ).columns(value=sa.JSON)
+_SHARED_SESSION = re.compile(r"(^|-)(global|chat-\d{4}-\d\d-\d\d)$")
 
 _Row = dict[str, Any]
 _JSON = sa.JSON(none_as_null=True)
@@ -31,6 +34,7 @@ def upgrade() -> None:
     _upgrade_sessions()
     _upgrade_places()
     _add_chats()
+    _label_facts()
     _upgrade_states()
     _upgrade_bindings()
     _upgrade_conversations()
@@ -116,6 +120,8 @@ def _add_chats() -> None:
     op.create_index(
         "entries_of_chat", "entries", ["chat", "created_at"], sqlite_where=in_chat, postgresql_where=in_chat
     )
+    columns, is_core = ["account_id", "kind", "created_at", "forgotten_at"], sa.text("core")
+    op.create_index("core_facts", "entries", columns, sqlite_where=is_core, postgresql_where=is_core)
     op.create_table(
         "chats",
         *_required("account_id", _KEY),
@@ -124,6 +130,7 @@ def _add_chats() -> None:
         *_required("active_at said_at", sa.Double),
         *_columns("said said_with asked"),
         *_required("contexts", sa.Integer),
+        *_columns("project", PathText),
         *_key("id", _KEY),
         sa.ForeignKeyConstraint(
             ["account_id", "shown"], ["places.account_id", "places.shown"], ondelete="CASCADE"
@@ -136,6 +143,29 @@ def _add_chats() -> None:
     op.create_table(
         "context_given", chat, *_key("item"), *_required("context", sa.Integer), *_required("version")
     )
+
+
+def _label_facts() -> None:
+    """Each gets its session's project, unless every project shared that session."""
+    db = op.get_bind()
+    in_projects = sa.text(
+        "SELECT owner, shown, places.name, project FROM places JOIN accounts ON accounts.id = account_id "
+        # Another workspace may have a session of the same name. Its own place comes last, and wins.
+        "WHERE project IS NOT NULL ORDER BY length(shown)"
+    ).columns(project=PathText)
+    label = sa.text(
+        "UPDATE entries SET project = :project WHERE kind = 'fact' AND session = :session "
+        "AND forgotten_at IS NULL "
+        "AND account_id IN (SELECT id FROM accounts WHERE owner = :owner AND :workspace IN ('', workspace))"
+    ).bindparams(sa.bindparam("project", type_=PathText))
+    for owner, shown, name, folder in db.execute(in_projects).all():
+        has_files = not owner and os.path.isdir(folder)  # noqa: PTH112 - never raises
+        if is_project(folder, has_files=has_files) and not _SHARED_SESSION.search(name):
+            workspace, _, session = shown.rpartition("/")
+            project = path_key(folder, has_files=has_files)
+            db.execute(
+                label, {"project": project, "session": session, "owner": owner, "workspace": workspace}
+            )
 
 
 def _upgrade_states() -> None:
