@@ -14,14 +14,20 @@ _COMMAND = str(Path(sys.executable).with_name("honcho-mcp"))
 
 
 class LocalMemory:
-    def __init__(self, home: Path, messages: Iterable[dict[str, str]]) -> None:
+    def __init__(self, home: Path, messages: Iterable[dict[str, str]], *, by_meaning: bool = True) -> None:
+        """A home that was filled before is used as it is."""
         self._home = home
         self._env = {name: value for name, value in os.environ.items() if not name.startswith("HONCHO_")}
         self._env |= {"HONCHO_CONFIG_DIR": str(home), "HONCHO_MCP_MODE": "local", "TZ": "UTC"}
+        self._env["HONCHO_MCP_SEMANTIC_SEARCH"] = str(by_meaning).lower()
         history = home / "history.jsonl"
-        with history.open("w", encoding="utf-8") as file:
-            file.writelines(f"{json.dumps(message)}\n" for message in messages)
-        self.run("import", str(history), "--yes", "--local")
+        if not (is_filled := home / "filled").exists():
+            with history.open("w", encoding="utf-8") as file:
+                file.writelines(f"{json.dumps(message)}\n" for message in messages)
+            self.run("import", str(history), "--yes", "--local")
+            is_filled.touch()
+        if by_meaning:
+            self.run("index")
 
     def run(self, *arguments: str) -> list[bytes]:
         """The lines that the command prints."""
@@ -33,7 +39,12 @@ class LocalMemory:
 
 async def search(client: Client, query: str, limit: int) -> list[str]:
     """The ids of the hits."""
-    result = await client.call_tool("honcho_search", {"query": query, "limit": limit})
+    return await entries_in(client, "honcho_search", {"query": query, "limit": limit})
+
+
+async def entries_in(client: Client, tool: str, arguments: dict[str, object]) -> list[str]:
+    """The ids of those that the result lists."""
+    result = await client.call_tool(tool, arguments)
     text = result.content[0].text
     if result.is_error:
         raise RuntimeError(text)

@@ -1,12 +1,13 @@
-"""Measures how much of a question's evidence `honcho_search` returns, on LoCoMo and BEAM.
+"""Measures how much of a question's evidence a search or a context holds, on LoCoMo and BEAM.
 
     python benchmarks/recall_quality.py --locomo locomo.json --beam BEAM/chats/100K/{1..10}
 
-Each conversation gets an empty local memory, filled by `honcho-mcp import` and asked through an MCP client.
-The data is not ours to ship: docs/search.md says where it comes from.
+Each conversation gets an empty local memory, filled by `honcho-mcp import` and `index`, and asked through an
+MCP client. The data is not ours to ship: docs/benchmarks.md says where it comes from.
 """
 
 import argparse
+import hashlib
 import json
 import re
 import tempfile
@@ -18,9 +19,8 @@ from pathlib import Path
 from statistics import mean
 
 import anyio
-from local_memory import LocalMemory, search
+from local_memory import LocalMemory, entries_in, search
 
-HITS = 10
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
 
@@ -100,27 +100,33 @@ def _leaves(ids: object) -> Iterator[str]:
         yield str(ids)
 
 
-async def recalls(conversation: Conversation, home: Path) -> list[float]:
-    """For each question, the share of its evidence among the hits."""
-    memory = LocalMemory(home, conversation.messages)
+async def recalls(conversation: Conversation, home: Path, options: argparse.Namespace) -> list[float]:
+    """For each question, the share of its evidence in the result."""
+    memory = LocalMemory(home, conversation.messages, by_meaning=not options.words)
     source_of = {each["id"]: each["source_id"] for each in map(json.loads, memory.run("export"))}
     shares = []
     async with memory.client() as client:
         for question in conversation.questions:
-            hits = {source_of[hit] for hit in await search(client, question.text, HITS)}
-            shares.append(len(hits & question.evidence) / len(question.evidence))
+            if options.context:
+                ids = await entries_in(client, "honcho_get_context", {"query": question.text})
+            else:
+                ids = await search(client, question.text, options.limit)
+            shares.append(len(set(map(source_of.get, ids)) & question.evidence) / len(question.evidence))
     return shares
 
 
-def report(name: str, conversations: list[Conversation]) -> None:
+def report(name: str, conversations: list[Conversation], folder: Path, options: argparse.Namespace) -> None:
     by_category = defaultdict(list)
     for conversation in conversations:
-        with tempfile.TemporaryDirectory() as home:
-            shares = anyio.run(recalls, conversation, Path(home))
+        # Named after its content, so that a kept memory is never taken for another's.
+        home = folder / hashlib.sha256(json.dumps(conversation.messages).encode()).hexdigest()[:16]
+        home.mkdir(parents=True, exist_ok=True)
+        shares = anyio.run(recalls, conversation, home, options)
         for question, share in zip(conversation.questions, shares, strict=True):
             by_category[question.category].append(share)
     every = [share for shares in by_category.values() for share in shares]
-    print(f"{name}: recall@{HITS} {mean(every):.3f} over {len(every)} questions")
+    measure = "evidence in a context" if options.context else f"recall@{options.limit}"
+    print(f"{name}: {measure} {mean(every):.3f} over {len(every)} questions")
     for category, shares in sorted(by_category.items()):
         print(f"    {category:26} {mean(shares):.3f} ({len(shares)})", flush=True)
 
@@ -129,14 +135,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--locomo", type=Path, metavar="FILE", help="conversations in LoCoMo's JSON format")
     parser.add_argument("--beam", type=Path, metavar="FOLDER", nargs="+", help="BEAM chats, a folder each")
+    parser.add_argument("--limit", type=int, default=10, help="how many hits to ask for")
+    parser.add_argument("--context", action="store_true", help="ask honcho_get_context, with its defaults")
+    parser.add_argument("--words", action="store_true", help="search without the embedding model")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the memories there, and reuse them")
     options = parser.parse_args()
     if not options.locomo and not options.beam:
         parser.error("give --locomo, --beam or both")
-    if options.locomo:
-        for role in ("guest", "agent"):
-            report(f"LoCoMo, as user and {role}", list(locomo(options.locomo, role)))
-    if options.beam:
-        report("BEAM", [beam(folder) for folder in options.beam])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        if options.locomo:
+            for role in ("guest", "agent"):
+                report(f"LoCoMo, as user and {role}", list(locomo(options.locomo, role)), folder, options)
+        if options.beam:
+            report("BEAM", list(map(beam, options.beam)), folder, options)
 
 
 if __name__ == "__main__":

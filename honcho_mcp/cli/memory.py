@@ -12,7 +12,7 @@ from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
-from honcho_mcp.results.lookups import pin_list, saved_fact
+from honcho_mcp.results.lookups import doubts, pin_list, saved_fact
 from honcho_mcp.scope.session_names import SessionHints
 
 
@@ -31,7 +31,7 @@ def search(
     """Search messages and facts, by keywords or with a whole question."""
     question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
     found = run(lambda caller: searching.search(caller, SessionHints(session), question), project, send=False)
-    for caution in lines.cautions(found.scope, "terminal", found.failure):
+    for caution in lines.cautions(found.scope, "terminal", found.failure) + doubts(found):
         warn(caution)
     text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)
     report(list(map(essentials, found.hits)), text or "Nothing found.", as_json)

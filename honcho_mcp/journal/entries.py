@@ -22,9 +22,9 @@ _VISIBLE = select(entries).where(_OF_ACCOUNTS)
 # A read that is not `whole` gives only enough of a text to tell that it is long.
 _OPENING = func.substr(_c.content, 1, terms.LONGEST_WHOLE + 1)
 _SELECT = {True: select(entries), False: select(*(_OPENING if each is _c.content else each for each in _c))}
-_PASSAGE = select(func.substr(_c.content, bindparam("first", type_=Integer), terms.PASSAGE_WIDTH + 1)).where(
-    _OF_ACCOUNTS, _c.id == bindparam("entry")
-)
+_STRETCH = select(
+    func.substr(_c.content, bindparam("first", type_=Integer), bindparam("width", type_=Integer))
+).where(_OF_ACCOUNTS, _c.id == bindparam("entry"))
 _BY_DIGEST = _VISIBLE.where(_c.digest.in_(many("digests")), _c.kind == bindparam("kind")).order_by(_c.id)
 _SAID_AGAIN = _VISIBLE.where(
     _c.digest == bindparam("digest"),
@@ -122,11 +122,14 @@ def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = 
 
 
 def passage(db: Db, visibility: Visibility, message: Entry, number: int) -> str:
-    """One passage of a long message, with … where it is cut. Empty if it has been forgotten meanwhile."""
-    start = number * terms.PASSAGE_STEP
-    wanted = {"accounts": visibility.account_ids, "entry": message.id, "first": start + 1}
-    text: str = (visibility.admits(message) and db.scalar(_PASSAGE, wanted)) or ""
-    return text and "…" * (start > 0) + text[: terms.PASSAGE_WIDTH] + "…" * (len(text) > terms.PASSAGE_WIDTH)
+    return stretch(db, visibility, message, number * terms.PASSAGE_STEP, terms.PASSAGE_WIDTH)
+
+
+def stretch(db: Db, visibility: Visibility, entry: Entry, start: int, width: int) -> str:
+    """A part of a long text, with … where it is cut. Empty if it has been forgotten meanwhile."""
+    wanted = {"accounts": visibility.account_ids, "entry": entry.id, "first": start + 1, "width": width + 1}
+    text: str = (visibility.admits(entry) and db.scalar(_STRETCH, wanted)) or ""
+    return text and "…" * (start > 0) + text[:width] + "…" * (len(text) > width)
 
 
 def by_digests(db: Db, visibility: Visibility, kind: Kind, digests: Sequence[str]) -> list[Entry]:
@@ -148,6 +151,7 @@ class _Queries(NamedTuple):
     newest: Executable
     total: Executable
     ids: Executable
+    speakers: Executable
 
 
 def _within(within: Within, *, whole: bool = True) -> tuple[_Queries, dict[str, Any]]:
@@ -181,12 +185,19 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
         (latest.limit(bindparam("limit")).offset(bindparam("skip"))),
         (select(func.count()).where(*admitted)),
         (select(_c.id).where(*admitted).order_by(_c.id)),
+        (select(_c.peer, _c.role).where(*admitted).order_by(_c.created_at.desc()).limit(bindparam("limit"))),
     )
 
 
 def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = True) -> list[Entry]:
     queries, values = _within(within, whole=whole)
     return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
+
+
+def speakers(db: Db, visibility: Visibility, messages: int) -> dict[str, Role]:
+    """Who wrote the latest so many messages."""
+    queries, values = _within(Within(visibility, ["message"]))
+    return dict(db.execute(queries.speakers, values | {"limit": messages}).tuples().all())
 
 
 def pins(db: Db, visibility: Visibility) -> list[Entry]:

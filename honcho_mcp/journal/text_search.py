@@ -101,6 +101,12 @@ class IndexReader:
         """Each entry's terms, with a space before and after each."""
         return self._rows(f"SELECT rowid, terms FROM entry_terms WHERE rowid {self._among('ids', keys)}")
 
+    def keys_of(self, entry_ids: Collection[int]) -> list[int]:
+        first = f"(CASE e.kind WHEN 'fact' THEN {FACT} ELSE 0 END + (CAST(e.id AS bigint) << {ID_SHIFT}))"
+        table = "entry_terms_content" if self._is_sqlite else "entry_terms"
+        key = f"SELECT t.rowid FROM {table} AS t WHERE t.rowid BETWEEN {first} AND {first} + {TRAITS}"
+        return self._numbers(f"SELECT ({key}) AS n FROM {self._rows_by_id(entry_ids)} AND {self._admitted}")
+
     def between(self, start: float, end: float, limit: int) -> list[int]:
         """The ids of the latest entries of a period."""
         found: list[int] = []
@@ -123,8 +129,8 @@ class IndexReader:
         )
         return {row[0]: Position(*row) for row in rows}
 
-    def around(self, entry_ids: Collection[int]) -> dict[int, tuple[int | None, ...]]:
-        """For each message, the ids of the two before it in its session and the two after, in order."""
+    def around(self, entry_ids: Collection[int], after: int) -> dict[int, tuple[int | None, ...]]:
+        """For each message, the ids of the two before it in its session and so many after, in order."""
         nearby = ", ".join(
             "(SELECT n.id FROM entries AS n WHERE n.account_id = e.account_id AND n.session = e.session "
             f"AND n.kind || '' = 'message' AND {side} ORDER BY n.created_at {order}, n.id {order} "
@@ -132,8 +138,7 @@ class IndexReader:
             for side, order, skip in (
                 ("(n.created_at, n.id) < (e.created_at, e.id)", "DESC", 1),
                 ("(n.created_at, n.id) < (e.created_at, e.id)", "DESC", 0),
-                ("(n.created_at, n.id) > (e.created_at, e.id)", "ASC", 0),
-                ("(n.created_at, n.id) > (e.created_at, e.id)", "ASC", 1),
+                *(("(n.created_at, n.id) > (e.created_at, e.id)", "ASC", skip) for skip in range(after)),
             )
         )
         rows = self._rows(f"SELECT e.id, {nearby} FROM {self._rows_by_id(entry_ids)}")

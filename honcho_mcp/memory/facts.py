@@ -13,7 +13,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.search import lexical
+from honcho_mcp.search import similar
 from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_statement
@@ -53,15 +53,11 @@ async def remember(
         # A repeated call finds its old fact gone and its new one saved, which is no error.
         if replaces and not named and is_new:
             raise Refusal(Reason.NO_FACT_TO_REPLACE)
-        similar = [
-            other
-            for other in lexical.similar(db, fact.content, scope.within, 4 * _SIMILAR_SHOWN)
-            if other.digest != fact.digest and remote.subject(other) == remote.subject(fact)
-        ]
-        return Remembered(scope, fact, is_new, cleaned.removals, outdated, similar[:_SIMILAR_SHOWN])
+        return Remembered(scope, fact, is_new, cleaned.removals, outdated, [])
 
     remembered = await located.write(write)
     caller.runtime.wake()
+    remembered.similar = (await similar.facts(remembered.scope, remembered.fact))[:_SIMILAR_SHOWN]
     if outdated:
         await scrubbing.finish(caller, remembered.scope.identity.home, in_turn=True)
     return remembered

@@ -23,8 +23,10 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.search import lexical
+from honcho_mcp.search import ranking
 from honcho_mcp.search.fusion import fuse
+from honcho_mcp.search.hits import Hit
+from honcho_mcp.search.query import Query, prepare
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -67,6 +69,8 @@ class Recalled:
     pins: list[Entry] = field(default_factory=list)
     facts: list[Entry] = field(default_factory=list)
     more_facts: int = 0
+    prepared: Query = field(default_factory=lambda: Query(""))
+    hits: list[Hit] = field(default_factory=list)
     matches: list[Entry] = field(default_factory=list)
     turns: list[Entry] = field(default_factory=list)
     # Where the project's repository stands if it has moved since the last visit, and how it has.
@@ -129,7 +133,9 @@ async def context(
     if not scope.settings.enabled:
         return Recalled(scope, "", 0)
     scope = await reach(scope, where)
-    asked = Recalled(scope, query, tokens or scope.settings.context_tokens)
+    asked = Recalled(
+        scope, query, tokens or scope.settings.context_tokens, prepared=await prepare(scope, query)
+    )
 
     if scope.identity.mode == "local":
         recalled = await scope.read(lambda db: _from_journal(db, asked))
@@ -176,7 +182,7 @@ def last_recall(caller: Caller) -> cache.Cached | None:
 
 
 def _from_journal(db: Db, asked: Recalled) -> Recalled:
-    scope, query = asked.scope, asked.query
+    scope = asked.scope
     erasure, pins = accounts.state(db, scope.identity.home.id).erasure, entries.pins(db, scope.visibility)
     unclear = scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0
     always = replace(asked, erasure=erasure, unclear_sessions=unclear, pins=pins)
@@ -185,12 +191,14 @@ def _from_journal(db: Db, asked: Recalled) -> Recalled:
     all_facts, most = Within(scope.visibility, ["fact"]), asked.tokens // _TOKENS_PER_FACT + 1
     this_session = Within(scope.visibility, ["message"], [scope.session])
     facts = entries.newest(db, all_facts, most)
+    hits = ranking.find(db, asked.prepared, scope.within, asked.most_matches, scope.zone)
     position, changes = _since_last_visit(db, scope)
     return replace(
         always,
         facts=facts,
         more_facts=entries.count(db, all_facts) - most if len(facts) == most else 0,
-        matches=lexical.find(db, query, scope.within, asked.most_matches, scope.zone) if query else [],
+        hits=hits,
+        matches=[hit.entry for hit in hits],
         turns=entries.newest(db, this_session, _RECENT_TURNS, whole=False),
         position=position,
         changes=changes,
@@ -239,7 +247,10 @@ def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
     closest = remote.reconcile(db, scope, answers.facts)
     older = [fact for fact in closest[_MATCHES_IF_NEW:] if remote.sameness(fact) not in newest]
     related = closest[:_MATCHES_IF_NEW] + older
-    matches = fuse(local.query, local.matches, remote.alternating(related, messages), local.most_matches)
+    judged = ranking.judge(
+        db, local.prepared, scope.within, scope.zone, remote.alternating(related, messages)
+    )
+    matches = [hit.entry for hit in fuse(local.hits, judged, local.most_matches)]
     turns = searching.newest_first(local.turns, theirs.turns)[:_RECENT_TURNS]
     merged = replace(local, facts=facts, matches=matches, turns=turns, remote=theirs)
     return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)

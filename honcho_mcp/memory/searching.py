@@ -1,6 +1,6 @@
 """Searches the journal and Honcho side by side, and lists facts from both."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -16,8 +16,10 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.search import lexical
+from honcho_mcp.search import ranking
 from honcho_mcp.search.fusion import fuse
+from honcho_mcp.search.hits import Hit
+from honcho_mcp.search.query import Query, prepare
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -39,6 +41,9 @@ class Found:
     # Why Honcho's part is missing.
     failure: HonchoFailure | None = None
     has_more: bool = False
+    # The public ids of the hits that may well be about something else.
+    weak: frozenset[str] = frozenset()
+    lacks_words: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,16 +74,31 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
     )
-    here = scope.read(lambda db: lexical.find(db, query, within, asked.limit, scope.zone))
-    there = ask_matches(scope, query, within, 0 if asked.only_facts else asked.limit, asked.limit)
-    local, lists, failure = await _from_both(scope, here, there)
+    ranked, failure = await _matches(scope, query, within, asked.limit)
     if await was_merged(scope):
         return await search(caller, where, asked)
-    hits = fuse(query, local, list(filter(within.admits, remote.alternating(*lists))), asked.limit)
+    hits = [hit.entry for hit in ranked]
     if asked.whole_text:
         ours = await scope.read(lambda db: entries.by_row_ids(db, scope.visibility, [hit.id for hit in hits]))
         hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
-    return Found(scope, await _shown(scope, hits), query, failure)
+    weak = frozenset(hit.entry.public_id for hit in ranked if hit.is_weak)
+    lacks_words = not any(hit.holds_words for hit in ranked)
+    return Found(scope, await _shown(scope, hits), query, failure, weak=weak, lacks_words=lacks_words)
+
+
+async def _matches(
+    scope: Scope, text: str, within: Within, limit: int
+) -> tuple[list[Hit], HonchoFailure | None]:
+    async def search_here() -> tuple[Query, list[Hit]]:
+        query = await prepare(scope, text)
+        return query, await ranking.search(scope, query, within, limit)
+
+    there = ask_matches(scope, text, within, limit if "message" in within.kinds else 0, limit)
+    (query, ours), replies = await gather(search_here(), there)
+    theirs = list(filter(within.admits, remote.alternating(*await _reconciled(scope, replies))))
+    each_once = list({remote.sameness(hit.entry): hit for hit in ours}.values())
+    hits = fuse(each_once, await ranking.judged(scope, query, within, theirs), limit)
+    return hits, first_failure(*replies, scope.failure)
 
 
 async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:
@@ -95,7 +115,8 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
     scope = await connect(caller, where)
     here = scope.read(lambda db: entries.newest(db, Within(scope.visibility, ["fact"]), end + 1))
     requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
-    local, lists, failure = await _from_both(scope, here, scope.ask(*requests))
+    local, replies = await gather(here, scope.ask(*requests))
+    lists, failure = await _reconciled(scope, replies), first_failure(*replies, scope.failure)
     if await was_merged(scope):
         return await list_facts(caller, where, page=page)
     facts = newest_first(local, *lists)
@@ -156,13 +177,8 @@ def _filters(within: Within) -> dict[str, Any]:
     return {name: value for name, value in filters.items() if value}
 
 
-async def _from_both(
-    scope: Scope, here: Awaitable[list[Entry]], there: Awaitable[Replies]
-) -> tuple[list[Entry], list[list[Entry]], HonchoFailure | None]:
-    ours, replies = await gather(here, there)
-    lists = [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
-    each_once = {remote.sameness(entry): entry for entry in ours}
-    return list(each_once.values()), lists, first_failure(*replies, scope.failure)
+async def _reconciled(scope: Scope, replies: Replies) -> list[list[Entry]]:
+    return [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
 
 
 async def _shown(scope: Scope, hits: list[Entry]) -> list[Entry]:

@@ -17,9 +17,21 @@ _EVIDENCE_BESIDE_ANSWER = 3
 def hits(found: Found) -> str:
     cautions = lines.cautions(found.scope, "model", found.failure)
     if found.hits:
-        return _after_notes(cautions, entry_lines.fenced(found.scope, found.hits, found.query))
+        listed = entry_lines.fenced(found.scope, found.hits, found.query)
+        return _after_notes(cautions, listed, *lines.as_notes(doubts(found)))
     nothing = "No match in what is kept here." if cautions else "Nothing known that matches."
     return _after_notes(cautions, nothing, *lines.as_notes([lines.CONFINED] * found.scope.is_confined))
+
+
+def doubts(found: Found) -> list[str]:
+    """Whether no hit holds the query's words, and which hits are weak."""
+    weak = [hit.public_id for hit in found.hits if hit.public_id in found.weak]
+    said = ["Nothing holds these words; the hits are the closest in meaning."] * found.lacks_words
+    if len(weak) == len(found.hits):
+        said.append("Only weak matches, which may be about something else.")
+    elif weak:
+        said.append(f"Weak matches, which may be about something else: {', '.join(weak)}.")
+    return said if found.hits else []
 
 
 def profile(known: Profile) -> str:

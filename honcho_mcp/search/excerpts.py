@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
-from honcho_mcp.search import questions
+from honcho_mcp.search import parts, questions
 from honcho_mcp.text import terms
 
 # Stretches between spaces and punctuation, short enough to place a match in minified or unspaced text.
 _PIECE = re.compile(r"""[^\s!"$%&()*,\-./:;<=>?@\[\\\]^`{|}~、。，！？：；]+""")
 _MOST_PER_TERM = 2_000
 _LONGEST_WORD = 20
+# A shorter text is shown whole nearly everywhere.
+_SHORT = 400
+_SENTENCES = 250
 
 
 class _Hit(NamedTuple):
@@ -39,6 +43,18 @@ def excerpt(text: str, query: str, width: int) -> str:
         end = space
     before, after = "…" if start > 0 else "", "…" if end < len(text) else ""
     return before + text[start:end] + after
+
+
+def is_long(text: str) -> bool:
+    return len(text) > _SHORT
+
+
+def from_closest(text: str, closeness: Callable[[list[str]], list[float]]) -> str:
+    """The text from the few sentences of its first part that come closest to a query."""
+    pieces = parts.split(text[: parts.WIDTH + 1], lambda piece: len(piece) <= _SENTENCES)
+    scores = closeness([piece for _, piece in pieces])
+    start = pieces[scores.index(max(scores))][0] if pieces else 0
+    return "…" * (start > 0) + text[start:]
 
 
 def _hits(text: str, wanted: set[str]) -> list[_Hit]:

@@ -33,6 +33,11 @@ _TO_THE_AGENT = re.compile(
     r"|explained|listed|proposed)|your (?:answer|reply|advice|suggestion|recommendation)s?)\b",
     re.IGNORECASE,
 )
+_OUTCOME = re.compile(
+    r"\b(?:decided?|decision|agreed?|cho(?:o?se|sen|ice)|pick(?:ed)?|settled?|conclu(?:ded?|sion)|verdict"
+    r"|outcome|(?:end|wind|wound|ended) up|in the end|(?:go|went) (?:with|for)|land(?:ed)? on)\b",
+    re.IGNORECASE,
+)
 
 # word:   a word as it was typed, or two neighbouring characters of an unspaced script
 # parts:  an identifier's parts in a row, which a longer identifier may hold
@@ -57,6 +62,9 @@ class Question:
     # For such a question, the phrases by which a message from another time would name that period.
     mentions: list[Phrase]
     asks_what_agent_said: bool
+    asks_for_outcome: bool
+    # The terms that only name a period.
+    dates: set[str]
 
     def from_source(self, source: Source) -> list[Phrase]:
         return [clue for clue, its_source in self.clues.items() if its_source == source]
@@ -84,6 +92,8 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
         is_only_a_period=is_only_a_period,
         mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
         asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
+        asks_for_outcome=_OUTCOME.search(gist) is not None,
+        dates=set(words_of(gist)).difference(terms.of_text(named.rest).split()) if named.periods else set(),
     )
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from honcho_mcp.journal import entries
 from honcho_mcp.model import Within
-from honcho_mcp.search import lexical
+from honcho_mcp.search import lexical, similar
 from tests.support.shelf import Shelf, at
 
 AGENT = {"role": "agent", "peer": "assistant"}
@@ -305,8 +305,9 @@ def test_similar_lists_the_facts_that_a_new_one_may_outdate(journal, shelf):
     shelf.add("She lives in a message")
     Shelf(journal, "other").add("Ana lives in Oslo", kind="fact", peer="ana")
 
+    new = shelf.entry("Ana now lives in Porto", kind="fact", peer="ana")
     with journal.read() as db:
-        found = lexical.similar(db, "Ana now lives in Porto", Within(shelf.whole), 5)
+        found = similar.alike(new, similar.candidates(db, Within(shelf.whole), new, None), None)
     assert [fact.content for fact in found] == ["Ana lives in Lisbon"]
 
 

@@ -10,6 +10,7 @@ from honcho_mcp.model import Entry
 from honcho_mcp.search import periods
 from honcho_mcp.search.excerpts import excerpt
 from honcho_mcp.search.fusion import fuse
+from honcho_mcp.search.hits import Hit
 from tests.support.shelf import at
 
 FILLER = "Nothing of interest happens in this sentence. " * 40
@@ -116,29 +117,31 @@ def test_an_excerpt_is_a_piece_of_the_text_that_fits(text, query, width):
     assert cut.strip("…") in text
 
 
-def hits(*texts, row_id=0):
-    return [Entry(1, "message", text, "user", "ana", text, "", 0, id=row_id) for text in texts]
+def hits(*texts, row_id=0, score=0.2):
+    return [
+        Hit(Entry(1, "message", text, "user", "ana", text, "", 0, id=row_id), score, False) for text in texts
+    ]
 
 
 def fused(*arguments):
-    return [entry.content for entry in fuse(*arguments)]
+    return [hit.entry.content for hit in fuse(*arguments)]
 
 
 def test_one_list_alone_keeps_its_order():
-    assert fused("bike", hits("a", "b", "c"), [], 2) == ["a", "b"]
-    assert fused("bike", [], hits("a", "b", "c"), 2) == ["a", "b"]
+    assert fused(hits("a", "b", "c"), [], 2) == ["a", "b"]
+    assert fused([], hits("a", "b", "c"), 2) == ["a", "b"]
 
 
 def test_a_hit_in_both_lists_comes_once_and_first_as_our_copy():
-    found = fuse("bike", hits("ours", "both", row_id=7), hits("theirs", "both", "both"), 10)
+    found = fuse(hits("ours", "both", row_id=7), hits("theirs", "both", "both"), 10)
 
-    assert [(entry.content, entry.id) for entry in found] == [("both", 7), ("ours", 7), ("theirs", 0)]
+    assert [(hit.entry.content, hit.entry.id) for hit in found] == [("both", 7), ("ours", 7), ("theirs", 0)]
 
 
 def test_far_hits_of_honchos_do_not_crowd_out_good_ones():
     good = [f"red bike {number}" for number in range(4)]
 
-    found = fused("red bike", hits(*good), hits("my bicycle", "weather", "taxes", "lunch", "cats"), 5)
+    found = fused(hits(*good, score=0.8), hits("my bicycle", "weather", "taxes", "lunch", "cats"), 5)
 
     assert sorted(found) == ["my bicycle", *good]
 
@@ -146,6 +149,6 @@ def test_far_hits_of_honchos_do_not_crowd_out_good_ones():
 def test_weak_hits_of_ours_share_the_places_with_honchos():
     weak = hits(*(f"colour {number}" for number in range(5)))
 
-    found = fused("What colour is my new road bicycle?", weak, hits("the bike is red", "I cycle", "lunch"), 5)
+    found = fused(weak, hits("the bike is red", "I cycle", "lunch"), 5)
 
     assert {"the bike is red", "I cycle", "colour 0"} <= set(found)

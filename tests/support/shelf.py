@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.search import lexical
+from honcho_mcp.search import query, ranking
 
 _numbers = itertools.count(1)
 
@@ -45,7 +45,12 @@ class Shelf:
             entries.add(db, new)
         return new
 
-    def find(self, query, limit=10, zone=UTC, **within):
-        """The texts of the hits, best first."""
+    def hits(self, text, limit=10, zone=UTC, *, model=None, earlier="", without=(), **within):
+        asked = query.build(model, text, earlier)
         with self.journal.read() as db:
-            return [hit.content for hit in lexical.find(db, query, Within(self.whole, **within), limit, zone)]
+            found = ranking.find(db, asked, Within(self.whole, **within), limit, zone, without)
+        return ranking.focused(asked, found)
+
+    def find(self, *arguments, **options):
+        """The texts of the hits, best first."""
+        return [hit.entry.content for hit in self.hits(*arguments, **options)]

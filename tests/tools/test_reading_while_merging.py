@@ -6,7 +6,7 @@ import pytest
 DELIVERS_FIRST = """
 import subprocess, sys
 from honcho_mcp.journal import entries
-from honcho_mcp.search import lexical
+from honcho_mcp.search import ranking
 from honcho_mcp.sync import routing
 
 def after_a_sync(read):
@@ -21,7 +21,7 @@ async def no_route(*_):
 
 done = []
 routing.Router.route = no_route
-entries.newest, lexical.find = after_a_sync(entries.newest), after_a_sync(lexical.find)
+entries.newest, ranking.find = after_a_sync(entries.newest), after_a_sync(ranking.find)
 """
 
 

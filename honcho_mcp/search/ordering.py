@@ -1,0 +1,115 @@
+"""Puts entries in order for one question, by words and meaning together."""
+
+from collections.abc import Collection
+
+from honcho_mcp.journal import entries, vectors
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.text_index import ASKS, entry_id
+from honcho_mcp.journal.text_search import IndexReader
+from honcho_mcp.journal.vectors import Neighbour
+from honcho_mcp.model import Within
+from honcho_mcp.search import lexical, semantic
+from honcho_mcp.search.hits import Judge
+from honcho_mcp.search.query import Query
+from honcho_mcp.search.questions import Question
+from honcho_mcp.search.signals import Signals, top
+
+# How many entries reach each step.
+_SCORED = 200
+_PLACED = 60
+_NEAREST = 100
+# The best match by words scores 1. So does one that is this much closer than the last of the nearest.
+_CLOSER = 0.55
+# A model puts a question close to any other question.
+_BOTH_QUESTIONS = 0.07
+# What is less close than this is found only by its words.
+_FAR = 0.45
+
+
+class Ordering:
+    """Narrows the matches down in steps, and reads more about the entries that are left at each."""
+
+    def __init__(self, db: Db, within: Within, scope: IndexReader, query: Query, question: Question) -> None:
+        self._db, self._within, self._scope, self._query = db, within, scope, query
+        self._question = question
+        self._words = lexical.Words(scope, question, query.before)
+        self.signals = Signals(scope, question)
+        self.judge = Judge(query, self._words)
+        self._near: dict[int, Neighbour] = {}
+
+    def ids(self, limit: int, without: Collection[int]) -> list[int]:
+        """Best first."""
+        first = {key for key in self._words.first(self._query.text) if entry_id(key) not in without}
+        is_whole = bool(first) and self._question.is_one_thing
+        keys = self._by_words(first, is_whole, max(_SCORED, limit), without)
+        leading = keys[: max(_PLACED, limit)]
+        self.signals.place(leading)
+        if speakers := self.signals.speakers.values():
+            self._words.discount(speakers)
+            self.judge = Judge(self._query, self._words, speakers)
+        near = self._by_meaning(limit, without)
+        self._words.complete([*leading, *near])
+
+        own = self._words.scores({*keys, *near})
+        if near:
+            own = self._fused(own, near, leading[:limit])
+            self.signals.place([key for key in top(own, max(_PLACED, limit)) if key in near])
+        scores = self.signals.final(own, with_neighbours=self._question.is_sentence and not is_whole)
+        ahead = {entry_id(key) for key in self._words.first(self._query.text) & own.keys()}
+        ranked = sorted(scores, key=lambda each: (each in ahead, scores[each], each), reverse=True)
+        return [each for each in ranked if each not in without][:limit]
+
+    def nearness(self, entry_ids: Collection[int]) -> dict[int, Neighbour]:
+        """For those that have a vector."""
+        meaning = self._query.meaning
+        if meaning and (unknown := set(entry_ids) - self._near.keys()):
+            model = meaning.model.identity
+            self._near |= vectors.similarities(self._db, self._within, model, meaning.vector, unknown)
+        return self._near
+
+    def _by_words(self, first: set[int], is_whole: bool, count: int, without: Collection[int]) -> list[int]:
+        among = first.union(*self._words.holders_from("parts")) if is_whole else None
+        scores = self.signals.rough(self._words.scores(among), lexical.reach(self._scope, 1))
+        best = top({key: scores.pop(key) for key in first}, count) + top(scores, count + len(without))
+        return [key for key in best if entry_id(key) not in without][:count]
+
+    def _by_meaning(self, limit: int, without: Collection[int]) -> dict[int, float]:
+        """By key, how close the nearest entries are."""
+        meaning = self._query.meaning
+        if meaning is None or self.judge.is_all_exact:
+            return {}
+        count = max(_NEAREST, limit)
+        found = vectors.nearest(
+            self._db, self._within, meaning.model.identity, meaning.vector, count + len(without)
+        )
+        self._near = {each.entry_id: each for each in found}
+        keys = self._scope.keys_of([each for each in self._near if each not in without][:count])
+        return {key: meaning.closeness(self._near[entry_id(key)].cosine) for key in keys}
+
+    def _fused(
+        self, by_words: dict[int, float], near: dict[int, float], leading: list[int]
+    ) -> dict[int, float]:
+        best = max(by_words.values(), default=1)
+        own = {key: score / best for key, score in by_words.items()}
+        floor = max(min(near.values()), 0) if len(near) >= _NEAREST else 0
+        trust = self.judge.trust(near)
+        gains = {
+            key: max(closeness - floor - _BOTH_QUESTIONS * bool(key & ASKS), 0) * trust[key] / _CLOSER
+            for key, closeness in near.items()
+            if key in own or closeness * trust[key] >= _FAR
+        }
+        # What the model cannot judge keeps the place that its words give it.
+        most = max(gains.values(), default=0)
+        gains |= {key: own[key] * most for key in self._beyond_model(leading)}
+        return own | {key: own.get(key, 0) + gain for key, gain in gains.items()}
+
+    def _beyond_model(self, keys: list[int]) -> list[int]:
+        """Those that have no vector yet, or are in a language that the model does not know."""
+        assert self._query.meaning
+        model, ids = self._query.meaning.model, list(map(entry_id, keys))
+        embedded = self.nearness(ids)
+        found = entries.by_row_ids(self._db, self._within.visibility, ids, whole=False) if ids else {}
+        known = {
+            row for row, entry in found.items() if row in embedded and semantic.knows(model, entry.content)
+        }
+        return [key for key in keys if entry_id(key) not in known]

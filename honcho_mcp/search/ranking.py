@@ -1,0 +1,192 @@
+"""The one search behind tools, commands, hooks and pages. docs/search.md explains it.
+
+query = await prepare(scope, text, before)
+hits = await search(scope, query, within, limit, without)
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+from honcho_mcp.journal import entries, text_index
+from honcho_mcp.journal.database import Db, current_time
+from honcho_mcp.journal.text_index import entry_id
+from honcho_mcp.journal.text_search import IndexReader
+from honcho_mcp.journal.vectors import Neighbour
+from honcho_mcp.model import Entry, Within
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.search import excerpts, lexical, parts, questions, semantic
+from honcho_mcp.search.hits import WEAK, Hit
+from honcho_mcp.search.ordering import Ordering
+from honcho_mcp.search.query import Query
+from honcho_mcp.search.questions import Question
+from honcho_mcp.text import terms
+
+# The score of what is from the day, or by the speaker, that is all a query asks for.
+_ASKED_FOR = 0.7
+# A neighbour's score is this share of its match's, plus the share that it got in the ranking.
+_BESIDE = 0.4
+# Without the words, a hit needs this score to be shown at all.
+_UNRELATED = 0.1
+# Each costs a few runs of the model.
+_MOST_FOCUSED = 3
+_MOST_EMBEDDED = 10
+
+
+async def search(
+    scope: Scope, query: Query, within: Within, limit: int, without: Collection[int] = ()
+) -> list[Hit]:
+    """Messages and facts that match, and the turns around them, best first. `without` has row ids."""
+
+    def run() -> list[Hit]:
+        with scope.caller.journal.read() as db:
+            hits = find(db, query, within, limit, scope.zone, without)
+        return focused(query, hits)
+
+    return await in_thread(run)
+
+
+def find(
+    db: Db, query: Query, within: Within, limit: int, zone: tzinfo, without: Collection[int] = ()
+) -> list[Hit]:
+    """The part of `search` that reads the journal. It does not run the model."""
+    question = questions.parse(query.text, current_time(db), zone)
+    if limit <= 0 or not question.clues:
+        return []
+    scope, without = IndexReader(db, within), frozenset(without)
+    if quoted := questions.quotation(query.text, question):
+        alone = replace(query, before="", meaning=None)
+        hits = _Search(db, within, scope, alone, quoted).hits(limit, without)
+        # A host that quotes its prompts may have recorded this very one.
+        if any(hit.entry.content.strip() != query.text.strip() for hit in hits):
+            return hits
+    return _Search(db, within, scope, query, question).hits(limit, without)
+
+
+def focused(query: Query, hits: list[Hit]) -> list[Hit]:
+    """Has the first long hits that were found by meaning alone start at the sentences that matched."""
+    if query.meaning:
+        found = [hit for hit in hits if not hit.holds_words and not hit.neighbour_of]
+        for hit in [hit for hit in found if excerpts.is_long(hit.entry.content)][:_MOST_FOCUSED]:
+            hit.entry.content = excerpts.from_closest(hit.entry.content, query.meaning.closeness_of)
+    return hits
+
+
+async def judged(scope: Scope, query: Query, within: Within, found: Sequence[Entry]) -> list[Hit]:
+    """Honcho's hits, in the same order. A few of those that have no vector here are embedded."""
+
+    def run() -> list[Hit]:
+        known = {}
+        if meaning := query.meaning:
+            # Of a long text, the model would read only the start.
+            short = [each for each in found if not each.id and len(each.content) <= parts.WIDTH]
+            chosen = [each for each in short if semantic.knows(meaning.model, each.content)][:_MOST_EMBEDDED]
+            known = {each.public_id: meaning.closeness_of([each.content])[0] for each in chosen}
+        with scope.caller.journal.read() as db:
+            return judge(db, query, within, scope.zone, found, known)
+
+    return await in_thread(run) if found else []
+
+
+def judge(
+    db: Db,
+    query: Query,
+    within: Within,
+    zone: tzinfo,
+    found: Sequence[Entry],
+    known: Mapping[str, float] = {},
+) -> list[Hit]:
+    """The part of `judged` that reads the journal. `known` has closenesses by public id."""
+    if not found:
+        return []
+    question = questions.parse(query.text, current_time(db), zone)
+    ordering = Ordering(db, within, IndexReader(db, within), query, question)
+    near = ordering.nearness([entry.id for entry in found if entry.id])
+    closeness = [known.get(each.public_id, _closeness(query, each, near.get(each.id))) for each in found]
+    return list(map(ordering.judge.honchos_hit, found, closeness))
+
+
+def load(db: Db, within: Within, ids: Sequence[int]) -> list[Entry]:
+    """A search is not one snapshot, so what it found may have been forgotten or moved since."""
+    found = entries.by_row_ids(db, within.visibility, ids, whole=False) if ids else {}
+    return [entry for entry in filter(None, map(found.get, ids)) if within.admits(entry)]
+
+
+def _closeness(query: Query, entry: Entry, near: Neighbour | None) -> float | None:
+    meaning = query.meaning
+    if meaning and near and semantic.knows(meaning.model, entry.content):
+        return meaning.closeness(near.cosine)
+    return None
+
+
+class _Search:
+    def __init__(self, db: Db, within: Within, scope: IndexReader, query: Query, question: Question) -> None:
+        self._db, self._within, self._scope, self._question = db, within, scope, question
+        self._query = replace(query, meaning=None) if question.is_only_a_period else query
+        self._ordering = Ordering(db, within, scope, self._query, question)
+
+    def hits(self, limit: int, without: frozenset[int]) -> list[Hit]:
+        question, room = self._question, limit + len(without)
+        listed = self._of_period(room) if question.is_only_a_period else []
+        # "June" or "2024" may be no date at all.
+        is_a_word = question.is_one_thing and (question.mentions or not listed)
+        ranked = self._ordering.ids(limit, without) if is_a_word or not question.is_only_a_period else []
+        listed = [each for each in listed if each not in without]
+        if question.is_only_a_period and not is_a_word:
+            listed = self._with_mentions(listed, limit, without)
+        elif len(words := question.from_source("word")) == 1 and len(ranked) < limit:
+            # "What did Lee say?"
+            by_guest = self._scope.holding([(text_index.guest_term(words[0][0]),)], room)
+            listed[:0] = [each for each in map(entry_id, by_guest) if each not in without]
+
+        hits = self._judged(list(dict.fromkeys(ranked + listed))[:limit])
+        for hit in hits:
+            if hit.entry.id in listed:
+                hit.score, hit.holds_words, hit.neighbour_of = max(hit.score, _ASKED_FOR), True, None
+        return [hit for hit in hits if hit.holds_words or hit.score >= _UNRELATED]
+
+    def _of_period(self, limit: int) -> list[int]:
+        return [each for span in self._question.periods for each in self._scope.between(*span, limit)]
+
+    def _with_mentions(self, then: list[int], limit: int, without: frozenset[int]) -> list[int]:
+        """What was said then, and in up to half of the places what names that date."""
+        room = limit + len(without)
+        keys = [key for phrase in self._question.mentions for key in self._scope.holding([phrase], room)]
+        naming = [each for each in dict.fromkeys(map(entry_id, keys)) if each not in without]
+        return then[: limit - min(len(naming), limit // 2)] + naming + then
+
+    def _judged(self, ids: list[int]) -> list[Hit]:
+        loans = {each: loan for each in ids if (loan := self._ordering.signals.loans.get(each))}
+        wanted = list(dict.fromkeys([*ids, *(loan.lender for loan in loans.values())]))
+        near, found = self._ordering.nearness(wanted), load(self._db, self._within, wanted)
+        self._read_passages(found)
+        own = {entry.id: self._hit(entry, near.get(entry.id)) for entry in found if entry.content}
+        hits = [replace(own[each]) for each in ids if each in own]
+        for hit in hits:
+            if hit.is_weak and (loan := loans.get(hit.entry.id)) and loan.lender in own:
+                borrowed = own[loan.lender].score * (_BESIDE + loan.share)
+                if borrowed > hit.score:
+                    hit.score, hit.neighbour_of = borrowed, loan.lender
+        return hits
+
+    def _read_passages(self, found: list[Entry]) -> None:
+        """Of a long message, only the passage with the most clues."""
+        if long := {
+            each.id: each for each in found if each.kind == "message" and terms.is_long(each.content)
+        }:
+            clues = self._question.mentions or list(self._question.clues)
+            for each, number in lexical.best_passages(self._scope, clues, list(long)).items():
+                long[each].content = entries.passage(self._db, self._within.visibility, long[each], number)
+
+    def _hit(self, entry: Entry, near: Neighbour | None) -> Hit:
+        closeness = _closeness(self._query, entry, near)
+        hit = self._ordering.judge.hit(entry, closeness)
+        if near and closeness is not None and len(entry.content) > parts.WIDTH:
+            by_words = self._ordering.judge.hit(entry, None).score
+            if by_words < WEAK and by_words < hit.score:
+                entry.content = entries.stretch(
+                    self._db, self._within.visibility, entry, near.start, parts.WIDTH
+                )
+                hit.holds_words = self._ordering.judge.hit(entry, None).holds_words
+        return hit

@@ -1,0 +1,87 @@
+"""What a query means to the embedding model, and how close an entry comes to that."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import mean
+
+from honcho_mcp.journal.vectors import Array
+from honcho_mcp.search.embedder import Embedder
+from honcho_mcp.text import stop_words
+
+# The turn before counts this much beside the query.
+BEFORE = 0.3
+# The request is at the start or the end of a pasted text.
+_EACH_END = 400
+_SAMPLE = 300
+# Without a stop word to go by, English takes fewer of an English model's tokens than this.
+_TOKENS_A_WORD = 2.5
+_CHARACTERS_A_TOKEN = 2.6
+_LATIN = re.compile(r"[A-Za-zÀ-ɏ]")
+
+# Questions with their answers. Models spread cosines differently: E5 puts unrelated texts at 0.75.
+_PROBES = {
+    "Which instrument do I play?": "I have been learning the violin since March.",
+    "Why did the build fail?": "The compiler ran out of memory on the CI server.",
+    "Where are we going on holiday?": "We booked two weeks on a Greek island.",
+    "What does my brother do for a living?": "My brother works as an electrician.",
+    "How do I make the soup?": "Fry an onion, add lentils and stock, and simmer.",
+}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    model: Embedder
+    vector: Array
+
+    def closeness(self, cosine: float) -> float:
+        """About 0 for an unrelated text and 1 for a plain answer, whatever the model."""
+        unrelated, related = _usual_cosines(self.model)
+        return (cosine - unrelated) / (related - unrelated)
+
+    def closeness_of(self, texts: list[str]) -> list[float]:
+        """Embeds them, which takes a few milliseconds each."""
+        return [self.closeness(float(cosine)) for cosine in self.model.embed(texts) @ self.vector]
+
+
+def meaning(model: Embedder | None, text: str, before: str = "") -> Meaning | None:
+    """None where the model could only mislead."""
+    if model is None or not knows(model, text):
+        return None
+    _usual_cosines(model)
+    vector = model.embed_query(_both_ends(text))
+    if before and knows(model, before):
+        vector = vector + BEFORE * model.embed_query(_both_ends(before))
+    return Meaning(model, vector / (vector @ vector) ** 0.5)
+
+
+def knows(model: Embedder, text: str) -> bool:
+    """Whether the model knows the text's language. One that is not multilingual is taken to be English."""
+    if model.is_multilingual:
+        return True
+    sample = text[:_SAMPLE]
+    if 2 * len(_LATIN.findall(sample)) < sum(map(str.isalpha, sample)):
+        return False
+    if language := stop_words.language_of(sample):
+        return language == "en"
+    spelling = model.spelling(sample)
+    return not spelling.unknown_tokens and spelling.tokens <= _TOKENS_A_WORD * spelling.words + 1
+
+
+def only_spells(model: Embedder, word: str) -> bool:
+    """Whether the model reads the word a letter or two at a time, and so finds only what looks like it."""
+    tokens = model.spelling(word).tokens if word.isascii() else 0
+    return tokens > 2 and len(word) < _CHARACTERS_A_TOKEN * tokens
+
+
+@lru_cache(maxsize=1)
+def _usual_cosines(model: Embedder) -> tuple[float, float]:
+    """Of a question with an unrelated text, and with its answer."""
+    answers = model.embed(list(_PROBES.values()))
+    rows = [(answers @ model.embed_query(question)).tolist() for question in _PROBES]
+    related = mean(row.pop(place) for place, row in enumerate(rows))
+    return mean(map(mean, rows)), related
+
+
+def _both_ends(text: str) -> str:
+    return text if len(text) <= 2 * _EACH_END else f"{text[:_EACH_END]} {text[-_EACH_END:]}"

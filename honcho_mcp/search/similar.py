@@ -1,0 +1,112 @@
+"""Finds the facts that a new one may outdate."""
+
+import re
+from dataclasses import replace
+
+from honcho_mcp.journal import entries, vectors
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.text_index import TRAITS, entry_id
+from honcho_mcp.journal.text_search import IndexReader
+from honcho_mcp.model import Entry, Within
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.search import embedder, exact, lexical, questions, semantic
+from honcho_mcp.search.embedder import Embedder
+from honcho_mcp.search.ranking import load
+from honcho_mcp.search.semantic import Meaning
+from honcho_mcp.search.signals import ROLES, top
+from honcho_mcp.text import terms
+
+# The facts that are compared: by words in common, the nearest, and the newest that have no vector yet.
+_BY_WORDS = 8
+_NEAREST = 8
+_NEWEST = 20
+_CLOSE = 0.6
+# Facts that share a third of their words need only be this close.
+_CLOSE_WITH_WORDS = 0.4
+_WORD = re.compile(r"(\w+)(?:['’]s\b)?")
+_SUBJECT = re.compile(
+    r"^(?:(?:the )?(?:user|owner)|she|he|they|her|his|their|I|my)\b(?:['’]s\b)?", re.IGNORECASE
+)
+
+
+async def facts(scope: Scope, new: Entry) -> list[Entry]:
+    """Those about the same person, closest first."""
+
+    def run() -> list[Entry]:
+        model = embedder.for_settings(scope.settings)
+        meaning = semantic.meaning(model, _without(new.content, _subject(new) | _leading_name(new.content)))
+        with scope.caller.journal.read() as db:
+            found = candidates(db, scope.within, new, meaning)
+        return alike(new, found, meaning.model if meaning else None)
+
+    return await in_thread(run)
+
+
+def candidates(db: Db, within: Within, new: Entry, meaning: Meaning | None) -> list[Entry]:
+    within = replace(within, kinds=("fact",))
+    words = [(word,) for word in questions.words_of(new.content) if word not in _subject(new)]
+    weights = lexical.weights(lexical.look_up(IndexReader(db, within), words))
+    scores = {key: total * lexical.BREVITY[key & TRAITS] for key, total in weights.items()}
+    ids = list(map(entry_id, top(scores, _BY_WORDS + 1)))
+    if meaning:
+        model, newest = meaning.model.identity, [fact.id for fact in entries.newest(db, within, _NEWEST)]
+        embedded = vectors.similarities(db, within, model, meaning.vector, newest)
+        ids += [each.entry_id for each in vectors.nearest(db, within, model, meaning.vector, _NEAREST)]
+        ids += [each for each in newest if each not in embedded]
+    return [
+        fact
+        for fact in load(db, within, list(dict.fromkeys(ids)))
+        if fact.digest != new.digest
+        and fact.role == new.role
+        and (new.role == "user" or fact.peer == new.peer)
+    ]
+
+
+def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]:
+    """Names that both have are cut first: to a model, any two facts about Ana are close."""
+    meanings: dict[str, Meaning | None] = {}
+    scores = {}
+    for place, old in enumerate(found):
+        names = _subject(new) | _subject(old) | (_names(new.content) & _names(old.content))
+        ours, theirs = _without(new.content, names), _without(old.content, names)
+        if ours not in meanings:
+            meanings[ours] = semantic.meaning(model, ours)
+        shared = _share_of_words(ours, theirs)
+        if (meaning := meanings[ours]) and semantic.knows(meaning.model, old.content):
+            [closeness] = meaning.closeness_of([theirs])
+            if closeness >= (_CLOSE_WITH_WORDS if 3 * shared >= 1 else _CLOSE):
+                scores[place] = closeness
+        elif 3 * shared >= 1:
+            scores[place] = shared
+    return [found[place] for place in sorted(scores, key=lambda place: -scores[place])]
+
+
+def _subject(fact: Entry) -> set[str]:
+    return set(ROLES.union(terms.of_name(fact.peer)))
+
+
+def _names(text: str) -> set[str]:
+    return set(terms.of_text(" ".join(exact.names_in(text))).split()) | _leading_name(text)
+
+
+def _leading_name(text: str) -> set[str]:
+    """The first word of "Ana lives in Porto" or "Tess is 41", but not of "Lives in Porto"."""
+    words = [word for word, _ in terms.words(text)[:2]]
+    if len(words) < 2 or not words[0].istitle():
+        return set()
+    is_verb = words[0].endswith(("s", "ed")) and not words[1].endswith(("s", "ed"))
+    return set() if is_verb else set(terms.of_text(words[0]).split())
+
+
+def _without(text: str, names: set[str]) -> str:
+    def unless_name(word: re.Match[str]) -> str:
+        return "" if terms.of_text(word[1]).partition(" ")[0] in names else word[0]
+
+    return _WORD.sub(unless_name, _SUBJECT.sub("", text)).strip()
+
+
+def _share_of_words(one: str, other: str) -> float:
+    """Of the shorter of the two."""
+    first, second = set(questions.words_of(one)), set(questions.words_of(other))
+    return len(first & second) / max(min(len(first), len(second)), 1)
