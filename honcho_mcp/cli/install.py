@@ -72,6 +72,10 @@ def install(
         here = [each for each in hosts_here() if not folder or (each.servers and each.servers.file.project)]
         targets = _choose("install", [InstallTarget(each, folder) for each in here], yes or dry_run, as_json)
     _each(targets, one, dry_run, as_json)
+    if targets and not (dry_run or chosen["url"]):
+        from honcho_mcp.cli.index import prepare_model
+
+        prepare_model()
 
 
 @click.command(epilog=_HOST_LIST)

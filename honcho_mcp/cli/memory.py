@@ -14,6 +14,7 @@ from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
 from honcho_mcp.results.lookups import doubts, pin_list, saved_fact
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search import indexing
 
 
 @click.command()
@@ -53,6 +54,7 @@ def remember(
     )
     data = essentials(saved.fact) | {"new": saved.is_new, "similar": list(map(essentials, saved.similar))}
     report(data | lines.removal_rows(saved.removals), saved_fact(saved, "terminal"), as_json)
+    indexing.catch_up(saved.scope.journal, saved.scope.settings, seconds=0)
 
 
 @click.command()

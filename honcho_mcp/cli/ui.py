@@ -9,6 +9,7 @@ from starlette.requests import Request
 from honcho_mcp.cli.common import run
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.search import background
 from honcho_mcp.web.local import open_browser, serve_locally
 from honcho_mcp.web.ui import ui_app
 
@@ -28,6 +29,7 @@ def ui(port: int, no_browser: bool) -> None:
         async def person(_request: Request) -> Caller:
             return caller
 
+        background.start(caller.runtime)
         async with serve_locally(ui_app(person), port=port) as site:
             is_open = not no_browser and await in_thread(open_browser, site.link())
             advice = "The page is open in your browser. For another browser, this" if is_open else "This"

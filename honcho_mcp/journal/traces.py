@@ -5,6 +5,7 @@
 - The full-text index keeps deleted terms. It is built anew beside the old one, whose pages are then freed.
 - A row that moves to the next page can leave a copy in the first one's unused space. So the pages around
   an erased entry are overwritten, and so are all those of the other tables that may hold text.
+  Vectors are stored in no useful order, so all their pages are renewed.
 - The write-ahead log keeps old pages until it is truncated, which the backend does last.
 """
 
@@ -23,6 +24,7 @@ from honcho_mcp.journal.text_index import NEXT, RETIRED
 # Each is a few milliseconds' work.
 _BYTES_INDEXED = 60_000
 _PAGES_MERGED = 48
+_BYTES_MOVED = 400_000
 _BYTES_FREED = 1_000_000
 _ROWS_AT_ONCE = 5_000
 _USUAL_AUTOMERGE = 4
@@ -47,6 +49,8 @@ def steps(db: Db, others: Sequence[Column[Any]]) -> Iterator[Step]:
         else:
             edges = [*ids[:: _REACH // 2], *[ids[-1]] * 3]
             yield from _overwrite(db, column, list(zip(edges[::2], edges[3::2], strict=False)))
+    for column in (schema.entry_vectors.c.parts, schema.vector_blocks.c.signs):
+        yield from _move_rows(db, column)
     # The header's spare number says up to which minute tombstones have been dealt with.
     yield [f"PRAGMA user_version={int(began // 60) - 1}"]
 
@@ -93,7 +97,8 @@ def _may_change(db: Db, table: str) -> bool:
 def _end_of_batch(db: Db, table: str, column: str, after: str, size: int) -> int | None:
     """The id up to which the next rows have about `size` bytes. None if there are no more."""
     rows = (
-        f"SELECT id, length({column}) AS size FROM {table} WHERE id > {after} ORDER BY id LIMIT {size // 400}"
+        f"SELECT rowid AS id, length({column}) AS size FROM {table} WHERE rowid > {after} "
+        f"ORDER BY rowid LIMIT {size // 400}"
     )
     sums = f"SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM ({rows})"
     return db.exec_driver_sql(f"SELECT max(id) FROM ({sums}) WHERE before < {size}").scalar()
@@ -111,6 +116,25 @@ def _around_erased(db: Db) -> list[tuple[int, int]]:
     )
     blocks = {entry_id // _REACH + side for entry_id in erased.scalars() for side in (-1, 0, 1)}
     return [(block * _REACH - _REACH // 2, (block + 1) * _REACH) for block in sorted(blocks)]
+
+
+def _move_rows(db: Db, column: Column[Any]) -> Iterator[Step]:
+    """Frees a large table's pages by giving its rows new numbers, after the last. Nothing may refer to those.
+
+    The first page is refilled rather than freed, and the old last one takes the first rows that move. So
+    some rows move twice, and the first are overwritten.
+    """
+    table = column.table.name
+    highest, lowest = (f"(SELECT {edge}(rowid) FROM {table})" for edge in ("max", "min"))
+    end = db.exec_driver_sql(f"SELECT {highest}").scalar_one()
+    if (last := _end_of_batch(db, table, column.name, "0", _BYTES_MOVED)) == end:
+        yield _refill(column.table)
+        return
+    while last:
+        yield [f"UPDATE {table} SET rowid = rowid + {highest} - {lowest} + 1 WHERE rowid <= {last}"]
+        last = _end_of_batch(db, table, column.name, "0", _BYTES_MOVED) if last <= end + _REACH else None
+    if first := db.exec_driver_sql(f"SELECT {lowest}").scalar():
+        yield from _overwrite(db, column, [(first, first + _REACH // 8)])
 
 
 def _refill(table: Table) -> Step:
@@ -145,6 +169,7 @@ def _overwrite(db: Db, column: Column[Any], spans: list[tuple[int, int]]) -> Ite
 def _stored_size(name: str) -> str:
     """To within two bytes, with the byte that gives its type. A whole number is stored as an integer."""
     return (
-        f"CASE WHEN {name} IS NULL THEN 1 WHEN typeof({name}) = 'text' THEN 1 + length(CAST({name} AS BLOB)) "
-        f"WHEN {name} != round({name}) THEN 9 WHEN {name} > 32767 THEN 4 ELSE 2 END"
+        f"CASE WHEN {name} IS NULL THEN 1 "
+        f"WHEN typeof({name}) IN ('text', 'blob') THEN 1 + length(CAST({name} AS BLOB)) "
+        f"WHEN {name} != round({name}) OR {name} >= 1 << 47 THEN 9 WHEN {name} > 32767 THEN 4 ELSE 2 END"
     )

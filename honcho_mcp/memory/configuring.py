@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from honcho_mcp.config import options
-from honcho_mcp.config.errors import Reason, Refusal
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals
@@ -44,6 +44,8 @@ async def set_value(caller: Caller, where: SessionHints, key: str, text: str) ->
     # A pattern is meant to spell out a secret.
     if name != "redactPatterns" and ids.without_secret(text) != text:
         raise Refusal(Reason.SECRET_AS_VALUE, name="value")
+    if name == "embeddingModel" and not (caller.in_person and caller.owner.has_files):
+        raise UserError("embeddingModel is set only with `honcho-mcp config`, on the server's own machine.")
     if caller.in_person:
         # Without reading the settings first, so that a bad value can be put right.
         return await apply_settings(caller, SaveSettings({name: value}))

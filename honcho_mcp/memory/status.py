@@ -1,6 +1,6 @@
 """The state of memory: where it goes, what waits, and what is wrong."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from honcho_mcp.config.values import without_userinfo
@@ -12,6 +12,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search.readiness import Readiness, readiness
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
 from honcho_mcp.upstream.links import is_cloud
 
@@ -52,6 +53,7 @@ class Status:
     # Part of the journal cannot be read.
     damaged: bool = False
     dashboard: str | None = None
+    semantic_search: Readiness | None = None
 
     @property
     def waiting(self) -> int:
@@ -76,7 +78,15 @@ async def status(caller: Caller, where: SessionHints | None = None) -> StatusRep
     if scope.identity.mode == "honcho" and scope.settings.enabled:
         state.connection = failure.kind if failure else "ok" if scope.identity.link else "not_signed_in"
     state.damaged = await in_thread(caller.journal.is_damaged)
+    state.semantic_search = await in_thread(_readiness, scope)
     return StatusReport(state, scope, failure, await scope.read(scope.unclear_sessions))
+
+
+def _readiness(scope: Scope) -> Readiness:
+    found = readiness(scope.journal, scope.settings, scope.identity.account_ids)
+    # A folder's path and a download's error are for whoever runs this machine.
+    is_private = not (scope.is_confined or scope.objection or scope.caller.owner.is_member)
+    return found if is_private else replace(found, model=None, problem=None)
 
 
 def from_journal(scope: Scope) -> Status:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from honcho_mcp.memory.status import StatusReport
-from honcho_mcp.results import lines
+from honcho_mcp.results import lines, readiness
 from honcho_mcp.results.lines import Reader
 
 
@@ -24,6 +24,7 @@ def describe(report: StatusReport, reader: Reader) -> str:
     is_local = state.mode == "local"
     age = f", the oldest for {state.oldest_waiting_seconds:,} s" if state.backlog else ""
     rejected = "; ".join(f"[{job['id']}] in {job['session']}: {job['error']}" for job in state.rejected)
+    search = state.semantic_search
     rows = {
         "mode": "local (nothing is sent to Honcho)" if is_local else state.mode,
         "memory": not state.enabled and "turned off",
@@ -34,6 +35,7 @@ def describe(report: StatusReport, reader: Reader) -> str:
         "agent": state.agent,
         "kept here": state.messages is not None
         and f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts or 0, 'fact')}",
+        "search": search and " ".join(filter(None, (readiness.summary(search), readiness.next_step(search)))),
         "backlog": not is_local and f"{state.backlog} waiting{age}",
         "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",
         "unclaimed": state.unclaimed

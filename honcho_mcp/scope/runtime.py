@@ -60,6 +60,12 @@ class Timings:
     # `/health` fails when a read of the journal takes this long, or a write has waited this long.
     healthy_read: float = 2.0
     healthy_wait: float = 10.0
+    # How often a server looks for what other processes have stored, to embed it.
+    embedding_poll: float = 1.0
+    # After the embedding model's download has failed. It doubles each time.
+    download_retry: float = 15.0
+    # Before a server goes back to its own model, when the process that chose another has ended.
+    model_takeover: float = 60.0
     # Between progress notifications.
     progress: float = 2.0
 
@@ -173,6 +179,21 @@ class Batcher(Generic[T, U]):
                     future.return_value = outcome
 
 
+class Signal:
+    """Wakes one background task."""
+
+    _event: "anyio.Event | None" = None
+
+    def send(self) -> None:
+        if self._event is not None:
+            self._event.set()
+
+    def next(self) -> "anyio.Event":
+        """Is set by any later `send`."""
+        self._event = anyio.Event()
+        return self._event
+
+
 class Runtime:
     """Work that needs no request to Honcho can use a runtime as it is. All else needs `running`."""
 
@@ -182,7 +203,6 @@ class Runtime:
 
     # anyio loads its parts on first use, and a recording hook uses none.
     locks: "defaultdict[object, anyio.Lock]"
-    _wakeup: "anyio.Event | None" = None
 
     def __init__(self, database_url: str | None = None, *, clock: Clock | None = None) -> None:
         # The time of day, which the journal uses too. It may jump, so deadlines use the event loop's.
@@ -195,6 +215,8 @@ class Runtime:
         self.verified: dict[object, float] = {}
         self._pool: httpx.AsyncClient | None = None
         self.tasks: TaskGroup | None = None
+        # For the sender, and for the embedding task, which also has work in local mode.
+        self.wakeup, self.stored = Signal(), Signal()
         self._background: set[object] = set()
         self._commits: dict[str, Batcher[Callable[[], Any], Any]] = {}
 
@@ -246,6 +268,7 @@ class Runtime:
         if owner not in self._commits:
             self._commits[owner] = Batcher(self, partial(self._commit_together, owner))
         result: T = await self._commits[owner].submit(write)
+        self.stored.send()
         return result
 
     def _commit_together(self, owner: str, writes: list[Callable[[], object]]) -> list[object]:
@@ -277,12 +300,8 @@ class Runtime:
 
     def wake(self) -> None:
         """Tells the sender that there may be work."""
-        if self._wakeup is not None:
-            self._wakeup.set()
-
-    def next_wakeup(self) -> "anyio.Event":
-        self._wakeup = anyio.Event()
-        return self._wakeup
+        self.wakeup.send()
+        self.stored.send()
 
 
 def _new_pool() -> "httpx.AsyncClient":

@@ -23,11 +23,13 @@ _MOST_TOKENS = 256
 _MULTILINGUAL_VOCABULARY = 100_000
 _WORD = re.compile(r"[^\W\d_]+")
 
+Unavailability = Literal["unsupported", "missing", "damaged"]
+
 
 class ModelUnavailable(UserError):
     """Says why search goes by words alone."""
 
-    def __init__(self, state: Literal["unsupported", "missing", "damaged"], message: str) -> None:
+    def __init__(self, state: Unavailability, message: str) -> None:
         super().__init__(message)
         self.state = state
 
@@ -196,12 +198,14 @@ def load(source: ModelSource) -> Embedder:
 def _find(source: ModelSource) -> tuple[Path, object]:
     """The model's weights, and a value that changes when its files do."""
     if not model_files.can_run():
-        raise ModelUnavailable("unsupported", "onnxruntime is not installed, as it lacks some platforms.")
+        raise ModelUnavailable("unsupported", "onnxruntime is not installed: some platforms have none.")
     try:
         if weights := source.weights():
             files = map(os.stat, (weights, source.folder() / model_files.TOKENIZER))
             return weights, (source, weights, *((each.st_size, each.st_mtime_ns) for each in files))
     except (OSError, ValueError) as error:
-        raise ModelUnavailable("missing", f"{source.name} cannot be read: {error}.") from None
-    wanted = f"needs {model_files.TOKENIZER}, and model.onnx or onnx/model.onnx"
-    raise ModelUnavailable("missing", f"{source.name} {wanted if source.is_folder else 'is not downloaded'}.")
+        raise ModelUnavailable("damaged", f"{source.name} cannot be read: {error}.") from None
+    if source.is_folder:
+        wanted = f"{model_files.TOKENIZER}, and model.onnx or onnx/model.onnx"
+        raise ModelUnavailable("damaged", f"{source.name} needs {wanted}.")
+    raise ModelUnavailable("missing", f"{source.name} is not downloaded yet.")

@@ -1,13 +1,15 @@
 """Embeds what waits in the journal's queue, newest first. Any number of processes may do so at once."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import vector_index, vectors
-from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.vector_index import QueuedEntry
-from honcho_mcp.search.embedder import Embedder
+from honcho_mcp.search.embedder import Embedder, for_settings
 
 # A batch is about a fifth of a second's work, unless one message is longer.
 _BATCH_ENTRIES = 64
@@ -19,6 +21,12 @@ _MODEL_LOCK = "embedding model"
 
 def adopt(journal: Journal, embedder: Embedder) -> None:
     """Makes it the journal's model. Another's vectors stay until each is replaced, so going back is cheap."""
+    for pause in adopting(journal, embedder):
+        time.sleep(pause)
+
+
+def adopting(journal: Journal, embedder: Embedder) -> Iterator[float]:
+    """`adopt` in short steps. Gives the seconds to pause after each."""
     model = embedder.identity
     with journal.read() as db:
         if vector_index.is_requeued(db, model):
@@ -33,14 +41,15 @@ def adopt(journal: Journal, embedder: Embedder) -> None:
             if (after := vector_index.requeue(db, model, after)) is None:
                 vector_index.use_model(db, model, requeued=True)
         # Other processes poll for SQLite's lock, and must find it free.
-        time.sleep(_POLL_SECONDS if after else 0)
+        yield _POLL_SECONDS if after else 0
 
 
-def embed_batch(journal: Journal, embedder: Embedder) -> int:
-    """Returns how many entries it tried: 0 if none is free, or the journal has changed to another model."""
+def embed_batch(journal: Journal, embedder: Embedder) -> int | None:
+    """Returns how many entries it tried, or None if the journal has changed to another model."""
     with journal.read() as db:
-        is_in_use = vector_index.model_in_use(db) == embedder.identity
-        waiting = vector_index.waiting(db, _BATCH_ENTRIES) if is_in_use else []
+        if vector_index.model_in_use(db) != embedder.identity:
+            return None
+        waiting = vector_index.waiting(db, _BATCH_ENTRIES)
     if not waiting:
         return 0
     owner, batch = waiting[0].owner, _batch(waiting)
@@ -65,13 +74,24 @@ def _batch(waiting: list[QueuedEntry]) -> list[int]:
 
 def embed_all(journal: Journal, embedder: Embedder, advance: Callable[[int], object]) -> None:
     """Returns once nothing waits, here or in another process. `advance` is told of each batch's size."""
-    while True:
-        if count := embed_batch(journal, embedder):
-            advance(count)
-            continue
+    while (count := embed_batch(journal, embedder)) is not None:
+        advance(count)
+        if not count:
+            with journal.read() as db:
+                if not vector_index.count_waiting(db):
+                    return
+            time.sleep(_POLL_SECONDS)
+    raise UserError("Another process has changed to another embeddingModel. Give them all the same one.")
+
+
+def catch_up(journal: Journal, settings: Settings, seconds: float) -> None:
+    """For a process that is about to end, in case no server runs. It downloads and changes no model."""
+    give_up = time.monotonic() + seconds
+    with suppress(JournalError):
         with journal.read() as db:
-            if vector_index.model_in_use(db) != embedder.identity:
-                raise UserError("Another process has changed to another embeddingModel. Give all the same.")
-            if not vector_index.count_waiting(db):
-                return
-        time.sleep(_POLL_SECONDS)
+            waiting, in_use = vector_index.waiting(db, 1), vector_index.model_in_use(db)
+        if waiting and (embedder := for_settings(settings)):
+            if in_use is None:
+                adopt(journal, embedder)
+            while embed_batch(journal, embedder) and time.monotonic() < give_up:
+                pass

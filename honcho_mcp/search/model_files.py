@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -64,6 +65,7 @@ class ModelSource:
         return found if (folder / TOKENIZER).is_file() else None
 
 
+@cache
 def can_run() -> bool:
     """False on a platform that onnxruntime has no wheel for, where none of these is installed."""
     return all(map(find_spec, _LIBRARIES))

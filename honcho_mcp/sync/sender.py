@@ -76,7 +76,7 @@ class _Sender:
     async def run(self) -> None:
         self._runtime.in_background("warm up", self._warm_up)
         while True:
-            wakeup = self._runtime.next_wakeup()
+            wakeup = self._runtime.wakeup.next()
             busy = False
             try:
                 busy = await self._dispatch()

@@ -63,6 +63,7 @@ class _StdioTransport:
             await self._wanted.wait()
         await anyio.to_thread.run_sync(_load_memory)
         from honcho_mcp.scope.runtime import Runtime
+        from honcho_mcp.search import background
         from honcho_mcp.sync.sender import sending
 
         try:
@@ -73,6 +74,7 @@ class _StdioTransport:
             return
         async with sending(runtime) as self._runtime:
             self._ready.set()
+            background.start(runtime)
             await self._closed.wait()
 
     def close(self) -> None:

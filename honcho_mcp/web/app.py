@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from honcho_mcp.config.logs import logger
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.scope.runtime import in_own_thread, in_thread
+from honcho_mcp.search import background
 from honcho_mcp.sync.sender import sending
 from honcho_mcp.tools.server import ToolFilter
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -66,6 +67,7 @@ class App:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
                     logger().warning("could not check that Honcho demands a key", cause=str(failure))
             service.runtime.in_background("clean-up", service.clean_up_regularly)
+            background.start(service.runtime)
             async with self._endpoint.running():
                 yield
             if service.passcode:

@@ -1,14 +1,18 @@
 """The real model's vectors, in both databases."""
 
 import random
+import re
+from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sqlalchemy import select
 
-from honcho_mcp.journal import accounts, entries, merging, schema, vector_index, vectors
+from honcho_mcp.journal import accounts, entries, erasure, merging, schema, vector_index, vectors
 from honcho_mcp.journal.database import Journal
+from honcho_mcp.journal.vector_index import Packed
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.search import indexing, parts
 from tests.support.shelf import Shelf
@@ -192,3 +196,43 @@ def test_vectors_follow_a_merge_and_go_with_their_account(shelf, model):
     with shelf.journal.write("") as db:
         accounts.delete(db, shelf.account)
     assert stored_ids(shelf.journal) == (set(), set())
+
+
+@pytest.mark.parametrize("bytes_moved", [40_000, 10_000_000])
+def test_a_scrub_leaves_no_copy_of_a_forgotten_vector_in_the_files(tmp_path, monkeypatch, bytes_moved):
+    monkeypatch.setattr("honcho_mcp.journal.traces._BYTES_MOVED", bytes_moved)
+    monkeypatch.setattr(vector_index, "_FULL_BLOCK", 5)
+    chance, path = random.Random(1), tmp_path / "data" / "journal.db"
+
+    def copies():
+        stored = b"".join(file.read_bytes() for file in path.parent.iterdir())
+        return Counter(re.findall(rb"<([VS]\d{5})>", stored))
+
+    def erase(entry_ids):
+        with journal.write("", durable=False) as db:
+            for entry_id in entry_ids:
+                entries.erase(db, [entry_id])
+                live.remove(entry_id)
+
+    with closing(Journal(path)) as journal:
+        live = [entry.id for entry in Shelf(journal).add(*["text"] * 900)]
+        with journal.write("") as db:
+            vector_index.use_model(db, "model", requeued=True)
+            for start in range(0, len(live), 3):
+                claimed = vector_index.claim(db, live[start : start + 3])
+                made = {
+                    n: Packed(
+                        b"<V%05d>" % n + bytes(380 * chance.randint(1, 3)), [b"<S%05d>" % n + bytes(40)]
+                    )
+                    for n in claimed.texts
+                }
+                vector_index.store(db, claimed, "model", made)
+        # Rows move when their page is nearly empty, which leaves copies of them.
+        erase(chance.sample(live, 500))
+        journal.close()
+        moved = {int(mark[1:]) for mark, count in copies().items() if count > 1} & set(live)
+        assert moved, "no row had left a copy, so the hard case was not tried"
+        erase(moved)
+        list(erasure.scrub_in_steps(journal))
+        assert {int(mark[1:]) for mark in copies()} == set(live)
+        assert stored_ids(journal) == (set(live), set(live))

@@ -33,6 +33,7 @@ SHORT_TIMINGS = {
     "deletion_poll": 0.1,
     "user_poll": 0.5,
     "scrub_pause": 0.2,
+    "download_retry": 0.5,
 }
 _SET_TIME = """
 import runpy

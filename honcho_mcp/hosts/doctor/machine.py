@@ -16,7 +16,7 @@ from honcho_mcp.hosts.doctor.checks import Check, fail, ok, warn
 from honcho_mcp.hosts.doctor.hosts import check_hosts
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
-from honcho_mcp.results import lines
+from honcho_mcp.results import lines, readiness
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
@@ -54,7 +54,12 @@ async def examine(caller: Caller) -> list[Check]:
             fix = "Correct that, then run `honcho-mcp doctor` again."
             checks.append(fail("memory", explain(error, "terminal"), fix))
         else:
-            checks += [*_check_connection(state), *_check_backlog(state), *_check_peer(state)]
+            checks += [
+                *_check_connection(state),
+                *_check_backlog(state),
+                *_check_peer(state),
+                *_check_search(state),
+            ]
     return checks + await check_hosts(state)
 
 
@@ -143,6 +148,15 @@ def _check_backlog(state: Status) -> Iterator[Check]:
             yield warn("backlog", f"{lines.counted(count, 'item')} {detail}", f"Run `honcho-mcp {command}`.")
     if not any(count for count, _, _ in findings):
         yield ok("backlog", f"{state.backlog} on the way to Honcho." if state.backlog else "Nothing waits.")
+
+
+def _check_search(state: Status) -> Iterator[Check]:
+    if found := state.semantic_search:
+        detail, fix = readiness.summary(found), readiness.next_step(found)
+        if fix and found.state not in ("ready", "missing"):
+            yield warn("search", detail, fix)
+        else:
+            yield ok("search", f"{detail} {fix or ''}".strip())
 
 
 def _check_peer(state: Status) -> Iterator[Check]:

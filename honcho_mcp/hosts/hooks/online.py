@@ -13,6 +13,7 @@ from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import lines, turns
 from honcho_mcp.results.instructions import HOOKS_RECORD
 from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.search import indexing
 from honcho_mcp.sync.sender import flush, sending
 from honcho_mcp.text.clean import clean
 
@@ -48,6 +49,10 @@ def send_backlog(runtime: Runtime) -> None:
 
     if not anyio.run(send):
         raise UserError("Some turns have yet to reach Honcho. They are kept: see `honcho-mcp status`.")
+
+
+def embed_backlog(conversation: HookConversation) -> None:
+    indexing.catch_up(conversation.caller.journal, conversation.settings, seconds=time_limit() / 8)
 
 
 def _recall(conversation: HookConversation, running: _Running, query: str, respond: Respond) -> None:

@@ -135,7 +135,10 @@ def _converse(event: Event, respond: Respond) -> None:
         if event.kind == "end":
             _compaction_mark(event).unlink(missing_ok=True)
             conversation.drop_turn()
-        online.send_backlog(conversation.caller.runtime)
+        try:
+            online.send_backlog(conversation.caller.runtime)
+        finally:
+            online.embed_backlog(conversation)
 
 
 def _conversation(event: Event) -> "HookConversation":
