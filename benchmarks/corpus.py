@@ -5,6 +5,9 @@
 
 Words follow Zipf's law, with English function words at the head. Each session dwells on a few words of its
 own. A person writes about 25 words a turn and the agent about 80, both with a long tail.
+
+The other words are made up, or with `english` are real ones in order of frequency. Search by meaning needs
+those, since it leaves out a query in a language that its model lacks.
 """
 
 import argparse
@@ -40,19 +43,24 @@ _QUERIES = (
 
 
 @cache
-def _vocabulary() -> tuple[list[str], list[float]]:
+def _vocabulary(english: bool) -> tuple[list[str], list[float]]:
     syllables = ["".join(pair) for pair in product("bcdfghklmnprstvz", "aeiou")]
     chance = random.Random(0)
     words = dict.fromkeys(_HEAD)
+    if english:
+        from spellchecker import SpellChecker
+
+        common = (word for word, _ in SpellChecker().word_frequency.dictionary.most_common())
+        words |= dict.fromkeys(islice(filter(str.isalpha, common), _VOCABULARY - len(words)))
     while len(words) < _VOCABULARY:
         words["".join(chance.choices(syllables, k=chance.choice((2, 2, 3, 3, 4))))] = None
     return list(words), list(accumulate(1 / (rank + 2.7) for rank in range(_VOCABULARY)))
 
 
-def _session(number: int, seed: int) -> Iterator[tuple[str, list[str]]]:
+def _session(number: int, seed: int, english: bool) -> Iterator[tuple[str, list[str]]]:
     """Each turn's role and words."""
     chance = random.Random(f"{seed} {number}")
-    vocabulary, shares = _vocabulary()
+    vocabulary, shares = _vocabulary(english)
     topic = chance.sample(vocabulary[len(_HEAD) : _VOCABULARY // 10], _TOPIC_WORDS)
     for role in ("user", "agent") * chance.randint(1, _MOST_TURNS // 2):
         length = 1 + int(_MEDIAN_WORDS[role] * chance.lognormvariate(0, 0.8))
@@ -63,9 +71,9 @@ def _session(number: int, seed: int) -> Iterator[tuple[str, list[str]]]:
         yield role, words
 
 
-def messages(size: int, seed: int = 0) -> Iterator[dict[str, str]]:
+def messages(size: int, seed: int = 0, *, english: bool = False) -> Iterator[dict[str, str]]:
     """`size` messages, oldest first, spread over about three years."""
-    turns = ((number, *turn) for number in count() for turn in _session(number, seed))
+    turns = ((number, *turn) for number in count() for turn in _session(number, seed, english))
     for place, (number, role, words) in enumerate(islice(turns, size)):
         sentences = [" ".join(words[start : start + 14]).capitalize() for start in range(0, len(words), 14)]
         yield {
@@ -79,14 +87,14 @@ def messages(size: int, seed: int = 0) -> Iterator[dict[str, str]]:
         }
 
 
-def queries(wanted: int, size: int, seed: int = 0) -> Iterator[str]:
+def queries(wanted: int, size: int, seed: int = 0, *, english: bool = False) -> Iterator[str]:
     """Queries that each take their words from one of `messages(size, seed)`."""
     chance = random.Random(seed)
     # Sessions average half of the most turns; a margin keeps the last one picked inside the history.
     sessions = max(int(size / _MOST_TURNS * 1.8), 1)
     for place in range(wanted):
         form = _QUERIES[place % len(_QUERIES)]
-        _, words = chance.choice(list(_session(chance.randrange(sessions), seed)))
+        _, words = chance.choice(list(_session(chance.randrange(sessions), seed, english)))
         telling = [word for word in words if word not in _HEAD] or words
         yield form.format(*chance.choices(telling, k=form.count("{}")))
 

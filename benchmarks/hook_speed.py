@@ -19,6 +19,8 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+import derived_vectors
+
 TARGET_MS = 350
 BASELINE = 'python -c "import mcp.server"'
 RECORDING = ("Stop, local mode", "Stop, queued for Honcho", "beforeSubmitPrompt")
@@ -53,6 +55,8 @@ def measure(rounds, home, port):
     # With bytecode, as after `install`.
     env = {"HOME": home, "USERPROFILE": home, "PYTHONPYCACHEPREFIX": str(Path(home, "bytecode"))}
     env |= {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    env |= derived_vectors.MODEL_VARIABLES
+    derived_vectors.default_model()
     honcho = {"HONCHO_BASE_URL": f"http://127.0.0.1:{port}", "HONCHO_CONFIG_DIR": str(Path(home, "second"))}
     times = defaultdict(list)
     for number in range(rounds + 1):

@@ -11,9 +11,9 @@ from workbench import FLOOR, Home, exchanges
 CLIENTS = 100
 
 
-def memory(folder, honcho_url, turns):
+def memory(folder, honcho_url, turns, messages):
     """Resident megabytes: the bare SDK's, then ours after each fifth of the turns."""
-    home, texts, sizes = Home(folder, honcho_url), exchanges(seed=4), {}
+    home, texts, sizes = Home(folder, honcho_url, messages), exchanges(seed=4), {}
     with StdioServer(FLOOR, home.env) as floor:
         floor.call("nothing")
         sizes["bare SDK"] = floor.megabytes()

@@ -29,9 +29,12 @@ class LocalMemory:
         if by_meaning:
             self.run("index")
 
-    def run(self, *arguments: str) -> list[bytes]:
+    def run(self, *arguments: str, stdin: str = "") -> list[bytes]:
         """The lines that the command prints."""
-        return subprocess.check_output([_COMMAND, *arguments], env=self._env, cwd=self._home).splitlines()
+        command = [_COMMAND, *arguments]
+        return subprocess.check_output(
+            command, input=stdin.encode(), env=self._env, cwd=self._home
+        ).splitlines()
 
     def client(self) -> Client:
         return Client(StdioServerParameters(command=_COMMAND, env=self._env, cwd=self._home))

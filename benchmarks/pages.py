@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import corpus
+import derived_vectors
 import httpx
 
 _COMMAND = [sys.executable, "-m", "honcho_mcp"]
@@ -50,6 +51,7 @@ def main() -> None:
         with history.open("w") as file:
             file.writelines(f"{json.dumps(message)}\n" for message in corpus.messages(size))
         subprocess.run([*_COMMAND, "import", history, "--yes"], env=env, check=True, stdout=sys.stderr)
+        derived_vectors.fill(Path(folder, "mcp", "journal.db"))
         with subprocess.Popen([*_COMMAND, "ui", "--no-browser"], env=env, stdout=subprocess.PIPE) as server:
             try:
                 _time_pages(server.stdout.readline().decode().strip(), size)

@@ -4,6 +4,7 @@ python benchmarks/search_speed.py 100000 1000000
 """
 
 import argparse
+import json
 import tempfile
 import time
 from pathlib import Path
@@ -11,33 +12,58 @@ from statistics import median, quantiles
 
 import anyio
 import corpus
+import derived_vectors
 from local_memory import LocalMemory, search
+from rig import timed
+
+from honcho_mcp.search import semantic
 
 QUERIES = 400
+HOOKS = 7
 
 
-async def report(size: int, home: Path) -> None:
-    memory = LocalMemory(home, corpus.messages(size))
+async def time_searches(memory: LocalMemory, queries: list[str]) -> str:
     times, answered = [], 0
     async with memory.client() as client:
-        await search(client, "warm up", 10)
-        for query in list(corpus.queries(QUERIES, size)):
+        await client.list_tools()
+        for query in ["Is this the first query?", *queries]:
             start = time.perf_counter()
-            answered += bool(await search(client, query, 10))
+            answered += bool(await search(client, query, 10)) and bool(times)
             times.append(1_000 * (time.perf_counter() - start))
-    print(
-        f"{size:,} messages: p50 {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms; "
-        f"{answered} of {QUERIES} queries had hits",
-        flush=True,
+    first, *times = times
+    return (
+        f"p50 {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms, {answered} queries had hits, "
+        f"a new server's first {first:.0f} ms"
     )
+
+
+def time_hooks(memory: LocalMemory, queries: list[str]) -> str:
+    event = {"hook_event_name": "UserPromptSubmit"}
+    events = [json.dumps(event | {"session_id": f"{time.time()} {each}", "prompt": each}) for each in queries]
+    times = [timed(memory.run, "hook", "claude-code", stdin=each) for each in events]
+    return f"a hook's recall {median(times):.0f} ms"
+
+
+def report(size: int, home: Path) -> None:
+    home.mkdir(parents=True, exist_ok=True)
+    by_words = LocalMemory(home, corpus.messages(size, english=True), by_meaning=False)
+    derived_vectors.fill(home / "mcp" / "journal.db")
+    queries, model = list(corpus.queries(QUERIES, size, english=True)), derived_vectors.default_model()
+    known = [query for query in queries if semantic.knows(model, query)]
+    print(f"{size:,} messages; the model knows the language of {len(known)} of {QUERIES} queries")
+    for title, memory in {"words and meaning": LocalMemory(home, ()), "words alone": by_words}.items():
+        searches, hooks = anyio.run(time_searches, memory, queries), time_hooks(memory, known[-HOOKS:])
+        print(f"  {title}: {searches}, {hooks}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("sizes", type=int, nargs="*", default=[100_000], help="messages in each history")
-    for size in parser.parse_args().sizes:
-        with tempfile.TemporaryDirectory() as home:
-            anyio.run(report, size, Path(home))
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the histories here, and reuse them")
+    options = parser.parse_args()
+    for size in options.sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            report(size, Path(options.keep or folder, str(size)))
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def run(options, folder, honcho_url):
             {name: interfaces.commands(home, options.rounds // 3 + 1) for name, home in homes().items()},
         )
     if "memory" in options.only:
-        table("Resident memory", {"MB": load.memory(folder, honcho_url, options.turns)})
+        table("Resident memory", {"MB": load.memory(folder, honcho_url, options.turns, options.messages)})
     if "http" in options.only:
         places = {"local": None, "Honcho": relay.url}
         table(

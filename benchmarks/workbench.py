@@ -10,6 +10,7 @@ from itertools import cycle
 from pathlib import Path
 
 import corpus
+import derived_vectors
 from rig import HttpServer, StdioServer
 
 COMMAND = str(Path(sys.executable).with_name("honcho-mcp"))
@@ -19,7 +20,7 @@ USER = "dana"
 
 def exchanges(seed):
     """(what the person says, the reply), without end. Seeds other than 0 are not in any history."""
-    texts = (message["content"] for message in corpus.messages(10**9, seed))
+    texts = (message["content"] for message in corpus.messages(10**9, seed, english=True))
     return zip(texts, texts, strict=False)
 
 
@@ -30,13 +31,19 @@ class Home:
         self.env |= {"HOME": str(self.folder), "USERPROFILE": str(self.folder), "HONCHO_PEER_NAME": USER}
         self.env["HONCHO_WORKSPACE_ID"] = f"benchmark-{uuid.uuid4().hex[:8]}"
         self.env |= {"HONCHO_API_URL": honcho_url} if honcho_url else {}
-        self.queries = cycle(list(corpus.queries(400, messages or 1_000)))
+        self.env |= derived_vectors.MODEL_VARIABLES
+        derived_vectors.default_model()
+        self.journal = self.folder / ".honcho" / "mcp" / "journal.db"
+        self.queries = cycle(list(corpus.queries(400, messages or 1_000, english=True)))
         if messages:
             history = self.folder / "history.jsonl"
             with history.open("w", encoding="utf-8") as file:
-                file.writelines(f"{json.dumps(message)}\n" for message in corpus.messages(messages))
+                file.writelines(
+                    f"{json.dumps(message)}\n" for message in corpus.messages(messages, english=True)
+                )
             self.run("import", history, "--yes", "--local")
             history.unlink()
+            derived_vectors.fill(self.journal)
 
     def run(self, *arguments, stdin=""):
         command = [COMMAND, *map(str, arguments)]
