@@ -15,7 +15,7 @@ from honcho_mcp.model import Entry, Removals, Role
 from honcho_mcp.scope import agents, handles
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.session_names import SessionHints, name_place
+from honcho_mcp.scope.session_names import SessionHints, name_place, today
 from honcho_mcp.sync import queueing
 from honcho_mcp.text.clean import admit, kept_id
 
@@ -170,7 +170,8 @@ def _enter_in_session(db: Db, scope: Scope, new: list[Entry]) -> None:
 
 
 def _chat_of_the_day(routine: Scope) -> Scope:
-    chat = name_place(SessionHints(), routine.agent, None, routine.settings, has_files=False)
+    day = today(routine.caller.runtime.clock(), routine.settings)
+    chat = name_place(SessionHints(), routine.agent, None, routine.settings, day, has_files=False)
     handle = handles.join(chat.name, routine.chat.mark if routine.chat else None)
     where = SessionHints(session=handle, agent=routine.agent, project=routine.place.project, direct=True)
     return locate(routine.caller, where, is_turn=True)

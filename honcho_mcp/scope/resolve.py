@@ -18,7 +18,7 @@ from honcho_mcp.scope import agents, groups, guard, handles, placing
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity, IdentityQuery, look_up, with_user
 from honcho_mcp.scope.runtime import attempt, gather
-from honcho_mcp.scope.session_names import SessionHints, name_place
+from honcho_mcp.scope.session_names import SessionHints, name_place, today
 from honcho_mcp.text import ids
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -188,7 +188,8 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         return passed if is_passed else placing.stored_place(db, identity, prefix + name)
 
     if place is None:
-        place = name_place(where, agent, identity.user, settings, group=group, has_files=has_files)
+        day = today(caller.runtime.clock(), settings)
+        place = name_place(where, agent, identity.user, settings, day, group=group, has_files=has_files)
         place = placing.unless_taken(place, holder_of, caller, settings)
     elif where.project and has_own_rules and caller.settings(place.project) == usual:
         # The id that the result gives must bring the project's rules along when it is passed back alone.

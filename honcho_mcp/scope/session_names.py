@@ -56,21 +56,25 @@ def set_apart(place: Place, reason: str) -> Place:
     return replace(place, name=ids.join(place.name, suffix), thread=f"{place.thread}-{suffix}")
 
 
+def today(now: float, settings: Settings) -> date:
+    return datetime.fromtimestamp(now, zone(settings)).date()
+
+
 def name_place(
     where: SessionHints,
     agent: str,
     user: str | None,
     settings: Settings,
-    day: date | None = None,
+    day: date,
     *,
     group: Group | None = None,
     has_files: bool,
 ) -> Place:
-    """The place for `where`, leaving `where.session` aside. Without `day`, it is today's. May run git."""
+    """The place for `where`, leaving `where.session` aside. May run git."""
     conversation = where.conversation_id and ids.conversation_id(where.conversation_id)
 
     def place(kind: PlaceKind, *parts: str, dated: bool) -> Place:
-        ending = [(day or datetime.now(zone(settings)).date()).isoformat()] if dated else []
+        ending = [day.isoformat()] if dated else []
         name = ids.join(*parts, *ending)
         return Place(name, kind, ids.join(*parts), agent, project=where.project)
 
