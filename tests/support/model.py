@@ -26,7 +26,12 @@ def _is_fetched():
 
 
 def pytest_sessionstart(session):
-    if _is_fetched() or hasattr(session.config, "workerinput"):
+    if not hasattr(session.config, "workerinput"):
+        fetch()
+
+
+def fetch():
+    if _is_fetched():
         return
     left_out = ("HONCHO_", *guard.VARIABLES)
     env = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
