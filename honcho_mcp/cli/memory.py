@@ -7,8 +7,8 @@ import click
 
 from honcho_mcp.cli.common import json_option, person, project_option, report, run, session_option, warn
 from honcho_mcp.memory import facts, pins, searching
+from honcho_mcp.memory.context.recall import last_recall
 from honcho_mcp.memory.exporting import essentials
-from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe

@@ -21,6 +21,8 @@ class Chat:
     mark: str
     agent: str
     off_record: bool = False
+    # When its model last started afresh. Its own turns from before then are as another chat's.
+    started_at: float = 0.0
     active_at: float = 0.0
     # Of its latest turn: the time, the message's public id, and a hash of the `last_reply` that came with it.
     said_at: float = 0.0
@@ -97,4 +99,4 @@ def note_given(db: Db, chat: Chat, items: Mapping[str, Given]) -> None:
 
 def start_afresh(db: Db, chat: Chat) -> Chat:
     db.execute(context_given.delete().where(_given.chat_id == chat.id))
-    return change(db, chat, contexts=0, asked=None)
+    return change(db, chat, contexts=0, asked=None, started_at=current_time(db))

@@ -149,6 +149,7 @@ def replies_to(db: Db, visibility: Visibility, entry_ids: Sequence[int]) -> list
 
 class _Queries(NamedTuple):
     newest: Executable
+    oldest: Executable
     total: Executable
     ids: Executable
     speakers: Executable
@@ -183,6 +184,7 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
     latest = _SELECT[whole].where(*admitted).order_by(_c.created_at.desc(), _c.id.desc())
     return _Queries(
         (latest.limit(bindparam("limit")).offset(bindparam("skip"))),
+        (_SELECT[whole].where(*admitted).order_by(_c.created_at, _c.id).limit(bindparam("limit"))),
         (select(func.count()).where(*admitted)),
         (select(_c.id).where(*admitted).order_by(_c.id)),
         (select(_c.peer, _c.role).where(*admitted).order_by(_c.created_at.desc()).limit(bindparam("limit"))),
@@ -192,6 +194,12 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
 def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = True) -> list[Entry]:
     queries, values = _within(within, whole=whole)
     return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
+
+
+def oldest(db: Db, within: Within, limit: int) -> list[Entry]:
+    """Of a long text, only the opening."""
+    queries, values = _within(within, whole=False)
+    return _load(db, queries.oldest, values | {"limit": limit})
 
 
 def speakers(db: Db, visibility: Visibility, messages: int) -> dict[str, Role]:

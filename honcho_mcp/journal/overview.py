@@ -8,7 +8,8 @@ from sqlalchemy import Column, ColumnElement, bindparam, func, or_, select
 
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.journal.schema import entries, outbox, sessions
+from honcho_mcp.journal.places import Place
+from honcho_mcp.journal.schema import conversations, entries, outbox, places, sessions
 from honcho_mcp.model import Entry, Role, Visibility
 
 
@@ -50,6 +51,45 @@ def recent_sessions(
     query = select(found, func.count().over()).where(found.c.last_at.is_not(None))
     rows = db.execute(query.order_by(found.c.last_at.desc(), found.c.name).limit(limit).offset(skip)).all()
     return [SessionHead(*row[:3]) for row in rows], rows[0][3] if rows else 0
+
+
+def latest_of_place(db: Db, visibility: Visibility, home_id: int, place: Place, limit: int) -> list[str]:
+    """The sessions of a routine or a project, the last used first."""
+    is_of_place = (_s.base == place.name) | _is_dated(place.thread)
+    if place.kind == "project" and place.project and not place.project_key:
+        # Each of its chats may have a session of its own.
+        named = select(places.c.name).where(places.c.account_id == home_id, places.c.project == place.project)
+        is_of_place = (_s.base == place.name) | _s.base.in_(named)
+    return _latest(db, visibility, limit, _s.kind == place.kind, is_of_place)
+
+
+def latest_private(db: Db, visibility: Visibility, agent: str | None, limit: int) -> list[str]:
+    """The sessions of private chats, the last used first. With `agent`, none that only others recorded."""
+    tests: list[ColumnElement[bool]] = [_s.kind.in_(["chat", "conversation"]), _s.group_slug.is_(None)]
+    if agent:
+        thread = select(_e.thread).where(_e.account_id == _s.account_id, _e.session == _s.name).limit(1)
+        recorders = select(conversations.c.agent).where(
+            conversations.c.account_id == _s.account_id,
+            conversations.c.thread == thread.correlate(sessions).scalar_subquery(),
+        )
+        tests.append(~recorders.exists() | recorders.where(conversations.c.agent == agent).exists())
+    return _latest(db, visibility, limit, *tests)
+
+
+def _is_dated(thread: str) -> ColumnElement[bool]:
+    start = f"{thread}-"
+    return (func.substr(_s.base, 1, len(start)) == start) & func.substr(_s.base, len(start) + 1).like(
+        "____-__-__"
+    )
+
+
+def _latest(db: Db, visibility: Visibility, limit: int, *tests: ColumnElement[bool]) -> list[str]:
+    each = select(_s.name, _LAST_AT.label("last_at")).where(
+        _visible(visibility, _s.account_id, _s.name), *tests
+    )
+    found = each.subquery()
+    query = select(found.c.name).where(found.c.last_at.is_not(None)).order_by(found.c.last_at.desc())
+    return list(dict.fromkeys(db.scalars(query.limit(limit))))
 
 
 def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:

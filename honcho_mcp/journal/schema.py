@@ -165,7 +165,7 @@ chats = Table(
     Column("account_id", _Key, nullable=False),
     *_columns(Text, "shown", "thread", "mark", "agent", nullable=False),
     Column("off_record", Boolean, nullable=False),
-    *_columns(Double, "active_at", "said_at", nullable=False),
+    *_columns(Double, "started_at", "active_at", "said_at", nullable=False),
     *_columns(Text, "said", "said_with", "asked"),
     Column("contexts", Integer, nullable=False),
     Column("project", PathText),

@@ -76,6 +76,23 @@ def similarities(
     return {each.entry_id: each for each in _admitted(db, within, scored, len(scored))}
 
 
+def cosines_among(
+    db: Db, model: str, dimensions: int, entry_ids: Sequence[int]
+) -> dict[int, dict[int, float]]:
+    """Between the first parts of those of these entries that have a vector."""
+    import numpy as np
+
+    rows = db.execute(_PARTS, {"ids": entry_ids, "model": model}).all() if entry_ids else []
+    if not rows:
+        return {}
+    ids = [row.entry_id for row in rows]
+    firsts = [np.frombuffer(row.parts, _part_type(dimensions), count=1)["vector"][0] for row in rows]
+    units = np.array(firsts, np.float32)
+    units /= np.linalg.norm(units, axis=1, keepdims=True)
+    cosines = np.einsum("ik,jk", units, units).tolist()
+    return {each: dict(zip(ids, row, strict=True)) for each, row in zip(ids, cosines, strict=True)}
+
+
 def pack(starts: Sequence[int], vectors: Array) -> Packed:
     """A byte for each dimension, which moves a cosine by about 0.001."""
     import numpy as np

@@ -101,13 +101,17 @@ async def reach(scope: Scope, where: SessionHints) -> Scope:
 def refreshed(db: Db, scope: Scope) -> Scope:
     """For a write transaction: since it was located, its account may have merged or its session be gone."""
     identity = identify(scope.journal, IdentityQuery(scope.caller.owner, scope.settings, scope.folders))
-    fresh = completed(db, replace(scope, identity=identity))
-    if chat := scope.chat:
-        marked = chats.marked(db, identity.home.id, chat.thread, chat.mark)
-        fresh = replace(fresh, chat=handles.chat_of(marked, chat.thread, chat.mark, chat.agent))
+    fresh = with_fresh_chat(db, completed(db, replace(scope, identity=identity)))
     if fresh.session != scope.session and scope.is_placed:
         places.save(db, fresh.identity.home.id, fresh.shown, fresh.identity.workspace, fresh.place)
     return fresh
+
+
+def with_fresh_chat(db: Db, scope: Scope) -> Scope:
+    if (chat := scope.chat) is None:
+        return scope
+    marked = chats.marked(db, scope.identity.home.id, chat.thread, chat.mark)
+    return replace(scope, chat=handles.chat_of(marked, chat.thread, chat.mark, chat.agent))
 
 
 def with_chat(db: Db, scope: Scope, **changes: object) -> Scope:

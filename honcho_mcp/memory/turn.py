@@ -8,9 +8,10 @@ from functools import partial
 from honcho_mcp.journal import chats
 from honcho_mcp.journal.chats import Chat
 from honcho_mcp.journal.database import Db, current_time
-from honcho_mcp.memory import recall, recording, repeats, turn_facts
+from honcho_mcp.memory import recording, repeats, turn_facts
 from honcho_mcp.memory.connect import locate, refreshed, with_chat
-from honcho_mcp.memory.recall import Recalled
+from honcho_mcp.memory.context import recall
+from honcho_mcp.memory.context.recall import Recalled
 from honcho_mcp.memory.recording import Exchange, Receipt, Turn
 from honcho_mcp.memory.turn_facts import Noted, Stated
 from honcho_mcp.scope import handles
@@ -53,8 +54,7 @@ class _Prepared:
     last_reply: Exchange
     stated: Stated
     # To recall by, also where they are not kept.
-    words: str
-    query: str
+    asked: recall.Request
     # The call is from a chat under way, whether or not it says which.
     continues: bool
     # Neither a handle nor a conversation id gave its chat's mark.
@@ -75,9 +75,8 @@ async def take(caller: Caller, where: SessionHints, request: TurnRequest) -> Tur
         receipt, noted = recording.save(message), Noted()
     if receipt.queued:
         caller.runtime.wake()
-    scope, said = receipt.scope, receipt.said
-    asked = recall.Request(prepared.words, prepared.query, request.tokens, said)
-    recalled = await recall.for_chat(scope, where, asked)
+    scope = receipt.scope
+    recalled = await recall.in_scope(scope, where, prepared.asked)
     has_earlier_turns = request.off_record and bool(scope.chat and scope.chat.said)
     return TurnTaken(receipt, await turn_facts.with_outdated(scope, noted), recalled, has_earlier_turns)
 
@@ -95,13 +94,14 @@ def _prepare(caller: Caller, where: SessionHints, request: TurnRequest) -> _Prep
     message = recording.placed(scope, where, turn)
     last_reply = recording.placed(scope, where, Turn(reply=request.last_reply))
     if not scope.settings.enabled:
-        return _Prepared(message, last_reply, Stated(), "", "", continues, is_unmarked)
+        return _Prepared(message, last_reply, Stated(), recall.Request(), continues, is_unmarked)
     # Facts may repeat what a message that is wholly private said.
     is_kept = not (scope.is_off or chat.off_record or recording.Skip.EMPTY_MESSAGE in message.skipped)
     stated = turn_facts.cleaned(scope, request.facts, request.core_facts) if is_kept else Stated()
     words = admit_query(message.turn.user_message or request.message, scope.settings)
-    query = admit_query(request.query, scope.settings)
-    return _Prepared(message, last_reply, stated, words, query, continues, is_unmarked)
+    unsaved_reply = admit_query(request.last_reply, scope.settings) if scope.is_off or chat.off_record else ""
+    asked = recall.Request(words, admit_query(request.query, scope.settings), request.tokens, unsaved_reply)
+    return _Prepared(message, last_reply, stated, asked, continues, is_unmarked)
 
 
 def _save(prepared: _Prepared) -> tuple[Receipt, Noted]:

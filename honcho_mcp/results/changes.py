@@ -9,7 +9,7 @@ from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
 from honcho_mcp.memory.signing_in import SignedIn
 from honcho_mcp.model import Written
-from honcho_mcp.results import lines, settings, turns
+from honcho_mcp.results import context, lines, settings
 from honcho_mcp.results.lines import as_json, as_text
 from honcho_mcp.text.hidden import revealed
 
@@ -75,7 +75,7 @@ def _caution(change: Change) -> str:
 
 
 def _lack_of_room(texts: Sequence[str], tokens: int) -> str:
-    if turns.has_room_for(list(texts), tokens):
+    if context.has_room_for(list(texts), tokens):
         return ""
     return (
         f"This pin does not fit in a context of {tokens:,} tokens, which takes the oldest "

@@ -17,17 +17,20 @@ def speaker(scope: Scope, entry: Entry) -> str:
     return (scope.identity.user or entry.peer) if entry.role == "user" else entry.peer
 
 
+def day(scope: Scope, entry: Entry) -> str:
+    return str(datetime.fromtimestamp(entry.created_at, scope.zone).date()) if entry.created_at else "undated"
+
+
 def line(scope: Scope, entry: Entry, query: str = "", width: int = HIT_WIDTH) -> str:
-    day = datetime.fromtimestamp(entry.created_at, scope.zone).date() if entry.created_at else "undated"
     place = entry.session or entry.kind
-    text = flat(excerpt(entry.content, query, width))
-    return f"[{entry.public_id}] {day} {speaker(scope, entry)} {place}: {text}{labels(scope, entry)}"
+    text = flat(excerpt(entry.content, query, width)) + labels(scope, entry)
+    return f"[{entry.public_id}] {day(scope, entry)} {speaker(scope, entry)} {place}: {text}"
 
 
-def labels(scope: Scope, entry: Entry) -> str:
+def labels(scope: Scope, entry: Entry, *, says_core: bool = True) -> str:
     """What follows a fact's text, such as " (core, project api)"."""
     project = project_labels.label(scope, entry)
-    said = ["core"] * entry.core + ([f"project {flat(project)}"] if project else [])
+    said = ["core"] * (entry.core and says_core) + ([f"project {flat(project)}"] if project else [])
     return f" ({', '.join(said)})" if said else ""
 
 

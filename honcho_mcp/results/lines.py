@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Reader = Literal["model", "terminal", "page"]
 
 CONFINED = "Others may be listening, so this is only the group's own memory."
+OFF_RECORD = "This chat is off the record: nothing is saved. Keep passing its `session`."
 RUN_SETUP = "Turns wait until you run `honcho-mcp setup --user NAME`."
 _REMOVED = {
     Removal.SECRET: "{count:,} secret{s}",

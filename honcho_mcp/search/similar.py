@@ -1,7 +1,9 @@
 """Finds the facts that a new one may outdate."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from honcho_mcp.journal import entries, vectors
 from honcho_mcp.journal.database import Db
@@ -12,6 +14,7 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.search import embedder, exact, lexical, questions, semantic
 from honcho_mcp.search.embedder import Embedder
+from honcho_mcp.search.query import Query
 from honcho_mcp.search.ranking import load
 from honcho_mcp.search.semantic import Meaning
 from honcho_mcp.search.signals import ROLES, top
@@ -24,6 +27,10 @@ _NEWEST = 20
 _CLOSE = 0.6
 # Facts that share a third of their words need only be this close.
 _CLOSE_WITH_WORDS = 0.4
+# Of a search's hits: how many are checked for a newer one, by how much of their text, and how close it is.
+_MAY_BE_OUTDATED = 4
+_COMPARED = 300
+_SAME_SUBJECT = 0.9
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
 _SUBJECT = re.compile(
     r"^(?:(?:the )?(?:user|owner)|she|he|they|her|his|their|I|my)\b(?:['’]s\b)?", re.IGNORECASE
@@ -41,6 +48,29 @@ async def facts(scope: Scope, new: Entry) -> list[Entry]:
         return alike(new, found, meaning.model if meaning else None)
 
     return await in_thread(run)
+
+
+def newer_statements(db: Db, query: Query, hits: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """For each of the best hits that a person stated, by public id: the newest other that is much like it."""
+    stated = [hit for hit in hits if hit.role != "agent" and not hit.content.rstrip().endswith("?")]
+    meaning, ids = query.meaning, [hit.id for hit in stated if hit.id]
+    cosines = vectors.cosines_among(db, meaning.model.identity, len(meaning.vector), ids) if meaning else {}
+
+    def is_alike(old: Entry, new: Entry) -> bool:
+        if meaning and (cosine := cosines.get(old.id, {}).get(new.id)) is not None:
+            return meaning.closeness(cosine) >= _SAME_SUBJECT
+        return 2 * _share_of_words(old.content[:_COMPARED], new.content[:_COMPARED]) >= 1
+
+    found = {}
+    for old in stated[:_MAY_BE_OUTDATED]:
+        later = [
+            new
+            for new in stated
+            if new.created_at > old.created_at and (new.role, new.peer) == (old.role, old.peer)
+        ]
+        later.sort(key=lambda new: -new.created_at)
+        found[old.public_id] = list(islice((new for new in later if is_alike(old, new)), 1))
+    return found
 
 
 def candidates(db: Db, within: Within, new: Entry, meaning: Meaning | None) -> list[Entry]:

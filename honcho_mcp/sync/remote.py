@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from honcho_mcp.journal import cache, entries
 from honcho_mcp.journal.database import Db
@@ -18,6 +18,7 @@ from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
 
+T = TypeVar("T")
 _SEEN_SECONDS = 7 * 86_400
 _DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")
 _LABELLED = re.compile(r"\*\*(Pattern|CONTRADICTION)\*\*(?: \[\w+\])?: (.*)")
@@ -88,8 +89,8 @@ def _seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def alternating(*lists: Sequence[Entry]) -> list[Entry]:
-    return [entry for entry in chain(*zip_longest(*lists)) if entry]
+def alternating(*lists: Sequence[T]) -> list[T]:
+    return [each for each in chain(*zip_longest(*lists)) if each]
 
 
 def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:

@@ -11,7 +11,8 @@ from starlette.applications import Starlette
 from starlette.responses import HTMLResponse
 from starlette.routing import Mount
 
-from honcho_mcp.memory import approvals, facts, pins, recall
+from honcho_mcp.memory import approvals, facts, pins
+from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.recording import Turn, prepare, save
 from honcho_mcp.results import turns
 from honcho_mcp.results.changes import summary

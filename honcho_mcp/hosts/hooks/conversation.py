@@ -61,6 +61,9 @@ class HookConversation:
         with self._turn() as turn:
             if event.turn in turn.earlier_ids or scope is None or not self.records:
                 return
+            if scope.is_off_record:
+                turn.restart("barred")
+                return
             joins = event.is_mid_turn and turn.state in ("open", "barred")
             if not (joins or event.turn in turn.ids):
                 workspace, session = scope.identity.workspace, scope.session
@@ -122,7 +125,7 @@ class HookConversation:
         return locate(self.caller, self.where(stored.project), is_turn=True)
 
     def _record(self, scope: Scope, turn: OpenTurn) -> None:
-        if (prompts := self._prompts(turn)) is None or scope.is_off:
+        if (prompts := self._prompts(turn)) is None or scope.is_off or scope.is_off_record:
             turn.restart("dropped")
             return
         replies = ["\n".join(turn.activity)] * bool(turn.activity) + turn.replies

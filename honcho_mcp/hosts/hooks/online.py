@@ -1,6 +1,7 @@
 """The events that may talk to Honcho: a conversation's start and end, and recall for a prompt."""
 
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -8,11 +9,13 @@ import anyio
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.conversation import HookConversation
 from honcho_mcp.hosts.hooks.events import Answer, Respond, time_limit
-from honcho_mcp.memory import forking, recall
+from honcho_mcp.memory import forking
+from honcho_mcp.memory.connect import locate_query
+from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
-from honcho_mcp.results import lines, turns
+from honcho_mcp.results import context, lines
 from honcho_mcp.results.instructions import HOOKS_RECORD
-from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.search import indexing
 from honcho_mcp.sync.sender import flush, sending
 from honcho_mcp.text.clean import clean
@@ -59,13 +62,15 @@ def _recall(conversation: HookConversation, running: _Running, query: str, respo
     async def work() -> None:
         async with running:
             tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)
-            recalled = await recall.context(conversation.caller, conversation.where(), query, tokens)
-            text = turns.context(recalled)
-            recall.save(recalled, text)
-            if conversation.event.kind == "start":
-                session, mode, *rest = text.split("\n")
-                text = "\n".join([session, mode, *lines.as_notes([HOOKS_RECORD]), *rest])
-            respond(Answer(context=text))
+            is_start, where = conversation.event.kind == "start", conversation.where()
+            scope, asked = await in_thread(locate_query, conversation.caller, where, query, is_turn=True)
+            scope = replace(scope, has_handle=True)
+            if is_start:
+                scope = await recall.afresh(scope)
+            recalled = await recall.in_scope(scope, where, recall.Request(asked, tokens=tokens))
+            worded = context.worded(recalled, lines.as_notes([HOOKS_RECORD] * is_start))
+            respond(Answer(context=worded.text))
+            await recall.save(recalled, worded)
 
     if conversation.settings.enabled:
         anyio.run(work)

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals, browsing, changes, pins, searching, uploading
+from honcho_mcp.memory.context.recall import last_recall
 from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
-from honcho_mcp.memory.recall import last_recall
 from honcho_mcp.memory.status import from_journal, status
 from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import lines

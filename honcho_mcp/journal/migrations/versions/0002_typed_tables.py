@@ -127,7 +127,7 @@ def _add_chats() -> None:
         *_required("account_id", _KEY),
         *_required("shown thread mark agent"),
         *_required("off_record", sa.Boolean),
-        *_required("active_at said_at", sa.Double),
+        *_required("started_at active_at said_at", sa.Double),
         *_columns("said said_with asked"),
         *_required("contexts", sa.Integer),
         *_columns("project", PathText),

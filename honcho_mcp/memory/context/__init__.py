@@ -1,0 +1,1 @@
+"""What a model is given before it answers. `recall.py` gathers it."""

@@ -1,0 +1,59 @@
+"""What a chat has been given already, so that nothing is given twice."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from honcho_mcp.journal import chats
+from honcho_mcp.journal.chats import Chat, Given
+from honcho_mcp.journal.database import Db
+from honcho_mcp.memory.connect import with_chat
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.text import ids
+
+# Hosts compact a long chat, so after this many contexts the model may no longer have it.
+_KEPT_FOR = 20
+# What is given as a set, and again when it changes.
+PINS, CORE, CARD, TODAY = "pins", "core", "card", "today"
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The contexts before this one. The default is for a call that names no chat, and so gets everything."""
+
+    # This context's. A retry has the same number, so it does not count what its lost result held.
+    number: int = 1
+    asked: str | None = None
+    items: Mapping[str, Given] = field(default_factory=dict)
+
+    def has(self, item: str, version: str | None = None) -> bool:
+        found = self.items.get(item)
+        return bool(
+            found and 0 < self.number - found.context < _KEPT_FOR and version in (None, found.version)
+        )
+
+
+def earlier(db: Db, chat: Chat, *asked_with: object) -> Earlier:
+    # Off the record, not even a hash of the words is kept.
+    asked = None if chat.off_record else ids.short_hash(repr((chat.said_at, *asked_with)))
+    is_retry = asked is not None and asked == chat.asked
+    return Earlier(chat.contexts + (not is_retry), asked, chats.given(db, chat))
+
+
+def item_of(entry: Entry) -> str:
+    """A fact that only Honcho holds has one id in a list and another in a representation."""
+    return entry.public_id if entry.id or entry.kind == "message" else entry.digest
+
+
+def version_of(members: Iterable[Entry]) -> str:
+    """Empty for an empty set."""
+    items = sorted(map(item_of, members))
+    return ids.short_hash(" ".join(items)) if items else ""
+
+
+def note(db: Db, scope: Scope, before: Earlier, sets: Mapping[str, str], shown: Iterable[Entry]) -> None:
+    """Needs a refreshed scope. Off the record, what was recalled would tell what was asked."""
+    chat = with_chat(db, scope, contexts=before.number, asked=before.asked).chat
+    assert chat
+    items = {**sets, **dict.fromkeys(() if chat.off_record else map(item_of, shown), "")}
+    chats.note_given(db, chat, {item: Given(before.number, version) for item, version in items.items()})

@@ -1,0 +1,329 @@
+"""Gathers the context for a turn from the journal and Honcho, side by side.
+
+A caller gets it from `context` or `in_scope`, words it with results/context.py, and hands both to `save`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import anyio
+
+from honcho_mcp.config import limits
+from honcho_mcp.config.errors import UserError
+from honcho_mcp.journal import accounts, cache, chats, entries, places
+from honcho_mcp.journal.accounts import Bindings
+from honcho_mcp.journal.database import Db, JournalError
+from honcho_mcp.memory import searching
+from honcho_mcp.memory.connect import locate_query, reach, with_fresh_chat
+from honcho_mcp.memory.context import given, honcho_part, last_chat, matching
+from honcho_mcp.memory.context.given import Earlier
+from honcho_mcp.memory.context.honcho_part import RemoteContext
+from honcho_mcp.memory.context.last_chat import LastChat
+from honcho_mcp.memory.context.matching import LookUp
+from honcho_mcp.model import Entry, Within
+from honcho_mcp.scope import project_labels, projects
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.adopt import usual_identity
+from honcho_mcp.upstream.errors import HonchoFailure
+
+_REUSE_SECONDS = 60
+_REFRESH_SECONDS = 1
+# About what a fact costs, with the other sections' shares.
+_TOKENS_PER_FACT = 25
+_MOST_FACTS_FROM_HONCHO = 90
+_CLOSEST_FACTS = 8
+_MOST_CORE_FACTS = 500
+# Messages of the last chat: as a reminder, and where it may be the one that goes on.
+_LAST_TURNS, _RESUMED_TURNS = 4, 12
+
+
+class Request(NamedTuple):
+    """Its texts are cleaned."""
+
+    message: str = ""
+    # What else to look up.
+    query: str = ""
+    tokens: int | None = None
+    # The model's previous answer, where the journal does not have it.
+    last_reply: str = ""
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """Lists are in order of worth: newest first, or best first. Only the sets may have been given before."""
+
+    scope: Scope
+    request: Request = field(default_factory=Request)
+    earlier: Earlier = field(default_factory=Earlier)
+    look_up: LookUp = field(default_factory=LookUp)
+    pins: list[Entry] = field(default_factory=list)
+    core: list[Entry] = field(default_factory=list)
+    last_chat: LastChat = field(default_factory=LastChat)
+    matches: list[Entry] = field(default_factory=list)
+    facts: list[Entry] = field(default_factory=list)
+    more_facts: int = 0
+    # Where the project's repository stands if it has moved since the last visit, and how it has.
+    position: list[str] | None = None
+    changes: list[str] = field(default_factory=list)
+    # Honcho's part: its answer if `is_fresh`, or else the last good copy.
+    remote: RemoteContext = field(default_factory=lambda: RemoteContext(is_reusable=False))
+    is_fresh: bool = False
+    failure: HonchoFailure | None = None
+    unclear_sessions: int = 0
+    # The latest erasure at the time of reading. After another, none of this may be saved.
+    erasure: str | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.request.tokens or self.scope.settings.context_tokens
+
+    @property
+    def is_first(self) -> bool:
+        return self.earlier.number == 1
+
+    @property
+    def remote_age(self) -> float:
+        return abs(self.scope.caller.runtime.clock() - self.remote.taken_at)
+
+    @property
+    def most_new_facts(self) -> int:
+        return min(max(self.tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
+
+
+class Worded(NamedTuple):
+    text: str
+    # What survived the budget: entries, and the version of each set.
+    shown: Sequence[Entry] = ()
+    sets: Mapping[str, str] = {}
+
+
+class _Answers(NamedTuple):
+    """What Honcho gave, and why the rest is missing."""
+
+    context: RemoteContext | None = None
+    messages: Sequence[Entry] = ()
+    facts: Sequence[Entry] = ()
+    failure: HonchoFailure | None = None
+
+
+def check_tokens(tokens: int | None) -> None:
+    if tokens is not None and not limits.MIN_CONTEXT_TOKENS <= tokens <= limits.MAX_CONTEXT_TOKENS:
+        raise UserError(f"`tokens` must be from {limits.MIN_CONTEXT_TOKENS} to {limits.MAX_CONTEXT_TOKENS}.")
+
+
+async def context(
+    caller: Caller, where: SessionHints, query: str | None = None, tokens: int | None = None
+) -> Recalled:
+    """What a model should know before it answers. Creates nothing in Honcho."""
+    check_tokens(tokens)
+    scope, query = await in_thread(locate_query, caller, where, query, is_turn=True)
+    return await in_scope(scope, where, Request(query, tokens=tokens))
+
+
+async def in_scope(scope: Scope, where: SessionHints, request: Request) -> Recalled:
+    """With a handle, only what is new to its chat. Without one, everything."""
+    if not scope.settings.enabled:
+        return Recalled(scope)
+    if scope.has_handle:
+        where = replace(where, session=scope.handle)
+    scope = await reach(scope, where)
+    asked = await scope.read(lambda db: _begun(db, scope, request))
+    if scope.settings.recall_mode == "tools":
+        return asked
+
+    reading = _from_journal(asked)
+    if not scope.honcho:
+        answers, local = _Answers(), await reading
+    elif asked.look_up.texts:
+        answers, local = await gather(_ask_honcho(asked), reading)
+    else:
+        answers = await _ask_unless_recent(local := await reading)
+    recalled = (
+        local if scope.identity.mode == "local" else await scope.read(lambda db: _merged(db, local, answers))
+    )
+    if await searching.was_merged(scope):
+        scope, _ = await in_thread(locate_query, scope.caller, where, None, is_turn=True)
+        return await in_scope(scope, where, request)
+    return replace(recalled, matches=matching.chosen(scope, recalled.look_up))
+
+
+async def afresh(scope: Scope) -> Scope:
+    """For a model that no longer has what its chat was given, as after a compaction."""
+    if not (chat := scope.chat) or not chat.id:
+        return scope
+    return replace(scope, chat=await scope.write(lambda db: chats.start_afresh(db, chat), durable=False))
+
+
+async def save(recalled: Recalled, worded: Worded) -> None:
+    """Notes what was given, and keeps what the next recall can use. Only a chat's next call needs to wait."""
+    scope, home = recalled.scope, recalled.scope.identity.home.id
+    link, binding = scope.identity.link, scope.identity.binding
+    source = ((binding and binding.store) or link.fingerprint) if link else ""
+
+    def change(db: Db) -> None:
+        if scope.has_handle:
+            given.note(db, with_fresh_chat(db, scope), recalled.earlier, worded.sets, worded.shown)
+        if _has_erased_since(db, recalled):
+            return
+        if recalled.position and scope.place.project:
+            places.save_visit(db, home, scope.place.project, recalled.position)
+        if recalled.is_fresh:
+            honcho_part.keep(db, scope, recalled.remote)
+        elif recalled.failure:
+            honcho_part.mark_failed(db, scope)
+        if not (scope.is_off_record or scope.may_be_off_record):
+            cache.put(db, home, "last recall", {source: worded.text})
+            remote.note_seen(db, scope, worded.shown)
+
+    if scope.has_handle and scope.settings.enabled:
+        await _write(scope, change)
+    elif scope.settings.enabled:
+        scope.caller.runtime.in_background(object(), lambda: _write(scope, change))
+
+
+def last_recall(caller: Caller) -> cache.Cached | None:
+    """The exact text last given to a model, unless no credential in use yields the store that it is from."""
+    home, in_use = usual_identity(caller).home, caller.owner.fingerprints()
+    with caller.journal.read() as db:
+        known = Bindings.of_owner(db, caller.owner.name).known
+        sources = {"", *in_use, *(each.store for key, each in known.items() if key[0] in in_use)}
+        found = [each for source in sources if (each := cache.get(db, home.id, "last recall", source))]
+    return max(found, key=lambda each: each.updated_at, default=None)
+
+
+def _begun(db: Db, scope: Scope, request: Request) -> Recalled:
+    """What is needed before anything is looked up, and all that `recallMode: tools` gives."""
+    chat = scope.chat if scope.has_handle else None
+    earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
+    tokens = request.tokens or scope.settings.context_tokens
+    return Recalled(
+        scope,
+        request,
+        earlier,
+        matching.plan(db, scope, earlier, request.message, request.query, request.last_reply, tokens),
+        entries.pins(db, scope.visibility),
+        unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
+        erasure=accounts.state(db, scope.identity.home.id).erasure,
+    )
+
+
+async def _from_journal(asked: Recalled) -> Recalled:
+    prepared = await matching.prepared(asked.scope, asked.look_up)
+    return await asked.scope.read(lambda db: _read(db, replace(asked, look_up=prepared)))
+
+
+def _read(db: Db, asked: Recalled) -> Recalled:
+    scope, look_up = asked.scope, asked.look_up
+    found = replace(
+        asked,
+        look_up=matching.searched(db, scope, look_up),
+        core=entries.newest(db, Within(scope.visibility, ["fact"], core=True), _MOST_CORE_FACTS),
+        remote=(scope.identity.mode == "honcho" and honcho_part.last_good(db, scope)) or asked.remote,
+    )
+    if asked.is_first or look_up.resumes:
+        count = _RESUMED_TURNS if look_up.resumes or not scope.has_handle else _LAST_TURNS
+        last = last_chat.find(db, scope, look_up.own, count, is_asked_for=look_up.resumes)
+        found = replace(found, last_chat=last)
+    if not asked.is_first:
+        return found
+    others, most = Within(scope.visibility, ["fact"], core=False), asked.tokens // _TOKENS_PER_FACT + 1
+    facts = entries.newest(db, others, most)
+    position, changes = _since_last_visit(db, scope)
+    return replace(
+        found,
+        facts=[
+            fact
+            for fact in facts
+            if fact.id not in look_up.own and not project_labels.is_of_another(scope, fact)
+        ],
+        more_facts=entries.count(db, others) - most if len(facts) == most else 0,
+        position=position,
+        changes=changes,
+    )
+
+
+def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]]:
+    project = scope.place.project
+    if not project or not scope.caller.owner.has_files or scope.is_confined:
+        return None, []
+    before, now = places.last_visit(db, scope.identity.home.id, project), projects.position(project)
+    if not now or now == before:
+        return None, []
+    return now, projects.changes(project, before, now, scope.settings.redact_patterns) if before else []
+
+
+async def _ask_honcho(asked: Recalled) -> _Answers:
+    scope, look_up = asked.scope, asked.look_up
+
+    async def its_part() -> RemoteContext | None:
+        is_due = not asked.earlier.has(given.CARD)
+        return await honcho_part.fetch(scope, asked.most_new_facts) if is_due else None
+
+    question = " ".join(look_up.texts)
+    fetched, found = await gather(
+        attempt(its_part(), scope.deadline),
+        searching.ask_matches(scope, question, scope.within, look_up.most_from_honcho, _CLOSEST_FACTS),
+    )
+    messages, facts = (result_or(each, ()) for each in found)
+    return _Answers(result_or(fetched, None), messages, facts, first_failure(fetched, *found))
+
+
+async def _ask_unless_recent(local: Recalled) -> _Answers:
+    """With nothing to look up, a recent copy of Honcho's part will do, and is refreshed in the background."""
+    scope = local.scope
+    if not local.is_first:
+        return _Answers()
+    if not local.remote.is_reusable or local.remote_age >= _REUSE_SECONDS:
+        return await _ask_honcho(local)
+    if local.remote_age > _REFRESH_SECONDS:
+        key = ("refresh", scope.identity.account.id, scope.session)
+        scope.caller.runtime.in_background(key, lambda: _refresh(local))
+    return _Answers()
+
+
+def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
+    """Adds Honcho's part, less what was forgotten here."""
+    scope, look_up, last = local.scope, local.look_up, local.last_chat
+    theirs = honcho_part.without_forgotten(db, scope, answers.context or local.remote)
+    closest = remote.alternating(
+        *(remote.reconcile(db, scope, each) for each in (answers.facts, answers.messages))
+    )
+    merged = replace(local, look_up=matching.with_honchos(db, scope, look_up, closest), remote=theirs)
+    if local.is_first:
+        facts = [fact for fact in theirs.facts if not fact.core and matching.is_new(scope, look_up, fact)]
+        # Another machine may have gone on in this session.
+        if unseen := [turn for turn in theirs.turns if not turn.id]:
+            same_session = [turn for turn in last.end if turn.session == scope.session]
+            end = searching.newest_first(same_session, unseen)[: max(len(last.end), _RESUMED_TURNS)]
+            last = LastChat(end) if all(end[0].created_at >= turn.created_at for turn in last.end) else last
+        merged = replace(merged, facts=searching.newest_first(local.facts, facts), last_chat=last)
+    return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)
+
+
+async def _refresh(local: Recalled) -> None:
+    scope = local.scope
+    fetched = await attempt(honcho_part.fetch(scope, local.most_new_facts))
+
+    def change(db: Db) -> None:
+        if isinstance(fetched, HonchoFailure):
+            honcho_part.mark_failed(db, scope)
+        elif not _has_erased_since(db, local):
+            honcho_part.keep(db, scope, honcho_part.without_forgotten(db, scope, fetched))
+
+    await _write(scope, change)
+
+
+def _has_erased_since(db: Db, recalled: Recalled) -> bool:
+    return accounts.state(db, recalled.scope.identity.home.id).erasure != recalled.erasure
+
+
+async def _write(scope: Scope, change: Callable[[Db], None]) -> None:
+    # Shielded, because a hook's process ends as soon as it has its answer.
+    with anyio.CancelScope(shield=True), suppress(JournalError):
+        await scope.write(change, durable=False)
