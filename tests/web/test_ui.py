@@ -14,7 +14,7 @@ from starlette.routing import Mount
 from honcho_mcp.memory import approvals, facts, pins
 from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.recording import Turn, prepare, save
-from honcho_mcp.results import turns
+from honcho_mcp.results import context
 from honcho_mcp.results.changes import summary
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime
@@ -61,9 +61,9 @@ class Pages:
 
     def recall(self, query=None):
         recalled = self.portal.call(recall.context, self.model, SessionHints(), query)
-        text = turns.context(recalled)
-        self.portal.call(recall.save, recalled, text)
-        return text
+        worded = context.worded(recalled)
+        self.portal.call(recall.save, recalled, worded)
+        return worded.text
 
     def ask_to_pin(self, text):
         with pytest.raises(approvals.ApprovalNeeded) as needed:
