@@ -21,8 +21,12 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = "NDArray[Any]"
 
-_CANDIDATES_A_HIT = 4
+_CANDIDATES_A_HIT = 3
 _FEWEST_CANDIDATES = 300
+# Of all the account's, before a scope is listed instead.
+_MOST_CANDIDATES = 3_000
+# Where the query is near zero, a sign is mostly noise.
+_IGNORED_DIMENSIONS = 0.45
 _ACCOUNTS_IN_MEMORY = 512
 _BLOCKS_AT_ONCE = 64
 
@@ -58,10 +62,13 @@ def nearest(db: Db, within: Within, model: str, vector: Array, limit: int) -> li
         return _admitted(db, within, _scored(db, model, vector, entry_ids), limit)
 
     # Listing a wide scope takes far longer than finding that the best of all are in it.
-    if within.sessions is None and "message" in within.kinds:
-        candidates = _by_signs(_blocks(db, within, model), vector, count)
-        if len(found := best_of(candidates)) == limit or len(candidates) < count:
+    tried = count
+    while within.sessions is None and "message" in within.kinds:
+        candidates = _by_signs(_blocks(db, within, model), vector, tried)
+        if len(found := best_of(candidates)) == limit or len(candidates) < tried:
             return found
+        if not found or (tried := 2 * tried * limit // len(found)) > _MOST_CANDIDATES:
+            break
     members = entries.ids(db, within)
     if len(members) > count:
         members = _by_signs(_blocks(db, within, model), vector, count, members)
@@ -100,17 +107,17 @@ def pack(starts: Sequence[int], vectors: Array) -> Packed:
     parts = np.empty(len(starts), _part_type(vectors.shape[1]))
     parts["start"] = starts
     parts["vector"] = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True)))
-    return Packed(parts.tobytes(), [_signs(vector) for vector in vectors])
+    return Packed(parts.tobytes(), [_bits(vector > 0) for vector in vectors])
 
 
 def _part_type(dimensions: int) -> list[Any]:
     return [("start", "<u4"), ("vector", "i1", (dimensions,))]
 
 
-def _signs(vector: Array) -> bytes:
+def _bits(flags: Array) -> bytes:
     import numpy as np
 
-    bits = np.packbits(vector > 0).tobytes()
+    bits = np.packbits(flags).tobytes()
     return bits + bytes(-len(bits) % 8)
 
 
@@ -156,10 +163,12 @@ def _by_signs(
 
     if not blocks:
         return []
-    wanted = np.frombuffer(_signs(vector), np.uint64)[:, None]
+    sizes = np.abs(vector)
+    counts = sizes >= np.sort(sizes)[int(len(sizes) * _IGNORED_DIMENSIONS)]
+    wanted, mask = (np.frombuffer(_bits(each), np.uint64)[:, None] for each in (vector > 0, counts))
     ids = np.concatenate([block.entry_ids for block in blocks])
     distances = np.concatenate(
-        [np.add.reduce(np.bitwise_count(block.signs ^ wanted), dtype=np.uint16) for block in blocks]
+        [np.add.reduce(np.bitwise_count((block.signs ^ wanted) & mask), dtype=np.uint16) for block in blocks]
     )
     if among is not None:
         is_member = np.isin(ids, among)

@@ -129,6 +129,20 @@ def test_a_narrow_scope_is_not_starved_by_better_hits_outside_it(shelf, model):
     assert list(found) == [pet.id]
 
 
+@pytest.mark.parametrize("share", [2, 5, 50])
+def test_any_share_of_a_large_memory_gives_the_hits_that_a_full_scan_would(shelf, model, share):
+    chance = np.random.default_rng(share)
+    added = shelf.add(*map(str, range(1_500 // share)), created_at=1.0)
+    shelf.add(*map(str, range(1_500 // share, 1_500)))
+    query = model.embed_query(QUESTION)
+    made = chance.normal(size=(1_500, model.dimensions)) + chance.uniform(0, 15, (1_500, 1)) * query
+    store_vectors(shelf.journal, model, lambda text: made[int(text)])
+    cosines = (made @ query / np.linalg.norm(made, axis=1))[: len(added)]
+    hits = nearest(shelf, model, limit=100, before=2.0)
+    assert len(hits) == min(100, len(added))
+    assert [hit.cosine for hit in hits[:5]] == pytest.approx(sorted(cosines)[:-6:-1], abs=0.005)
+
+
 def test_forgetting_in_another_process_leaves_no_vector_and_no_result(shelf, model, journal_location):
     pet, *others = shelf.add(PET, *OTHERS)
     index(shelf.journal, model)
