@@ -205,7 +205,7 @@ def oldest(db: Db, within: Within, limit: int) -> list[Entry]:
 def speakers(db: Db, visibility: Visibility, messages: int) -> dict[str, Role]:
     """Who wrote the latest so many messages."""
     queries, values = _within(Within(visibility, ["message"]))
-    return dict(db.execute(queries.speakers, values | {"limit": messages}).tuples().all())
+    return dict(db.execute(queries.speakers, values | {"limit": messages}).all())
 
 
 def pins(db: Db, visibility: Visibility) -> list[Entry]:

@@ -68,7 +68,7 @@ def ids_in(text):
 
 
 def session_of(text):
-    return re.match(r"session: (\S+)\n", text)[1]
+    return re.match(r"session: (\S+)", text)[1]
 
 
 class Machine:
