@@ -12,9 +12,9 @@ from honcho_mcp.memory.exporting import essentials
 from honcho_mcp.memory.searching import Search
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
-from honcho_mcp.results.lookups import doubts, pin_list, saved_fact
+from honcho_mcp.results.facts import remembered
+from honcho_mcp.results.lookups import doubts, pin_list
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.search import indexing
 
 
 @click.command()
@@ -41,20 +41,19 @@ def search(
 @click.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("--replaces", metavar="ID", help="The fact that this one outdates, which is deleted.")
+@click.option("--core/--no-core", default=None, help="Give it to every chat, or no longer.")
 @session_option
 @project_option
 @json_option
 def remember(
-    words: tuple[str, ...], replaces: str | None, session: str | None, project: str | None, as_json: bool
+    words: tuple[str, ...], session: str | None, project: str | None, as_json: bool, **options: Any
 ) -> None:
     """Save a fact about you."""
-    where, content = SessionHints(session), " ".join(words)
-    saved = run(
-        lambda caller: facts.remember(caller, where, content, replaces=replaces, speaker="owner"), project
-    )
-    data = essentials(saved.fact) | {"new": saved.is_new, "similar": list(map(essentials, saved.similar))}
-    report(data | lines.removal_rows(saved.removals), saved_fact(saved, "terminal"), as_json)
-    indexing.catch_up(saved.scope.journal, saved.scope.settings, seconds=0)
+    where, content = SessionHints(session, project=project), " ".join(words)
+    result = run(lambda caller: facts.remember(caller, where, content, speaker="owner", **options), project)
+    saved, similar = result.saved, list(map(essentials, result.similar))
+    data = essentials(saved.fact) | {"new": saved.is_new, "similar": similar}
+    report(data | lines.removal_rows(result.removals), remembered(result, "terminal"), as_json)
 
 
 @click.command()

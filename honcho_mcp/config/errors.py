@@ -37,6 +37,8 @@ class Reason(Enum):
     EMPTY_STATEMENT = auto()
     STATEMENT_TOO_LONG = auto()
     NO_FACT_TO_REPLACE = auto()
+    TOO_MANY_FACTS = auto()
+    FACTS_OF_NOBODY = auto()
     EMPTY_QUERY = auto()
     NO_SESSION_TO_SEARCH = auto()
     LIMIT_OUT_OF_RANGE = auto()

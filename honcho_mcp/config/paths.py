@@ -11,6 +11,7 @@ LOCATION_VARIABLES = ("HONCHO_CONFIG_DIR", "HONCHO_CONFIG_PATH", "HONCHO_MEMORY_
 SKILL_NAMES = ("honcho-memory", "honcho-setup")
 
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}")
+_SHARED_SESSION = re.compile(r"(^|-)(global|chat-\d{4}-\d\d-\d\d)$")
 _NO_PROJECT = re.compile(r"~|\.|/root|([a-z]:)?(/(home|users)/[^/]+)?", re.IGNORECASE)
 
 
@@ -46,6 +47,14 @@ def path_key(folder: str, *, has_files: bool) -> str:
     # Windows rules accept both separators.
     path = PureWindowsPath(folder)
     return path.as_posix().lower() if path.drive else path.as_posix()
+
+
+def folder_key(folder: str, session: str, *, may_be_here: bool = True) -> str | None:
+    """For a fact of which only its session's folder is known. None if every project shares that session."""
+    folder = os.path.expanduser(folder) if may_be_here else folder  # noqa: PTH111
+    has_files = may_be_here and os.path.isabs(folder) and os.path.isdir(folder)  # noqa: PTH112, PTH117
+    is_own = is_project(folder, has_files=has_files) and not _SHARED_SESSION.search(session)
+    return path_key(folder, has_files=has_files) if is_own else None
 
 
 def _config_dir() -> Path:

@@ -14,6 +14,8 @@ from honcho_mcp.model import Entry, Kind, Role, Visibility, Within
 from honcho_mcp.text import terms
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
+# More than the largest context holds.
+_MOST_CORE_FACTS = limits.MAX_CONTEXT_TOKENS // 4
 _c = entries.c
 _INSERT = entries.insert().returning(_c.public_id, _c.id)
 # `+ 0` keeps the planner off the account's indexes, which would scan all that the account holds.
@@ -211,6 +213,11 @@ def speakers(db: Db, visibility: Visibility, messages: int) -> dict[str, Role]:
 def pins(db: Db, visibility: Visibility) -> list[Entry]:
     """Oldest first."""
     return newest(db, Within(visibility, ["pin"]), 2 * limits.PINS)[::-1]
+
+
+def core_facts(db: Db, visibility: Visibility) -> list[Entry]:
+    """Newest first."""
+    return newest(db, Within(visibility, ["fact"], core=True), _MOST_CORE_FACTS)
 
 
 def count(db: Db, within: Within) -> int:

@@ -52,8 +52,7 @@ class AddPin(Change):
     text: str
     account_id: int
     workspace: str = field(default="", compare=False)
-    earlier: Sequence[str] = field(default=(), compare=False)
-    context_tokens: int = field(default=0, compare=False)
+    too_few_tokens: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

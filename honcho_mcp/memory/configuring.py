@@ -59,7 +59,11 @@ async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -
     if name := values.get("aiPeer"):
         agents.refuse_collision(values.get("peerName") or scope.identity.user_peer, ids.name_id(name))
     wanted = SaveSettings(values, share, uses_honcho=scope.identity.mode == "honcho")
-    if await in_thread(_needs_approval, scope, values):
+    needs_approval = await in_thread(_needs_approval, scope, values)
+    # A change that waits is kept in the journal, and a name is something that was said.
+    if needs_approval or not values.keys().isdisjoint((*SHARED_KEYS, "aiPeer")):
+        scope.require_on_record()
+    if needs_approval:
         return await approvals.propose(scope.caller, wanted, apply_settings)
     return replace(await apply_settings(scope.caller, wanted), unapproved=values)
 

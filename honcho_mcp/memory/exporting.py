@@ -109,9 +109,13 @@ def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
                     "agent_names": [name for name, peer in renamed.items() if peer == entry.agent != name],
                     "reply_to": question,
                     "thread": None if is_usual_thread else entry.thread,
+                    "chat": entry.chat,
                     "metadata": entry.metadata,
                 }
                 record = essentials(entry) | {key: value for key, value in more.items() if value}
+                if entry.kind == "fact" and (entry.project or "project" in record):
+                    # Without it, an import labels a fact with its session's project.
+                    record["project_key"] = entry.project
                 text = json.dumps(record, ensure_ascii=False)
                 yield _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
@@ -126,7 +130,7 @@ def essentials(entry: Entry) -> dict[str, object]:
         "role": entry.role,
         "content": entry.content,
         "created_at": datetime.fromtimestamp(entry.created_at, UTC).isoformat(),
-    }
+    } | ({"core": True} if entry.core else {})
 
 
 def in_reading_order(scope: Scope, selection: Selection) -> Iterator[PlacedEntry]:

@@ -9,13 +9,14 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.approvals import AddPin, RemovePins
 from honcho_mcp.memory.connect import connect
-from honcho_mcp.model import Entry, Removals, Visibility, Within
+from honcho_mcp.model import Entry, Removals, Visibility
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
+from honcho_mcp.text import standing
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.ids import digest_of
 
@@ -23,9 +24,8 @@ from honcho_mcp.text.ids import digest_of
 @dataclass(frozen=True)
 class Pinned:
     pin: Entry
-    # The texts that come before it in a context, and the room that they all have.
-    earlier: list[str]
-    context_tokens: int
+    # The size of a context, if that cannot give it together with the earlier pins and the core facts.
+    too_few_tokens: int | None
     removals: Removals
     was_known: bool = False
 
@@ -45,14 +45,22 @@ async def listed(caller: Caller, where: SessionHints) -> tuple[Scope, list[Entry
 
 async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     scope, pins = await listed(caller, where)
+    scope.require_on_record()
     cleaned = await in_thread(admit_statement, "text", text, scope.settings, limits.PIN_CHARACTERS)
     text = cleaned.text.strip()
-    texts, tokens = [pin.content for pin in pins], scope.settings.context_tokens
-    if same := _same_pin(pins, text):
-        return Pinned(same, texts[: pins.index(same)], tokens, cleaned.removals, was_known=True)
+    same = _same_pin(pins, text)
+    earlier, tokens = pins[: pins.index(same)] if same else pins, scope.settings.context_tokens
+    too_few = await scope.read(lambda db: _if_too_few(db, scope.visibility, earlier, text, tokens))
+    if same:
+        return Pinned(same, too_few, cleaned.removals, was_known=True)
     account, workspace = scope.identity.account, scope.identity.workspace
-    change = AddPin(text, account.id, workspace, texts, tokens, removals=cleaned.removals)
+    change = AddPin(text, account.id, workspace, too_few, removals=cleaned.removals)
     return await approvals.propose(caller, change, apply_addition)
+
+
+def _if_too_few(db: Db, visibility: Visibility, earlier: list[Entry], text: str, tokens: int) -> int | None:
+    needed = standing.cost([*(pin.content for pin in earlier), text], entries.core_facts(db, visibility))
+    return tokens if needed > standing.room(tokens) else None
 
 
 async def remove(caller: Caller, where: SessionHints, pin_id: str | None) -> Unpinned:
@@ -76,23 +84,26 @@ def _same_pin(pins: list[Entry], text: str) -> Entry | None:
 
 
 async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
-    def write(db: Db) -> tuple[Entry, list[Entry]]:
-        """The pin, and those before it."""
+    tokens = (await in_thread(caller.settings)).context_tokens
+
+    def write(db: Db) -> Pinned:
         identity = usual_identity(caller)
         # It stays with the account that it was asked for, unless that has since become the usual one.
         is_there = change.account_id in accounts.ids_of(db, caller.owner.name)
         target = change.account_id if is_there else identity.account.id
-        pins = entries.newest(db, Within(Visibility.whole([target]), ["pin"]), limits.PINS)[::-1]
-        if same := _same_pin(pins, change.text):
-            return same, pins[: pins.index(same)]
-        pin = entries.build(target, "pin", "user", identity.user_peer, change.text, caller.runtime.clock())
-        entries.add(db, [pin])
-        return pin, pins
+        whole = Visibility.whole([target])
+        earlier = entries.pins(db, whole)
+        if pin := _same_pin(earlier, change.text):
+            earlier = earlier[: earlier.index(pin)]
+        else:
+            pin = entries.build(
+                target, "pin", "user", identity.user_peer, change.text, caller.runtime.clock()
+            )
+            entries.add(db, [pin])
+        # Judged again, since other pins may have been approved while this one waited.
+        return Pinned(pin, _if_too_few(db, whole, earlier, change.text, tokens), change.removals)
 
-    pin, earlier = await caller.runtime.write(caller.owner.name, write)
-    # Judged again, since other pins may have been approved while this one waited.
-    tokens = (await in_thread(caller.settings)).context_tokens
-    return Pinned(pin, [each.content for each in earlier], tokens, change.removals)
+    return await caller.runtime.write(caller.owner.name, write)
 
 
 async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:

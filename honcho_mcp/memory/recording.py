@@ -229,4 +229,4 @@ def _stated_preferences(db: Db, scope: Scope, said: Entry) -> list[Entry]:
     sentences = (sentence.strip() for sentence in _SENTENCE_END.split(said.content[: limits.FACT_CHARACTERS]))
     stated = [text for text in sentences if not text.endswith("?") and _PREFERENCE.search(text)]
     saved = [facts.save(db, scope, "user", said.peer, text, from_message=said) for text in stated[:3]]
-    return [fact for fact, is_new in saved if is_new]
+    return [each.fact for each in saved if each.is_new]

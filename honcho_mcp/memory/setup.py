@@ -72,6 +72,7 @@ async def set_up(caller: Caller, where: SessionHints, chosen: SetupChoices) -> S
 
 async def _rename(scope: Scope, name: str) -> None:
     identity, peer, runtime = scope.identity, scope.agent, scope.caller.runtime
+    scope.require_on_record()
     agents.refuse_collision(identity.user_peer, peer)
     agents.refuse_collision(identity.user_peer, ids.name_id(name))
 

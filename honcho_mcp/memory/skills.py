@@ -124,6 +124,8 @@ def manage(caller: Caller, where: SessionHints, request: Request) -> SkillList |
     for text in ("description", "content", "old_text", "new_text"):
         if getattr(request, text) and text not in _TEXTS.get(action, ()):
             raise UserError(f"`{action}` does not take `{text}`. Nothing was done.")
+    if action in _TEXTS:
+        scope.require_on_record()
     folders = _folders(scope, request.scope)
     try:
         if name is None:

@@ -1,6 +1,5 @@
 """What a change that needs approval would do, and what it did."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from honcho_mcp.config import options
@@ -9,7 +8,7 @@ from honcho_mcp.memory.approvals import Change
 from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
 from honcho_mcp.memory.signing_in import SignedIn
 from honcho_mcp.model import Written
-from honcho_mcp.results import context, lines, settings
+from honcho_mcp.results import lines, settings
 from honcho_mcp.results.lines import as_json, as_text
 from honcho_mcp.text.hidden import revealed
 
@@ -70,16 +69,16 @@ def while_waiting(change: Change) -> str:
 
 def _caution(change: Change) -> str:
     if isinstance(change, approvals.AddPin):
-        return _lack_of_room([*change.earlier, change.text], change.context_tokens)
+        return _lack_of_room(change.too_few_tokens)
     return settings.reach(change.values) if isinstance(change, approvals.SaveSettings) else ""
 
 
-def _lack_of_room(texts: Sequence[str], tokens: int) -> str:
-    if context.has_room_for(list(texts), tokens):
+def _lack_of_room(tokens: int | None) -> str:
+    if tokens is None:
         return ""
     return (
-        f"This pin does not fit in a context of {tokens:,} tokens, which takes the oldest "
-        "pins first, so it may never reach a model. Remove or shorten pins, or raise contextTokens."
+        f"This pin does not fit in a context of {tokens:,} tokens beside the earlier pins and the core "
+        "facts, so it or they may never reach a model. Remove or shorten some, or raise contextTokens."
     )
 
 
@@ -88,7 +87,7 @@ def describe(applied: "Applied | None") -> str:
         case pins.Pinned(pin=pin):
             return lines.sentences(
                 f"{'Already pinned' if applied.was_known else 'Pinned'} as [{pin.public_id}].",
-                _lack_of_room([*applied.earlier, pin.content], applied.context_tokens),
+                _lack_of_room(applied.too_few_tokens),
                 lines.with_removals("", applied.removals),
             )
         case pins.Unpinned(count=None):

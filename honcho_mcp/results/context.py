@@ -20,8 +20,6 @@ _BEST_MATCHES, _BEST_WIDTH, _MATCH_WIDTH = 3, 350, 220
 _TURN_WIDTH = 300
 # A routine has only its last result to go on from.
 _RUN_WIDTH = 1_200
-# What the header, the fence and a note or two take before any pin, in quarters of a token.
-_FRAME = 450
 
 
 class _Listing(Section):
@@ -70,12 +68,6 @@ def worded(recalled: Recalled, receipt: Sequence[str] = ()) -> Worded:
     # What was cut is due again in the next turn.
     whole = {name: version for name, version in sets.items() if name not in parts.cut_sets}
     return Worded(text, shown, whole)
-
-
-def has_room_for(pins: list[str], tokens: int) -> bool:
-    """Whether a context of this size gives all of these pins whole."""
-    room = budget.room_for(tokens)
-    return sum(budget.cost(_pin_line(pin)) + 1 for pin in pins) <= room - min(_FRAME, room * 3 // 4)
 
 
 def _pin_line(text: str) -> str:
@@ -158,7 +150,7 @@ class _Parts:
 
         pins = [_pin_line(pin.content) for pin in recalled.pins] if given.PINS in sets else []
         self.pins = Section("pin", "", pins, 1)
-        core_lines = {self._line(fact, _FACT_WIDTH): fact for fact in core if given.CORE in sets}
+        core_lines = {self._line(fact, len(fact.content)): fact for fact in core if given.CORE in sets}
         self._core = _Listing("core fact", "Core facts, newest first:", core_lines, 1)
         self._card = Section(
             "card line", "About the user:", [f"- {lines.flat(it.content)}" for it in card], 0.4

@@ -1,12 +1,10 @@
-"""Results that list entries: a search's hits, a profile, an answer with its evidence, similar facts, pins."""
+"""Results that list entries: a search's hits, a profile, an answer with its evidence, pins."""
 
 from honcho_mcp.config import limits
-from honcho_mcp.memory.facts import Remembered
 from honcho_mcp.memory.reasoning import ChatAnswer, Profile
 from honcho_mcp.memory.searching import Found
 from honcho_mcp.model import Entry
 from honcho_mcp.results import entry_lines, lines
-from honcho_mcp.results.lines import Reader
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.text import fence
 from honcho_mcp.text.hidden import revealed
@@ -77,22 +75,6 @@ def _why_no_reasoning(scope: Scope) -> str:
 
 def _after_notes(notes: list[str], *rows: str) -> str:
     return "\n".join([*lines.as_notes(notes), *filter(None, rows)])
-
-
-def saved_fact(saved: Remembered, reader: Reader) -> str:
-    scope = saved.scope
-    outcome = f"{'Saved' if saved.is_new else 'Already known'} as [{saved.fact.public_id}]"
-    if saved.is_new and scope.identity.account.is_for_honcho:
-        outcome += ", queued for Honcho"
-    outcome = lines.with_removals(f"{outcome}.", saved.removals)
-    if saved.replaced:
-        outcome += f" It replaces [{saved.replaced.public_id}], which is deleted."
-    rows = [outcome, *lines.as_notes(lines.cautions(scope, reader))]
-    if saved.similar:
-        similar = "\n".join(entry_lines.line(scope, fact) for fact in saved.similar)
-        rows.append("Similar facts; delete any that this outdates:")
-        rows.append(fence.fence(similar) if reader == "model" else similar)
-    return "\n".join(rows)
 
 
 def pin_list(scope: Scope, pins: list[Entry]) -> str:

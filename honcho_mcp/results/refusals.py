@@ -96,6 +96,15 @@ _WORDINGS = {
         "Pass an id from honcho_list_conclusions, or leave `replaces` out.",
         "Nothing was saved: --replaces names no fact. `honcho-mcp search --facts WORDS` shows their ids.",
     ),
+    Reason.TOO_MANY_FACTS: Wording(
+        "A turn takes {most} facts, so the last {left_out:,} were left out. Save them with honcho_remember.",
+        "A turn takes {most} facts, so the last {left_out:,} were left out.",
+    ),
+    Reason.FACTS_OF_NOBODY: Wording(
+        "The facts were left out: in a group, they are about whoever said `message`. "
+        "Save them with honcho_remember and `speaker`.",
+        "The facts were left out: in a group, they are about whoever said the message.",
+    ),
     Reason.EMPTY_QUERY: Wording(
         "`query` is empty once private blocks and recalled text are removed. Pass some words.",
         "The search is empty once private blocks and recalled text are removed. Type some words.",

@@ -69,6 +69,15 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
     if waiting:
         advice = "`honcho-mcp status` says why, and `sync` sends them"
         said.append(f"{waiting:,} have yet to reach Honcho: {advice}.")
+    if not outcome.core_facts_fit:
+        said.append(
+            "The pins and core facts now leave too little of a context, and some may not fit in it. "
+            "Raise contextTokens, or make some ordinary with `honcho-mcp remember --no-core TEXT`."
+        )
+    if imported and outcome.added["message"] and not outcome.has_core_facts:
+        said.append(
+            'So that every chat knows you, ask your assistant: "Build my core facts from my history."'
+        )
     if not imported and outcome.added:
         other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
         said.append(f"This was a preview. Add --yes to import{other_way}.")

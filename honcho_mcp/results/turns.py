@@ -4,7 +4,7 @@ from honcho_mcp.memory.context.recall import Worded
 from honcho_mcp.memory.recording import Receipt, Skip
 from honcho_mcp.memory.turn import TurnTaken
 from honcho_mcp.model import Entry
-from honcho_mcp.results import context, lines
+from honcho_mcp.results import context, facts, lines
 
 _SKIPPED = {
     Skip.MEMORY_OFF: "the turn, as memory is off",
@@ -55,6 +55,7 @@ def taken(turn: TurnTaken) -> Worded:
     said = [
         f"{name}: {value}" for name, value in (rows | lines.removal_rows(saved.removals)).items() if value
     ]
+    said += facts.noted(saved.scope, turn.noted)
     if turn.has_earlier_turns:
         said += lines.as_notes([_EARLIER_TURNS.format(saved.scope.handle)])
     return context.worded(turn.recalled, said)

@@ -20,6 +20,10 @@ def split(text: str) -> tuple[str, str | None]:
     return (found[1], found[2].lower()) if found else (text, None)
 
 
+def is_mark(text: str) -> bool:
+    return split(join("session", text))[1] == text
+
+
 def join(session: str, mark: str | None) -> str:
     return f"{session}~{mark}" if mark else session
 

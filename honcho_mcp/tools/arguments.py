@@ -31,8 +31,7 @@ Text = NewType("Text", str)
 # One that few calls need is accepted, but left out of the list that every conversation pays for.
 Unlisted = Annotated[Name | None, "unlisted"]
 Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or the guest's name")]
-# Models send one sentence as it is, too.
-Sentences = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Sentences = Annotated[list[str], BeforeValidator(lambda given: _sentences(given))]
 ReasoningLevel = Literal["minimal", "low", "medium", "high", "max"]
 LARGEST_COUNT = 2**31 - 1
 
@@ -166,6 +165,16 @@ def _converted(model: type[Arguments], name: str, value: Any) -> Any:
             parsed = json.loads(value.lower() if schema["type"] == "boolean" else value)
             value = value if parsed is None else parsed
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _sentences(given: object) -> list[str]:
+    """Models also send one sentence, or objects. No shape is an error, which would cost the whole turn."""
+    if isinstance(given, list):
+        return [text for item in given for text in _sentences(item)]
+    if isinstance(given, dict):
+        named = [given[name] for name in ("content", *_LIKELY_MEANT["content"]) if name in given]
+        return _sentences(named[:1] or [f"{key}: {value}" for key, value in given.items()])
+    return [given] if isinstance(given, str) and not _PLACEHOLDER.fullmatch(given) else []
 
 
 def _unknown(name: str, known: Collection[str], tool: str) -> str:

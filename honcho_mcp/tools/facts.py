@@ -15,18 +15,19 @@ _DO_NOT_RECORD = "Do not record this turn: that would store it again."
 class RememberArguments(PlaceArguments):
     content: Text = Field(description="One self-contained sentence")
     replaces: Name | None = Field(None, description="Id of the fact it outdates, which is deleted")
+    core: bool | None = Field(None, description="True if vital in every chat; false undoes that")
     speaker: Speaker = None
 
 
 @tool("honcho_remember", "Remember a fact", "changes", aliases=_REMEMBER_ALIASES)
 async def remember(call: Call, arguments: RememberArguments) -> str:
-    """Saves one lasting fact about a person, when asked to remember it or when it changes. Still record the
-    turn. Lists similar facts that it may outdate.
+    """Saves one lasting fact about a person, when asked to remember it or when it changes. Lists similar
+    facts that it may outdate.
     """
     from honcho_mcp.memory import facts
-    from honcho_mcp.results.lookups import saved_fact
+    from honcho_mcp.results.facts import remembered
 
-    return saved_fact(await facts.remember(call.caller, call.where, **arguments.given()), "model")
+    return remembered(await facts.remember(call.caller, call.where, **arguments.given()), "model")
 
 
 class ListConclusionsArguments(PlaceArguments):

@@ -38,3 +38,25 @@ def test_a_chat_keeps_its_project_while_another_uses_the_same_session(machine, s
         host.call("honcho_turn", message="It is Hugo", facts=["Built with Hugo"], project=blog)
         host.call("honcho_turn", message="It is Rails", facts=["Built with Rails"], session=chat)
         assert labels(host) == {"Built with Hugo": "blog", "Built with Rails": "shop"}
+
+
+def test_two_projects_each_keep_a_fact_that_both_state(machine):
+    shop, blog = folders(machine, "shop", "blog")
+    with machine.serve() as host:
+        for project in (shop, blog):
+            assert "Saved" in host.call("honcho_remember", content="Runs on Node 20", project=project)
+        said = host.call(
+            "honcho_remember", content="Runs on Node 22", replaces="Runs on Node 20", project=blog
+        )
+        assert "Similar" not in said
+        assert labels(host) == {"Runs on Node 20": "shop", "Runs on Node 22": "blog"}
+
+
+def test_a_correction_holds_where_the_old_fact_did(machine):
+    [shop] = folders(machine, "shop")
+    machine.run("remember", "Uses Rails", "--project", shop)
+    machine.run("remember", "Lives in Porto")
+    with machine.serve() as host:
+        host.call("honcho_remember", content="Uses Django", replaces="Uses Rails")
+        host.call("honcho_remember", content="Lives in Lyon", replaces="Lives in Porto", project=shop)
+        assert labels(host) == {"Uses Django": "shop", "Lives in Lyon": ""}

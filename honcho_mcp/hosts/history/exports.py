@@ -161,4 +161,7 @@ def _own_line(file: str, record: Record) -> Iterator[Item]:
     at = values.time_of(fields, "created_at") if kind == "message" or fields.get("created_at") else None
     metadata = optional(fields, "metadata", dict)
     others |= {"agent_names": tuple(agent_names), "local": bool(optional(fields, "local", bool))}
+    others["core"] = bool(optional(fields, "core", bool))
+    if "project_key" in fields:
+        others["project_key"] = others["project_key"] or ""
     yield Line(file, record.position, kind, role, content, at, metadata, **others)

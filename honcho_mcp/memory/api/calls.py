@@ -106,6 +106,8 @@ async def perform(
     """Calls the handler with a call of that kind and with `given`, cleaned. Its name is the tool's."""
     name, writes = handler.__name__, kind.writes
     scope = await in_thread(locate, caller, where)
+    if writes and not name.startswith(("delete_", "remove_")):
+        scope.require_on_record()
     if writes and "session_id" in given and name != "delete_session":
         scope = await in_thread(_with_rules_of, scope, given["session_id"])
     if scope.identity.mode == "local":

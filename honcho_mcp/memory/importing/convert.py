@@ -10,6 +10,7 @@ from itertools import chain, groupby
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.paths import folder_key
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import entries
 from honcho_mcp.journal.bulk import IMPORTED_FROM
@@ -17,6 +18,7 @@ from honcho_mcp.journal.places import Place
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
 from honcho_mcp.model import Entry, Kind, Removals
+from honcho_mcp.scope import handles
 from honcho_mcp.scope.identity import UNNAMED_USER
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import Cleaned, admit, clean, clean_metadata, kept_id
@@ -128,6 +130,9 @@ class Converter:
         if line.is_second_user:
             # Only now, so that the id does not depend on who the user is.
             entry.role = "guest"
+        entry.chat = line.chat if line.chat and handles.is_mark(line.chat) else None
+        if line.kind == "fact":
+            entry.core, entry.project = line.core and entry.role == "user", _project_of(line, place)
         answers = line.reply_to if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to) else None
         draft = Draft(
             entry,
@@ -167,6 +172,12 @@ class Converter:
 
     def _aware(self, time: datetime) -> datetime:
         return time if time.tzinfo else time.replace(tzinfo=self._zone)
+
+
+def _project_of(line: Line, place: Place | None) -> str | None:
+    if line.project_key is not None:
+        return line.project_key or None
+    return folder_key(line.project, place.name if place else "") if line.project else None
 
 
 def _checksum(text: str) -> str:

@@ -15,6 +15,7 @@ from honcho_mcp.journal.bulk import Stored
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.importing.convert import Draft
 from honcho_mcp.model import Entry, Visibility
+from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.session_names import is_revision
 from honcho_mcp.sync import remote
 from honcho_mcp.text import budget, terms
@@ -185,8 +186,14 @@ def _of_statement(db: Db, visibility: Visibility, draft: Draft) -> Verdict:
     alike = entries.by_digests(db, visibility, entry.kind, [entry.digest])
     candidates = [candidate for candidate in alike if remote.subject(candidate) == remote.subject(entry)]
     for candidate in candidates:
-        # A group sees only its own copy of a fact, and an agent only its own view.
+        # A group or a project sees only its own copy of a fact, and an agent only its own view.
         is_seen = place is None or place.group is None or candidate.session == place.name
+        if (
+            candidate.project
+            and entry.project
+            and not project_labels.is_same(candidate.project, entry.project)
+        ):
+            is_seen = False
         if candidate.forgotten_at is None and is_seen and candidate.agent in (None, entry.agent):
             return _verdict_on(candidate)
     return Verdict("forgotten" if any(_was_forgotten_since(entry, it) for it in candidates) else "new")

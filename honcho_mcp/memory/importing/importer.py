@@ -8,6 +8,7 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.database import Db, JournalError, current_time
+from honcho_mcp.memory import facts
 from honcho_mcp.memory.importing.convert import Converter, Draft, with_guests
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.duplicates import Duplicates, Verdicts
@@ -45,6 +46,9 @@ class Outcome:
     known_locally: int = 0
     forgotten: int = 0
     turned_off: int = 0
+    # Afterwards: whether there are core facts, and whether they leave enough of a context for the rest.
+    has_core_facts: bool = False
+    core_facts_fit: bool = True
     damaged: int = 0
     damage: list[Damage] = field(default_factory=list)
 
@@ -114,6 +118,10 @@ class _Import:
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
                 accounts.set_state(db, self._destination.scope.identity.home.id, imported_at=current_time(db))
+            scope = self._destinations.refreshed(self._destinations.of()).scope
+            with self._journal.read() as db:
+                self.outcome.has_core_facts = bool(entries.core_facts(db, scope.visibility))
+                self.outcome.core_facts_fit = not self.outcome.has_core_facts or facts.has_room(db, scope)
         return self.outcome
 
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
@@ -186,7 +194,7 @@ class _Import:
             entry, place, verdict = draft.entry, draft.place, verdicts[draft.entry.public_id]
             if place and place.user_prefix and user:
                 place = replace(place, name=with_user(place.name, place.user_prefix, user), user_prefix=None)
-            statement = (entry.kind, entry.digest, entry.peer, place)
+            statement = (entry.kind, entry.digest, entry.peer, place, entry.project)
             marks = {hash(entry.public_id), hash(entry.public_id if entry.kind == "message" else statement)}
             is_gone = place and gone and entry.created_at <= gone_until.get(place.name, 0)
             if verdict.fate == "known" or marks & seen:

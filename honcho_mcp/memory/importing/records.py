@@ -62,7 +62,11 @@ class Line:
     group_name: str | None = None
     conversation_id: str | None = None
     project: str | None = None
+    # The project that a fact is labelled with. "" is none, and None leaves it to `project`.
+    project_key: str | None = None
     workspace: str | None = None
+    chat: str | None = None
+    core: bool = False
     # To be kept from Honcho.
     local: bool = False
     # Its role is `user`, but it is by someone whom the user talked with.

@@ -12,6 +12,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.connect import locate
 from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -64,6 +65,7 @@ class PageRequest:
     def show(self, template: str, *, error: str = "", status: int = 0, **context: object) -> Response:
         status = status or (400 if error else 200)
         page = {"request": self, "error": error, "counted": lines.counted, "speaker": entry_lines.speaker}
+        page["project_label"] = project_labels.label
         response = render(f"ui/{template}.html", status=status, **page, **context)
         if self.outcome:
             response.delete_cookie(_OUTCOME_COOKIE, path=self.url("/"))

@@ -146,7 +146,7 @@ async def add_fact(request: PageRequest) -> Response:
         saved = await remember(request.caller, SessionHints(), _text(request))
     except UserError as error:
         return await show_facts(request, explain(error, "page"))
-    outcome = "Saved." if saved.is_new else "That fact is known already."
+    outcome = "Saved." if saved.saved.is_new else "That fact is known already."
     return request.done(lines.with_removals(outcome, saved.removals), "/facts")
 
 

@@ -1,6 +1,5 @@
 """Moves each kind of note into a table of its own, and tells a group's exact name from its slug."""
 
-import os
 import re
 from collections import defaultdict
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from honcho_mcp.config.paths import is_project, path_key
+from honcho_mcp.config.paths import folder_key
 from honcho_mcp.journal import text_index
 from honcho_mcp.journal.schema import PathText
 from honcho_mcp.text import terms
@@ -24,7 +23,6 @@ _NOTES = sa.text(
     "WHERE substr(key, 1, :start - 1) = :prefix AND account_id IN (SELECT id FROM accounts) "
     "ORDER BY updated_at"
 ).columns(value=sa.JSON)
-_SHARED_SESSION = re.compile(r"(^|-)(global|chat-\d{4}-\d\d-\d\d)$")
 
 _Row = dict[str, Any]
 _JSON = sa.JSON(none_as_null=True)
@@ -159,10 +157,8 @@ def _label_facts() -> None:
         "AND account_id IN (SELECT id FROM accounts WHERE owner = :owner AND :workspace IN ('', workspace))"
     ).bindparams(sa.bindparam("project", type_=PathText))
     for owner, shown, name, folder in db.execute(in_projects).all():
-        has_files = not owner and os.path.isdir(folder)  # noqa: PTH112 - never raises
-        if is_project(folder, has_files=has_files) and not _SHARED_SESSION.search(name):
+        if project := folder_key(folder, name, may_be_here=not owner):
             workspace, _, session = shown.rpartition("/")
-            project = path_key(folder, has_files=has_files)
             db.execute(
                 label, {"project": project, "session": session, "owner": owner, "workspace": workspace}
             )
