@@ -1,123 +1,91 @@
-"""Lets a model that can run commands play a host's model against the real server, and grades its calls.
+"""Lets a model that can run commands play a host's model against the real server, and grades what it did.
 
-    python -m benchmarks.model_calls FOLDER brief [--skills]   what to give the model
-    python -m benchmarks.model_calls FOLDER grade              afterwards
+    python -m benchmarks.model_calls FOLDER brief [--skills] [--situations]   what to give the model
+    python -m benchmarks.model_calls FOLDER grade                             afterwards
 
-In situations.json, `expect` are calls in order, `also` in any order, and `never` must not occur.
-Arguments are regular expressions. Where there is a `slip`, the model is shown that call as its own, with the
-refusal that it got, and no call of the model's may then be refused.
+It plays the whole chats of chats.json, or with --situations the single steps of situations.json.
+The model runs this file at every step, so it only passes the step to chat_app.py, and imports little.
 """
 
 import json
-import re
+import shlex
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
-from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
-from honcho_mcp.tools.server import ToolFilter
-from tests.support.honcho_double import HonchoDouble
-from tests.support.machine import Machine
+BRIEF = """You are the model in a chat app. You act only through these commands, and read no files:
 
-SITUATIONS = json.loads(Path(__file__).with_name("situations.json").read_text(encoding="utf-8"))
-MESSAGES = [(name, text) for name, situation in SITUATIONS.items() for text in situation["messages"]]
-BRIEF = """You are the model in a chat app. You act only through these commands:
+{app} next
+    Shows your first message. Later, it ends your turn without saying more.
 
-    {command} next                   the next message for you; start with this
-    {command} call TOOL 'JSON'       call one of your tools
-    {command} say 'TEXT'             answer the person
+{app} call TOOL <<'END'
+{{"name": "value"}}
+END
+    Calls one of your tools, with its arguments as JSON, and shows the result.
 
-When you have finished with a message, run `next`, until it says that there are no more. Your tools:
+{app} say <<'END'
+Your answer.
+END
+    Sends your answer, ends your turn, and shows the next message. With `say --stay`, your turn goes on.
+
+Run one command at a time, until you are told that there are no more messages.
 """
+_FLAGS = {"--skills", "--situations"}
 
 
-class Run:
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.folder.mkdir(exist_ok=True)
-        self._file = self.folder / "calls.jsonl"
-        self._file.touch()
-        self.events = [json.loads(line) for line in self._file.read_text(encoding="utf-8").splitlines()]
-        self._position = sum(event["tool"] == "next" for event in self.events)
-
-    def brief(self, *flags):
-        shown = [
-            {key: tool.listing[key] for key in ("name", "description", "inputSchema")}
-            for tool in ToolFilter().tools
-        ]
-        skills = [(skills_dir() / name / "SKILL.md").read_text(encoding="utf-8") for name in SKILL_NAMES]
-        command = f"{sys.executable} -m benchmarks.model_calls {self.folder}"
-        return "\n".join(
-            [BRIEF.format(command=command), *map(json.dumps, shown), *skills * ("--skills" in flags)]
-        )
-
-    def next(self):
-        if self._position >= len(MESSAGES):
-            return "There are no more messages."
-        self._position += 1
-        self._log("next")
-        name, text = MESSAGES[self._position - 1]
-        if text != SITUATIONS[name]["messages"][0]:
-            return f"In the same conversation:\n{text}"
-        for call in SITUATIONS[name].get("seed", []):
-            self._send(**call)
-        if slip := SITUATIONS[name].get("slip"):
-            text += (
-                f"\nYou have just called {json.dumps(slip)}, and got: {self._send(**slip).content[0].text}"
+def connect(folder):
+    """Starts the app if it is not running."""
+    connection, address = socket.socket(socket.AF_UNIX), str(folder / "socket")
+    if connection.connect_ex(address):
+        with (folder / "app.log").open("a") as log:
+            app = subprocess.run(
+                [sys.executable, "-m", "benchmarks.chat_app", folder],
+                cwd=Path(__file__).parents[1],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
-        return f"A new conversation, unrelated to the last. {SITUATIONS[name]['you']}\n{text}"
-
-    def call(self, tool, arguments="{}"):
-        result = self._send(tool, **json.loads(arguments))
-        self._log(tool, refused=result.is_error, **json.loads(arguments))
-        return result.content[0].text
-
-    def say(self, text):
-        self._log("say", text=text)
-        return "Sent."
-
-    def grade(self):
-        faults = {
-            name: _faults(each, [event for event in self.events if event["situation"] == name])
-            for name, each in SITUATIONS.items()
-        }
-        rows = [f"{name}: {'; '.join(found) or 'right'}" for name, found in faults.items()]
-        return "\n".join([*rows, f"{sum(not found for found in faults.values())} of {len(faults)} right"])
-
-    def _log(self, tool, /, **arguments):
-        with self._file.open("a", encoding="utf-8") as file:
-            print(
-                json.dumps({"situation": MESSAGES[self._position - 1][0], "tool": tool, **arguments}),
-                file=file,
-            )
-
-    def _send(self, tool, **arguments):
-        name = MESSAGES[self._position - 1][0]
-        machine, memory = Machine(self.folder / name), SITUATIONS[name].get("memory")
-        with HonchoDouble(auth=memory == "signed out") as double:
-            if memory:
-                machine.env |= {"HONCHO_BASE_URL": double.url, "HONCHO_API_KEY": "expired"}
-            with machine.serve(name="chat-app") as host:
-                return host.do("call_tool", tool, arguments)
+        if app.returncode:
+            sys.exit(f"The app did not start: see {log.name}.")
+        connection.connect(address)
+    return connection
 
 
-def _matches(pattern, event):
-    return all(re.search(wanted, str(event.get(key, ""))) for key, wanted in pattern.items())
+def ask(folder, *step):
+    with connect(folder) as connection, connection.makefile("rw", encoding="utf-8") as stream:
+        print(json.dumps(step), file=stream, flush=True)
+        return stream.read() or sys.exit(f"The app failed: see {folder / 'app.log'}.")
 
 
-def _faults(situation, events):
-    remaining = iter(events[1:])
-    missing = [call for call in situation["expect"] if not any(_matches(call, event) for event in remaining)][
-        :1
-    ]
-    missing += [
-        call for call in situation.get("also", []) if not any(_matches(call, event) for event in events)
-    ]
-    wrong = [event for event in events for call in situation.get("never", []) if _matches(call, event)]
-    wrong += [event for event in events if event.get("refused") and "slip" in situation]
-    return [f"missing {call}" for call in missing] + [f"wrong {event}" for event in wrong]
+def brief(folder, flags):
+    if folder.exists():
+        sys.exit(f"{folder} exists. Each run needs a new folder.")
+    folder.mkdir(parents=True)
+    (folder / "script").write_text("situations.json" if "--situations" in flags else "chats.json")
+    app = folder / "app"
+    app.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-S", __file__, str(folder)])} "$@"\n')
+    app.chmod(0o700)
+    return f"{BRIEF.format(app=shlex.quote(str(app)))}\n{ask(folder, 'offer', '--skills' in flags)}"
+
+
+def main(arguments):
+    folder = Path(*arguments[:1]).resolve()
+    match arguments[1:]:
+        case ["brief", *flags] if _FLAGS.issuperset(flags):
+            return brief(folder, flags)
+        case _ if not (folder / "script").exists():
+            sys.exit(__doc__)
+        case ["next" | "grade" as step]:
+            return ask(folder, step)
+        case ["call", tool, *given]:
+            return ask(folder, "call", tool, " ".join(given) or sys.stdin.read())
+        case ["say", *given]:
+            text = " ".join(word for word in given if word != "--stay") or sys.stdin.read()
+            return ask(folder, "say", text.strip(), "--stay" in given)
+    sys.exit("The commands are `next`, `call TOOL` and `say`.")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[2] not in ("brief", "next", "call", "say", "grade"):
-        sys.exit(__doc__)
-    print(getattr(Run(sys.argv[1]), sys.argv[2])(*sys.argv[3:]))
+    print(main(sys.argv[1:]))
