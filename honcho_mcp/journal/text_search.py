@@ -56,6 +56,7 @@ class IndexReader:
             if self._is_sqlite
             else "e.forgotten_at IS NULL"
         )
+        self._observer = within.visibility.observer
         self._by_session = within.sessions is not None
         self._accounts = self._among("accounts", within.account_ids, "bigint")
         self._in_time = "".join(
@@ -74,14 +75,30 @@ class IndexReader:
         """The keys of entries that hold all of these phrases: facts first, then the latest stored."""
         if not self.size:
             return []
-        low = (0 if "message" in self._kinds else FACT) | self._first_id << ID_SHIFT
-        high = (FACT if "fact" in self._kinds else 0) | self._last_id << ID_SHIFT | TRAITS
-        keys = self._latest_holding(phrases, (low, high), 0, limit)
+        keys = self._latest_holding(phrases, self._keys(), 0, limit)
         if "message" in self._kinds and any(len(phrase) > 1 for phrase in phrases):
             span = passage_keys(self._first_id)[0], passage_keys(self._last_id)[1]
             found = self._latest_holding(phrases, span, PASSAGE_SHIFT, limit)
             keys = sorted({*keys, *(key >> PASSAGE_SHIFT & ~FACT for key in found)}, reverse=True)[:limit]
         return keys
+
+    def held(self, terms: Collection[str]) -> set[str]:
+        """Those of these terms that some entry holds."""
+        if not self.size or not terms:
+            return set()
+        if self._is_sqlite:
+            each, wanted = "json_each(:wanted) AS w", json.dumps([f'"{term}"' for term in terms])
+            holders = self._sqlite_matches((), 0, "w.value")
+        else:
+            each, wanted = "unnest(string_to_array(:wanted, ' ')) AS w (value)", " ".join(terms)
+            holders = self._postgres_matches((), 0, "w.value")
+        if self._observer:
+            # The other reads leave this to whoever loads the entries.
+            in_view = f"SELECT agent IS NULL OR agent = :observer FROM entries WHERE id = {_id_in('n', 0)}"
+            holders = f"SELECT n FROM ({holders}) AS holders WHERE n < {FACT} OR ({in_view})"
+        query = f"SELECT w.value FROM {each} WHERE EXISTS ({holders})"
+        rows = self._rows(query, wanted=wanted, observer=self._observer, **self._bounds(self._keys()))
+        return {row[0].strip('"') for row in rows}
 
     def passages_holding(self, phrase: Phrase, entry_ids: Collection[int]) -> dict[int, list[int]]:
         """For those of these long messages that hold the phrase, the numbers of the passages that do."""
@@ -144,6 +161,13 @@ class IndexReader:
         rows = self._rows(f"SELECT e.id, {nearby} FROM {self._rows_by_id(entry_ids)}")
         return {row[0]: tuple(row[1:]) for row in rows}
 
+    def _keys(self) -> _Span:
+        low = (0 if "message" in self._kinds else FACT) | self._first_id << ID_SHIFT
+        return low, (FACT if "fact" in self._kinds else 0) | self._last_id << ID_SHIFT | TRAITS
+
+    def _bounds(self, keys: _Span) -> dict[str, int]:
+        return {"low": keys[0], "high": keys[1], "first": self._first_id, "last": self._last_id}
+
     def _latest_holding(self, phrases: Sequence[Phrase], keys: _Span, shift: int, limit: int) -> list[int]:
         rows, values = self._rows_holding(phrases, keys, shift)
         return self._numbers(f"{rows} ORDER BY n DESC LIMIT :limit", limit=limit, **values)
@@ -154,27 +178,26 @@ class IndexReader:
         wanted = dict.fromkeys(term for each in texts for term in each.split(" "))
         runs = {f"run{n}": f" {each} " for n, each in enumerate(texts) if " " in each}
         terms = " ".join(f'"{term}"' if self._is_sqlite else term for term in wanted)
-        bounds = {"low": keys[0], "high": keys[1], "first": self._first_id, "last": self._last_id}
         matches = self._sqlite_matches if self._is_sqlite else self._postgres_matches
-        return matches(runs, shift), {"terms": terms, **bounds, **runs}
+        return matches(runs, shift, ":terms"), {"terms": terms, **self._bounds(keys), **runs}
 
-    def _sqlite_matches(self, runs: Collection[str], shift: int) -> str:
+    def _sqlite_matches(self, runs: Collection[str], shift: int, terms: str) -> str:
         source = "entry_terms AS t"
-        tests = ["entry_terms MATCH :terms", "t.rowid BETWEEN :low AND :high"]
+        tests = [f"entry_terms MATCH {terms}", "t.rowid BETWEEN :low AND :high"]
         if not self._is_everything:
             source += " CROSS JOIN entries AS e INDEXED BY entries_in_scope"
             tests += [f"e.id = {_id_in('t.rowid', shift)}", self._admitted]
         tests += [f"instr(t.terms, :{name})" for name in runs]
         return f"SELECT t.rowid AS n FROM {source} WHERE {' AND '.join(tests)}"
 
-    def _postgres_matches(self, runs: Collection[str], shift: int) -> str:
+    def _postgres_matches(self, runs: Collection[str], shift: int, terms: str) -> str:
         """The subqueries and `+ 0` leave the planner one way: the index, then scope checks up to the limit.
 
         Given the choice, it splits every row's terms to find a common one, which is far slower.
         """
         rowid = "rowid + 0" if "message" in self._kinds else "rowid"
         tests = [
-            "string_to_array(terms, ' ') @> (SELECT string_to_array(:terms, ' '))",
+            f"string_to_array(terms, ' ') @> (SELECT string_to_array({terms}, ' '))",
             f"{rowid} BETWEEN :low AND :high",
             f"{_id_in('rowid', shift)} BETWEEN :first AND :last",
             *(f"strpos(terms, :{name}) > 0" for name in runs),

@@ -25,7 +25,7 @@ _FRAMING = frozenset(
     terms.of_text("say tell mention talk discuss remember recall remind conversation").split()
 )
 
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 # Some hosts put quotes round a whole prompt, and a backslash before those inside it.
 _WRAPPED = re.compile(r'["“„«「]((?:\\"|[^"“”„«»「」])+)["”“»」]')
 _TO_THE_AGENT = re.compile(
@@ -86,7 +86,7 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
         clues,
         named.periods,
         capitalised={terms.of_word(word, shape)[0] for word, shape in words if shape[0] == "A"},
-        is_keywords=len(query) <= _TYPED_CHARACTERS and not stops,
+        is_keywords=is_typed(query) and not stops,
         is_one_thing=len(words) == 1 and not gist.rstrip().endswith(("?", "？")),
         is_sentence=sum(map(_count_words, words)) >= _SENTENCE_WORDS,
         is_only_a_period=is_only_a_period,
@@ -99,7 +99,7 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
 
 def quotation(query: str, question: Question) -> Question | None:
     """The narrower question that a short phrase in quotes asks: what holds that phrase, and nothing else."""
-    found = _QUOTED.fullmatch(query.strip())
+    found = QUOTED.fullmatch(query.strip())
     if not found or found[1].rstrip().endswith(("?", "？")):
         return None
     phrase = _phrase(found[1])
@@ -120,12 +120,16 @@ def clues_of(query: str) -> dict[Phrase, Source]:
         clues |= _clues_of_word(word, shape)
     clues = _most_promising(clues)
 
-    if len(query) <= _TYPED_CHARACTERS:
-        quotes = _QUOTED.findall(_unwrapped(query)) or _QUOTED.findall(query)
+    if is_typed(query):
+        quotes = QUOTED.findall(_unwrapped(query)) or QUOTED.findall(query)
         for quote in quotes[:_MOST_PHRASES] or ([] if telling else [query]):
             if phrase := _phrase(quote):
                 clues[phrase] = "quote" if len(phrase) > 1 else "word"
     return clues
+
+
+def is_typed(query: str) -> bool:
+    return len(query) <= _TYPED_CHARACTERS
 
 
 def is_small_talk(text: str) -> bool:
@@ -158,7 +162,7 @@ def _on_topic(words: list[tuple[str, str]], stops: set[str]) -> list[tuple[str, 
 
 def _gist(query: str) -> str:
     """A query of bounded length: of a pasted text, its distinct words from both ends."""
-    if len(query) <= _TYPED_CHARACTERS:
+    if is_typed(query):
         return query
     chunks = list(dict.fromkeys(query.split()))
     if len(chunks) > _MOST_CHUNKS:

@@ -108,6 +108,11 @@ def of_word(word: str, shape: str) -> list[str]:
     return [whole, *map(_STEMS.__getitem__, parts)] if len(parts) > 1 else [whole]
 
 
+def of_plain_word(word: str) -> str:
+    """The term of a word of letters alone. Made-up spellings would crowd real ones out of the memos."""
+    return _stem(word if word.isascii() else unicodedata.normalize("NFC", word.translate(_BARE)))
+
+
 def folded(word: str) -> str:
     """One of `words` in lower case and plain letters, but not stemmed."""
     return word.lower() if word.isascii() else word.casefold().translate(_PLAIN_LETTERS)
