@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -36,7 +36,7 @@ Replies = Sequence[list[Entry] | HonchoFailure]
 class Found:
     scope: Scope
     hits: list[Entry]
-    # As cleaned.
+    # As cleaned and corrected.
     query: str = ""
     # Why Honcho's part is missing.
     failure: HonchoFailure | None = None
@@ -44,6 +44,7 @@ class Found:
     # The public ids of the hits that may well be about something else.
     weak: frozenset[str] = frozenset()
     lacks_words: bool = False
+    corrections: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
     )
-    ranked, failure = await _matches(scope, query, within, asked.limit)
+    meant, ranked, failure = await _matches(scope, query, within, asked.limit)
     if await was_merged(scope):
         return await search(caller, where, asked)
     hits = [hit.entry for hit in ranked]
@@ -83,12 +84,13 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
     weak = frozenset(hit.entry.public_id for hit in ranked if hit.is_weak)
     lacks_words = not any(hit.holds_words for hit in ranked)
-    return Found(scope, await _shown(scope, hits), query, failure, weak=weak, lacks_words=lacks_words)
+    found = Found(scope, await _shown(scope, hits), meant.text, failure, corrections=meant.corrections)
+    return replace(found, weak=weak, lacks_words=lacks_words)
 
 
 async def _matches(
     scope: Scope, text: str, within: Within, limit: int
-) -> tuple[list[Hit], HonchoFailure | None]:
+) -> tuple[Query, list[Hit], HonchoFailure | None]:
     async def search_here() -> tuple[Query, list[Hit]]:
         query = await prepare(scope, text)
         return query, await ranking.search(scope, query, within, limit)
@@ -98,7 +100,7 @@ async def _matches(
     theirs = list(filter(within.admits, remote.alternating(*await _reconciled(scope, replies))))
     each_once = list({remote.sameness(hit.entry): hit for hit in ours}.values())
     hits = fuse(each_once, await ranking.judged(scope, query, within, theirs), limit)
-    return hits, first_failure(*replies, scope.failure)
+    return query, hits, first_failure(*replies, scope.failure)
 
 
 async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:

@@ -22,9 +22,10 @@ def hits(found: Found) -> str:
 
 
 def doubts(found: Found) -> list[str]:
-    """Whether no hit holds the query's words, and which hits are weak."""
+    """What was taken for a typo, whether no hit holds the query's words, and which hits are weak."""
     weak = [hit.public_id for hit in found.hits if hit.public_id in found.weak]
-    said = ["Nothing holds these words; the hits are the closest in meaning."] * found.lacks_words
+    said = [f'Searched for "{meant}" instead of "{typed}".' for typed, meant in found.corrections.items()]
+    said += ["Nothing holds these words; the hits are the closest in meaning."] * found.lacks_words
     if len(weak) == len(found.hits):
         said.append("Only weak matches, which may be about something else.")
     elif weak:

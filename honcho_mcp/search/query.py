@@ -1,13 +1,13 @@
 """All that is worked out about a query before the search, which includes running the model."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from honcho_mcp.journal import entries
 from honcho_mcp.model import Role
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.search import embedder, exact, semantic
+from honcho_mcp.search import embedder, exact, semantic, typos
 from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.search.semantic import Meaning
 from honcho_mcp.search.signals import named_speakers
@@ -26,6 +26,8 @@ class Query:
     meaning: Meaning | None = None
     # The terms of names, ids and the like, for which nothing similar will do.
     exact_terms: frozenset[str] = frozenset()
+    # Misspelt words, and what `text` has in their place.
+    corrections: dict[str, str] = field(default_factory=dict)
 
 
 async def prepare(scope: Scope, text: str, before: str = "") -> Query:
@@ -33,11 +35,13 @@ async def prepare(scope: Scope, text: str, before: str = "") -> Query:
 
     def run() -> Query:
         model = embedder.for_settings(scope.settings) if text else None
-        if model is None or not exact.names_in(text):
+        has_names = model is not None and exact.names_in(text)
+        if not has_names and not typos.suspects(text):
             return build(model, text, before)
         with scope.caller.journal.read() as db:
-            roles = entries.speakers(db, scope.visibility, _RECENT_MESSAGES)
-        return build(model, text, before, roles)
+            corrected = typos.correct(db, text, scope.within)
+            roles = entries.speakers(db, scope.visibility, _RECENT_MESSAGES) if has_names else None
+        return replace(build(model, corrected.text, before, roles), corrections=corrected.changes)
 
     return await in_thread(run)
 

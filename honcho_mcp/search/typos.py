@@ -6,7 +6,7 @@ out of scope has a say.
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from honcho_mcp.journal import entries, text_index
@@ -21,6 +21,8 @@ _WORD = re.compile(r"(?<!\S)[(¿¡]?(?:[^\W\d_]{1,2}['’])?([^\W\d_]{3,30})(?:[
 _VERBATIM = re.compile(rf"{questions.QUOTED.pattern}|`+[^`]*`+|(?<!\S)['‘][^'‘’]+['’](?!\w)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n¿¡])\W*\Z")
 _MOST_CORRECTED = 5
+# Each looks up some 500 spellings.
+_MOST_WIDE_SEARCHES = 2
 _SAMPLE = 10
 # The shortest word that may have two slips, or be any slip away from what no dictionary has.
 _LONG = 8
@@ -37,7 +39,7 @@ class Corrected:
     changes: dict[str, str]
 
 
-def _suspects(query: str) -> list[re.Match[str]]:
+def suspects(query: str) -> list[re.Match[str]]:
     """The words that may be typos, as far as can be told without the journal. Mostly there are none."""
     if not questions.is_typed(query):
         return []
@@ -55,7 +57,7 @@ def _suspects(query: str) -> list[re.Match[str]]:
 
 
 def correct(db: Db, query: str, within: Within) -> Corrected:
-    if not (found := _suspects(query)):
+    if not (found := suspects(query)):
         return Corrected(query, {})
     changes = _Speller(db, within, query).changes([each[1] for each in found])
     for each in reversed(found):
@@ -67,6 +69,7 @@ class _Speller:
     def __init__(self, db: Db, within: Within, query: str) -> None:
         self._db, self._within, self._query = db, within, query
         self._scope = IndexReader(db, within)
+        self._wide_searches = _MOST_WIDE_SEARCHES
 
     def changes(self, words: list[str]) -> dict[str, str]:
         of_word = {word: terms.of_plain_word(word) for word in words}
@@ -81,7 +84,11 @@ class _Speller:
         """Keywords show none, and are likely in that of the latest entries."""
         if language := stop_words.language_of(self._query):
             return language
-        latest = entries.newest(self._db, self._within, _SAMPLE, whole=False)
+        # Only one account's entries of one kind are in the order of an index.
+        visibility = self._within.visibility
+        views = [replace(visibility, account_ids=[each]) for each in visibility.account_ids]
+        parts = [Within(view, [kind]) for view in views for kind in self._within.kinds]
+        latest = [entry for part in parts for entry in entries.newest(self._db, part, _SAMPLE, whole=False)]
         return stop_words.language_of("\n".join(entry.content[:200] for entry in latest)) or "en"
 
     def _count(self, word: str) -> int:
@@ -106,9 +113,16 @@ class _Speller:
                 break
             if self._is_stop(each) or not self._is_another_name(each, typed, costs.get(each)):
                 return each
-        # Jargon, a name, or a language without a dictionary. Only the text tells a word from its stem.
-        others = [each for each in costs if each not in real and _is_safe(word, costs[each], _LONG)]
-        for each in sorted(self._held(others), key=lambda each: (costs[each], each))[:_SAMPLE]:
+        others = {each: cost for each, cost in costs.items() if _is_safe(word, cost, _LONG)}
+        likely = {each: cost for each, cost in others.items() if cost <= edits.DOUBLING}
+        if (meant := self._unlisted(typed, likely)) or others == likely or not self._wide_searches:
+            return meant
+        self._wide_searches -= 1
+        return self._unlisted(typed, others)
+
+    def _unlisted(self, typed: str, costs: dict[str, float]) -> str | None:
+        """Jargon, or a word of a language without a dictionary. Only the text tells a word from its stem."""
+        for each in sorted(self._held(list(costs)), key=lambda each: (costs[each], each))[:_SAMPLE]:
             if self._written(each) and not self._is_another_name(each, typed, costs[each]):
                 return each
         return None
