@@ -9,7 +9,9 @@ MCP client. The data is not ours to ship: docs/benchmarks.md says where it comes
 import argparse
 import hashlib
 import json
+import random
 import re
+import string
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -100,6 +102,18 @@ def _leaves(ids: object) -> Iterator[str]:
         yield str(ids)
 
 
+def with_typo(question: str) -> str:
+    """One lower-case word of five letters or more gets a swap, or a missing, extra or wrong letter."""
+    chance = random.Random(question)
+    if not (words := list(re.finditer(r"\b[a-z]{5,}\b", question))):
+        return question
+    word, letter = chance.choice(words), chance.choice(string.ascii_lowercase)
+    at = chance.randrange(word.start(), word.end() - 1)
+    first, second = question[at : at + 2]
+    slip = chance.choice([second + first, second, letter + first + second, letter + second])
+    return question[:at] + slip + question[at + 2 :]
+
+
 async def recalls(conversation: Conversation, home: Path, options: argparse.Namespace) -> list[float]:
     """For each question, the share of its evidence in the result."""
     memory = LocalMemory(home, conversation.messages, by_meaning=not options.words)
@@ -107,10 +121,11 @@ async def recalls(conversation: Conversation, home: Path, options: argparse.Name
     shares = []
     async with memory.client() as client:
         for question in conversation.questions:
+            text = with_typo(question.text) if options.typos else question.text
             if options.context:
-                ids = await entries_in(client, "honcho_get_context", {"query": question.text})
+                ids = await entries_in(client, "honcho_get_context", {"query": text})
             else:
-                ids = await search(client, question.text, options.limit)
+                ids = await search(client, text, options.limit)
             shares.append(len(set(map(source_of.get, ids)) & question.evidence) / len(question.evidence))
     return shares
 
@@ -138,6 +153,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=10, help="how many hits to ask for")
     parser.add_argument("--context", action="store_true", help="ask honcho_get_context, with its defaults")
     parser.add_argument("--words", action="store_true", help="search without the embedding model")
+    parser.add_argument("--typos", action="store_true", help="put one seeded typo in each question")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the memories there, and reuse them")
     options = parser.parse_args()
     if not options.locomo and not options.beam:
