@@ -49,7 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.server.files.get(name, b"")
         fault = self.server.fault if name.endswith(".onnx") else None
         self.send_response(403 if fault == "refused" else 200 if body else 404)
-        if not body:
+        if not body and name.endswith(".json"):
             self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("X-Repo-Commit", DEFAULT_REVISION)
         self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
