@@ -23,8 +23,11 @@ This is the default toolset, `memory`, in the words that a model sees. The serve
 > {INSTRUCTIONS}
 
 `--toolsets memory,api,skills` adds [the official server's tools and `skill_manage`](official-tools.md), and
-`--read-only` hides the tools that write. The prompts are `setup`, `status` and `about_me`, and both
-skills are offered as resources.
+`--read-only` hides the tools that write. The prompts are `setup`, `status`, `about_me` and `core_facts`,
+and both skills are offered as resources.
+
+`honcho_chat` is not listed in local mode, though it answers there. Over stdio, the first call after a sign-in
+tells the host that the list has changed. The HTTP server is stateless, so a host sees it when it lists again.
 
 An empty argument is absent, and so is `"null"` outside free text. An unknown one is an error that names the
 right one. So is one that holds another in tool-call markup, outside a code block. A hit is one line:

@@ -10,6 +10,7 @@ from honcho_mcp.cli.common import connected, json_option, printable, project_opt
 from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
+from honcho_mcp.config.project_switches import PROJECT_LISTS
 from honcho_mcp.memory import assigning, configuring
 from honcho_mcp.memory.setup import SetupChoices, set_up
 from honcho_mcp.results import lines
@@ -48,11 +49,18 @@ def setup(agent: str | None, as_json: bool, **chosen: str | None) -> None:
 @project_option
 @json_option
 def config(key: str | None, value: str | None, project: str | None, as_json: bool) -> None:
-    """Show the settings with their sources, show one, or change one. An empty VALUE unsets it."""
+    """Show the settings with their sources, show one, or change one. An empty VALUE unsets it.
+
+    `config enabled false --project .` turns memory off for one project, and `true` turns it on again.
+    """
     if key and value is not None:
-        if project:
-            raise click.UsageError("A change is for every project. For one, edit its .honcho-memory.json.")
-        saved = run(lambda caller: configuring.set_value(caller, SessionHints(), key, value), send=False)
+        if project and options.find_option(key).key not in PROJECT_LISTS:
+            raise click.UsageError(
+                f"With --project, only {' and '.join(PROJECT_LISTS)} can be changed. "
+                "For the rest, edit its .honcho-memory.json."
+            )
+        where = SessionHints(project=project)
+        saved = run(lambda caller: configuring.set_value(caller, where, key, value), send=False)
         said = settings_results.saved(saved)
         report({"result": said}, said, as_json)
         return

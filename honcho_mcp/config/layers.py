@@ -20,7 +20,8 @@ ErrorAt = Callable[[Location, str], ConfigError]
 HOST = "honcho-mcp"
 SWITCHES = ("enabled", "saveMessages")
 # No source can undo what another says about these.
-RESTRICTIONS = (*SWITCHES, "redactPatterns")
+_ADDED_UP = ("redactPatterns", "disabledProjects", "unrecordedProjects")
+RESTRICTIONS = (*SWITCHES, *_ADDED_UP)
 
 
 # Refresh tokens rotate, so using another program's grant would sign that program out.
@@ -112,7 +113,7 @@ def combine(layers: Sequence[Layer], project: str | None = None) -> Settings:
             sources.setdefault(key, layer.source)
         elif key in SWITCHES and fields[name] and not value:
             fields[name], sources[key] = False, layer.source
-        elif key == "redactPatterns" and value:
+        elif key in _ADDED_UP and value:
             fields[name] = tuple(dict.fromkeys(fields[name] + value))
             sources[key] += f" and {layer.source}"
     if "api_key" in fields and fields["api_key"] is None and "mode" not in fields:

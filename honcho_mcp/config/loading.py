@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from honcho_mcp.config import project_switches
 from honcho_mcp.config.documents import Location, read_document
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.layers import RESTRICTIONS, SWITCHES, Layer, combine, read_layers, read_values
@@ -134,7 +135,7 @@ def _load(project: Path | None, overrides: Mapping[str, object], watch: _Watch) 
     policies, untrusted = policy_layers(project, watch.file)
     folder = comparable(project)
     settings = combine([*top, *policies, *_matching(directories, folder), *files], folder)
-    return replace(settings, untrusted_policy=untrusted)
+    return replace(project_switches.applied(settings, folder, has_files=True), untrusted_policy=untrusted)
 
 
 def directory_settings() -> list[Settings]:

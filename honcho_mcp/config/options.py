@@ -28,6 +28,10 @@ def _towards(safest: object) -> Direction:
     return lambda old, new: new == safest
 
 
+def _only_longer(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    return set(new) >= set(old)
+
+
 def _lower(old: int | None, new: int | None) -> bool:
     return (new or math.inf) < (old or math.inf)
 
@@ -85,6 +89,12 @@ OPTIONS = (
     Option("saveMessages", "save_messages", values.switch,
            "Off: turns are not recorded, but explicit facts are",
            _towards(False), env=("HONCHO_SAVE_MESSAGES",)),
+    Option("disabledProjects", "disabled_projects", values.names,
+           "Project folders in which `enabled` is off",
+           _only_longer),
+    Option("unrecordedProjects", "unrecorded_projects", values.names,
+           "Project folders in which `saveMessages` is off",
+           _only_longer),
     Option("saveToolUse", "save_tool_use", values.switch,
            "Hooks also record the agent's tool use",
            _towards(False)),

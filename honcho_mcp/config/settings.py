@@ -30,6 +30,8 @@ class Settings:
 
     enabled: bool = True
     save_messages: bool = True
+    disabled_projects: tuple[str, ...] = ()
+    unrecorded_projects: tuple[str, ...] = ()
     save_tool_use: bool = False
     observation_mode: Literal["unified", "directional"] = "unified"
     agent_observe_me: bool = False
@@ -65,6 +67,11 @@ class Settings:
     untrusted_policy: Path | None = None
     # Where each value that is not a default came from, by the setting's name in the config file.
     sources: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def names_honcho(self) -> bool:
+        """If not, Honcho cannot be asked: this is local mode, or its sign-in is gone."""
+        return self.mode == "honcho" or (self.mode is None and bool(self.url or self.api_key or self.oauth))
 
 
 def zone(settings: Settings) -> tzinfo:

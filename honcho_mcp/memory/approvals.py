@@ -74,6 +74,17 @@ class SaveSettings(Change):
 
 
 @dataclass(frozen=True)
+class SwitchProject(Change):
+    """Not the whole list as a setting, which would undo what is turned off while this waits."""
+
+    action = "switch_project"
+    stored_as = ("key", "project", "on")
+    key: str
+    project: str
+    on: bool
+
+
+@dataclass(frozen=True)
 class SignIn(Change):
     action = "sign_in"
     stored_as = ("ticket",)

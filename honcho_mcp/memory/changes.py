@@ -16,6 +16,7 @@ Applied = (
     pins.Pinned
     | pins.Unpinned
     | configuring.SavedSettings
+    | configuring.SwitchedProject
     | signing_in.SignedIn
     | uploading.Uploaded
     | Written
@@ -25,6 +26,7 @@ _APPLY: dict[type[Change], Callable[[Caller, Any], Awaitable[Applied]]] = {
     approvals.AddPin: pins.apply_addition,
     approvals.RemovePins: pins.apply_removal,
     approvals.SaveSettings: configuring.apply_settings,
+    approvals.SwitchProject: configuring.apply_switch,
     approvals.SignIn: signing_in.apply_sign_in,
     approvals.UploadLocal: uploading.upload_local,
     approvals.SetWorkspaceMetadata: writes.apply_metadata,

@@ -1,18 +1,21 @@
 """Changes settings. A model may only fill in what is unset, or make things safer or cheaper."""
 
+import json
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from honcho_mcp.config import options
+from honcho_mcp.config import options, project_switches
 from honcho_mcp.config.errors import Reason, Refusal, UserError
+from honcho_mcp.config.paths import is_project
+from honcho_mcp.config.project_switches import PROJECT_LISTS
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.approvals import SaveSettings
-from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.approvals import SaveSettings, SwitchProject
+from honcho_mcp.memory.connect import connect, locate
 from honcho_mcp.model import Visibility, Within
-from honcho_mcp.scope import agents
+from honcho_mcp.scope import agents, projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE, Identity, IdentityQuery
 from honcho_mcp.scope.resolve import Scope
@@ -37,7 +40,18 @@ class SavedSettings:
     unapproved: dict[str, Any] = field(default_factory=dict)
 
 
-async def set_value(caller: Caller, where: SessionHints, key: str, text: str) -> SavedSettings:
+@dataclass(frozen=True)
+class SwitchedProject:
+    change: SwitchProject
+    # What keeps it off although it was to be on: a listed folder above it, or else a setting's source.
+    off_with: str | None
+    off_by: str | None
+
+
+async def set_value(
+    caller: Caller, where: SessionHints, key: str, text: str
+) -> SavedSettings | SwitchedProject:
+    """With `where.project`, the two switches are set for that project alone."""
     if ids.without_secret(key) != key:
         raise Refusal(Reason.SECRET_AS_SETTING)
     name, value = options.parse_value(key, text)
@@ -46,10 +60,55 @@ async def set_value(caller: Caller, where: SessionHints, key: str, text: str) ->
         raise Refusal(Reason.SECRET_AS_VALUE, name="value")
     if name == "embeddingModel" and not (caller.in_person and caller.owner.has_files):
         raise UserError("embeddingModel is set only with `honcho-mcp config`, on the server's own machine.")
+    if where.project and name in PROJECT_LISTS:
+        return await _switch_project(caller, where, name, on=value is not False)
     if caller.in_person:
         # Without reading the settings first, so that a bad value can be put right.
         return await apply_settings(caller, SaveSettings({name: value}))
     return await change(await connect(caller, where, touches_memory=False), {name: value})
+
+
+async def _switch_project(caller: Caller, where: SessionHints, key: str, *, on: bool) -> SwitchedProject:
+    has_files, given = caller.owner.has_files, where.project or ""
+    project = projects.directory(given) if has_files else ids.without_secret(given)
+    if not is_project(project, has_files=has_files):
+        raise UserError(f"Nothing was changed: that folder is no project. Without one, {key} is set for all.")
+    # It refuses what the settings could not hold as it is.
+    options.parse_value(PROJECT_LISTS[key], json.dumps([project]))
+    wanted = SwitchProject(key, project, on)
+    if not caller.in_person:
+        scope = await in_thread(locate, caller, where, touches_memory=False)
+        scope.require_private("Settings")
+        usual = await in_thread(caller.owner.settings)
+        if on and any(project_switches.covering(usual, key, project, has_files=has_files).values()):
+            scope.require_on_record()
+            return await approvals.propose(caller, wanted, apply_switch)
+        if on:
+            return await in_thread(_switched, caller, wanted)
+    return await apply_switch(caller, wanted)
+
+
+async def apply_switch(caller: Caller, change: SwitchProject) -> SwitchedProject:
+    def save() -> SwitchedProject:
+        owner, key = caller.owner, change.key
+        usual = owner.settings()
+        is_it = project_switches.covering(usual, key, change.project, has_files=owner.has_files)
+        others = [folder for folder in project_switches.listed(usual, key) if not is_it.get(folder)]
+        owner.save({PROJECT_LISTS[key]: others + [change.project] * (not change.on) or None})
+        return _switched(caller, change)
+
+    async with caller.runtime.locks["project switches", caller.owner.name]:
+        return await in_thread(save)
+
+
+def _switched(caller: Caller, change: SwitchProject) -> SwitchedProject:
+    owner, key = caller.owner, change.key
+    settings = owner.settings_in([change.project])
+    if not change.on or getattr(settings, options.BY_KEY[key].field):
+        return SwitchedProject(change, None, None)
+    above = project_switches.covering(settings, key, change.project, has_files=owner.has_files)
+    parent = next((folder for folder, is_it in above.items() if not is_it), None)
+    return SwitchedProject(change, parent, settings.sources.get(PROJECT_LISTS[key] if above else key))
 
 
 async def change(scope: Scope, values: dict[str, Any], *, share: bool = False) -> SavedSettings:

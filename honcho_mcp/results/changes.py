@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from honcho_mcp.config import options
 from honcho_mcp.memory import approvals, pins, uploading
 from honcho_mcp.memory.approvals import Change
-from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings
+from honcho_mcp.memory.configuring import SHARED_KEYS, SavedSettings, SwitchedProject
 from honcho_mcp.memory.signing_in import SignedIn
 from honcho_mcp.model import Written
 from honcho_mcp.results import lines, settings
@@ -42,6 +42,8 @@ def _summary(change: Change) -> str:
                 "The user and workspace are also saved in Honcho, for your other hosts." * is_shared,
                 _caution(change),
             )
+        case approvals.SwitchProject():
+            return f"Turn {settings.switch(change)}"
         case approvals.SignIn():
             age = f"created {change.created_at[:10]}" if change.created_at else "not created yet"
             user = f", user {change.user[:100]}" if change.user else ""
@@ -95,7 +97,7 @@ def describe(applied: "Applied | None") -> str:
         case pins.Unpinned(count=int(count)):
             removed = f"Removed {lines.counted(count, 'pin')}."
             return lines.sentences(removed, lines.traces(applied.is_scrubbed))
-        case SavedSettings():
+        case SavedSettings() | SwitchedProject():
             return settings.saved(applied)
         case SignedIn():
             return f"Signed in to {applied.place}."

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from honcho_mcp.config.layers import HOST
+from honcho_mcp.config.project_switches import PROJECT_LISTS
 from honcho_mcp.model import Removal, Removals
 from honcho_mcp.text import fence
 
@@ -97,6 +98,12 @@ def off_notice(scope: "Scope", reader: Reader) -> str:
     source = scope.settings.sources.get(key, "")
     if scope.is_confined:
         return f"{off} The owner can turn it on: `honcho-mcp config {key}` shows where it is set."
+    if source == PROJECT_LISTS[key]:
+        command = f"`honcho-mcp config {key} true --project FOLDER`"
+        how = (
+            f"call honcho_set_config with {key} true and `project`" if reader == "model" else f"run {command}"
+        )
+        return f"{off} That is only for this project. To turn it on, {how}."
     if source == "account":
         how = "call honcho_set_config with {} true" if reader == "model" else "set {} to true"
         return f"{off} To turn it on, have an assistant {how.format(key)}."

@@ -4,16 +4,20 @@ import json
 from collections.abc import Iterable, Mapping
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.memory.configuring import SavedSettings
+from honcho_mcp.memory.approvals import SwitchProject
+from honcho_mcp.memory.configuring import SavedSettings, SwitchedProject
 from honcho_mcp.memory.setup import SetupDone, Survey
 from honcho_mcp.memory.signing_in import SignedOut, SignInTarget, outranking_key
 from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader
 
-_NARROWER = (
-    "To keep one thing out of memory, wrap it in <private></private>, or forget it afterwards. "
-    "For one project, put {key} in a .honcho-memory.json in its folder."
+_ONE_THING = "To keep one thing out of memory, wrap it in <private></private>, or forget it afterwards."
+_ONE_CHAT = "For one chat, ask the assistant to go off the record (`off_record`)."
+_ONE_PROJECT = (
+    "For one project, set it with that `project`: `honcho-mcp config {key} false --project FOLDER`."
 )
+_POLICY_FILE = "For one project, put {key} in a .honcho-memory.json in its folder."
+_SWITCHED = {"enabled": "memory", "saveMessages": "recording"}
 _EVERYWHERE = {
     "enabled": "This stops recall and recording everywhere: in every chat, for every assistant.",
     "saveMessages": "This stops recording everywhere: in every chat, for every assistant.",
@@ -40,13 +44,40 @@ def listing(rows: Iterable[tuple[str, object, str]], reader: Reader) -> str:
 def reach(values: Mapping[str, object]) -> str:
     """For changes that blank or stop later recording everywhere."""
     return " ".join(
-        f"{_EVERYWHERE[key]} {_NARROWER.format(key=key)}"
+        lines.sentences(
+            _EVERYWHERE[key],
+            (_ONE_PROJECT if key in _SWITCHED else _POLICY_FILE).format(key=key),
+            _ONE_CHAT,
+            _ONE_THING,
+        )
         for key, value in values.items()
         if (value if key == "redactPatterns" else key in _EVERYWHERE and value is False)
     )
 
 
-def saved(result: SavedSettings) -> str:
+def switch(change: SwitchProject) -> str:
+    return (
+        f"{_SWITCHED[change.key]} {'on' if change.on else 'off'} in the project {lines.flat(change.project)}"
+    )
+
+
+def _switched(result: SwitchedProject) -> str:
+    change = result.change
+    stays_off = f"{_SWITCHED[change.key].capitalize()} stays off in {lines.flat(change.project)}"
+    if result.off_with:
+        return f"{stays_off}, as part of {lines.flat(result.off_with)}. Turn it on for that folder."
+    if result.off_by:
+        advice = f"If it is off everywhere, set {change.key} to true without a project."
+        return f"{stays_off}: it is turned off in {result.off_by}. {advice}"
+    undo = f"What was saved stays. To undo this, set {change.key} to true for the same project."
+    return lines.sentences(
+        f"Turned {switch(change)} and its subfolders, and nowhere else.", undo * (not change.on)
+    )
+
+
+def saved(result: SavedSettings | SwitchedProject) -> str:
+    if isinstance(result, SwitchedProject):
+        return _switched(result)
     said = [
         f"{key} was saved, but stays {shown(value)}: {outranked_by} takes precedence."
         if outranked_by

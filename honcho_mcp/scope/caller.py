@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from honcho_mcp.config import project_switches
 from honcho_mcp.config.loading import directory_settings, load_settings, settings_from, strictest
 from honcho_mcp.config.saving import save_settings
 from honcho_mcp.config.settings import Settings
@@ -65,7 +66,10 @@ class Owner(ABC):
 
     def settings_in(self, folders: Sequence[str]) -> Settings:
         """The strictest of the folders' settings, or the owner's own if there is no folder."""
-        return strictest(*map(self.settings, folders)) if folders else self.settings()
+        each = [self.settings(folder) for folder in folders] or [self.settings()]
+        if folders and not self.has_files:
+            each = [project_switches.applied(each[0], folder, has_files=False) for folder in folders]
+        return strictest(*each)
 
     def save(self, changes: Mapping[str, object | None]) -> None:
         """Stores settings by their names in the config file. None unsets one."""

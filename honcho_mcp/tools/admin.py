@@ -64,6 +64,7 @@ async def get_config(call: Call, arguments: PlaceArguments) -> str:
 class SetConfigArguments(PlaceArguments):
     key: Name
     value: Name = Field(min_length=0)
+    project: Name | None = Field(None, description="Sets `enabled` or `saveMessages` for this path only")
 
 
 @tool("honcho_set_config", "Change a setting", "changes")

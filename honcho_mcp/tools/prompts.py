@@ -22,6 +22,14 @@ _PROMPTS = {
         "What do you know about me? Call honcho_get_representation, sum it up by topic with dates where "
         "they matter, and offer to correct or forget anything.",
     ),
+    "core_facts": (
+        "Build my core facts from my history",
+        "Build my core facts from my history. Call honcho_list_conclusions to see what is saved. Then call "
+        "honcho_search with `role` user, once each for my name, home, work, health and family, and read on "
+        "with honcho_read where a hit is unclear. Use only what I said about myself, and where two "
+        "statements conflict, the newer. Show me at most 12 short sentences, with dates where they matter. "
+        "Once I have corrected them, save each with honcho_remember and `core: true`.",
+    ),
 }
 _SKILLS = {f"skill://{name}/SKILL.md": name for name in SKILL_NAMES}
 

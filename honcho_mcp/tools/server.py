@@ -37,10 +37,13 @@ class ToolFilter:
     # The host's hooks record turns, and a host has one recorder.
     hooks_record: bool = False
     recall_mode: str = "hybrid"
+    # Without Honcho, honcho_chat adds nothing to a search. It is not listed, but still answers.
+    has_honcho: bool = True
 
     @property
     def tools(self) -> list[Tool]:
-        return [tool for name in self.toolsets for tool in TOOLSETS[name]() if not self._why_hidden(tool)]
+        usable = [tool for name in self.toolsets for tool in TOOLSETS[name]() if not self._why_hidden(tool)]
+        return [tool for tool in usable if self.has_honcho or tool.name != "honcho_chat"]
 
     def find(self, name: str) -> Tool:
         for tool in (tool for toolset in self.toolsets for tool in TOOLSETS[toolset]()):

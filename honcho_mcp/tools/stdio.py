@@ -6,16 +6,19 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import mcp_types as types
+from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.shared.message import SessionMessage
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.loading import load_settings
+from honcho_mcp.config.loading import directory_settings, load_settings
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.tools.roots import Roots
 from honcho_mcp.tools.server import Context, ToolFilter, build_server, without_lone_surrogates
 
@@ -34,12 +37,16 @@ async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = No
     transport = _StdioTransport(offer, pages)
     server = build_server(transport)
     transport.roots.attach(server)
+    server.middleware.append(transport.tell_of_changes)
+    listen = ListenHandler(transport.events)
+    server.add_request_handler("subscriptions/listen", types.SubscriptionsListenRequestParams, listen)
+    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
     requests = _Requests()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(transport.keep_memory, database_url)
         async with stdio_server(requests) as (reader, writer):
             requests.reply = writer.send
-            await server.run(reader, writer, server.create_initialization_options())
+            await server.run(reader, writer, options)
         transport.close()
 
 
@@ -55,7 +62,10 @@ class _StdioTransport:
         self._offer = offer
         self._pages = pages
         self._runtime: Runtime | UserError | None = None
-        self.roots = Roots()
+        self.roots, self.events = Roots(), InMemorySubscriptionBus()
+        # What the host was last given or told of, and the offer for settings that are loaded once.
+        self._listed: ToolFilter | None = None
+        self._judged: tuple[Settings | None, ToolFilter] = None, offer
         self._wanted, self._ready, self._closed = anyio.Event(), anyio.Event(), anyio.Event()
 
     async def keep_memory(self, database_url: str | None) -> None:
@@ -84,9 +94,30 @@ class _StdioTransport:
     async def offer(self, context: Context) -> ToolFilter:
         if context.method == "tools/list":
             self._wanted.set()
+            self._listed = self._current_offer()
+        return self._current_offer()
+
+    async def tell_of_changes(self, ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+        """After each call, since a sign-in or a new setting may have come from it or from elsewhere."""
+        result = await call_next(ctx)
+        if ctx.method == "tools/call" and self._listed not in (None, offer := self._current_offer()):
+            self._listed = offer
+            # Each revision of the protocol drops the other's kind of notice.
+            await ctx.session.send_tool_list_changed()
+            await self.events.publish(ToolsListChanged())
+        return result
+
+    def _current_offer(self) -> ToolFilter:
         # Settings that cannot be read hide no tool: each call names the file and line.
         with suppress(UserError):
-            return replace(self._offer, recall_mode=load_settings(None).recall_mode)
+            usual = load_settings(None)
+            if usual is not self._judged[0]:
+                has_honcho = any(each.names_honcho for each in (usual, *directory_settings()))
+                self._judged = (
+                    usual,
+                    replace(self._offer, recall_mode=usual.recall_mode, has_honcho=has_honcho),
+                )
+            return self._judged[1]
         return self._offer
 
     async def caller(self, context: Context) -> "Caller":

@@ -31,7 +31,7 @@ from honcho_mcp.web.service import Service
 
 # Where the ASGI scope holds a request's `Requester`.
 _REQUESTER = "honcho_mcp.requester"
-_RECORDING_TOOL = "honcho_record_turn"
+_RECORDING_TOOL, _TURN_TOOL = "honcho_record_turn", "honcho_turn"
 # These can take minutes, which proxies and hosts sit out only while bytes arrive.
 _SLOW_TOOLS = ("honcho_chat", "chat", "workspace_chat")
 _SIGNED_OUT = "Honcho no longer accepts this connection's sign-in. Connect again; recorded turns are kept."
@@ -64,12 +64,13 @@ class _HttpTransport:
         self._offer = offer
 
     async def offer(self, context: Context) -> ToolFilter:
-        requester, recall_mode = _requester(context), self._offer.recall_mode
+        requester, offer = _requester(context), self._offer
         # Settings that cannot be read hide no tool: each call says what is wrong.
         with suppress(UserError):
-            recall_mode = requester.owner.settings().recall_mode
+            settings = requester.owner.settings()
+            offer = replace(offer, recall_mode=settings.recall_mode, has_honcho=settings.names_honcho)
         read_only = self._offer.read_only or requester.read_only
-        return replace(self._offer, read_only=read_only, recall_mode=recall_mode)
+        return replace(offer, read_only=read_only)
 
     async def caller(self, context: Context) -> Caller:
         requester, host = _requester(context), context.session.client_params
@@ -134,7 +135,10 @@ class McpEndpoint:
             scope[REQUEST_LOG].tool = tool if tool in self._tool_names else None
             if (members := self._service.members) and isinstance(requester.owner, MemberOwner):
                 if tool not in (None, _RECORDING_TOOL):
-                    send = await self._while_signed_in(request, requester.owner, send)
+                    # A turn is saved for the next sign-in before the host is told to connect again.
+                    if tool != _TURN_TOOL and await self._service.is_signed_out(requester.owner):
+                        raise self._challenge(request, _SIGNED_OUT)
+                    send = self._while_signed_in(request, requester.owner, send)
                 if tool not in self._readers and not requester.read_only:
                     await in_thread(members.note_writer, requester.owner)
         except ErrorResponse as refusal:
@@ -192,10 +196,8 @@ class McpEndpoint:
             status, code = (403, "access_denied") if failure.is_refusal else (503, "temporarily_unavailable")
             raise _refusal(status, code, f"{WORKSPACE_HEADER} cannot be used: {failure}.") from None
 
-    async def _while_signed_in(self, request: Request, member: MemberOwner, send: Send) -> Send:
+    def _while_signed_in(self, request: Request, member: MemberOwner, send: Send) -> Send:
         """Only a real 401 makes a host show its connect card, so the call that finds out gets one too."""
-        if await self._service.is_signed_out(member):
-            raise self._challenge(request, _SIGNED_OUT)
         head: Message | None = None
         is_replaced = False
 

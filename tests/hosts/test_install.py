@@ -300,7 +300,7 @@ def test_our_skills_are_updated_unless_edited(home, monkeypatch):
     edited = put(home / ".cursor/skills/honcho-setup/SKILL.md", "my words")
     newer = {name: {"SKILL.md": b"new"} for name in packages.skills()}
     monkeypatch.setattr(packages, "skills", lambda: newer)
-    cli("install", "cursor")
+    assert "move it away and run `install` again" in cli("install", "cursor")
     assert (home / ".cursor/skills/honcho-memory/SKILL.md").read_text() == "new"
     cli("uninstall", "cursor")
     assert edited.read_text() == "my words"

@@ -2,14 +2,18 @@
 
 import json
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
 from honcho_mcp.tools.toolsets import TOOLSETS
+from tests.support.machine import eventually
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
+# Local mode lists one tool less. Listing makes no request.
+WITH_HONCHO = {"HONCHO_MCP_MODE": "honcho", "HONCHO_BASE_URL": "http://127.0.0.1:9"}
 MEMORY_TOOLS = [
     "honcho_turn",
     *("honcho_get_context", "honcho_record_turn", "honcho_search", "honcho_chat", "honcho_remember"),
@@ -32,7 +36,7 @@ def keywords(schema):
 
 
 def test_the_default_tools_and_instructions_fit_their_budget(machine):
-    with machine.serve() as host:
+    with machine.serve(env=WITH_HONCHO) as host:
         tools = listing(host)
         whole = {"tools": tools, "instructions": host.client.instructions}
     assert [tool["name"] for tool in tools] == MEMORY_TOOLS
@@ -41,7 +45,7 @@ def test_the_default_tools_and_instructions_fit_their_budget(machine):
 
 @pytest.mark.parametrize("toolset", TOOLSETS)
 def test_schemas_are_flat_annotated_and_match_their_snapshot(machine, toolset):
-    with machine.serve("--toolsets", toolset) as host:
+    with machine.serve("--toolsets", toolset, env=WITH_HONCHO) as host:
         tools = listing(host)
     for tool in tools:
         assert tool["title"]
@@ -65,9 +69,37 @@ def test_read_only_hides_and_refuses_writers(machine):
 
 
 def test_a_host_with_hooks_has_no_second_recorder(machine):
-    with machine.serve("--capture", "hooks") as host:
+    with machine.serve("--capture", "hooks", env=WITH_HONCHO) as host:
         assert set(MEMORY_TOOLS) - set(host.tool_names()) == {"honcho_turn", "honcho_record_turn"}
         assert "hooks" in host.error("honcho_record_turn", reply="hi")
+
+
+def test_local_mode_does_not_list_honcho_chat_but_answers_it(machine):
+    with machine.serve() as host:
+        assert set(MEMORY_TOOLS) - set(host.tool_names()) == {"honcho_chat"}
+        assert "local mode" in host.call("honcho_chat", query="Who am I?")
+
+
+@pytest.mark.parametrize("protocol", ["legacy", "auto"])
+def test_a_host_is_told_when_honcho_chat_appears(machine, honcho, protocol):
+    notices = []
+
+    async def note(message):
+        notices.append(getattr(message, "method", None))
+
+    with machine.serve(mode=protocol, message_handler=note) as host, ExitStack() as stack:
+        assert host.client.server_capabilities.tools.list_changed
+        if protocol == "auto":
+            listening = host.client.listen(tools_list_changed=True)
+            stack.enter_context(host.portal.wrap_async_context_manager(listening))
+        assert "honcho_chat" not in host.tool_names()
+        host.call("honcho_status")
+        machine.configure(baseUrl=honcho.url)
+        host.call("honcho_status")
+        eventually(lambda: "notifications/tools/list_changed" in notices)
+        assert "honcho_chat" in host.tool_names()
+        host.call("honcho_status")
+    assert notices.count("notifications/tools/list_changed") == 1
 
 
 def test_arguments_are_read_as_hosts_send_them(machine):
@@ -93,7 +125,12 @@ def test_arguments_are_read_as_hosts_send_them(machine):
 @pytest.mark.parametrize("protocol", ["legacy", "auto"])
 def test_prompts_and_skills_are_offered(machine, protocol):
     with machine.serve(mode=protocol) as host:
-        assert [prompt.name for prompt in host.do("list_prompts").prompts] == ["setup", "status", "about_me"]
+        assert [prompt.name for prompt in host.do("list_prompts").prompts] == [
+            "setup",
+            "status",
+            "about_me",
+            "core_facts",
+        ]
         assert "honcho_get_representation" in host.do("get_prompt", "about_me").messages[0].content.text
         texts = [
             host.do("read_resource", each.uri).contents[0].text

@@ -303,3 +303,19 @@ def test_the_command_finds_a_change_that_waits_in_postgresql(machine, postgres_u
     text_of(call(site.http, token, "honcho_pin", action="add", text="Answer in French"))
     machine.run("approve", "--yes", env={"HONCHO_MCP_DATABASE_URL": postgres_url})
     assert "French" in text_of(call(site.http, token, "honcho_pin", action="list"))
+
+
+def test_memory_is_turned_off_for_one_project_by_its_path(site):
+    token = site.token()
+    call(site.http, token, "honcho_set_config", key="enabled", value="false", project="C:\\Code\\shop")
+    for project, is_stored in (("c:/code/shop/src", False), ("C:\\Code\\blog", True)):
+        receipt = text_of(call(site.http, token, "honcho_record_turn", reply="Done", project=project))
+        assert ("stored: [" in receipt) == is_stored
+
+
+@pytest.mark.parametrize("mode", ["local", "honcho"])
+def test_honcho_chat_is_listed_only_with_honcho(open_site, monkeypatch, mode):
+    monkeypatch.setenv("HONCHO_MCP_MODE", mode)
+    site = open_site()
+    tools = rpc(site.http, site.token(), "tools/list").json()["result"]["tools"]
+    assert ("honcho_chat" in [tool["name"] for tool in tools]) == (mode == "honcho")

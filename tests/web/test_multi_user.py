@@ -151,11 +151,12 @@ def test_a_dead_credential_gives_a_401_but_recording_queues_for_the_next_sign_in
     assert call(shared_on_both.http, sibling, "honcho_chat", query="bees?").status_code == 401
     assert rpc(shared_on_both.http, token, "tools/list").status_code == 200
     assert "queued" in use(shared_on_both, token, "honcho_record_turn", user_message="I keep bees")
+    assert call(shared_on_both.http, token, "honcho_turn", message="I sell honey").status_code == 401
     joined(shared_on_both, upstream.key(organisation="other"))
     assert "bees" not in upstream.dump()
     joined(shared_on_both, fresh := upstream.key())
     eventually(lambda: HonchoView(upstream.url, fresh, "team").ids("sessions"))
-    eventually(lambda: upstream.dump().count("I keep bees") == 1)
+    eventually(lambda: upstream.dump().count("I keep bees") == upstream.dump().count("I sell honey") == 1)
 
 
 def test_a_host_that_only_records_loses_its_grant_at_the_next_refresh(shared, upstream):

@@ -166,7 +166,9 @@ class InstallPlan:
             return
         if exists and (folder.is_symlink() or found != self.ledger.copies.get(folder)):
             if contents or folder in self.ledger.copies:
-                self.notes.append(f"{folder} is another tool's, or was edited, so it is left as it is.")
+                note = f"{folder} is another tool's, or was edited, so it is left as it is."
+                advice = " For this version's, move it away and run `install` again."
+                self.notes.append(note + advice * bool(contents))
             self.add(partial(self.ledger.copies.pop, folder, None))
             return
         change = FileChange(_action(exists, bool(contents)), folder, "skills") if exists or contents else None

@@ -117,7 +117,7 @@ def _plan_remote(plan: InstallPlan, entry: ServerEntry, url: str) -> None:
     if recorder := find_recorder(target):
         plan.notes.append(
             f"Honcho's own plugin already records here ({recorder.seen_in}). To store each turn once, "
-            f"switch off the tool honcho_record_turn in {target.host.title}."
+            f"switch off the tools honcho_turn and honcho_record_turn in {target.host.title}."
         )
     plan.steps.append(f"Restart {target.host.title}, and sign in to {SERVER_NAME} when it asks.")
 

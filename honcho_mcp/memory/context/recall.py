@@ -38,7 +38,6 @@ _REFRESH_SECONDS = 1
 _TOKENS_PER_FACT = 25
 _MOST_FACTS_FROM_HONCHO = 90
 _CLOSEST_FACTS = 8
-_MOST_CORE_FACTS = 500
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
 
@@ -223,7 +222,7 @@ def _read(db: Db, asked: Recalled) -> Recalled:
     found = replace(
         asked,
         look_up=matching.searched(db, scope, look_up),
-        core=entries.newest(db, Within(scope.visibility, ["fact"], core=True), _MOST_CORE_FACTS),
+        core=entries.core_facts(db, scope.visibility),
         remote=(scope.identity.mode == "honcho" and honcho_part.last_good(db, scope)) or asked.remote,
     )
     if asked.is_first or look_up.resumes:
