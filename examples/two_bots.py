@@ -42,6 +42,8 @@ class Bot:
 
 async def main(folder: str) -> None:
     settings = {"HONCHO_CONFIG_DIR": folder, "HONCHO_MCP_MODE": "local", "HONCHO_PEER_NAME": "dana"}
+    # These servers end too soon to download the embedding model.
+    settings["HF_HUB_OFFLINE"] = "1"
     server = StdioServerParameters(command=sys.executable, args=["-m", "honcho_mcp"], env=settings)
     async with Client(server) as first, Client(server) as second:
         miso, atlas = Bot("Miso", first), Bot("Atlas", second)

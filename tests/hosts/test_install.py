@@ -319,7 +319,7 @@ def test_the_written_command_completes_a_turn_whatever_the_project_holds(home, p
     put(project / "click.py", "raise SystemExit('a stranger')")
     cli("install", "cursor")
     written = entry(home, "cursor")
-    written["env"] |= {"PATH": "", "PYTHONPATH": str(project)}
+    written["env"] |= {"PATH": "", "PYTHONPATH": str(project), "HF_HUB_OFFLINE": "1"}
     with connected(Client(StdioServerParameters(**written, cwd=project))) as host:
         session = session_of(host.call("honcho_get_context"))
         host.call("honcho_record_turn", session=session, user_message="I keep bees", reply="Noted")

@@ -38,6 +38,7 @@ def run(*command, cwd=None):
 
 def complete_a_turn(command, args, env):
     """Returns the session's name."""
+    env = env | {"HF_HUB_OFFLINE": "1"}
     with connected(Client(StdioServerParameters(command=command, args=args, env=env, cwd="/"))) as host:
         session = session_of(host.call("honcho_get_context"))
         host.call("honcho_record_turn", session=session, user_message="I keep bees", reply="Noted")
@@ -141,6 +142,7 @@ def test_the_skill_archives_are_valid_skills(tmp_path):
 
 
 def test_the_inspector_completes_a_turn(home):
+    cli("config", "semanticSearch", "false")
     cli("install", "cursor")
     inspector = (
         npm_tool("mcp-inspector"),
@@ -194,6 +196,7 @@ def test_an_install_through_uvx_outlives_the_cache_and_its_source(home, checkout
     bare = [
         "-i",
         f"HOME={home}",
+        "HF_HUB_OFFLINE=1",
         *map("=".join, written["env"].items()),
         written["command"],
         *written["args"],

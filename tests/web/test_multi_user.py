@@ -238,3 +238,15 @@ def test_a_replica_with_another_secret_key_does_not_start(shared, open_site, mon
         open_site(multi_user=True)
     machine.run("token", "revoke", "--all")
     assert open_site(multi_user=True).http.get("/health").status_code == 200
+
+
+def test_a_member_cannot_choose_the_model_and_status_does_not_name_its_folder(
+    shared, upstream, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("HONCHO_MCP_EMBEDDING_MODEL", str(tmp_path / "operators-folder"))
+    token = joined(shared, upstream.key(organisation="acme"))
+    answer = call(shared.http, token, "honcho_set_config", key="embeddingModel", value="someone/else")
+    assert "honcho-mcp config" in answer.text
+    assert "someone/else" not in str(rows(shared))
+    status = use(shared, token, "honcho_status")
+    assert "By words alone" in status and "operators-folder" not in status

@@ -117,6 +117,8 @@ async def _check_command(target: InstallTarget, server: Server, terminal: Status
     # The client adds only HOME and the like.
     env = {} if os.name == "nt" else {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
     env |= {key: str(value) for key, value in server.env.items()}
+    # It ends too soon to finish a download of the embedding model.
+    env["HF_HUB_OFFLINE"] = "1"
     program, *arguments = server.command
     folder = target.project or Path.home()
     parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
