@@ -91,7 +91,8 @@ class IndexReader:
             holders = self._sqlite_matches((), 0, "w.value")
         else:
             each, wanted = "unnest(string_to_array(:wanted, ' ')) AS w (value)", " ".join(terms)
-            holders = self._postgres_matches((), 0, "w.value")
+            # Planned for its first row alone, the query would scan the table in hope of an early match.
+            holders = f"WITH m AS MATERIALIZED ({self._postgres_matches((), 0, 'w.value')}) SELECT n FROM m"
         if self._observer:
             # The other reads leave this to whoever loads the entries.
             in_view = f"SELECT agent IS NULL OR agent = :observer FROM entries WHERE id = {_id_in('n', 0)}"

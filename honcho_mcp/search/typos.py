@@ -16,8 +16,9 @@ from honcho_mcp.model import Within
 from honcho_mcp.search import questions
 from honcho_mcp.text import dictionary, edits, stop_words, terms
 
-# Letters between spaces and a sentence's punctuation. What has a digit, dot, slash or hyphen may be an id.
-_WORD = re.compile(r"(?<!\S)[(¿¡]?(?:[^\W\d_]{1,2}['’])?([^\W\d_]{3,30})(?:['’]s)?[.,;:!?)]*(?!\S)")
+# Letters between spaces and a sentence's punctuation. What has a digit, dot, slash or hyphen may be an id,
+# and three letters are more often an abbreviation than a typo.
+_WORD = re.compile(r"(?<!\S)[(¿¡]?(?:[^\W\d_]{1,2}['’])?([^\W\d_]{4,30})(?:['’]s)?[.,;:!?)]*(?!\S)")
 _VERBATIM = re.compile(rf"{questions.QUOTED.pattern}|`+[^`]*`+|(?<!\S)['‘][^'‘’]+['’](?!\w)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n¿¡])\W*\Z")
 _MOST_CORRECTED = 5
@@ -47,7 +48,7 @@ def suspects(query: str) -> list[re.Match[str]]:
     unknown = [
         found
         for found in _WORD.finditer(query)
-        if not dictionary.count(found[1].lower(), "en")
+        if not _is_english(found[1].lower())
         and _is_plain(found[1])
         and not any(start < found.start(1) < end for start, end in verbatim)
     ]
@@ -145,7 +146,8 @@ class _Speller:
         if self._language == "de" and self._count(word):
             # Its nouns look like names. Names are much the same in English, and nouns are not.
             return bool(dictionary.count(word, "en"))
-        return typed.istitle() or not all(map(_starts_sentence, written))
+        is_doubtful = typed.istitle() or (len(typed) < _SWAPPED and cost != edits.SWAP)
+        return is_doubtful or not all(map(_starts_sentence, written))
 
     def _written(self, word: str) -> list[re.Match[str]]:
         """Where the latest entries with its term have this very word."""
@@ -158,6 +160,12 @@ class _Speller:
                 texts[row] = entries.passage(self._db, self._within.visibility, holders[row], numbers[0])
         pattern = re.compile(rf"\b({word})\b", re.IGNORECASE)
         return [found for text in texts.values() for found in pattern.finditer(text)]
+
+
+def _is_english(word: str) -> bool:
+    """Also without its apostrophe: "dont" is no donut."""
+    spellings = (word, f"{word[:-1]}'{word[-1]}", f"{word[:-2]}'{word[-2:]}")
+    return any(dictionary.count(each, "en") for each in spellings)
 
 
 def _is_plain(word: str) -> bool:

@@ -13,7 +13,7 @@ _SECOND_SLIP = 1.5
 _VOWELS = "aeiouy"
 _ALPHABETS = (string.ascii_lowercase, "абвгдежзийклмнопрстуфхцчшщъыьэюяіїє", "αβγδεζηθικλμνξοπρσςτυφχψω")
 # By a word's length, the dearest slip that is undone. Short words are one letter from too many others.
-_DEAREST = {3: SWAP, 4: _MISSING, 5: _WRONG}
+_DEAREST = {4: _MISSING, 5: _WRONG}
 
 
 def of_one_slip(word: str, language: str) -> dict[str, float]:

@@ -104,8 +104,8 @@ _IN_ENGLISH = """ad ai al ale ar ate ben bin car care ce chi ci cine co com come
     est et ett etta fran fur go ha han hans hat hay hem hoe hun il im ins io ja jag jake jest jo kan kim la
     las lei les lo los ma mai mal mam man mar mas meg men met mi mia mig min mina mine mint mit mitt mon na
     nad nam nas nell non ob om ons op os oss pa par para parle pas per plus po pod pour pro sa sans sao sem
-    sen ser ses sig sin ska som son sous soy su sur ta tai take tam ten ti til till ton tot tout tu ty um un
-    una uno ut vain van var vi vid volt war wat wen"""
+    sen ser ses sig sin ska som son sous soy su sur ta tai take tam ten ti til till ton tot tout tu ty u um un
+    una uno ut vain van var vi vid volt war wat wen ya yo"""
 _ALSO_ENGLISH = frozenset(_IN_ENGLISH.split())
 
 _SENTENCE_END = re.compile(r"[.!?:\n¿¡]")

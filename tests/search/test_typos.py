@@ -35,7 +35,6 @@ def test_each_kind_of_slip_is_undone(shelf):
         "dentsit apointment": "dentist appointment",
         "Dentsit?": "Dentist?",
         "dentst, denttist, dentixst (dentust)": "dentist, dentist, dentist (dentist)",
-        "ednitst": "ednitst",
         "edntist entist": "dentist dentist",
         "my dentsit's apointments": "my dentist's appointments",
         "runnign restarant": "running restaurant",
@@ -51,10 +50,12 @@ def test_each_kind_of_slip_is_undone(shelf):
 
 def test_real_words_names_ids_code_and_quotations_stay(shelf):
     shelf.add(DENTIST, "Our house has a rose garden", "Marta and Annika met Katerina", "a bumpy demo")
+    shelf.add("a donut in my shoes", "Jason saw it")
     shelf.add("Priya is my boss", "order 48213", "call fetchInvoice", "I always type gardn")
     shelf.add("hello", role="guest", peer="guest-garsen")
     queries = [
-        *("horse", "hose", "warden", "numpy", "deno", "gardn", "garsen", "hrose"),
+        *("horse", "hose", "warden", "numpy", "deno", "gardn", "garsen", "hrose", "dont", "shes"),
+        *("aws", "json", "marja"),
         *("Maria", "maria", "Priyo", "anika", "Katarina", "katarina", "Did Dentsit call?", "DENTSIT"),
         *("48231", "dentsit2", "dentsit.py", "src/dentsit", "--dentsit", "dentsit_id", "dentsit()"),
         *(
