@@ -94,6 +94,20 @@ def beam(folder: Path) -> Conversation:
     return Conversation(messages, questions)
 
 
+def languages() -> dict[str, Conversation]:
+    """One memory with messages in three languages, each alone in its session. The set is model-labelled."""
+    data = json.loads(Path(__file__).with_name("languages.json").read_bytes())
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    messages = [
+        message(name, name, "user", "user", text, start + timedelta(hours=place))
+        for place, (name, text) in enumerate(data["messages"].items())
+    ]
+    return {
+        kind: Conversation(messages, [Question(text, kind, {answer}) for text, answer in asked.items()])
+        for kind, asked in data["questions"].items()
+    }
+
+
 def _leaves(ids: object) -> Iterator[str]:
     if isinstance(ids, dict | list):
         for each in ids.values() if isinstance(ids, dict) else ids:
@@ -142,7 +156,7 @@ def report(name: str, conversations: list[Conversation], folder: Path, options: 
     every = [share for shares in by_category.values() for share in shares]
     measure = "evidence in a context" if options.context else f"recall@{options.limit}"
     print(f"{name}: {measure} {mean(every):.3f} over {len(every)} questions")
-    for category, shares in sorted(by_category.items()):
+    for category, shares in sorted(by_category.items()) if len(by_category) > 1 else ():
         print(f"    {category:26} {mean(shares):.3f} ({len(shares)})", flush=True)
 
 
@@ -150,14 +164,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--locomo", type=Path, metavar="FILE", help="conversations in LoCoMo's JSON format")
     parser.add_argument("--beam", type=Path, metavar="FOLDER", nargs="+", help="BEAM chats, a folder each")
+    parser.add_argument("--languages", action="store_true", help="our own set: German, Chinese and English")
     parser.add_argument("--limit", type=int, default=10, help="how many hits to ask for")
     parser.add_argument("--context", action="store_true", help="ask honcho_get_context, with its defaults")
     parser.add_argument("--words", action="store_true", help="search without the embedding model")
     parser.add_argument("--typos", action="store_true", help="put one seeded typo in each question")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the memories there, and reuse them")
     options = parser.parse_args()
-    if not options.locomo and not options.beam:
-        parser.error("give --locomo, --beam or both")
+    if not (options.locomo or options.beam or options.languages):
+        parser.error("give --locomo, --beam or --languages")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         if options.locomo:
@@ -165,6 +180,8 @@ def main() -> None:
                 report(f"LoCoMo, as user and {role}", list(locomo(options.locomo, role)), folder, options)
         if options.beam:
             report("BEAM", list(map(beam, options.beam)), folder, options)
+        for kind, conversation in languages().items() if options.languages else ():
+            report(kind, [conversation], folder, options)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ import re
 
 from honcho_mcp.search import questions, semantic
 from honcho_mcp.search.embedder import Embedder
-from honcho_mcp.text import stop_words, terms
+from honcho_mcp.text import dictionary, stop_words, terms
 
 # In a longer text, no single word is what is asked for.
 _TYPED_CHARACTERS = 1_000
 # Up to so many words, a query with an id is about that id.
 LOOK_UP_WORDS = 6
 _SENTENCE_END = re.compile(r"[.!?:]\s|\n")
+_OWNER = re.compile(r"\b(\w+)['’]s\b")
 # A long number, letters with digits, snake_case, camelCase, or a path or an address. Not "7pm" or "2nd".
 _CODE = re.compile(r"\d{5}|[A-Za-z][-_#]?\d|\d[A-Za-z]+\d|\w_\w|[a-z][A-Z]|\w\w[.@]\w*[A-Za-z]\w|`.+`")
 
@@ -25,6 +26,11 @@ def terms_in(text: str, model: Embedder | None) -> frozenset[str]:
         is_number = shape.count("0") > 2
         if word in names or is_number or (model and semantic.only_spells(model, word)):
             found.add(terms.of_word(word, shape)[0])
+    if model and not model.is_multilingual:
+        # "priya", and "when is priya's birthday"
+        for word in _OWNER.findall(text) + re.findall(r"^\W*(\w+)\W*$", text):
+            if model.spelling(word).tokens > 1 and not dictionary.count(word.lower(), "en"):
+                found.update(terms.of_text(word).split()[:1])
     return frozenset(found)
 
 
@@ -44,5 +50,5 @@ def names_in(text: str) -> set[str]:
     if sample.isupper() or stop_words.language_of(sample) == "de":
         return set()
     inner = {word for words in sentences for word, shape in words[1:] if shape[0] == "A"}
-    owners = set(re.findall(r"\b([A-Z]\w+)['’]s\b", sample)) - {"Let"}
+    owners = set(filter(str.istitle, _OWNER.findall(sample))) - {"Let"}
     return (inner | owners) - stop_words.of_text(sample)

@@ -1,6 +1,7 @@
 """Judges how good a match is in itself, whatever else was found."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -19,12 +20,15 @@ _ALL_WORDS = 0.6
 _SAME_MEANING = 0.9
 # The closeness at which meaning starts to count, and at which it counts in full.
 _UNRELATED, _ALIKE = 0.25, 1.35
+# A model puts a question close to any other question.
+_ONLY_ASKS = 0.25
 # Where the model cannot tell, meaning is taken to follow the words.
 _PRESUMED = 0.7
 # An entry need not hold more of a long query than would equal so many of the rarest words.
 _ENOUGH_WORDS = 2.5
 # In a small journal every word is rare.
 _ASSUMED_ENTRIES = 200
+_QUESTION = re.compile(r".{,100}[?？]\s*", re.DOTALL)
 
 
 @dataclass
@@ -62,7 +66,7 @@ class Judge:
         self._query, self._words = query, words
         question, self._size = words.question, words.scope.size + _ASSUMED_ENTRIES
         self._every = every = self._weighed(question.clues)
-        aside = question.dates.union(speakers)
+        aside = question.dates.union(question.outcome, speakers)
         self._wanted = [word for word in every if not aside.issuperset(word.forms[0])] or every
         self._total = sum(word.weight for word in self._wanted) or 1
         self._earlier = [self._word(match.clue, "word") for match in words.earlier]
@@ -95,6 +99,7 @@ class Judge:
         if closeness is None:
             meaning = _PRESUMED * share
         else:
+            closeness -= _ONLY_ASKS * (not held and _QUESTION.fullmatch(entry.content) is not None)
             meaning = _SAME_MEANING * min(max(closeness - _UNRELATED, 0) / (_ALIKE - _UNRELATED), 1)
         score = 1 - (1 - _ALL_WORDS * share**2) * (1 - meaning)
         return Hit(entry, self._limited(score, holds), any(map(holds, self._every)))

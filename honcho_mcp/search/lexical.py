@@ -18,7 +18,7 @@ _MOST_CLUES = 24
 _COMBINED = 200
 _EARLIER_CLUES = 8
 # Factors on a clue's weight.
-_FRAGMENT = 0.5
+_LESSER = 0.5
 _SPEAKERS_NAME = 0.2
 
 _SATURATION = 1.2
@@ -114,8 +114,8 @@ class Words:
         self.question = question
         self._own = look_up(scope, list(question.clues))
         for match in self._own:
-            if question.clues[match.clue] in ("parts", "letter"):
-                match.weight *= _FRAGMENT
+            if question.clues[match.clue] in ("parts", "letter") or question.outcome.issuperset(match.clue):
+                match.weight *= _LESSER
         other = [(word,) for word in questions.words_of(before) if (word,) not in question.clues]
         self.earlier = look_up(scope, other[:_MOST_CLUES])[:_EARLIER_CLUES]
         for match in self.earlier:

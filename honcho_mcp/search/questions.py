@@ -62,7 +62,8 @@ class Question:
     # For such a question, the phrases by which a message from another time would name that period.
     mentions: list[Phrase]
     asks_what_agent_said: bool
-    asks_for_outcome: bool
+    # The terms with which it asks how something was settled.
+    outcome: set[str]
     # The terms that only name a period.
     dates: set[str]
 
@@ -92,7 +93,7 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
         is_only_a_period=is_only_a_period,
         mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
         asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
-        asks_for_outcome=_OUTCOME.search(gist) is not None,
+        outcome=set(terms.of_text(" ".join(_OUTCOME.findall(gist))).split()),
         dates=set(words_of(gist)).difference(terms.of_text(named.rest).split()) if named.periods else set(),
     )
 

@@ -90,7 +90,7 @@ class Signals:
         placed = {key: places[entry_id(key)] for key in own if key < FACT and entry_id(key) in places}
         if placed and with_neighbours:
             best = top({key: own[key] * self._factor(place) for key, place in placed.items()}, _SHARING)
-            followed = _FOLLOWED * self._question.asks_for_outcome
+            followed = _FOLLOWED if self._question.outcome else 0
             self._lend(own, scores, best[:followed], _TO_OUTCOME, _TO_OUTCOME)
             self._lend(own, scores, best[followed:], _TO_NEIGHBOURS, _TO_NEIGHBOURS_OF_QUESTION)
             places = places | self._scope.places(self.loans.keys() - places.keys())

@@ -197,6 +197,16 @@ def test_paging_shows_everything_once_and_a_hit_opens_in_its_place(ui_on_each_da
     assert ui.texts(":target .text") == ["we saw an axolotl"]
 
 
+def test_the_search_page_says_what_is_weak_and_what_lacks_the_words(model, machine, ui):
+    ui.say("We got a cat last spring and named her Miso.")
+    machine.run("index")
+
+    ui.open("search?q=What is my pet called?")
+    assert "Nothing holds these words" in ui.texts("main")[0] and ui.texts(".badge") == []
+    ui.open("search?q=Which tyres suit a mountain bike in spring?")
+    assert "Nothing holds these words" not in ui.texts("main")[0] and ui.texts(".badge") == ["weak match"]
+
+
 def test_a_long_message_is_whole_on_its_own_page(ui):
     text = "many words " * 500 + "the end"
     ui.open(f"session?name={ui.say(text)}")
