@@ -61,29 +61,33 @@ async def set_value(
     if name == "embeddingModel" and not (caller.in_person and caller.owner.has_files):
         raise UserError("embeddingModel is set only with `honcho-mcp config`, on the server's own machine.")
     if where.project and name in PROJECT_LISTS:
-        return await _switch_project(caller, where, name, on=value is not False)
+        has_files = caller.owner.has_files
+        project = projects.directory(where.project) if has_files else ids.without_secret(where.project)
+        if is_project(project, has_files=has_files):
+            return await _switch_project(caller, where, SwitchProject(name, project, on=value is not False))
+        # A model passes the home folder to say that it is in no project.
+        if caller.in_person:
+            raise UserError(
+                f"Nothing was changed: that folder is no project. Without one, {name} is for all."
+            )
     if caller.in_person:
         # Without reading the settings first, so that a bad value can be put right.
         return await apply_settings(caller, SaveSettings({name: value}))
     return await change(await connect(caller, where, touches_memory=False), {name: value})
 
 
-async def _switch_project(caller: Caller, where: SessionHints, key: str, *, on: bool) -> SwitchedProject:
-    has_files, given = caller.owner.has_files, where.project or ""
-    project = projects.directory(given) if has_files else ids.without_secret(given)
-    if not is_project(project, has_files=has_files):
-        raise UserError(f"Nothing was changed: that folder is no project. Without one, {key} is set for all.")
+async def _switch_project(caller: Caller, where: SessionHints, wanted: SwitchProject) -> SwitchedProject:
+    key, project, has_files = wanted.key, wanted.project, caller.owner.has_files
     # It refuses what the settings could not hold as it is.
     options.parse_value(PROJECT_LISTS[key], json.dumps([project]))
-    wanted = SwitchProject(key, project, on)
     if not caller.in_person:
         scope = await in_thread(locate, caller, where, touches_memory=False)
         scope.require_private("Settings")
         usual = await in_thread(caller.owner.settings)
-        if on and any(project_switches.covering(usual, key, project, has_files=has_files).values()):
+        if wanted.on and any(project_switches.covering(usual, key, project, has_files=has_files).values()):
             scope.require_on_record()
             return await approvals.propose(caller, wanted, apply_switch)
-        if on:
+        if wanted.on:
             return await in_thread(_switched, caller, wanted)
     return await apply_switch(caller, wanted)
 

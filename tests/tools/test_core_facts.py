@@ -179,3 +179,25 @@ def test_no_tool_keeps_anything_from_a_chat_that_is_off_the_record(machine, honc
         assert "waits" in host.call("honcho_pin", action="add", text="Be brief", session=other)
     assert b"zebrafever" not in machine.stored_bytes()
     assert not list(machine.home.rglob("SKILL.md"))
+
+
+@pytest.mark.parametrize("tokens", [100, 200, 1_200])
+def test_every_fact_that_was_made_core_is_given_whole_even_in_another_project(machine, tokens):
+    machine.configure(contextTokens=tokens)
+    shop, blog = (
+        str(machine.home / name) for name in ("a-shop-with-quite-a-long-name-for-its-folder", "blog")
+    )
+    texts = [
+        "A long story: " + "and so on, " * 60 + "the end",
+        *(f"Has pet {number}" for number in range(45)),
+    ]
+    with machine.serve() as host:
+        for start in range(0, len(texts), 20):
+            host.call(
+                "honcho_turn", message=f"Part {start}", core_facts=texts[start : start + 20], project=shop
+            )
+        exported = map(json.loads, machine.run("export").stdout.splitlines())
+        core = [each["content"] for each in exported if each.get("core")]
+        context = host.call("honcho_turn", message="Hello", project=blog)
+    assert len(core) < len(texts) and (core or tokens == 100)
+    assert [text for text in core if f"] {text} (" not in context] == []
