@@ -173,10 +173,10 @@ def _by_signs(
     if among is not None:
         is_member = np.isin(ids, among)
         ids, distances = ids[is_member], distances[is_member]
-    within_distance = np.bincount(distances).cumsum()
     parts = count
     while True:
-        near = np.flatnonzero(distances <= int(within_distance.searchsorted(parts)))
+        furthest = np.partition(distances, parts)[parts] if parts < len(ids) else np.inf
+        near = np.flatnonzero(distances <= furthest)
         order = _first_of_each(ids, near[np.lexsort((-ids[near], distances[near]))])
         if len(order) >= count or len(near) == len(ids):
             return list(ids[order[:count]].tolist())
