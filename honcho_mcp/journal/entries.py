@@ -112,6 +112,12 @@ def by_row_ids(
     return {entry.id: entry for entry in look_up(db, visibility, _by("id", whole=whole), ids=entry_ids)}
 
 
+def admitted(db: Db, within: Within, entry_ids: Sequence[int]) -> list[Entry]:
+    """In order, and not whole. What a search found may have been forgotten or moved since."""
+    found = by_row_ids(db, within.visibility, entry_ids, whole=False) if entry_ids else {}
+    return [entry for entry in filter(None, map(found.get, entry_ids)) if within.admits(entry)]
+
+
 def by_ids(db: Db, visibility: Visibility, ids: Sequence[str], *, whole: bool = True) -> list[Entry]:
     """Those that go by one of these ids, here or in Honcho. Includes tombstones."""
     wanted = {"public_id": ids, "remote_id": [each for each in ids if not PUBLIC_ID.fullmatch(each)]}

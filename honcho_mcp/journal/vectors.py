@@ -149,8 +149,8 @@ def _admitted(db: Db, within: Within, ranked: Sequence[Neighbour], limit: int) -
     found: list[Neighbour] = []
     start, step = 0, limit
     while len(found) < limit and (some := ranked[start : start + step]):
-        stored = entries.by_row_ids(db, within.visibility, [each.entry_id for each in some], whole=False)
-        found += [each for each in some if each.entry_id in stored and within.admits(stored[each.entry_id])]
+        stored = {entry.id for entry in entries.admitted(db, within, [each.entry_id for each in some])}
+        found += [each for each in some if each.entry_id in stored]
         start, step = start + step, 2 * step
     return found[:limit]
 

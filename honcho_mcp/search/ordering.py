@@ -2,16 +2,15 @@
 
 from collections.abc import Collection
 
-from honcho_mcp.journal import entries, vectors
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.text_index import ASKS, entry_id
 from honcho_mcp.journal.text_search import IndexReader
-from honcho_mcp.journal.vectors import Neighbour
 from honcho_mcp.model import Within
-from honcho_mcp.search import lexical, semantic
+from honcho_mcp.search import lexical
 from honcho_mcp.search.hits import Judge
 from honcho_mcp.search.query import Query
 from honcho_mcp.search.questions import Question
+from honcho_mcp.search.semantic import Nearness
 from honcho_mcp.search.signals import Signals, top
 
 # How many entries reach each step.
@@ -30,12 +29,11 @@ class Ordering:
     """Narrows the matches down in steps, and reads more about the entries that are left at each."""
 
     def __init__(self, db: Db, within: Within, scope: IndexReader, query: Query, question: Question) -> None:
-        self._db, self._within, self._scope, self._query = db, within, scope, query
-        self._question = question
+        self._scope, self._query, self._question = scope, query, question
         self._words = lexical.Words(scope, question, query.before)
         self.signals = Signals(scope, question)
         self.judge = Judge(query, self._words)
-        self._near: dict[int, Neighbour] = {}
+        self.nearness = Nearness(db, within, query.meaning)
 
     def ids(self, limit: int, without: Collection[int]) -> list[int]:
         """Best first."""
@@ -59,14 +57,6 @@ class Ordering:
         ranked = sorted(scores, key=lambda each: (each in ahead, scores[each], each), reverse=True)
         return [each for each in ranked if each not in without][:limit]
 
-    def nearness(self, entry_ids: Collection[int]) -> dict[int, Neighbour]:
-        """For those that have a vector."""
-        meaning = self._query.meaning
-        if meaning and (unknown := set(entry_ids) - self._near.keys()):
-            model = meaning.model.identity
-            self._near |= vectors.similarities(self._db, self._within, model, meaning.vector, unknown)
-        return self._near
-
     def _by_words(self, first: set[int], is_whole: bool, count: int, without: Collection[int]) -> list[int]:
         among = first.union(*self._words.holders_from("parts")) if is_whole else None
         scores = self.signals.rough(self._words.scores(among), lexical.reach(self._scope, 1))
@@ -75,16 +65,10 @@ class Ordering:
 
     def _by_meaning(self, limit: int, without: Collection[int]) -> dict[int, float]:
         """By key, how close the nearest entries are."""
-        meaning = self._query.meaning
-        if meaning is None or self.judge.is_all_exact:
+        if self._query.meaning is None or self.judge.is_all_exact:
             return {}
-        count = max(_NEAREST, limit)
-        found = vectors.nearest(
-            self._db, self._within, meaning.model.identity, meaning.vector, count + len(without)
-        )
-        self._near = {each.entry_id: each for each in found}
-        keys = self._scope.keys_of([each for each in self._near if each not in without][:count])
-        return {key: meaning.closeness(self._near[entry_id(key)].cosine) for key in keys}
+        near = self.nearness.nearest(max(_NEAREST, limit), without)
+        return {key: near[entry_id(key)] for key in self._scope.keys_of(near)}
 
     def _fused(
         self, by_words: dict[int, float], near: dict[int, float], leading: list[int]
@@ -104,12 +88,6 @@ class Ordering:
         return own | {key: own.get(key, 0) + gain for key, gain in gains.items()}
 
     def _beyond_model(self, keys: list[int]) -> list[int]:
-        """Those that have no vector yet, or are in a language that the model does not know."""
-        assert self._query.meaning
-        model, ids = self._query.meaning.model, list(map(entry_id, keys))
-        embedded = self.nearness(ids)
-        found = entries.by_row_ids(self._db, self._within.visibility, ids, whole=False) if ids else {}
-        known = {
-            row for row, entry in found.items() if row in embedded and semantic.knows(model, entry.content)
-        }
-        return [key for key in keys if entry_id(key) not in known]
+        found = self.nearness.load(list(map(entry_id, keys)))
+        beyond = {entry.id for entry in found if self.nearness.closeness(entry) is None}
+        return [key for key in keys if entry_id(key) in beyond]

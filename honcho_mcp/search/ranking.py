@@ -1,8 +1,4 @@
-"""The one search behind tools, commands, hooks and pages. docs/search.md explains it.
-
-query = await prepare(scope, text, before)
-hits = await search(scope, query, within, limit, without)
-"""
+"""The one search behind tools, commands, hooks and pages. docs/search.md explains it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +8,6 @@ from honcho_mcp.journal import entries, text_index
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.text_index import entry_id
 from honcho_mcp.journal.text_search import IndexReader
-from honcho_mcp.journal.vectors import Neighbour
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -102,22 +97,9 @@ def judge(
         return []
     question = questions.parse(query.text, current_time(db), zone)
     ordering = Ordering(db, within, IndexReader(db, within), query, question)
-    near = ordering.nearness([entry.id for entry in found if entry.id])
-    closeness = [known.get(each.public_id, _closeness(query, each, near.get(each.id))) for each in found]
+    ordering.nearness.load([entry.id for entry in found if entry.id])
+    closeness = [known.get(each.public_id, ordering.nearness.closeness(each)) for each in found]
     return list(map(ordering.judge.honchos_hit, found, closeness))
-
-
-def load(db: Db, within: Within, ids: Sequence[int]) -> list[Entry]:
-    """A search is not one snapshot, so what it found may have been forgotten or moved since."""
-    found = entries.by_row_ids(db, within.visibility, ids, whole=False) if ids else {}
-    return [entry for entry in filter(None, map(found.get, ids)) if within.admits(entry)]
-
-
-def _closeness(query: Query, entry: Entry, near: Neighbour | None) -> float | None:
-    meaning = query.meaning
-    if meaning and near and semantic.knows(meaning.model, entry.content):
-        return meaning.closeness(near.cosine)
-    return None
 
 
 class _Search:
@@ -159,9 +141,9 @@ class _Search:
     def _judged(self, ids: list[int]) -> list[Hit]:
         loans = {each: loan for each in ids if (loan := self._ordering.signals.loans.get(each))}
         wanted = list(dict.fromkeys([*ids, *(loan.lender for loan in loans.values())]))
-        near, found = self._ordering.nearness(wanted), load(self._db, self._within, wanted)
+        found = self._ordering.nearness.load(wanted)
         self._read_passages(found)
-        own = {entry.id: self._hit(entry, near.get(entry.id)) for entry in found if entry.content}
+        own = {entry.id: self._hit(entry) for entry in found if entry.content}
         hits = [replace(own[each]) for each in ids if each in own]
         for hit in hits:
             if hit.is_weak and (loan := loans.get(hit.entry.id)) and loan.lender in own:
@@ -172,21 +154,19 @@ class _Search:
 
     def _read_passages(self, found: list[Entry]) -> None:
         """Of a long message, only the passage with the most clues."""
-        if long := {
-            each.id: each for each in found if each.kind == "message" and terms.is_long(each.content)
-        }:
+        long = {each.id: each for each in found if each.kind == "message" and terms.is_long(each.content)}
+        if long:
             clues = self._question.mentions or list(self._question.clues)
             for each, number in lexical.best_passages(self._scope, clues, list(long)).items():
                 long[each].content = entries.passage(self._db, self._within.visibility, long[each], number)
 
-    def _hit(self, entry: Entry, near: Neighbour | None) -> Hit:
-        closeness = _closeness(self._query, entry, near)
-        hit = self._ordering.judge.hit(entry, closeness)
-        if near and closeness is not None and len(entry.content) > parts.WIDTH:
-            by_words = self._ordering.judge.hit(entry, None).score
-            if by_words < WEAK and by_words < hit.score:
-                entry.content = entries.stretch(
-                    self._db, self._within.visibility, entry, near.start, parts.WIDTH
-                )
-                hit.holds_words = self._ordering.judge.hit(entry, None).holds_words
+    def _hit(self, entry: Entry) -> Hit:
+        """A long text that matches by meaning more than by words is cut to its closest part."""
+        judge, nearness = self._ordering.judge, self._ordering.nearness
+        hit = judge.hit(entry, closeness := nearness.closeness(entry))
+        is_in_parts = closeness is not None and len(entry.content) > parts.WIDTH
+        if is_in_parts and judge.hit(entry, None).score < min(WEAK, hit.score):
+            start = nearness.parts[entry.id].start
+            entry.content = entries.stretch(self._db, self._within.visibility, entry, start, parts.WIDTH)
+            hit.holds_words = judge.hit(entry, None).holds_words
         return hit

@@ -1,22 +1,27 @@
 """What a query means to the embedding model, and how close an entry comes to that."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import mean
 
-from honcho_mcp.journal.vectors import Array
+from honcho_mcp.journal import entries, vectors
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.vectors import Array, Neighbour
+from honcho_mcp.model import Entry, Within
 from honcho_mcp.search.embedder import Embedder
-from honcho_mcp.text import stop_words
+from honcho_mcp.text import dictionary, stop_words
 
 # The turn before counts this much beside the query.
 BEFORE = 0.3
 # The request is at the start or the end of a pasted text.
 _EACH_END = 400
-_SAMPLE = 300
+_SAMPLE = 200
 # Without a stop word to go by, English takes fewer of an English model's tokens than this.
 _TOKENS_A_WORD = 2.5
-_CHARACTERS_A_TOKEN = 2.6
+# With fewer characters to a token, a word is only spelt. A multilingual model has less of each language.
+_CHARACTERS, _MULTILINGUAL_CHARACTERS = 2.6, 1.7
 _LATIN = re.compile(r"[A-Za-zÀ-ɏ]")
 
 # Questions with their answers. Models spread cosines differently: E5 puts unrelated texts at 0.75.
@@ -42,6 +47,41 @@ class Meaning:
     def closeness_of(self, texts: list[str]) -> list[float]:
         """Embeds them, which takes a few milliseconds each."""
         return [self.closeness(float(cosine)) for cosine in self.model.embed(texts) @ self.vector]
+
+
+class Nearness:
+    """The entries that one search reads, and how close each is. Nothing is read or worked out twice."""
+
+    def __init__(self, db: Db, within: Within, meaning: Meaning | None) -> None:
+        self._db, self._within, self._meaning = db, within, meaning
+        self._entries: dict[int, Entry] = {}
+        self._known: dict[int, bool] = {}
+        # By entry id, for those with a vector.
+        self.parts: dict[int, Neighbour] = {}
+
+    def nearest(self, count: int, without: Collection[int]) -> dict[int, float]:
+        """Closeness by entry id."""
+        if (it := self._meaning) is None:
+            return {}
+        found = vectors.nearest(self._db, self._within, it.model.identity, it.vector, count + len(without))
+        self.parts |= {each.entry_id: each for each in found}
+        wanted = [each for each in found if each.entry_id not in without][:count]
+        return {each.entry_id: it.closeness(each.cosine) for each in wanted}
+
+    def load(self, ids: Sequence[int]) -> list[Entry]:
+        if unread := [each for each in ids if each not in self._entries]:
+            self._entries |= {entry.id: entry for entry in entries.admitted(self._db, self._within, unread)}
+            if (it := self._meaning) and (far := set(unread) - self.parts.keys()):
+                self.parts |= vectors.similarities(self._db, self._within, it.model.identity, it.vector, far)
+        return [self._entries[each] for each in ids if each in self._entries]
+
+    def closeness(self, entry: Entry) -> float | None:
+        """Of a loaded entry. None if it has no vector yet, or the model does not know its language."""
+        if self._meaning is None or entry.id not in self.parts:
+            return None
+        if entry.id not in self._known:
+            self._known[entry.id] = knows(self._meaning.model, entry.content)
+        return self._meaning.closeness(self.parts[entry.id].cosine) if self._known[entry.id] else None
 
 
 def meaning(model: Embedder | None, text: str, before: str = "") -> Meaning | None:
@@ -71,7 +111,9 @@ def knows(model: Embedder, text: str) -> bool:
 def only_spells(model: Embedder, word: str) -> bool:
     """Whether the model reads the word a letter or two at a time, and so finds only what looks like it."""
     tokens = model.spelling(word).tokens if word.isascii() else 0
-    return tokens > 2 and len(word) < _CHARACTERS_A_TOKEN * tokens
+    if model.is_multilingual:
+        return tokens > 3 and len(word) < _MULTILINGUAL_CHARACTERS * tokens
+    return tokens > 2 and len(word) < _CHARACTERS * tokens and not dictionary.count(word.lower(), "en")
 
 
 @lru_cache(maxsize=1)

@@ -15,7 +15,6 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.search import embedder, exact, lexical, questions, semantic
 from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.search.query import Query
-from honcho_mcp.search.ranking import load
 from honcho_mcp.search.semantic import Meaning
 from honcho_mcp.search.signals import ROLES, top
 from honcho_mcp.text import terms
@@ -86,7 +85,7 @@ def candidates(db: Db, within: Within, new: Entry, meaning: Meaning | None) -> l
         ids += [each for each in newest if each not in embedded]
     return [
         fact
-        for fact in load(db, within, list(dict.fromkeys(ids)))
+        for fact in entries.admitted(db, within, list(dict.fromkeys(ids)))
         if fact.digest != new.digest
         and fact.role == new.role
         and (new.role == "user" or fact.peer == new.peer)

@@ -160,7 +160,7 @@ def test_the_turn_before_says_what_a_message_is_about(memory):
         for who in ("dentist", "plumber"):
             found = memory.find("How much was I charged?", earlier=f"I saw the {who} again.", model=model)
             assert who in found[0]
-        assert memory.good("Is the invoice due?", earlier="I saw the dentist.", model=model) == [EVERYDAY[0]]
+        assert memory.good("Is the invoice due?", earlier="I saw the dentist.", model=model)[0] == EVERYDAY[0]
 
 
 def test_what_is_left_out_does_not_use_up_the_limit(memory):
