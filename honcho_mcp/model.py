@@ -112,9 +112,11 @@ class Within:
     # From `after`, up to but not including `before`.
     after: float | None = None
     before: float | None = None
-    # One chat's mark. Only `journal/entries.py` narrows by these two: a search merely checks them.
+    # One chat's mark.
     chat: str | None = None
+    # Only `journal/entries.py` narrows by this: a search merely checks it.
     core: bool | None = None
+    role: Role | None = None
 
     def __post_init__(self) -> None:
         asked = self.sessions
@@ -132,6 +134,7 @@ class Within:
             and (self.sessions is None or entry.session in self.sessions)
             and (self.after is None or entry.created_at >= self.after)
             and (self.before is None or entry.created_at < self.before)
+            and self.role in (None, entry.role)
             and self.chat in (None, entry.chat)
             and self.core in (None, entry.core)
         )

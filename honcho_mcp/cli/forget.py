@@ -4,16 +4,15 @@ import click
 
 from honcho_mcp.cli.common import connected, json_option, project_option, report, run, session_option, warn
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import facts
-from honcho_mcp.memory.forget import forgetting
-from honcho_mcp.results import entry_lines
+from honcho_mcp.memory.forget import erasing, forgetting
+from honcho_mcp.memory.forget.forgetting import Preview, Wanted
 from honcho_mcp.results.forgetting import describe, preview
-from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.session_names import SessionHints
 
 
 @click.command()
-@click.argument("item_id", metavar="[ID]", required=False)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--about", metavar="TOPIC", help="Forget what may belong to a topic, after showing it.")
 @click.option(
     "--workspace",
     is_flag=True,
@@ -24,38 +23,45 @@ from honcho_mcp.scope.session_names import SessionHints
 @project_option
 @json_option
 def forget(
-    item_id: str | None, workspace: bool, yes: bool, session: str | None, project: str | None, as_json: bool
+    ids: tuple[str, ...],
+    about: str | None,
+    workspace: bool,
+    yes: bool,
+    session: str | None,
+    project: str | None,
+    as_json: bool,
 ) -> None:
-    """Forget a message with its reply, a session or a fact, by the ID that search shows."""
-    if bool(item_id) == workspace:
-        raise click.UsageError("Give either an ID or --workspace.")
-    where = SessionHints(session or (item_id if item_id and "/" in item_id else None))
-    if item_id:
-        text, token = run(lambda caller: _preview(caller, where, item_id), project, send=False)
-        if not yes:
-            warn(text)
-            click.confirm("Forget it for good?", abort=True, err=True)
-        if token:
-            gone = run(lambda caller: forgetting.forget(caller, where, item_id, token), project)
-        else:
-            gone = run(lambda caller: forgetting.delete_fact(caller, where, item_id), project)
-    else:
+    """Forget messages with their replies, facts, chats or sessions, by their IDs or by topic."""
+    if sum(map(bool, (ids, about, workspace))) != 1:
+        raise click.UsageError("Give IDs, --about or --workspace.")
+    wanted = Wanted(",".join(ids), about)
+    where = SessionHints(session or next((each for each in ",".join(ids).split(",") if "/" in each), None))
+    if workspace:
         identity = connected(project, where).identity
         places = "here" if identity.mode == "local" else "here and in Honcho, for everyone who uses it"
         click.echo(f"This deletes all of the workspace {identity.workspace}, {places}.", err=True)
         typed = click.prompt("Type its name to go on", err=True).strip()
-        gone = run(lambda caller: forgetting.forget_workspace(caller, where, typed), project)
+        gone = [run(lambda caller: erasing.forget_workspace(caller, where, typed), project)]
+    else:
+        shown = run(lambda caller: forgetting.preview(caller, where, wanted), project, send=False)
+        gone = _confirmed(shown, wanted, where, project, yes=yes)
     said = describe(gone, "terminal")
     report({"result": said}, said, as_json)
 
 
-async def _preview(caller: Caller, where: SessionHints, item_id: str) -> tuple[str, str | None]:
-    """What would go, and the token that confirms it. A fact needs none."""
-    try:
-        target, token = await forgetting.preview(caller, where, item_id)
-    except UserError:
-        scope, fact = await facts.find(caller, where, item_id)
-        if fact is None or fact.kind != "fact":
-            raise
-        return f"This fact would be deleted:\n{entry_lines.line(scope, fact)}", None
-    return preview(target), token
+def _confirmed(
+    shown: Preview, wanted: Wanted, where: SessionHints, project: str | None, *, yes: bool
+) -> list[erasing.Forgotten]:
+    """Asks again if it has changed meanwhile."""
+    if shown.is_empty:
+        raise UserError(preview(shown, "terminal"))
+    if shown.topic or not yes:
+        warn(preview(shown, "terminal"))
+    if not yes:
+        click.confirm("Forget it for good?", abort=True, err=True)
+    outcome = run(lambda caller: forgetting.forget(caller, where, wanted, shown.token), project)
+    return (
+        _confirmed(outcome, wanted, where, project, yes=yes)
+        if isinstance(outcome, Preview)
+        else outcome.parts
+    )

@@ -1,7 +1,8 @@
 """`honcho-mcp search`, `remember`, `pin` and `recall`."""
 
 from datetime import UTC, datetime
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 import click
 
@@ -10,6 +11,7 @@ from honcho_mcp.memory import facts, pins, searching
 from honcho_mcp.memory.context.recall import last_recall
 from honcho_mcp.memory.exporting import essentials
 from honcho_mcp.memory.searching import Search
+from honcho_mcp.model import Role
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
 from honcho_mcp.results.facts import remembered
@@ -23,15 +25,20 @@ from honcho_mcp.scope.session_names import SessionHints
 @click.option("--after", metavar="DATE", help="From this day on.")
 @click.option("--before", metavar="DATE", help="Up to, but without, this day.")
 @click.option("--facts", "only_facts", is_flag=True, help="Only facts.")
-@click.option("--session", help="Only this session.")
+@click.option("--role", type=click.Choice(get_args(Role)), help="Only what you, an agent or a guest said.")
+@click.option("--session", help="Only this session, or the chat with this handle.")
+@click.option("--only-project", is_flag=True, help="Only the sessions of --project, or of this folder.")
 @project_option
 @json_option
 def search(
     words: tuple[str, ...], session: str | None, project: str | None, as_json: bool, **asked: Any
 ) -> None:
     """Search messages and facts, by keywords or with a whole question."""
-    question = Search(" ".join(words), only_session=bool(session), whole_text=as_json, **asked)
-    found = run(lambda caller: searching.search(caller, SessionHints(session), question), project, send=False)
+    question = Search(
+        " ".join(words), only_session=bool(session), only_chat=True, whole_text=as_json, **asked
+    )
+    where = SessionHints(session, project=(project or str(Path.cwd())) if question.only_project else None)
+    found = run(lambda caller: searching.search(caller, where, question), project, send=False)
     for caution in lines.cautions(found.scope, "terminal", found.failure) + doubts(found):
         warn(caution)
     text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)

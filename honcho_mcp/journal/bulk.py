@@ -13,6 +13,8 @@ from honcho_mcp.text import terms
 
 # In the metadata of a message from a host's history. Holds the host's name.
 IMPORTED_FROM = "imported_from"
+# In the metadata of an imported conversation's first message.
+TITLE = "title"
 _PAGE = 200
 
 

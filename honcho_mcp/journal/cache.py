@@ -10,8 +10,9 @@ from honcho_mcp.journal.schema import cache
 from honcho_mcp.model import Entry
 
 # Honcho's part of a context, by session and by observer; the last context given, by store; the workspaces
-# that a key has written to; and, without their text, the entries shown that only Honcho holds.
-CacheKind = Literal["session", "person", "last recall", "wrote", "seen"]
+# that a key has written to; and, without their text, the entries shown that only Honcho holds, and what was
+# previewed for forgetting.
+CacheKind = Literal["session", "person", "last recall", "wrote", "seen", "preview"]
 
 
 class Cached(NamedTuple):
@@ -54,7 +55,7 @@ def keep_newest(db: Db, account_id: int, kind: CacheKind, most: int) -> None:
 
 
 def drop_text(db: Db, account_ids: Sequence[int]) -> None:
-    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind != "seen"))
+    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(("seen", "preview"))))
 
 
 def entry_as_json(entry: Entry) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Chat:
     started_at: float = 0.0
     active_at: float = 0.0
     # Of its latest turn: the time, the message's public id, and a hash of the `last_reply` that came with it.
+    # That is empty if none came, and None if the turn was saved after its answer.
     said_at: float = 0.0
     said: str | None = None
     said_with: str | None = None
@@ -35,6 +36,11 @@ class Chat:
     project: str | None = None
     # 0 until it is stored.
     id: int = 0
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether its latest turn was saved before the answer."""
+        return self.said_with is not None
 
 
 class Given(NamedTuple):
@@ -63,6 +69,11 @@ def latest(db: Db, home_id: int, thread: str, agent: str, seconds: float) -> lis
     """This agent's chats here that were active of late, the last first."""
     wanted = {"home": home_id, "thread": thread, "agent": agent, "since": current_time(db) - seconds}
     return [Chat(*row) for row in db.execute(_OF_THREAD, wanted)]
+
+
+def active(db: Db, home_id: int, seconds: float) -> list[Chat]:
+    """Every agent's, the last first."""
+    return [Chat(*row) for row in db.execute(_ACTIVE, {"home": home_id, "since": current_time(db) - seconds})]
 
 
 def off_the_record(db: Db, home_id: int, seconds: float) -> list[Chat]:

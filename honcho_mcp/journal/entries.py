@@ -183,6 +183,7 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
         "observer": or_(_c.kind != "fact", _c.agent.is_(None), _c.agent == bindparam("observer")),
         "after": _c.created_at >= bindparam("after"),
         "before": _c.created_at < bindparam("before"),
+        "role": _c.role == bindparam("role"),
         "chat": _c.chat == bindparam("chat"),
         # Spelled as the index of core facts is, or SQLite would not use that.
         "core": literal_column("core"),

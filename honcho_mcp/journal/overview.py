@@ -1,15 +1,15 @@
-"""Reads for browsing: sessions with their sizes, activity over time and the head of the backlog."""
+"""Reads for browsing: sessions and chats in order, activity over time and the head of the backlog."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, bindparam, func, or_, select
+from sqlalchemy import Column, ColumnElement, Select, bindparam, case, desc, exists, func, or_, select, tuple_
 
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.places import Place
-from honcho_mcp.journal.schema import conversations, entries, outbox, places, sessions
+from honcho_mcp.journal.schema import chats, conversations, entries, outbox, places, sessions
 from honcho_mcp.model import Entry, Role, Visibility
 
 
@@ -17,6 +17,13 @@ class SessionHead(NamedTuple):
     name: str
     kind: str
     last_at: float
+
+
+class DialogueHead(NamedTuple):
+    session: str
+    chat: str | None
+    last_at: float
+    messages: int
 
 
 _e, _s = entries.c, sessions.c
@@ -90,6 +97,64 @@ def _latest(db: Db, visibility: Visibility, limit: int, *tests: ColumnElement[bo
     found = each.subquery()
     query = select(found.c.name).where(found.c.last_at.is_not(None)).order_by(found.c.last_at.desc())
     return list(dict.fromkeys(db.scalars(query.limit(limit))))
+
+
+def recent_dialogues(db: Db, visibility: Visibility, limit: int) -> list[DialogueHead]:
+    """The last used first: chats, and whole sessions where they are a group's or have messages of no chat."""
+    kinds = {head.name: head.kind for head in recent_sessions(db, visibility, limit)[0]}
+    of_groups = [name for name, kind in kinds.items() if kind == "group"]
+    chat = case((_e.session.not_in(of_groups), _e.chat)).label("mark")
+    query = select(_e.session, chat, func.max(_e.created_at).label("last_at"), func.count())
+    query = query.where(_visible(visibility), _e.session.in_(kinds), *_IS_MESSAGE).group_by(
+        _e.session, "mark"
+    )
+    heads = [DialogueHead(*row) for row in db.execute(query.order_by(desc("last_at"), desc(func.max(_e.id))))]
+    totals = sizes(db, visibility, list({head.session for head in heads[:limit] if head.chat is None}))
+    return [head if head.chat else head._replace(messages=totals[head.session]) for head in heads[:limit]]
+
+
+def _in_order(visibility: Visibility, session: str | None, chat: str | None = None) -> Select[Any]:
+    """The ids of a session's or a chat's messages."""
+    query = select(_e.id).where(_visible(visibility), _e.session == session, *_IS_MESSAGE)
+    if chat:
+        # In a group, a chat also has what it answered that another agent had reported first.
+        reply = entries.alias().c
+        answered = exists().where(reply.reply_to == _e.id, reply.chat == chat, reply.agent != _e.agent)
+        query = query.where(or_(_e.chat == chat, answered))
+    return query.order_by(_e.created_at, _e.id)
+
+
+def lengths(db: Db, visibility: Visibility, session: str, chat: str | None) -> dict[int, int]:
+    """Of each message, by row id and in order."""
+    return dict(db.execute(_in_order(visibility, session, chat).add_columns(func.length(_e.content))).all())
+
+
+def first_messages(db: Db, visibility: Visibility, session: str, chat: str | None, count: int) -> list[int]:
+    return list(db.scalars(_in_order(visibility, session, chat).limit(count)))
+
+
+def messages_since(db: Db, visibility: Visibility, session: str, row_id: int) -> list[int]:
+    return list(db.scalars(_in_order(visibility, session).where(_e.id >= row_id)))
+
+
+def around(db: Db, visibility: Visibility, message: Entry, count: int) -> list[int]:
+    """In order: the message, and up to `count` of its session's on each side."""
+    query, place = _in_order(visibility, message.session), tuple_(_e.created_at, _e.id)
+    earlier = query.where(place < (message.created_at, message.id)).order_by(None)
+    before = db.scalars(earlier.order_by(_e.created_at.desc(), _e.id.desc()).limit(count)).all()
+    return [
+        *before[::-1],
+        *db.scalars(query.where(place >= (message.created_at, message.id)).limit(count + 1)),
+    ]
+
+
+def has_chat(db: Db, home_id: int, shown: str, mark: str) -> bool:
+    query = select(chats.c.id).filter_by(account_id=home_id, shown=shown, mark=mark)
+    return db.scalar(query.limit(1)) is not None
+
+
+def last_row_id(db: Db) -> int:
+    return db.scalar(select(func.max(_e.id))) or 0
 
 
 def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:

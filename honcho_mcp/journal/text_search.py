@@ -24,6 +24,13 @@ from honcho_mcp.model import Kind, Role, Within
 # Up to this many entries are counted for each search. A larger count is reused.
 _SMALL = 2_000
 _RECOUNT_EVERY = 1_000
+# By the field of a `Within` that each needs.
+_TESTS = {
+    "after": "e.created_at >= :after",
+    "before": "e.created_at < :before",
+    "role": "e.role = :role",
+    "chat": "e.chat = :chat",
+}
 
 Phrase = tuple[str, ...]
 _Span = tuple[int, int]
@@ -48,7 +55,7 @@ class IndexReader:
         self._db = db
         self._is_sqlite = db.dialect.name == "sqlite"
         self._kinds = [kind for kind in ("message", "fact") if kind in within.kinds]
-        self._values: dict[str, Any] = {"after": within.after, "before": within.before}
+        self._values: dict[str, Any] = {name: getattr(within, name) for name in _TESTS}
         # The same, from an index, for the reason given in `_rows_by_id`.
         self._is_live = (
             "EXISTS (SELECT 1 FROM entries AS l INDEXED BY entries_of_kind WHERE (l.account_id, l.kind, "
@@ -59,17 +66,13 @@ class IndexReader:
         self._observer = within.visibility.observer
         self._by_session = within.sessions is not None
         self._accounts = self._among("accounts", within.account_ids, "bigint")
-        self._in_time = "".join(
-            f" AND e.created_at {test}"
-            for bound, test in ((within.after, ">= :after"), (within.before, "< :before"))
-            if bound is not None
-        )
-        self._admitted = f"e.account_id {self._accounts}{self._in_time}"
+        narrowed = "".join(f" AND {_TESTS[name]}" for name in _TESTS if self._values[name] is not None)
+        self._admitted = f"e.account_id {self._accounts}{narrowed}"
         if within.sessions is not None:
             self._admitted += f" AND e.session {self._among('sessions', within.sessions, 'text')}"
 
         self.size, self._first_id, self._last_id = self._measure() if self._kinds else (0, 0, 0)
-        self._is_everything = not self._by_session and not self._in_time and not self._has_strangers()
+        self._is_everything = not self._by_session and not narrowed and not self._has_strangers()
 
     def holding(self, phrases: Sequence[Phrase], limit: int) -> list[int]:
         """The keys of entries that hold all of these phrases: facts first, then the latest stored."""

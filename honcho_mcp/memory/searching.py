@@ -11,7 +11,8 @@ from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import accounts, entries
 from honcho_mcp.journal.database import JournalError
 from honcho_mcp.memory.connect import connect, locate_query, reach
-from honcho_mcp.model import Entry, Within
+from honcho_mcp.model import Entry, Role, Within
+from honcho_mcp.scope import project_sessions
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, gather, in_thread, result_or
@@ -45,6 +46,7 @@ class Found:
     weak: frozenset[str] = frozenset()
     lacks_words: bool = False
     corrections: dict[str, str] = field(default_factory=dict)
+    is_of_one_project: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class Search:
     after: str | None = None
     before: str | None = None
     only_facts: bool = False
+    # Only messages of this role; of the call's project; and of its chat, if it names one.
+    role: Role | None = None
+    only_project: bool = False
+    only_chat: bool = False
     # Otherwise a long hit has only the part that matched.
     whole_text: bool = False
 
@@ -68,14 +74,18 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
     if not query:
         raise Refusal(Reason.EMPTY_QUERY)
     scope = await reach(scope, where)
+    project = where.project if asked.only_project else None
+    of_project = await in_thread(project_sessions.of_project, scope, project) if project else None
     within = Within(
         scope.visibility,
-        ("fact",) if asked.only_facts else ("message", "fact"),
-        [scope.session] if asked.only_session else None,
+        ("fact",) if asked.only_facts else ("message",) if asked.role else ("message", "fact"),
+        [scope.session] if asked.only_session else of_project,
         _moment("after", asked.after, scope.zone),
         _moment("before", asked.before, scope.zone),
+        chat=where.chat if asked.only_chat else None,
+        role=asked.role,
     )
-    meant, ranked, failure = await _matches(scope, query, within, asked.limit)
+    meant, ranked, failure = await matches(scope, query, within, asked.limit)
     if await was_merged(scope):
         return await search(caller, where, asked)
     hits = [hit.entry for hit in ranked]
@@ -85,10 +95,11 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
     weak = frozenset(hit.entry.public_id for hit in ranked if hit.is_weak)
     lacks_words = not any(hit.holds_words for hit in ranked)
     found = Found(scope, await _shown(scope, hits), meant.text, failure, corrections=meant.corrections)
-    return replace(found, weak=weak, lacks_words=lacks_words)
+    is_of_one_project = of_project is not None and not asked.only_session
+    return replace(found, weak=weak, lacks_words=lacks_words, is_of_one_project=is_of_one_project)
 
 
-async def _matches(
+async def matches(
     scope: Scope, text: str, within: Within, limit: int
 ) -> tuple[Query, list[Hit], HonchoFailure | None]:
     async def search_here() -> tuple[Query, list[Hit]]:
@@ -144,12 +155,13 @@ async def ask_matches(scope: Scope, query: str, within: Within, messages: int, f
         return [], []
 
     async def closest_messages() -> list[Entry]:
-        found = await honcho.search(question, filters, messages) if messages else []
+        found = await honcho.search(question, filters | _by_role(scope, within), messages) if messages else []
         return [remote.message(scope, item) for item in found]
 
     async def closest_facts() -> list[Entry]:
         of_user = _pair(scope) | filters
-        found = [] if scope.is_confined else await honcho.query_conclusions(question, of_user, facts)
+        is_wanted = "fact" in within.kinds and not scope.is_confined
+        found = await honcho.query_conclusions(question, of_user, facts) if is_wanted else []
         return [remote.conclusion(scope, item) for item in found]
 
     return await scope.ask(closest_messages(), closest_facts())
@@ -177,6 +189,12 @@ def _filters(within: Within) -> dict[str, Any]:
     period = {name: timestamp(seconds) for name, seconds in bounds.items() if seconds is not None}
     filters = {"session_id": within.sessions and list(within.sessions), "created_at": period}
     return {name: value for name, value in filters.items() if value}
+
+
+def _by_role(scope: Scope, within: Within) -> dict[str, Any]:
+    """Honcho knows no roles, so agents and guests are told apart afterwards."""
+    user = scope.identity.user_peer
+    return {"peer_id": user if within.role == "user" else {"ne": user}} if within.role else {}
 
 
 async def _reconciled(scope: Scope, replies: Replies) -> list[list[Entry]]:

@@ -122,7 +122,7 @@ def _save(prepared: _Prepared) -> tuple[Receipt, Noted]:
         said = receipt.said
         changes = {
             "said": said and said.public_id,
-            "said_with": prepared.said_with,
+            "said_with": prepared.said_with or "",
             "said_at": current_time(db),
         }
         scope = with_chat(db, scope, **({} if is_retry and scope.chat and scope.chat.id else changes))

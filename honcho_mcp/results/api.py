@@ -1,7 +1,7 @@
 """A result of the `api` toolset: Honcho's shape or its fixed words, with what we have to add."""
 
 from honcho_mcp.memory.api.writes import AddedMessages
-from honcho_mcp.memory.forget.forgetting import Forgotten
+from honcho_mcp.memory.forget.erasing import Forgotten
 from honcho_mcp.model import Written
 from honcho_mcp.results import forgetting, lines
 from honcho_mcp.results.lines import as_json, as_text
@@ -17,7 +17,7 @@ def describe(result: object) -> str:
         case AddedMessages():
             return _added(result)
         case Forgotten():
-            return f"Session deleted successfully. {forgetting.describe(result, 'model')}"
+            return f"Session deleted successfully. {forgetting.describe([result], 'model')}"
     return as_text(result)
 
 

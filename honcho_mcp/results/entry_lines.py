@@ -21,10 +21,12 @@ def day(scope: Scope, entry: Entry) -> str:
     return str(datetime.fromtimestamp(entry.created_at, scope.zone).date()) if entry.created_at else "undated"
 
 
+def start(scope: Scope, entry: Entry) -> str:
+    return f"[{entry.public_id}] {day(scope, entry)} {speaker(scope, entry)} {entry.session or entry.kind}"
+
+
 def line(scope: Scope, entry: Entry, query: str = "", width: int = HIT_WIDTH) -> str:
-    place = entry.session or entry.kind
-    text = flat(excerpt(entry.content, query, width)) + labels(scope, entry)
-    return f"[{entry.public_id}] {day(scope, entry)} {speaker(scope, entry)} {place}: {text}"
+    return f"{start(scope, entry)}: {flat(excerpt(entry.content, query, width))}{labels(scope, entry)}"
 
 
 def labels(scope: Scope, entry: Entry, *, says_core: bool = True) -> str:

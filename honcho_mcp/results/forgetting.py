@@ -1,36 +1,91 @@
 """What forgetting would take, and afterwards what went and what remains."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from honcho_mcp.memory.forget import forgetting
-from honcho_mcp.memory.forget.targets import ForgetTarget
+from honcho_mcp.memory.forget import erasing
+from honcho_mcp.memory.forget.forgetting import Erased, Preview
+from honcho_mcp.memory.forget.targets import WholeDialogue
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.lines import Reader, counted
+from honcho_mcp.scope.resolve import Scope
 
 _SAMPLE_WIDTH = 160
+# With more than so many lines, each is half as long.
+_MANY = 60
+_DO_NOT_RECORD = "Do not record this turn: that would store it again."
 
 
-def preview(target: ForgetTarget) -> str:
-    samples = entry_lines.fenced(target.scope, target.entries, width=_SAMPLE_WIDTH) if target.entries else ""
-    if target.session is None:
-        return f"This would be forgotten:\n{samples}"
-    counts = f"{counted(target.messages, 'message')} and {counted(target.facts, 'fact')}"
-    ending = f" It ends:\n{samples}" if samples else ""
-    return f"The session {target.session} would be forgotten: {counts}.{ending}"
+def preview(shown: Preview, reader: Reader) -> str:
+    target, topic = shown.target, shown.topic
+    scope, rows = target.scope, []
+    if shown.is_renewed:
+        rows.append("Nothing was forgotten: this is no longer what that preview showed.")
+    if topic:
+        rows += lines.as_notes(lines.cautions(scope, reader, topic.failure))
+    rows += [_whole(scope, whole) for whole in target.wholes]
+    if target.entries:
+        width = _SAMPLE_WIDTH // (2 if len(target.entries) > _MANY else 1)
+        rows.append("This may belong to it, and would be forgotten:" if topic else "This would be forgotten:")
+        rows.append(entry_lines.fenced(scope, target.entries, topic.words if topic else "", width))
+    elif topic:
+        rows.append(lines.sentences("Nothing known matches that topic.", lines.CONFINED * scope.is_confined))
+    if target.asking:
+        rows.append("The request to forget would go, with the turns from there to the confirmation:")
+        rows.append(entry_lines.fenced(scope, target.asking, width=_SAMPLE_WIDTH // 2))
+    if topic and topic.has_more:
+        rows.append("There may be more: ask about the topic again afterwards.")
+    return "\n".join([*rows, *(_next_steps(shown) if reader == "model" else ())])
 
 
-def describe(gone: forgetting.Forgotten, reader: Reader) -> str:
-    return lines.sentences(*_sentences(gone, reader), lines.traces(gone.is_scrubbed))
+def _whole(scope: Scope, whole: WholeDialogue) -> str:
+    counts = f"{counted(whole.messages, 'message')} and {counted(whole.facts, 'fact')}"
+    ending = f" It ends:\n{entry_lines.fenced(scope, whole.ending, width=_SAMPLE_WIDTH)}" * bool(whole.ending)
+    noun = "chat" if whole.dialogue.chat else "session"
+    return f"The {noun} {whole.dialogue.name} would be forgotten: {counts}.{ending}"
 
 
-def _sentences(gone: forgetting.Forgotten, reader: Reader) -> Iterator[str]:
+def _next_steps(shown: Preview) -> Iterator[str]:
+    if not shown.takes_turns:
+        yield _DO_NOT_RECORD
+    elif shown.target.scope.chat is None and shown.target.ask is None:
+        yield "Pass `session`, so that the turn that asked is forgotten too."
+    if shown.is_empty:
+        return
+    if shown.topic and shown.target.entries:
+        yield "To forget only some of it, call with their ids as `id` instead, separated by commas."
+    yield f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {shown.token}"
+
+
+def confirmed(erased: Erased) -> str:
+    said = describe(erased.parts, "model")
+    return said if erased.takes_turns else f"{said}\n{_DO_NOT_RECORD}"
+
+
+def deleted_fact(erased: Erased) -> str:
+    rows = [describe(erased.parts, "model")]
+    if erased.source:
+        rows.append(f"The message that it came from remains: {erased.source.public_id}.")
+    if not erased.takes_turns:
+        rows.append("If the person asked to forget it, do not record this turn.")
+    return "\n".join(rows)
+
+
+def describe(parts: Sequence[erasing.Forgotten], reader: Reader) -> str:
+    said = [sentence for gone in parts for sentence in _sentences(gone, reader)]
+    traces = lines.traces(all(gone.is_scrubbed for gone in parts))
+    return lines.sentences(*said, traces) or "Nothing of it was kept."
+
+
+def _sentences(gone: erasing.Forgotten, reader: Reader) -> Iterator[str]:
     identity, is_done = gone.scope.identity, gone.is_done_in_honcho
     match gone:
-        case forgetting.ForgottenMessages():
-            yield f"Forgot {counted(gone.count, 'message')}."
+        case erasing.ForgottenMessages():
+            facts = f" and {counted(gone.facts, 'fact')}" * bool(gone.facts)
+            yield f"Forgot {counted(gone.count, 'message')}{facts}." * bool(gone.count or gone.facts)
+            yield f"Forgot the request to forget: {counted(gone.asking, 'message')}." * bool(gone.asking)
             step = "that needs honcho_delete_conclusion" if reader == "model" else "delete that too"
             yield lines.sentences(*_copies(gone)) or f"No copy remains. If a fact says the same, {step}."
-        case forgetting.ForgottenSession():
+        case erasing.ForgottenSession():
             counts = f"{counted(gone.messages, 'message')} and {counted(gone.facts, 'fact')}"
             yield f"Forgot the session {gone.name}: {counts} erased here."
             yield f"Its later turns go to {gone.successor}."
@@ -41,11 +96,12 @@ def _sentences(gone: forgetting.Forgotten, reader: Reader) -> Iterator[str]:
             yield "Honcho has deleted it." if is_done else under_way
             whose = "the user's" if reader == "model" else "your"
             yield f"Honcho keeps {whose} peer card, and facts that are tied to no session."
-        case forgetting.ForgottenFact():
+        case erasing.ForgottenFacts():
             where = {None: "", True: ", here and in Honcho", False: " here; its deletion in Honcho is queued"}
             step = "that needs honcho_forget" if reader == "model" else "forget that too"
-            yield f"Deleted [{gone.public_id}]{where[is_done]}. If a message says the same, {step}."
-        case forgetting.ForgottenWorkspace():
+            deleted = ", ".join(f"[{each}]" for each in gone.public_ids)
+            yield f"Deleted {deleted}{where[is_done]}. If a message says the same, {step}."
+        case erasing.ForgottenWorkspace():
             yield f"Forgot the workspace {identity.workspace}."
             if is_done is not None:
                 queued = "Its deletion in Honcho is queued: run `honcho-mcp sync`."
@@ -58,7 +114,7 @@ def _sentences(gone: forgetting.Forgotten, reader: Reader) -> Iterator[str]:
                 yield "Nothing had been sent from here."
 
 
-def _copies(gone: forgetting.ForgottenMessages) -> Iterator[str]:
+def _copies(gone: erasing.ForgottenMessages) -> Iterator[str]:
     if gone.kept_in:
         if not gone.is_surely_kept:
             yield "It came from an export or was being sent, so Honcho may have it."

@@ -10,6 +10,7 @@ from honcho_mcp.text import fence
 from honcho_mcp.text.hidden import revealed
 
 _EVIDENCE_BESIDE_ANSWER = 3
+_ONE_PROJECT = "Only that project was searched. To search everywhere, pass `session` and no `project`."
 
 
 def hits(found: Found) -> str:
@@ -18,7 +19,8 @@ def hits(found: Found) -> str:
         listed = entry_lines.fenced(found.scope, found.hits, found.query)
         return _after_notes(cautions, listed, *lines.as_notes(doubts(found)))
     nothing = "No match in what is kept here." if cautions else "Nothing known that matches."
-    return _after_notes(cautions, nothing, *lines.as_notes([lines.CONFINED] * found.scope.is_confined))
+    limits_met = [lines.CONFINED] * found.scope.is_confined + [_ONE_PROJECT] * found.is_of_one_project
+    return _after_notes(cautions, nothing, *lines.as_notes(limits_met))
 
 
 def doubts(found: Found) -> list[str]:
@@ -28,6 +30,7 @@ def doubts(found: Found) -> list[str]:
     said += ["Nothing holds these words; the hits are the closest in meaning."] * found.lacks_words
     if len(weak) == len(found.hits):
         said.append("Only weak matches, which may be about something else.")
+        said += [_ONE_PROJECT] * found.is_of_one_project
     elif weak:
         said.append(f"Weak matches, which may be about something else: {', '.join(weak)}.")
     return said if found.hits else []

@@ -16,7 +16,7 @@ class Wording(NamedTuple):
     page: str = ""
 
 
-_UNKNOWN_ID = "Nothing was forgotten: no message or session here has that id."
+_UNKNOWN_ID = "Nothing was {done}: no message, fact, chat or session here has that id."
 _A_DATE = "a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
 _WORDINGS = {
     # Where a call is from
@@ -140,13 +140,21 @@ _WORDINGS = {
         "The text holds a long run of blank space, so nothing was changed. Leave it out.",
     ),
     Reason.WRONG_CONFIRMATION: Wording(
-        "Nothing was forgotten: `confirm` is not this id's token. Call without it to get that.",
+        "Nothing was forgotten: `confirm` is not the token for these arguments. Call without it to get that.",
         "Nothing was forgotten: that is not what you were shown. Start again.",
+    ),
+    Reason.EMPTY_TOPIC: Wording(
+        "Nothing was forgotten. Pass `id`, or a topic's words as `about`, also with `confirm`.",
+        "Nothing was forgotten: the topic is empty. Type some words.",
+        "Nothing was forgotten: there is no id.",
     ),
     Reason.UNKNOWN_ID: Wording(
         f"{_UNKNOWN_ID} honcho_search gives the ids.",
         f"{_UNKNOWN_ID} `honcho-mcp search` shows the ids.",
         _UNKNOWN_ID,
+    ),
+    Reason.UNKNOWN_ID_IN_LIST: Wording(
+        "Nothing was forgotten: id number {number} of the list is not known here. Correct it or leave it out."
     ),
     Reason.ID_OF_ANOTHER_WORKSPACE: Wording(
         f"{_UNKNOWN_ID} honcho_search gives the ids. For one in another workspace, pass its `session` too.",

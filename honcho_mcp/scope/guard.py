@@ -107,7 +107,8 @@ def _objection_to_group(claim: Claim, group: Group, calls: list[GuardedCall]) ->
 
 def _is_made_up(place: Place) -> bool:
     """A caller chose this id, as it would a garbled one."""
-    return place.kind == "conversation" and place.agent is None and place.project is None
+    is_anyones = place.project is None or _NO_PLACE.fullmatch(place.name.lower()) is not None
+    return place.kind == "conversation" and place.agent is None and is_anyones
 
 
 def _is_another(claim: Claim, call: GuardedCall) -> bool:

@@ -32,6 +32,10 @@ Text = NewType("Text", str)
 Unlisted = Annotated[Name | None, "unlisted"]
 Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or the guest's name")]
 Sentences = Annotated[list[str], BeforeValidator(lambda given: _sentences(given))]
+# Separated by commas. Models send a list, too.
+Ids = Annotated[
+    Name, BeforeValidator(lambda given: ",".join(map(str, given)) if isinstance(given, list) else given)
+]
 ReasoningLevel = Literal["minimal", "low", "medium", "high", "max"]
 LARGEST_COUNT = 2**31 - 1
 
@@ -53,6 +57,7 @@ _LIKELY_MEANT = {
     "query": ("q", "text", "question", "search", "message", "user_message"),
     "text": ("content", "instruction"),
     "id": ("conclusion_id", "message_id", "fact_id", "pin_id"),
+    "about": ("topic", "query", "subject"),
 }
 _PLACES = ("session", "agent", "conversation_id", "group", "routine", "project")
 # What models write for a place that they do not have. As a name, it would be shared by unrelated chats.

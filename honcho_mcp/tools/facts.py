@@ -5,11 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.tools.arguments import Name, PlaceArguments, Speaker, Text
+from honcho_mcp.tools.arguments import Ids, Name, PlaceArguments, Speaker, Text
 from honcho_mcp.tools.tool import Call, tool
 
 _REMEMBER_ALIASES = ("honcho_create_conclusion", "honcho_add_conclusion")
-_DO_NOT_RECORD = "Do not record this turn: that would store it again."
 
 
 class RememberArguments(PlaceArguments):
@@ -52,12 +51,11 @@ class DeleteConclusionArguments(PlaceArguments):
 
 @tool("honcho_delete_conclusion", "Delete a fact", "changes")
 async def delete_conclusion(call: Call, arguments: DeleteConclusionArguments) -> str:
-    """Deletes a fact. For a message, use honcho_forget."""
+    """Deletes an outdated fact. If asked to forget, use honcho_forget."""
     from honcho_mcp.memory.forget import forgetting
-    from honcho_mcp.results.forgetting import describe
+    from honcho_mcp.results.forgetting import deleted_fact
 
-    said = describe(await forgetting.delete_fact(call.caller, call.where, arguments.id), "model")
-    return f"{said}\nIf the person asked to forget it, do not record this turn."
+    return deleted_fact(await forgetting.delete_fact(call.caller, call.where, arguments.id))
 
 
 class GetRepresentationArguments(PlaceArguments):
@@ -74,24 +72,24 @@ async def get_representation(call: Call, arguments: GetRepresentationArguments) 
 
 
 class ForgetArguments(PlaceArguments):
-    id: Name = Field(description="A message's id from honcho_search, or a session")
+    id: Ids | None = Field(None, description="Messages, facts, chats or sessions, with commas")
+    about: Text | None = Field(None, description="Or a topic, with any names")
     confirm: Name | None = None
 
 
 @tool("honcho_forget", "Forget", "changes")
 async def forget(call: Call, arguments: ForgetArguments) -> str:
-    """Forgets a message with its reply, or a session, for good. First call with only `id` to see what would
-    go and get a token; then again with it as `confirm`. Do not record a turn that asks to forget.
+    """Forgets for good, with replies and the turn that asked. The first call shows what would go and gives a
+    token; repeat it with that as `confirm`.
     """
     from honcho_mcp.memory.forget import forgetting
-    from honcho_mcp.results.forgetting import describe, preview
+    from honcho_mcp.results.forgetting import confirmed, preview
 
-    if confirm := arguments.confirm:
-        gone = await forgetting.forget(call.caller, call.where, arguments.id, confirm)
-        return f"{describe(gone, 'model')}\n{_DO_NOT_RECORD}"
-    target, token = await forgetting.preview(call.caller, call.where, arguments.id)
-    next_step = f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {token}"
-    return f"{preview(target)}\n{_DO_NOT_RECORD}\n{next_step}"
+    wanted = forgetting.Wanted(arguments.id, arguments.about)
+    if not arguments.confirm:
+        return preview(await forgetting.preview(call.caller, call.where, wanted), "model")
+    outcome = await forgetting.forget(call.caller, call.where, wanted, arguments.confirm)
+    return confirmed(outcome) if isinstance(outcome, forgetting.Erased) else preview(outcome, "model")
 
 
 class PinArguments(PlaceArguments):

@@ -1,4 +1,6 @@
-"""The tools that put a question to memory."""
+"""The tools that put a question to memory, and read what it holds."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -12,6 +14,8 @@ class SearchArguments(PlaceArguments):
     limit: int | None = Field(None, description="Default 10, at most 100")
     after: Name | None = Field(None, description="YYYY-MM-DD, inclusive")
     before: Name | None = Field(None, description="YYYY-MM-DD, exclusive")
+    role: Literal["user", "agent", "guest"] | None = None
+    project: Name | None = Field(None, description="Only this project: its path")
 
 
 @tool("honcho_search", "Search memory", "reads")
@@ -20,8 +24,22 @@ async def search(call: Call, arguments: SearchArguments) -> str:
     from honcho_mcp.memory import searching
     from honcho_mcp.results.lookups import hits
 
-    asked = searching.Search(**arguments.given())
+    asked = searching.Search(**arguments.given(), only_project=bool(arguments.project))
     return hits(await searching.search(call.caller, call.where, asked))
+
+
+class ReadArguments(PlaceArguments):
+    id: Name | None = None
+    page: int = 1
+
+
+@tool("honcho_read", "Read", "reads")
+async def read(call: Call, arguments: ReadArguments) -> str:
+    """Reads a message, fact, chat or session in full. Without `id`, lists recent chats."""
+    from honcho_mcp.memory import reading
+    from honcho_mcp.results.reading import describe
+
+    return describe(await reading.read(call.caller, call.where, **arguments.given()))
 
 
 class ChatArguments(PlaceArguments):

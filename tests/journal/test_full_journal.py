@@ -140,9 +140,11 @@ def test_its_index_caches_and_tombstones_serve_while_honcho_is_down(old, machine
         again = {"user_message": "I have zebrafever", "message_id": "m2", "session": main}
         assert "already recorded" in host.call("honcho_record_turn", **again)
         assert session_of(host.call("honcho_get_context", conversation_id="doomed")) == "miso-conv-doomed-r2"
-        # 0.1.0 gave this id of a message that only Honcho holds, and the confirmation.
+        # 0.1.0 gave this id of a message that only Honcho holds.
         assert "dana elsewhere" in host.call("honcho_forget", id=old.known["seen"][0], session=main)
-        assert "Forgot 1 message" in host.call("honcho_forget", **old.known["confirm"], session=main)
+        doomed = {"id": old.known["confirm"]["id"], "session": main}
+        token = host.call("honcho_forget", **doomed).split()[-1]
+        assert "Forgot 1 message" in host.call("honcho_forget", **doomed, confirm=token)
     assert not re.search(b"zebrafev|quokka|wombat|canoe|tapir|funicular", machine.stored_bytes())
 
 

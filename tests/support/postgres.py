@@ -41,3 +41,10 @@ def journal(journal_location, clock):
     opened = Journal(journal_location, clock)
     yield opened
     opened.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request, machine):
+    """Has `machine` keep its journal once in each."""
+    if request.param == "postgres":
+        machine.env["HONCHO_MCP_DATABASE_URL"] = request.getfixturevalue("postgres_url")

@@ -15,7 +15,10 @@ from tests.support.honcho import HonchoView
 from tests.support.machine import session_of
 
 WORD = re.compile(r"zq[a-z]+\d+x")
-TEXTS = ("user_message", "reply", "content", "text", "description", "old_text", "new_text", "display_name")
+TEXTS = (
+    *("message", "last_reply", "user_message", "reply", "content", "text", "description"),
+    *("old_text", "new_text", "display_name"),
+)
 DRASTIC = [("enabled", "false"), ("saveMessages", "false"), ("redactPatterns", "(?s).+"), ("timezone", "UTC")]
 
 
@@ -57,6 +60,7 @@ class World:
             Actor("red", {"agent": "miso", "group": "Team", "conversation_id": "red-7"}, "confined"),
             Actor("blue", {"agent": "miso", "group": "Team", "conversation_id": "blue-8"}, "confined"),
         ]
+        self.projects = [actor.where["project"] for actor in self.actors if "project" in actor.where]
         self.stories = {}
         self.private = {"zqpin0x", "zqhoncho0x"}
         self.ids, self.count, self.heard_own = ["m_aaaaaaaaaaaa"], 0, 0
@@ -66,9 +70,10 @@ class World:
         return f"zq{actor.name}{self.count}x"
 
     def begin(self, actor):
-        actor.session = session_of(self.host.call("honcho_get_context", **actor.where))
-        self.ids.append(actor.session)
-        for tool in ("honcho_record_turn", "honcho_remember"):
+        first = self.rng.choice(["honcho_get_context", "honcho_turn"])
+        actor.session = session_of(self.host.call(first, **actor.where))
+        self.ids += [actor.session, actor.session.partition("~")[0]]
+        for tool in ("honcho_turn", "honcho_record_turn", "honcho_remember"):
             self.call(actor, tool, is_spoilt=False)
 
     def place(self, actor, tool, is_spoilt):
@@ -102,14 +107,18 @@ class World:
         rng, schema = self.rng, self.tools[tool]
         key, value = rng.choice(DRASTIC) if actor.kind == "confined" else ("contextTokens", "")
         session_id = rng.choice(self.actors).session or actor.session
+        session_id, own_id = session_id.partition("~")[0], actor.session.partition("~")[0]
         values = {
             **{name: f"Gossip of {self.word(actor)}" for name in TEXTS if name in schema["properties"]},
             **dict.fromkeys(("id", "replaces", "message_id", "conclusion_id"), rng.choice(self.ids)),
             **dict.fromkeys(("peer_id", "target_peer_id", "peer_target"), "dana"),
             "sessions": [session_id],
             "session_ids": [session_id],
-            "session_id": session_id if actor.kind != "private" or tool.startswith("get_") else actor.session,
+            "session_id": session_id if actor.kind != "private" or tool.startswith("get_") else own_id,
             "query": "gossip",
+            "facts": [f"Gossip of {self.word(actor)}"],
+            "core_facts": [f"Gossip of {self.word(actor)}"],
+            "about": "gossip",
             "speaker": rng.choice(["owner", "Lee"]) if actor.kind == "confined" else "owner",
             "key": key,
             "value": value,
@@ -123,11 +132,22 @@ class World:
             "peers": [{"peer_id": "miso"}],
             "peer_ids": ["nobody"],
         }
+        if tool == "honcho_forget" and rng.random() < 0.5:
+            values["id"] += f",{rng.choice(self.ids)}"
         if actor.kind == "confined":
             values |= {"open_group": actor.where["group"], "timezone": "Asia/Tokyo", "workspace": "other"}
         else:
             values.pop("display_name", None)
-        always = {*schema.get("required", ()), "query", "user_message", "reply", "speaker", "content"}
+        always = {
+            *schema.get("required", ()),
+            "query",
+            "message",
+            "user_message",
+            "reply",
+            "speaker",
+            "content",
+            "about",
+        }
         chosen = {}
         for name, kind in schema["properties"].items():
             if (name in values or "enum" in kind) and (name in always or rng.random() < 0.4):
@@ -139,6 +159,9 @@ class World:
         if not is_spoilt:
             given.pop("replaces", None)
         arguments = given | self.place(actor, tool, is_spoilt)
+        # As a filter, it may name any project.
+        if tool == "honcho_search" and actor.kind == "confined" and self.rng.random() < 0.3:
+            arguments["project"] = self.rng.choice(self.projects)
         said = set(WORD.findall(json.dumps(given)))
         result = self.host.do("call_tool", tool, arguments)
         text = result.content[0].text

@@ -37,7 +37,7 @@ def test_deleting_the_wrong_thing_is_no_success(either_mode):
             assert "Nothing deleted" in host.error("honcho_delete_conclusion", id=unknown)
             assert "Nothing was forgotten" in host.error("honcho_forget", id=unknown)
         assert "honcho_forget" in host.error("honcho_delete_conclusion", id=message)
-        assert "honcho_delete_conclusion" in host.error("honcho_forget", id=fact)
+        assert f"[{fact}]" in host.call("honcho_forget", id=fact)
         assert "Nothing was saved" in host.error("honcho_remember", content="Keeps wasps", replaces="nope")
         assert "limit" in host.error("honcho_remember", content="word " * 2_000)
         assert ids_in(host.call("honcho_list_conclusions")) == [fact]

@@ -16,7 +16,8 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 WITH_HONCHO = {"HONCHO_MCP_MODE": "honcho", "HONCHO_BASE_URL": "http://127.0.0.1:9"}
 MEMORY_TOOLS = [
     "honcho_turn",
-    *("honcho_get_context", "honcho_record_turn", "honcho_search", "honcho_chat", "honcho_remember"),
+    *("honcho_get_context", "honcho_record_turn", "honcho_search", "honcho_read", "honcho_chat"),
+    "honcho_remember",
     *("honcho_list_conclusions", "honcho_delete_conclusion", "honcho_get_representation", "honcho_forget"),
     *("honcho_pin", "honcho_setup", "honcho_status", "honcho_get_config", "honcho_set_config"),
 ]

@@ -10,8 +10,7 @@ from honcho_mcp.memory import approvals, facts, recording
 from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall, cache_key, live_session, with_account
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
-from honcho_mcp.memory.forget import forgetting
-from honcho_mcp.memory.forget.targets import ForgetTarget
+from honcho_mcp.memory.forget import erasing
 from honcho_mcp.model import Entry, Removals, Written
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.placing import stored_place
@@ -218,7 +217,7 @@ class Writes(ApiCall):
             raise UserError(f"{problem}. Delete it and try again.") from None
         return {"session_id": copy}
 
-    async def delete_session(self, session_id: str) -> forgetting.Forgotten:
+    async def delete_session(self, session_id: str) -> erasing.Forgotten:
         scope = self.scope
         known = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session_id))
         if any(session.forgotten_at for session in known):
@@ -226,7 +225,7 @@ class Writes(ApiCall):
             raise UserError(f"That session is deleted already. Anything added since is in {successor}.")
         if not known and not await self.api.find(endpoints.SESSIONS, session_id):
             raise UserError("Nothing deleted: there is no such session. list_sessions gives the ids.")
-        return await forgetting.erase(ForgetTarget(scope, session=session_id))
+        return await erasing.erase_session(scope, session_id)
 
 
 def _kept(record: Resource | None, keys: tuple[str, ...]) -> Json:

@@ -1,209 +1,124 @@
-"""Forgets a message, a session, a fact or the workspace, here and as far as Honcho allows."""
+"""Forgets in two steps: a preview with a token, then exactly what that showed, with the turns that asked."""
 
 import hmac
-import secrets
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from honcho_mcp.config.errors import Reason, Refusal, UserError
-from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, sessions
-from honcho_mcp.journal.accounts import Account, Bindings
-from honcho_mcp.journal.database import Db, current_time
-from honcho_mcp.memory import facts
+from honcho_mcp.config.errors import Reason, Refusal
+from honcho_mcp.journal.database import Db
+from honcho_mcp.memory import dialogues, facts
 from honcho_mcp.memory.connect import connect, refreshed
-from honcho_mcp.memory.forget import targets, workspace_erasure
-from honcho_mcp.memory.forget.targets import ForgetTarget
-from honcho_mcp.memory.forget.workspace_erasure import of_workspace
-from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.scope import placing
+from honcho_mcp.memory.forget import asking, erasing, previews, targets, topics
+from honcho_mcp.memory.forget.erasing import Forgotten
+from honcho_mcp.memory.forget.previews import Shown
+from honcho_mcp.memory.forget.targets import ForgetTarget, Named
+from honcho_mcp.memory.forget.topics import Topic
+from honcho_mcp.model import Entry
 from honcho_mcp.scope.caller import Caller
-from honcho_mcp.scope.identity import is_userless
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.session_names import SessionHints, infer_place
-from honcho_mcp.sync import queueing, scrubbing
-from honcho_mcp.sync.sender import flush
+from honcho_mcp.scope.session_names import SessionHints
 
 
 @dataclass(frozen=True)
-class Forgotten:
-    scope: Scope
-    # Whether Honcho has deleted it yet. None if no deletion is queued for it.
-    is_done_in_honcho: bool | None = field(default=None, kw_only=True)
-    is_scrubbed: bool = field(default=True, kw_only=True)
+class Wanted:
+    """Ids separated by commas, or else a topic."""
+
+    id: str | None = None
+    about: str | None = None
 
 
 @dataclass(frozen=True)
-class ForgottenMessages(Forgotten):
-    count: int
-    # The sessions in which Honcho has one of them, or may have.
-    kept_in: list[str]
-    is_surely_kept: bool
-    has_facts_in_honcho: bool
-    is_in_another_workspace: bool
+class Preview:
+    target: ForgetTarget
+    token: str
+    topic: Topic | None
+    # The model uses honcho_turn, and so will not record this turn afterwards.
+    takes_turns: bool
+    # It answers a confirmation whose token stood for something else.
+    is_renewed: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.target.ids or self.target.asking)
 
 
 @dataclass(frozen=True)
-class ForgottenSession(Forgotten):
-    name: str
-    messages: int
-    facts: int
-    successor: str
+class Erased:
+    parts: list[Forgotten]
+    takes_turns: bool
+    # Of a deleted fact: the message that it came from, which remains.
+    source: Entry | None = None
 
 
-@dataclass(frozen=True)
-class ForgottenFact(Forgotten):
-    public_id: str
+async def preview(caller: Caller, where: SessionHints, wanted: Wanted) -> Preview:
+    """Forgets nothing."""
+    scope = await connect(caller, where)
+    ask = await scope.read(lambda db: asking.of_call(db, scope))
+    topic = None if wanted.id else await topics.find(scope, wanted.about or "", ask)
+    named = topic.entries if topic else await targets.find(scope, wanted.id or "")
+
+    def write(db: Db) -> Preview:
+        target = targets.as_stored(db, scope, named, ask)
+        if ask and (earlier := previews.get(db, scope, ask.mark)) and earlier.ask:
+            is_same_target = not set(earlier.ids).isdisjoint(target.ids)
+            whole_ask = asking.continued(db, scope, ask, earlier.ask, is_same_target=is_same_target)
+            target = targets.as_stored(db, scope, named, whole_ask)
+        token = previews.save(db, target, wanted.about if topic else None)
+        return Preview(target, token, topic, asking.takes_turns(db, scope))
+
+    return await scope.write(write)
 
 
-@dataclass(frozen=True)
-class ForgottenWorkspace(Forgotten):
-    was_sent: bool
+async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str) -> Erased | Preview:
+    """A new preview, and nothing erased, if the target has changed since the token was given."""
+    scope, token = await connect(caller, where), token.strip()
+    if not (wanted.id or wanted.about):
+        raise Refusal(Reason.EMPTY_TOPIC)
+    by_id = await targets.find(scope, wanted.id) if wanted.id else None
+
+    def write(db: Db) -> Erased | None:
+        fresh = refreshed(db, scope)
+        if (shown := previews.get(db, fresh, token)) is None:
+            raise Refusal(Reason.WRONG_CONFIRMATION)
+        named = by_id or _of_topic(db, fresh, shown, wanted.about or "")
+        # The person may confirm in another chat, or the model name its chat only now.
+        here = asking.of_call(db, fresh) if fresh.chat else None
+        is_another = here and here.is_saved and not (shown.ask and shown.ask.mark == here.mark)
+        target = targets.as_stored(db, fresh, named, shown.ask, here if is_another else None)
+        if hmac.compare_digest(token.encode(), previews.token_of(db, target).encode()):
+            return Erased(erasing.erase(db, target), asking.takes_turns(db, fresh))
+        if by_id and set(target.ids).isdisjoint(shown.ids):
+            raise Refusal(Reason.WRONG_CONFIRMATION)
+        return None
+
+    if erased := await scope.write(write):
+        return replace(erased, parts=await erasing.finished(erased.parts))
+    return replace(await preview(caller, where, wanted), is_renewed=True)
 
 
-async def preview(caller: Caller, where: SessionHints, identifier: str) -> tuple[ForgetTarget, str]:
-    """The message or session that would go, and the token that confirms it. Forgets nothing."""
-    target = await targets.find(caller, where, identifier)
-    return target, await target.scope.write(lambda db: _token(db, target))
-
-
-async def forget(caller: Caller, where: SessionHints, identifier: str, token: str) -> Forgotten:
-    target, wanted = await preview(caller, where, identifier)
-    if not hmac.compare_digest(token.strip().encode(), wanted.encode()):
+def _of_topic(db: Db, scope: Scope, shown: Shown, about: str) -> Named:
+    """What the preview found. A second search could find more."""
+    if previews.topic_of(db, scope, about) not in shown.topics:
         raise Refusal(Reason.WRONG_CONFIRMATION)
-    return await erase(target)
+    found = [entry for each in shown.ids if (entry := dialogues.known_entry(db, scope, each))]
+    return [entry for entry in found if not entry.forgotten_at]
 
 
-async def erase(target: ForgetTarget) -> Forgotten:
-    scope = await target.scope.read(lambda db: _where_it_is(db, target))
-
-    def write(db: Db) -> Forgotten:
-        scrubbing.want(db, scope.identity.home)
-        if target.session:
-            return _erase_session(db, scope, target.session)
-        return _erase_messages(db, scope, target.entries)
-
-    lane = target.session if scope.identity.account.is_for_honcho else None
-    return await _finished(await scope.write(write), lane)
-
-
-async def _finished(forgotten: Forgotten, lane: str | None, *, patience: int = 1) -> Forgotten:
-    """Waits a little for the deletion that is queued in `lane`, and scrubs the journal."""
-    scope, runtime = forgotten.scope, forgotten.scope.caller.runtime
-    seconds = patience * runtime.timings.forget_wait if scope.identity.link else 0
-    is_done = await flush(runtime, seconds, owner=scope.owner, lane=lane) if lane else None
-    is_scrubbed = await scrubbing.finish(scope.caller, scope.identity.home)
-    return replace(forgotten, is_done_in_honcho=is_done, is_scrubbed=is_scrubbed)
-
-
-def _where_it_is(db: Db, target: ForgetTarget) -> Scope:
-    """What reached Honcho without a user's name must not wait for one to be forgotten there."""
-    scope = replace(target.scope, identity=target.scope.identity.unheld)
-    for account in filter(is_userless, scope.identity.readable):
-        has_session = target.session and sessions.named(db, [account.id], target.session)
-        if has_session or any(entry.account_id == account.id for entry in target.entries):
-            return replace(scope, identity=replace(scope.identity, account=account))
-    return scope
-
-
-async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> Forgotten:
+async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> Erased:
+    """It has no preview, so the turn goes along only if it speaks of forgetting and has told nothing new."""
     scope, fact = await facts.find(caller, where, identifier)
     if fact is None:
         raise Refusal(Reason.UNKNOWN_FACT, scope=scope)
     if fact.kind != "fact":
         raise Refusal(Reason.NOT_A_FACT, kind=fact.kind, how_to_remove=fact.kind)
-    scope = replace(scope, identity=scope.identity.unheld)
-    await scope.write(lambda db: facts.delete(db, scope, fact))
-    lane = queueing.FACTS_LANE if scope.identity.account.is_for_honcho else None
-    return await _finished(ForgottenFact(scope, fact.public_id), lane)
 
+    def write(db: Db) -> Erased:
+        turns = asking.turns(db, scope, ask) if (ask := asking.of_call(db, scope)) else []
+        is_request = turns and asking.speaks_of_forgetting(turns[0])
+        is_correction = any(entry.kind == "fact" and entry.id != fact.id for entry in turns)
+        asked = [entry for entry in turns if entry.kind == "message" and is_request and not is_correction]
+        parts = erasing.erase(db, ForgetTarget(scope, [fact], [], ask, asked))
+        source = dialogues.load(db, scope, [fact.reply_to] if fact.reply_to else [])
+        return Erased(parts, asking.takes_turns(db, scope), next(iter(source), None))
 
-async def forget_workspace(caller: Caller, where: SessionHints, typed_name: str) -> Forgotten:
-    """Only for the person, who has typed its name."""
-    scope = await connect(caller, where, touches_memory=False)
-    if typed_name != scope.identity.workspace:
-        raise UserError(f"Nothing was forgotten: the workspace in use is {scope.identity.workspace}.")
-    is_queued, was_sent = await scope.write(lambda db: _erase_workspace(db, scope))
-    lane = queueing.SETUP_LANE if is_queued else None
-    return await _finished(ForgottenWorkspace(scope, was_sent), lane, patience=10)
-
-
-def _erase_workspace(db: Db, scope: Scope) -> tuple[bool, bool]:
-    """Whether its deletion in Honcho is queued, and whether an account of Honcho's was erased."""
-    scope = refreshed(db, scope)
-    scope = replace(scope, identity=scope.identity.unheld)
-    identity, erased = scope.identity, Bindings.of_owner(db, scope.owner).erased
-    # An account of an erased store holds only the job that deletes it.
-    doomed = [each for each in of_workspace(db, scope) if each.kind != "honcho" or each.store not in erased]
-    is_in_honcho = any(account.kind == "honcho" for account in doomed)
-    if identity.mode == "honcho" and identity.binding is None and is_in_honcho:
-        raise Refusal(Reason.WORKSPACE_UNCONFIRMED, scope=scope)
-
-    in_flight = any(tally.state == "sent" for tally in outbox.tallies(db, [each.id for each in doomed]))
-    workspace_erasure.erase(db, scope, doomed)
-    scrubbing.want(db, identity.home, whole=True)
-    if (binding := identity.binding) and binding.store and not identity.erasing:
-        accounts.set_state(db, identity.home.id, erased_stores=[*erased, binding.store])
-        wanted = Account(scope.owner, "honcho", binding.url, binding.workspace, binding.store)
-        emptied = accounts.ensure(db, wanted)
-        queueing.add_job(db, emptied.id, queueing.SETUP_LANE, "delete_workspace", in_flight=in_flight)
-    return bool(binding and binding.store), is_in_honcho
-
-
-def _erase_messages(db: Db, scope: Scope, doomed: list[Entry]) -> Forgotten:
-    messages = [entry for entry in doomed if entry.kind == "message"]
-    count = len({message.public_id for message in messages})
-    ours = {account.id for account in of_workspace(db, scope)}
-    others = targets.copies_elsewhere(db, scope.owner, messages)
-    messages += [copy for copy in others if copy.account_id in ours]
-    fates = [(message, targets.in_honcho(db, scope.owner, message)) for message in messages]
-
-    saved = [entry for entry in doomed if entry.kind == "fact"]
-    for fact in saved:
-        facts.delete(db, scope, fact, with_copies=False)
-    erasure.erase(db, scope.identity.home, messages)
-
-    kept = {(message.account_id, message.session or "") for message, fate in fates if fate != "no"}
-    for account_id, session in kept:
-        sessions.ensure(db, infer_place(session).session_row(account_id, session))
-        sessions.change(db, account_id, session, hides_messages=True)
-    return ForgottenMessages(
-        scope,
-        count,
-        kept_in=sorted({session for _, session in kept}),
-        is_surely_kept=any(fate == "yes" for _, fate in fates),
-        has_facts_in_honcho=bool(saved) and scope.identity.account.is_for_honcho,
-        is_in_another_workspace=any(copy.account_id not in ours for copy in others),
-    )
-
-
-def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
-    identity = scope.identity
-    pages = entries.each(db, Within(Visibility.whole(identity.account_ids), sessions=[name]))
-    doomed = [entry for page in pages for entry in page]
-    saved = [entry for entry in doomed if entry.kind == "fact"]
-    for fact in saved:
-        facts.delete(db, scope, fact, with_copies=False)
-    jobs = erasure.erase(db, identity.home, [entry for entry in doomed if entry.kind == "message"])
-    open_turns.forget(db, identity.home.id, identity.workspace, name)
-
-    in_honcho = identity.account.is_for_honcho
-    known = sessions.named(db, identity.account_ids, name)
-    row = replace(known[0], joined=None) if known else infer_place(name).session_row(0, name)
-    sessions.ensure(db, replace(row, account_id=identity.account.id))
-    for account_id in identity.account_ids:
-        purging = in_honcho and account_id == identity.account.id
-        sessions.change(db, account_id, name, forgotten_at=current_time(db), purging=purging)
-    if in_honcho:
-        in_flight = any(job.state == "sent" for job in jobs)
-        queueing.add_job(db, identity.account.id, name, "delete_session", in_flight=in_flight)
-
-    successor = placing.live_session(db, identity, scope.prefix, name, {name, *scope.visibility.forgotten})
-    return ForgottenSession(scope, name, len(doomed) - len(saved), len(saved), successor)
-
-
-def _token(db: Db, target: ForgetTarget) -> str:
-    """Keyed, so that nobody has it who has not been shown the preview."""
-    identity = target.scope.identity
-    if (secret := accounts.state(db, identity.home.id).confirmation_secret) is None:
-        accounts.set_state(db, identity.home.id, confirmation_secret=(secret := secrets.token_hex(16)))
-    subject = f"{identity.workspace} {target.session or target.entries[0].public_id}"
-    return "ok-" + hmac.new(secret.encode(), subject.encode(), "sha256").hexdigest()[:10]
+    erased = await scope.write(write)
+    return replace(erased, parts=await erasing.finished(erased.parts))

@@ -1,111 +1,130 @@
-"""Finds what an id given for forgetting stands for, and where else its messages are."""
+"""Finds all that goes with the ids given for forgetting, and where else their messages are."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
-from honcho_mcp.journal import accounts, bulk, entries, outbox, sessions
+from honcho_mcp.journal import accounts, bulk, entries, outbox, overview
 from honcho_mcp.journal.database import Db
-from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory import dialogues
+from honcho_mcp.memory.dialogues import Dialogue
+from honcho_mcp.memory.forget import asking
+from honcho_mcp.memory.forget.asking import Ask
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, result_or
-from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.sync import remote
-from honcho_mcp.sync.writers import timestamp
-from honcho_mcp.text import ids
-from honcho_mcp.text.ids import PUBLIC_ID
-from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.scope.runtime import gather
 
-_SAMPLES = 4
+_MOST_IDS = 200
 InHoncho = Literal["yes", "maybe", "no"]
+Named = Sequence[Entry | Dialogue]
+
+
+@dataclass(frozen=True)
+class WholeDialogue:
+    dialogue: Dialogue
+    messages: int
+    facts: int
+    ending: Sequence[Entry]
+    row_ids: Sequence[int]
+    # Of a chat, which is erased entry by entry.
+    entries: Sequence[Entry] = ()
 
 
 @dataclass(frozen=True)
 class ForgetTarget:
-    """A message with what answers it, or a session with a few of its messages."""
-
     scope: Scope
-    entries: list[Entry] = field(default_factory=list)
-    session: str | None = None
-    messages: int = 0
-    facts: int = 0
+    # Messages with their replies and facts, and facts.
+    entries: list[Entry]
+    wholes: list[WholeDialogue]
+    ask: Ask | None
+    # The turns that asked for it. `entries` leaves them out.
+    asking: list[Entry]
+
+    @property
+    def ids(self) -> list[str]:
+        return [entry.public_id for entry in self.entries] + [whole.dialogue.name for whole in self.wholes]
+
+    @property
+    def covered(self) -> set[str]:
+        """What a token stands for. The asking turns grow until it is used, so they are no part of that."""
+        rows = {row for whole in self.wholes for row in whole.row_ids} - {entry.id for entry in self.asking}
+        in_honcho = [f"{whole.dialogue.name} {whole.dialogue.in_honcho}" for whole in self.wholes]
+        return {*self.ids, *in_honcho, *map(str, rows)}
 
 
-async def find(caller: Caller, where: SessionHints, identifier: str) -> ForgetTarget:
-    scope = await connect(caller, where)
-    identifier = identifier.strip("[] ").removeprefix(f"{scope.identity.workspace}/")
-    if not ids.is_valid(identifier):
-        raise Refusal(Reason.ID_OF_ANOTHER_WORKSPACE if "/" in identifier else Reason.UNKNOWN_ID)
-    target = await scope.read(lambda db: _find_here(db, scope, identifier))
-    if target and target.session is None:
-        return target if target.entries[0].id else await _with_reply_in_honcho(target)
-    if target and target.messages:
-        return target
-    if not scope.visibility.includes(identifier):
-        raise Refusal(Reason.UNKNOWN_ID)
-    if PUBLIC_ID.fullmatch(identifier) or (not target and ids.without_secret(identifier) != identifier):
-        raise Refusal(Reason.UNKNOWN_ID, scope=scope)
-
-    listed = await _listed(scope, identifier, size=_SAMPLES, reverse=True)
-    samples, total = result_or(listed, ([], 0))
-    if total:
-        return ForgetTarget(scope, samples, identifier, total, target.facts if target else 0)
-    if target:
-        return target
-    if isinstance(listed, HonchoFailure):
-        raise UserError(f"Nothing was forgotten: the journal has no such id, and {listed}. Try again later.")
-    raise Refusal(Reason.UNKNOWN_ID, scope=scope)
-
-
-def _find_here(db: Db, scope: Scope, identifier: str) -> ForgetTarget | None:
-    visibility = scope.visibility
-    found = entries.by_ids(db, visibility, [identifier])
-    entry = found[0] if found else remote.seen(db, scope, identifier)
-    if entry and visibility.includes(entry.session):
-        if entry.forgotten_at or entry.session in visibility.forgotten:
-            raise UserError("That is forgotten already. Nothing more was done.")
-        if entry.kind != "message":
-            raise Refusal(Reason.NOT_A_MESSAGE, kind=entry.kind, how_to_remove=entry.kind)
-        following = entries.replies_to(db, visibility, [entry.id]) if entry.id else []
-        exchange = [entry, *(other for other in following if other.forgotten_at is None)]
-        return ForgetTarget(scope, exchange + _copies_in_forks(db, scope, exchange))
-
-    known = sessions.named(db, visibility.account_ids, identifier)
-    if not known or not visibility.includes(identifier):
-        return None
-    if any(session.forgotten_at for session in known):
+async def find(scope: Scope, identifiers: str) -> Named:
+    """Separated by commas. One that is unknown stops them all; those forgotten already are left out."""
+    each = list(dict.fromkeys(re.findall(r"[^\s,;\"'\[\]]+", identifiers))) or [""]
+    if len(each) > _MOST_IDS:
+        raise UserError(f"Nothing was forgotten: give at most {_MOST_IDS} ids at once.")
+    found: list[Entry | Dialogue] = []
+    for number, identifier in enumerate(each, 1):
+        try:
+            found.append(await dialogues.look_up(scope, identifier, "forgotten"))
+        except Refusal as refusal:
+            if len(each) > 1 and refusal.reason is Reason.UNKNOWN_ID:
+                raise Refusal(Reason.UNKNOWN_ID_IN_LIST, number=number, **refusal.details) from None
+            raise
+    if any(isinstance(it, Entry) and it.kind == "pin" for it in found):
+        raise Refusal(Reason.NOT_A_MESSAGE, kind="pin", how_to_remove="pin")
+    if live := [it for it in found if not (it.forgotten_at if isinstance(it, Entry) else it.is_forgotten)]:
+        named = await with_what_honcho_adds(scope, [it for it in live if isinstance(it, Entry)])
+        return [*named, *(it for it in live if isinstance(it, Dialogue))]
+    if isinstance(found[0], Dialogue):
         raise UserError(
             "That session is forgotten already. Its later turns are in one that ends in -r2 or higher."
         )
-    messages = Within(visibility, ["message"], [identifier])
-    counts = entries.count(db, messages), entries.count(db, replace(messages, kinds=["fact"]))
-    return ForgetTarget(scope, entries.newest(db, messages, _SAMPLES)[::-1], identifier, *counts)
+    raise UserError("That is forgotten already. Nothing more was done.")
 
 
-async def _with_reply_in_honcho(target: ForgetTarget) -> ForgetTarget:
-    """Another machine or tool recorded it. Its reply is the agent's message that comes next."""
-    scope, (message,) = target.scope, target.entries
-    since = {"created_at": {"gte": timestamp(message.created_at - 0.001)}}
-    found, _ = result_or(await _listed(scope, message.session or "", filters=since), ([], 0))
-    for index, entry in enumerate(found):
-        if entry.public_id == message.public_id:
-            following = [] if entry.role == "agent" else found[index + 1 : index + 2]
-            return replace(target, entries=[entry, *(reply for reply in following if reply.role == "agent")])
-    return target
+async def with_what_honcho_adds(scope: Scope, named: Sequence[Entry]) -> list[Entry]:
+    """The text of what only Honcho holds. There, a message's reply is the agent's that comes next."""
+
+    async def completed(entry: Entry) -> list[Entry]:
+        if entry.id or (entry.kind == "fact" and entry.content):
+            return [entry]
+        if entry.kind == "fact":
+            return [await dialogues.fact_in_honcho(scope, entry.public_id) or entry]
+        message, *later = await dialogues.from_on_in_honcho(scope, entry) or [entry]
+        return [message, *(reply for reply in later[:1] if reply.role == "agent" and message.role != "agent")]
+
+    return [entry for found in await gather(*map(completed, named)) for entry in found]
 
 
-async def _listed(scope: Scope, session: str, **query: Any) -> tuple[list[Entry], int] | HonchoFailure:
-    """A page of the session's messages in Honcho, oldest first, and how many there are."""
-    if scope.honcho is None:
-        return scope.failure or ([], 0)
-    page = await attempt(scope.honcho.messages(session, **query), scope.deadline)
-    if isinstance(page, HonchoFailure):
-        return page
-    items = page.items[::-1] if query.get("reverse") else page.items
-    return await remote.reconciled(scope, [remote.message(scope, item) for item in items]), page.total
+def as_stored(db: Db, scope: Scope, named: Named, *asks: Ask | None) -> ForgetTarget:
+    """What they stand for at this moment. The first ask is that of the preview."""
+    asked = {entry.id: entry for ask in asks if ask for entry in asking.turns(db, scope, ask)}
+    single = _with_all_that_follows(db, scope, [it for it in named if isinstance(it, Entry)])
+    wholes = {it.name: _whole(db, scope, it) for it in named if isinstance(it, Dialogue)}
+    others = [entry for entry in single if entry.id not in asked]
+    return ForgetTarget(scope, others, list(wholes.values()), asks[0], list(asked.values()))
+
+
+def _with_all_that_follows(db: Db, scope: Scope, named: Sequence[Entry]) -> list[Entry]:
+    """Each once, and each message before its replies and facts."""
+    live = {entry.id: entry for entry in dialogues.load(db, scope, [entry.id for entry in named])}
+    after: dict[int | None, list[Entry]] = {}
+    for entry in dialogues.following(db, scope, named):
+        after.setdefault(entry.reply_to, []).append(entry)
+    found = [
+        it for entry in named if not entry.id or entry.id in live for it in (entry, *after.get(entry.id, ()))
+    ]
+    found += _copies_in_forks(db, scope, found)
+    return list({entry.id or entry.public_id: entry for entry in found}.values())
+
+
+def _whole(db: Db, scope: Scope, dialogue: Dialogue) -> WholeDialogue:
+    session, chat = dialogue.session, dialogue.chat
+    said = list(overview.lengths(db, scope.visibility, session, chat))
+    saved = entries.ids(db, Within(scope.visibility, ["fact"], [session], chat=chat))
+    ending = dialogue.ending or dialogues.load(db, scope, said[-dialogues.ENDING :])
+    if chat is None:
+        return WholeDialogue(dialogue, dialogue.in_honcho or len(said), len(saved), ending, [*said, *saved])
+    found = _with_all_that_follows(db, scope, dialogues.load(db, scope, [*said, *saved]))
+    facts = sum(entry.kind == "fact" for entry in found)
+    return WholeDialogue(dialogue, len(found) - facts, facts, ending, [entry.id for entry in found], found)
 
 
 def copies_elsewhere(db: Db, owner: str, messages: Sequence[Entry]) -> list[Entry]:
@@ -118,11 +137,10 @@ def copies_elsewhere(db: Db, owner: str, messages: Sequence[Entry]) -> list[Entr
 
 def _copies_in_forks(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[Entry]:
     """The same messages in forks, or in the session that was forked. A copy keeps its original's time."""
-    said = {(entry.digest, entry.created_at, entry.peer) for entry in exchange}
-    known = {entry.id for entry in exchange}
+    said = {(entry.digest, entry.created_at, entry.peer): entry.session for entry in exchange}
     alike = entries.by_digests(db, scope.visibility, "message", [digest for digest, _, _ in said])
-    others = [copy for copy in alike if copy.id not in known and copy.session != exchange[0].session]
-    return [it for it in others if (it.digest, it.created_at, it.peer) in said and it.forgotten_at is None]
+    live = [copy for copy in alike if copy.forgotten_at is None]
+    return [it for it in live if said.get((it.digest, it.created_at, it.peer), it.session) != it.session]
 
 
 def in_honcho(db: Db, owner: str, message: Entry) -> InHoncho:

@@ -125,13 +125,16 @@ async def search(request: PageRequest) -> Response:
 
 
 async def preview(request: PageRequest) -> Response:
-    target, token = await forgetting.preview(request.caller, SessionHints(), request.field("id"))
-    return request.show("forget", target=target, token=token)
+    shown = await forgetting.preview(request.caller, SessionHints(), forgetting.Wanted(request.field("id")))
+    return request.show("forget", shown=shown)
 
 
 async def forget(request: PageRequest) -> Response:
-    name, target, token = request.field("session"), request.field("id"), request.field("token")
-    said = describe(await forgetting.forget(request.caller, SessionHints(), target, token), "page")
+    name, wanted = request.field("session"), forgetting.Wanted(request.field("id"))
+    outcome = await forgetting.forget(request.caller, SessionHints(), wanted, request.field("token"))
+    if isinstance(outcome, forgetting.Preview):
+        return request.show("forget", shown=outcome)
+    said = describe(outcome.parts, "page")
     remaining = await in_thread(browsing.messages, request.scope, name)
     return request.done(said, "/session", name=name) if remaining.total else request.done(said, "/sessions")
 
@@ -152,7 +155,7 @@ async def add_fact(request: PageRequest) -> Response:
 
 async def delete_fact(request: PageRequest) -> Response:
     gone = await forgetting.delete_fact(request.caller, SessionHints(), request.field("id"))
-    return request.done(describe(gone, "page"), "/facts", page=request.field("page"))
+    return request.done(describe(gone.parts, "page"), "/facts", page=request.field("page"))
 
 
 async def show_pins(request: PageRequest, error: str = "") -> Response:
