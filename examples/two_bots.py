@@ -14,30 +14,33 @@ from mcp import Client, StdioServerParameters
 
 
 @dataclass
-class Bot:
-    name: str
+class Chat:
+    bot: str
     memory: Client
+    where: dict[str, object]
+    session: str = ""
+    last_reply: str = ""
 
-    async def call(self, tool: str, **arguments: str | bool) -> str:
-        result = await self.memory.call_tool(tool, arguments)
+    async def call(self, tool: str, **arguments: object) -> str:
+        result = await self.memory.call_tool(tool, {"agent": self.bot, "session": self.session, **arguments})
         if result.is_error:
             raise RuntimeError(result.content[0].text)
         return result.content[0].text
 
-    async def turn(self, heard: str, reply: str, speaker: str = "", **where: str | bool) -> None:
-        """The whole loop. A real Bot would write `reply` from `context`."""
-        context = await self.call("honcho_get_context", query=heard, agent=self.name, **where)
-        session = context.splitlines()[0].removeprefix("session: ")
-        said = "" if "routine" in where else heard
-        receipt = await self.call(
-            "honcho_record_turn",
-            session=session,
-            agent=self.name,
-            speaker=speaker,
-            user_message=said,
-            reply=reply,
-        )
-        print(f"== {self.name} hears: {heard}\n{context}\n-- replies: {reply}\n{receipt}\n")
+    async def hears(self, message: str, **more: object) -> None:
+        """The one call of a turn. A real Bot would now write its answer from the result."""
+        if not self.session:
+            more |= self.where
+        context = await self.call("honcho_turn", message=message, last_reply=self.last_reply, **more)
+        self.session = context.splitlines()[0].removeprefix("session: ")
+        print(f"== {self.bot} hears: {message or more['query']}\n{context}\n")
+
+    async def answers(self, reply: str, *, is_worth_keeping: bool = False) -> None:
+        """An answer goes with the next turn, or at once if it must not be lost when the chat ends."""
+        self.last_reply = reply
+        print(f"-- replies: {reply}\n")
+        if is_worth_keeping:
+            print(await self.call("honcho_record_turn", reply=reply), end="\n\n")
 
 
 async def main(folder: str) -> None:
@@ -46,21 +49,23 @@ async def main(folder: str) -> None:
     settings["HF_HUB_OFFLINE"] = "1"
     server = StdioServerParameters(command=sys.executable, args=["-m", "honcho_mcp"], env=settings)
     async with Client(server) as first, Client(server) as second:
-        miso, atlas = Bot("Miso", first), Bot("Atlas", second)
-
         # A direct chat. What one Bot is told, the other can recall.
-        await miso.turn(
-            "I fly to Porto on Friday. It's a surprise for Lee.", "Your secret is safe.", direct=True
+        chat = Chat("Miso", first, {"direct": True})
+        await chat.hears(
+            "I fly to Porto on Friday. It's a surprise for Lee.", facts=["Flies to Porto on Friday"]
         )
+        await chat.answers("Your secret is safe.")
+        await chat.hears("Thanks!")
 
         # A group. Both Bots report Lee's message, which is stored once. The surprise stays out of it.
-        for bot, reply in ((miso, "I'll look for a table."), (atlas, "No shellfish, noted.")):
-            await bot.turn("Dinner on Friday? I can't eat shellfish.", reply, speaker="Lee", group="Family")
+        for bot, memory in (("Miso", first), ("Atlas", second)):
+            chat = Chat(bot, memory, {"group": "Family"})
+            await chat.hears("Dinner on Friday? I can't eat shellfish.", speaker="Lee")
 
-        # A routine. It recalls both conversations, and its prompt is not recorded as Dana's words.
-        await atlas.turn(
-            "What is planned for Friday?", "Your flight clashes with dinner.", routine="Morning brief"
-        )
+        # A routine. It recalls both conversations, and has no words of Dana's to record.
+        run = Chat("Atlas", second, {"routine": "Morning brief"})
+        await run.hears("", query="Friday")
+        await run.answers("Your flight clashes with dinner.", is_worth_keeping=True)
 
 
 if __name__ == "__main__":

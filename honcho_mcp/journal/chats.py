@@ -108,6 +108,5 @@ def note_given(db: Db, chat: Chat, items: Mapping[str, Given]) -> None:
     upsert(db, context_given, rows, replacing=Given._fields)
 
 
-def start_afresh(db: Db, chat: Chat) -> Chat:
+def drop_given(db: Db, chat: Chat) -> None:
     db.execute(context_given.delete().where(_given.chat_id == chat.id))
-    return change(db, chat, contexts=0, asked=None, started_at=current_time(db))

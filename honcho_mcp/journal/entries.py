@@ -202,7 +202,12 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
 
 def newest(db: Db, within: Within, limit: int, *, skip: int = 0, whole: bool = True) -> list[Entry]:
     queries, values = _within(within, whole=whole)
-    return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
+    if len(within.account_ids) == 1 or skip:
+        return _load(db, queries.newest, values | {"limit": limit, "skip": skip})
+    # An index gives one account's in order. For several at once, the database would sort them all.
+    each = [values | {"account_ids": [one], "limit": limit, "skip": 0} for one in within.account_ids]
+    found = [entry for of_one in each for entry in _load(db, queries.newest, of_one)]
+    return sorted(found, key=lambda entry: (entry.created_at, entry.id), reverse=True)[:limit]
 
 
 def oldest(db: Db, within: Within, limit: int) -> list[Entry]:
@@ -212,9 +217,10 @@ def oldest(db: Db, within: Within, limit: int) -> list[Entry]:
 
 
 def speakers(db: Db, visibility: Visibility, messages: int) -> dict[str, Role]:
-    """Who wrote the latest so many messages."""
+    """Who wrote the latest so many messages of each account."""
     queries, values = _within(Within(visibility, ["message"]))
-    return dict(db.execute(queries.speakers, values | {"limit": messages}).all())
+    each = [values | {"account_ids": [one], "limit": messages} for one in visibility.account_ids]
+    return {peer: role for of_one in each for peer, role in db.execute(queries.speakers, of_one)}
 
 
 def pins(db: Db, visibility: Visibility) -> list[Entry]:

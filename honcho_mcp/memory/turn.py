@@ -54,7 +54,7 @@ class _Prepared:
     last_reply: Exchange
     stated: Stated
     # To recall by, also where they are not kept.
-    asked: recall.Request
+    asked: recall.ContextRequest
     # The call is from a chat under way, whether or not it says which.
     continues: bool
     # Neither a handle nor a conversation id gave its chat's mark.
@@ -94,13 +94,15 @@ def _prepare(caller: Caller, where: SessionHints, request: TurnRequest) -> _Prep
     message = recording.placed(scope, where, turn)
     last_reply = recording.placed(scope, where, Turn(reply=request.last_reply))
     if not scope.settings.enabled:
-        return _Prepared(message, last_reply, Stated(), recall.Request(), continues, is_unmarked)
+        return _Prepared(message, last_reply, Stated(), recall.ContextRequest(), continues, is_unmarked)
     # Facts may repeat what a message that is wholly private said.
     is_kept = not (scope.is_off or chat.off_record or recording.Skip.EMPTY_MESSAGE in message.skipped)
     stated = turn_facts.cleaned(scope, request.facts, request.core_facts) if is_kept else Stated()
     words = admit_query(message.turn.user_message or request.message, scope.settings)
     unsaved_reply = admit_query(request.last_reply, scope.settings) if scope.is_off or chat.off_record else ""
-    asked = recall.Request(words, admit_query(request.query, scope.settings), request.tokens, unsaved_reply)
+    asked = recall.ContextRequest(
+        words, admit_query(request.query, scope.settings), request.tokens, unsaved_reply
+    )
     return _Prepared(message, last_reply, stated, asked, continues, is_unmarked)
 
 

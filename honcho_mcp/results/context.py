@@ -22,7 +22,7 @@ _TURN_WIDTH = 300
 _RUN_WIDTH = 1_200
 
 
-class _Listing(Section):
+class _EntrySection(Section):
     """A section of entries."""
 
     def __init__(
@@ -64,7 +64,9 @@ def worded(recalled: Recalled, receipt: Sequence[str] = ()) -> Worded:
     parts.last_chat.in_order_of_time(newest_first=False)
     body = [line for section in parts.fenced for line in _lines_of(section)]
     text = "\n".join([*head, *receipt, *parts.pins.kept, *([fence.fence("\n".join(body))] if body else [])])
-    shown = [entry for section in parts.fenced if isinstance(section, _Listing) for entry in section.shown]
+    shown = [
+        entry for section in parts.fenced if isinstance(section, _EntrySection) for entry in section.shown
+    ]
     # What was cut is due again in the next turn.
     whole = {name: version for name, version in sets.items() if name not in parts.cut_sets}
     return Worded(text, shown, whole)
@@ -151,7 +153,7 @@ class _Parts:
         pins = [_pin_line(pin.content) for pin in recalled.pins] if given.PINS in sets else []
         self.pins = Section("pin", "", pins, 1)
         core_lines = {self._line(fact, len(fact.content)): fact for fact in core if given.CORE in sets}
-        self._core = _Listing("core fact", "Core facts, newest first:", core_lines, 1)
+        self._core = _EntrySection("core fact", "Core facts, newest first:", core_lines, 1)
         self._card = Section(
             "card line", "About the user:", [f"- {lines.flat(it.content)}" for it in card], 0.4
         )
@@ -162,7 +164,7 @@ class _Parts:
         self.last_chat = self._last_chat(0.6 if look_up.resumes else 0.1 if is_about_past else 0.25)
         self.matches = self._matches(0.85 if is_about_past else 0.4)
         facts = {self._line(fact, _FACT_WIDTH): fact for fact in self._unlisted(recalled.facts)}
-        others = _Listing("fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts)
+        others = _EntrySection("fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts)
         summed_up = Section("summary", "Summary:", summary, 0.25)
 
         self._first = [self.pins, self._core, changes]
@@ -189,7 +191,7 @@ class _Parts:
         used = sum(budget.cost("\n".join(_lines_of(section))) + 1 for section in sections if section.kept)
         return budget.shorten(_what_was_cut(sections), free) if (free := room - used - 1) > 20 else ""
 
-    def _last_chat(self, share: float) -> _Listing:
+    def _last_chat(self, share: float) -> _EntrySection:
         last, is_run = self._recalled.last_chat, self._scope.place.kind == "routine"
         # The end first, then how it began, then the rest.
         by_worth = [*last.end[:2], *last.start, *last.end[2:]]
@@ -203,10 +205,11 @@ class _Parts:
             if it.public_id not in matched and not self._recalled.earlier.has(it.public_id)
         ]
         found = {self._line(it, _RUN_WIDTH if is_run else _TURN_WIDTH): it for it in self._unlisted(fresh)}
-        name = "Last run" if is_run else "Last chat" if self._scope.has_handle else "Latest turns here"
-        return _Listing("turn", f"{name}, {self._day(last.end[0])}:" if found else "", found, share)
+        may_be_own = not self._scope.has_handle and any(it.session == self._scope.session for it in last.end)
+        name = "Last run" if is_run else "Latest turns, maybe of this chat" if may_be_own else "Last chat"
+        return _EntrySection("turn", f"{name}, {self._day(last.end[0])}:" if found else "", found, share)
 
-    def _matches(self, share: float) -> _Listing:
+    def _matches(self, share: float) -> _EntrySection:
         query, found = " ".join(self._recalled.look_up.texts), {}
         for place, entry in enumerate(self._unlisted(self._recalled.matches)):
             width = (
@@ -217,7 +220,7 @@ class _Parts:
                 else _MATCH_WIDTH
             )
             found[self._line(entry, width, query, is_dated=True)] = entry
-        return _Listing("match", "Matches, newest first:", found, share)
+        return _EntrySection("match", "Matches, newest first:", found, share)
 
     def _unlisted(self, found: Sequence[Entry]) -> list[Entry]:
         fresh = {

@@ -50,7 +50,7 @@ class Claim:
 def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
     """What the call must pass first, if it may be from where one of these calls was."""
     where = claim.where
-    if claim.caller.in_person or (claim.known and not _is_made_up(claim.known)):
+    if claim.caller.in_person or (claim.known and not is_made_up(claim.known)):
         return None
     # A session that spells a guarded place's name gives the call away, whatever else it says.
     spelled = where.session and not claim.group and not claim.project_has_own_settings
@@ -105,7 +105,7 @@ def _objection_to_group(claim: Claim, group: Group, calls: list[GuardedCall]) ->
     return None
 
 
-def _is_made_up(place: Place) -> bool:
+def is_made_up(place: Place) -> bool:
     """A caller chose this id, as it would a garbled one."""
     is_anyones = place.project is None or _NO_PLACE.fullmatch(place.name.lower()) is not None
     return place.kind == "conversation" and place.agent is None and is_anyones

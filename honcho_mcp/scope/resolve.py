@@ -155,13 +155,14 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         where = replace(where, project=guard.project_of(group, calls))
 
     # The settings, account and agent there. A session from elsewhere does not get round a project's rules.
-    named = (place.project if place else None, where.project, *where.other_folders)
+    marked = chats.marked(db, identity.home.id, place.thread, where.chat) if place and where.chat else []
+    began_in = marked[0].project if marked else None
+    named = (place.project if place else None, where.project, began_in, *where.other_folders)
     folders, settings = caller.folders(*named), caller.settings(*named) if any(named) else usual
     if any(named):
         identity, steps = look_up(db, query := IdentityQuery(caller.owner, settings, folders))
     if steps:
         return query
-    marked = chats.marked(db, identity.home.id, place.thread, where.chat) if place and where.chat else []
     said = where.agent or (marked[0].agent if marked else place and place.agent)
     agent = agents.peer_for(db, identity, said or agents.default_name(settings.ai_peer, caller.client))
     prefix = f"{identity.workspace}/" if settings.workspace != usual.workspace else ""
@@ -203,7 +204,7 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
     if mark and not where.chat:
         marked = chats.marked(db, identity.home.id, place.thread, mark)
     is_unclear = not (marked or caller.in_person or (where.conversation_id and not where.chat))
-    thread = place.thread if is_placed and not is_guess else None
+    thread = place.thread if is_placed and not (is_guess or guard.is_made_up(place)) else None
     is_doubtful = is_unclear and handles.may_be_off_record(
         db, identity.home.id, thread, where.agent and agent
     )

@@ -40,11 +40,12 @@ _TAG_NAMES = frozenset(
 
 # Patterns are compiled on first use, since most messages need none.
 _TAG = r"<(/?)([A-Za-z_-]{7,40})(\s[^<>]*+(?<!/))?>"
-_RECALL_HEADER = r"\bsession: [\w/-]+[ \t\r]*\n[ \t]*mode: .*\n(?:[ \t]*(?:note|pin): .*\n)*+\s*\Z"
+_HEADER_LINE = "(?:mode|today|note|noted|pin|skipped|redacted|removed): "
+_RECALL_HEADER = rf"\bsession: [\w/-]+(?:~\w+|(?=\s+mode: ))[ \t\r]*\n(?:[ \t]*{_HEADER_LINE}.*\n)*+\s*\Z"
 # A context that has nothing to fence.
 _BARE_RECALL = (
-    r"\bsession: [\w/-]+\r?\nmode: (?:local|honcho), workspace: [\w-]+"
-    r"(?:\r?\n(?:note|pin): [^\r\n]*)*+"
+    r"\bsession: [\w/-]+(?:~\w+)?\r?\nmode: (?:local|honcho), workspace: [\w-]+"
+    rf"(?:\r?\n{_HEADER_LINE}[^\r\n]*)*+"
 )
 # Claude Code passes on what the person types during a turn inside a reminder.
 _RELAY_START = r"\s*The user (?:sent (?:the following|a new|this) message[^:\n]{0,40}|said|says|wrote):\s*"

@@ -12,7 +12,7 @@ from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.install import table
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import Fault
-from tests.support.machine import COMMAND, session_of
+from tests.support.machine import COMMAND, session_of, without_mark
 
 KEY_FILE = {"tool_name": "Read", "tool_input": {"file_path": "~/.honcho/config.json"}}
 
@@ -42,7 +42,7 @@ def context_of(result):
 def test_a_turn_is_recorded_without_a_request_and_sent_when_the_session_ends(machine, double, hook):
     honcho = HonchoView(double.url)
     machine.use(honcho)
-    assert session_of(context_of(hook("SessionStart", source="startup"))) == "dana-shop"
+    assert without_mark(session_of(context_of(hook("SessionStart", source="startup")))) == "dana-shop"
     hook("UserPromptSubmit", prompt="naïve 🐝 日本")
     requests = len(double.requests)
     assert hook("Stop", last_assistant_message="Noted.") == ({}, [])
@@ -64,7 +64,7 @@ def test_the_tools_take_the_session_that_the_hook_names(machine, hook):
     machine.configure({"directories": {str(machine.home / "shop"): {"workspace": "work"}}})
     session = session_of(context_of(hook("UserPromptSubmit", prompt="My bike is green")))
     hook("Stop", last_assistant_message="Noted.")
-    assert session == "work/user-shop"
+    assert without_mark(session) == "work/user-shop"
     with machine.serve("--capture", "hooks") as host:
         assert "My bike is green" in host.call(
             "honcho_search", query="bike", session=session, only_session=True
@@ -179,7 +179,7 @@ def test_when_honcho_hangs_the_journal_answers_and_turns_are_kept(machine, doubl
     double.inject(Fault.hang(), times=1000)
     hook("UserPromptSubmit", prompt="My bike is green")
     hook("Stop", last_assistant_message="Noted.")
-    assert "My bike is green" in context_of(hook("UserPromptSubmit", prompt="Which bike?", prompt_id="p2"))
+    assert "My bike is green" in context_of(hook("UserPromptSubmit", prompt="Which bike?", session_id="c2"))
     answer, (line,) = hook("SessionEnd", env={"HONCHO_MCP_HOOK_SECONDS": "2"})
     assert answer == {}
     assert line.startswith("honcho-mcp hook: ")

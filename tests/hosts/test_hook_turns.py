@@ -13,7 +13,7 @@ from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer
 from honcho_mcp.hosts.hooks.process import handle
 from honcho_mcp.results.refusals import explain
-from tests.support.machine import ids_in, session_of
+from tests.support.machine import ids_in, session_of, without_mark
 
 
 class Chat:
@@ -74,7 +74,7 @@ def kept(machine):
     def messages(session="user-shop"):
         with closing(sqlite3.connect(machine.data / "journal.db")) as journal:
             query = "SELECT content FROM entries WHERE session = ? AND forgotten_at IS NULL ORDER BY id"
-            return [text for (text,) in journal.execute(query, [session])]
+            return [text for (text,) in journal.execute(query, [without_mark(session)])]
 
     return messages
 
@@ -215,7 +215,8 @@ def test_forgetting_a_session_erases_only_its_own_waiting_prompts(chat, machine,
 def test_forgetting_a_message_spares_turns_under_way_but_not_its_late_reply(chat, machine, kept):
     other = Chat(chat.project, conversation="c2")
     chat.exchange("p1", "I keep a xylophone", "Noted")
-    machine.run("forget", ids_in(other.ask("p2", "What do I keep?"))[0], "--yes")
+    other.ask("p2", "What do I keep?")
+    machine.run("forget", ids_in(machine.run("search", "xylophone").stdout)[0], "--yes")
     assert b"xylophone" not in machine.stored_bytes()
     chat.exchange("p1", "I keep a xylophone", "A xylophone!")
     other.answer("p2", "Nothing")
@@ -269,12 +270,12 @@ def test_memory_off_in_any_of_cursors_folders_wins(in_cursor, machine, home):
 def test_the_session_is_the_projects_wherever_the_agent_goes(chat, kept, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(chat.project))
     chat.project /= "src"
-    assert session_of(chat.exchange("p1", "Hi", "Hello")) == "user-shop"
+    assert without_mark(session_of(chat.exchange("p1", "Hi", "Hello"))) == "user-shop"
     assert kept() == ["Hi", "Hello"]
 
 
 def test_no_session_is_named_after_the_home_folder(chat, home):
-    assert session_of(Chat(home).context("SessionStart")) == "claude-code-conv-c1"
+    assert without_mark(session_of(Chat(home).context("SessionStart"))) == "claude-code-conv-c1"
 
 
 def test_an_oversized_prompt_does_not_pair_its_reply_with_another(chat, kept):
@@ -290,7 +291,7 @@ def test_with_recall_mode_tools_only_the_session_is_given(chat, machine, kept):
     machine.configure(recallMode="tools")
     assert chat.exchange("p1", "I keep bees", "Noted") is None
     context = chat.context("SessionStart", source="startup")
-    assert session_of(context) == "user-shop"
+    assert without_mark(session_of(context)) == "user-shop"
     assert "bees" not in context
     assert kept() == ["I keep bees", "Noted"]
 
@@ -300,7 +301,7 @@ def test_context_fits_what_claude_code_passes_on(chat, machine):
     for number in range(25):
         chat.exchange(f"p{number}", f"bees {number} " * 100, f"honey {number} " * 100)
     machine.configure(contextTokens=20_000)
-    assert 5_000 < len(chat.ask("last", "bees honey")) <= 10_000
+    assert 5_000 < len(Chat(chat.project, conversation="c2").ask("last", "bees honey")) <= 10_000
 
 
 def test_compaction_brings_back_the_conversation_and_keeps_its_turn(chat, kept):
@@ -383,7 +384,7 @@ def test_a_fork_continues_apart_with_what_was_recorded_before_it(chat, machine, 
 def test_a_fork_does_not_bring_back_what_was_forgotten(chat, machine, kept):
     pi = Chat(chat.project, "pi")
     pi.exchange("p1", "I keep bees", "Noted")
-    machine.run("forget", ids_in(pi.ask("p2", "bees"))[0], "--yes")
+    machine.run("forget", ids_in(machine.run("search", "bees").stdout)[0], "--yes")
     _, session = start_fork(chat, "I keep bees", "Noted")
     assert kept(session) == []
 
@@ -391,7 +392,7 @@ def test_a_fork_does_not_bring_back_what_was_forgotten(chat, machine, kept):
 def test_forgetting_a_message_forgets_its_copy_in_a_fork(chat, machine, kept):
     pi = Chat(chat.project, "pi")
     pi.exchange("p1", "I keep a xylophone", "Noted")
-    message = ids_in(pi.ask("p2", "What do I keep?"))[0]
+    message = ids_in(machine.run("search", "xylophone").stdout)[0]
     _, session = start_fork(chat, "I keep a xylophone", "Noted")
     assert kept(session) == ["I keep a xylophone", "Noted"]
     machine.run("forget", message, "--yes")

@@ -46,7 +46,7 @@ from tests.support.git import git
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import Fault
 from tests.support.http_server import HttpServer
-from tests.support.machine import eventually, session_of
+from tests.support.machine import eventually, session_of, without_mark
 from tests.support.oauth_host import OAuthHost, call, text_of
 
 PUBLIC = ("--public-url", "https://memory.test")
@@ -240,7 +240,7 @@ def test_its_conversations_go_on(old, machine):
         assert "from branch main to next" in host.call("honcho_get_context", project=str(shop))
 
     assert (
-        session_of(hook(machine, "pi", "UserPromptSubmit", "second", "p4", prompt="Go on"))
+        without_mark(session_of(hook(machine, "pi", "UserPromptSubmit", "second", "p4", prompt="Go on")))
         == old.sessions["fork"]
     )
     hook(machine, "claude-code", "Stop", "open", "p3", last_assistant_message="An index is missing")

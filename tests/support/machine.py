@@ -71,6 +71,11 @@ def session_of(text):
     return re.match(r"session: (\S+)", text)[1]
 
 
+def without_mark(handle):
+    """The session's own id."""
+    return handle.partition("~")[0]
+
+
 class Machine:
     def __init__(self, home, timings=None):
         """`timings` replace fields of `Timings`. With None, processes use neither them nor `self.clock`."""

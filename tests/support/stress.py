@@ -22,7 +22,7 @@ from mcp.shared.exceptions import MCPError
 
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import Fault, HonchoDouble
-from tests.support.machine import Machine, session_of
+from tests.support.machine import Machine, session_of, without_mark
 from tests.support.replicas import running_replicas
 
 SETTLE_SECONDS = 2
@@ -36,35 +36,57 @@ FAULTS = (
 )
 
 
-def turns_of(bot, count, seed):
-    """Over a few chats of its own and a group that all Bots share. Half carry a host's id."""
+def calls_of(bot, count, seed):
+    """Each call's chat, tool and arguments, and the texts that it stores.
+
+    A Bot has two chats that share the day's session, one with a host's id, and a group that all Bots share.
+    Most turns are one call. Some save their reply at once, and some use the two-call loop's second call.
+    """
     chance = random.Random(f"{seed} {bot}")
+    places = {
+        "first": {"direct": True},
+        "second": {"direct": True},
+        "named": {"conversation_id": "c", "direct": True},
+        "group": {"group": "all", "conversation_id": "g", "speaker": "owner"},
+    }
+    last_replies, unsaved = {}, {}
     for number in range(count):
-        turn = {"agent": bot, "user_message": f"{bot} asks {number}", "reply": f"{bot} answers {number}"}
-        if chance.random() < 0.25:
-            turn |= {"group": "all", "conversation_id": "g", "speaker": "owner"}
+        chat, way = chance.choice(list(places)), chance.random()
+        asks, answers = f"{bot} asks {number}", f"{bot} answers {number}"
+        where = {"agent": bot, **places[chat]}
+        said = where | ({"message_id": f"{bot}-{number}"} if chance.random() < 0.5 else {})
+        if way < 0.3 and chat in last_replies and chat not in unsaved:
+            yield chat, "honcho_record_turn", said | {"user_message": asks, "reply": answers}, [asks, answers]
         else:
-            turn |= {"conversation_id": f"c{chance.randrange(3)}", "direct": True}
-        yield turn | ({"message_id": f"{bot}-{number}"} if chance.random() < 0.5 else {})
+            stored = [*filter(None, [unsaved.pop(chat, None)]), asks]
+            yield chat, "honcho_turn", said | {"message": asks, "last_reply": last_replies.get(chat)}, stored
+            if way > 0.7:
+                yield chat, "honcho_record_turn", where | {"reply": answers}, [answers]
+            else:
+                unsaved[chat] = answers
+        last_replies[chat] = answers
+    for chat, reply in unsaved.items():
+        yield chat, "honcho_record_turn", {"agent": bot, **places[chat], "reply": reply}, [reply]
 
 
-def record_through_kills(target, turns, seed, kills, tally):
+def record_through_kills(target, calls, seed, kills, tally):
     """As a host would: a call that got no answer is made again. Returns the acknowledged texts by session."""
     chance = random.Random(seed)
-    doomed = sorted(chance.sample(range(len(turns)), kills))
-    acknowledged, done = defaultdict(list), 0
-    while done < len(turns):
+    doomed = sorted(chance.sample(range(len(calls)), kills))
+    acknowledged, handles, done = defaultdict(list), {}, 0
+    while done < len(calls):
         with target.serve() as host:
             killer = None
             try:
-                while done < len(turns) and not (killer and killer.finished.is_set()):
+                while done < len(calls) and not (killer and killer.finished.is_set()):
                     if doomed and doomed[0] <= done and not killer:
                         del doomed[0]
                         killer = threading.Timer(chance.uniform(0, 0.1), host.kill)
                         killer.start()
                         tally["kills"] += 1
-                    session = session_of(host.call("honcho_record_turn", **turns[done]))
-                    acknowledged[session] += [turns[done]["user_message"], turns[done]["reply"]]
+                    chat, tool, arguments, stored = calls[done]
+                    handles[chat] = session_of(host.call(tool, session=handles.get(chat), **arguments))
+                    acknowledged[without_mark(handles[chat])] += stored
                     done += 1
                     # Leaves the sender a share of the turns to fail on while they still arrive.
                     time.sleep(chance.uniform(0, 0.02))
@@ -106,7 +128,7 @@ def run(home, *, turns, servers, kills, seed, fault_rate=0.2, replicas=0, databa
                 bot: pool.submit(
                     record_through_kills,
                     fleet or machine,
-                    list(turns_of(bot, share, seed)),
+                    list(calls_of(bot, share, seed)),
                     f"{seed} {bot}",
                     kills,
                     tally,

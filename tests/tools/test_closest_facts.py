@@ -37,7 +37,7 @@ def test_the_closest_fact_is_given_however_old(machine, many_facts, tokens):
     with machine.use(many_facts).serve() as host:
         context = host.call("honcho_get_context", query="food allergy", tokens=tokens)
 
-    assert context.partition("Matches:\n")[2].splitlines()[0].endswith(ALLERGY)
+    assert ALLERGY in context.partition("Matches, newest first:\n")[2].partition("Other facts")[0]
 
 
 def test_our_own_matches_do_not_crowd_out_honchos_closest_fact(machine, many_facts):

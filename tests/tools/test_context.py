@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.machine import ids_in, session_of
+from tests.support.machine import ids_in, session_of, without_mark
 
 
 def chat_of(host, *turns, **where):
@@ -23,11 +23,20 @@ def test_a_first_turn_knows_the_person_and_small_talk_gets_nothing(either_mode):
             host.call("honcho_remember", content=f"Bought item {number} for the garden shed and the old barn")
         first = host.call("honcho_turn", message="A recipe for satay")
         assert re.search(r"(?m)^today: \w+day \d{4}-\d\d-\d\d$", first)
-        for part in ("pin: Answer in French", "allergic to peanuts", "council letter", "The end is left", "item 61"):
+        for part in (
+            "pin: Answer in French",
+            "allergic to peanuts",
+            "council letter",
+            "The end is left",
+            "item 61",
+        ):
             assert first.count(part) == 1, part
         chat = session_of(first)
         for number, message in enumerate(("ok", "yes", "thanks!")):
-            assert host.call("honcho_turn", message=message, last_reply=f"r{number}", session=chat) == f"session: {chat}"
+            assert (
+                host.call("honcho_turn", message=message, last_reply=f"r{number}", session=chat)
+                == f"session: {chat}"
+            )
 
 
 def test_nothing_is_given_twice_and_never_the_chats_own_turns(either_mode):
@@ -35,18 +44,25 @@ def test_nothing_is_given_twice_and_never_the_chats_own_turns(either_mode):
         chat_of(host, ("The boiler code is E-4012", "Bleed the radiators"))
         chat_of(host, ("Something else entirely", "Indeed"))
         either_mode.run("sync")
-        chat = session_of(host.call("honcho_turn", message="My boiler is noisy", facts=["Has a noisy boiler"]))
+        chat = session_of(
+            host.call("honcho_turn", message="My boiler is noisy", facts=["Has a noisy boiler"])
+        )
         results = [host.call("honcho_get_context", session=chat, query="boiler code")]
         either_mode.run("sync")
         for number in range(3):
-            turn = {"message": f"What was the boiler code, try {number}?", "last_reply": f"A noisy boiler {number}"}
+            turn = {
+                "message": f"What was the boiler code, try {number}?",
+                "last_reply": f"A noisy boiler {number}",
+            }
             results.append(host.call("honcho_turn", session=chat, **turn))
         assert not any("noisy" in result or "try" in result for result in results)
         given = [each for result in results for each in ids_in(result)]
         assert len(given) == len(set(given))
         # The two-call loop gets everything each time.
         for _ in range(2):
-            assert "E-4012" in host.call("honcho_get_context", session=chat.partition("~")[0], query="boiler code")
+            assert "E-4012" in host.call(
+                "honcho_get_context", session=without_mark(chat), query="boiler code"
+            )
 
 
 def test_pins_and_core_facts_come_again_when_they_change_and_every_20_turns(machine):
@@ -71,7 +87,7 @@ def test_pins_and_core_facts_come_again_when_they_change_and_every_20_turns(mach
         assert "Be brief" in changed and "metric" in changed and "Porto" not in changed
         host.call("honcho_turn", message="More of me", core_facts=["Is a nurse"])
         assert "Is a nurse" in turn()
-        machine.run("pin", "clear", "--yes")
+        machine.run("pin", "clear")
         assert "no longer apply" in turn()
         assert turn() == f"session: {chat}"
 
@@ -81,7 +97,12 @@ def test_where_we_left_off_is_the_last_chat_of_this_place_and_no_knee(machine):
     with machine.serve() as host:
         chat_of(host, ("My left knee hurts, so I am off running", "Rest it"), conversation_id="a")
         machine.clock.move(86_400)
-        chat_of(host, ("Draft the toast", "Dear Ana"), ("More tomorrow", "The joke is missing"), conversation_id="b")
+        chat_of(
+            host,
+            ("Draft the toast", "Dear Ana"),
+            ("More tomorrow", "The joke is missing"),
+            conversation_id="b",
+        )
         chat_of(host, ("Rename the parser", "Renamed"), project=project)
         chat_of(host, ("Another Bot's chat", "Yes"), agent="atlas")
         machine.clock.move(86_400)
@@ -107,7 +128,9 @@ def test_of_two_statements_that_conflict_the_newer_is_first(machine):
 def test_a_projects_fact_is_labelled_and_stays_out_of_other_projects(machine):
     api, web = (str(machine.home / name) for name in ("api", "web"))
     with machine.serve() as host:
-        host.call("honcho_turn", message="Setup", facts=["Tests run with tox"], core_facts=["Is Dana"], project=api)
+        host.call(
+            "honcho_turn", message="Setup", facts=["Tests run with tox"], core_facts=["Is Dana"], project=api
+        )
         elsewhere = host.call("honcho_turn", message="How do the tests run?", project=web)
         private = host.call("honcho_turn", message="How do the tests run?")
     assert "tox" not in elsewhere and "Is Dana" in elsewhere
@@ -120,7 +143,9 @@ def test_a_weak_match_is_left_out(machine):
         chat_of(host, ("Unrelated", "Indeed"))
         chat = session_of(host.call("honcho_turn", message="hi"))
         message = "Explain how the new tax rules treat dividends from foreign companies"
-        assert host.call("honcho_turn", message=message, last_reply="Hello", session=chat) == f"session: {chat}"
+        assert (
+            host.call("honcho_turn", message=message, last_reply="Hello", session=chat) == f"session: {chat}"
+        )
 
 
 def test_a_later_turn_without_a_question_asks_honcho_nothing(machine, double, view):

@@ -27,7 +27,7 @@ def test_turns_wait_for_the_user_and_set_up_serves_the_next_bot(machine, double)
         context = host.call("honcho_get_context", query="bees", agent="atlas")
         assert "Nothing is missing" in host.call("honcho_setup")
     assert "workspace: home" in context
-    assert "Dana miso-conv-c: I keep bees" in context
+    assert "Dana: I keep bees" in context
 
 
 @pytest.mark.parametrize("chosen", ["dana", "dee"])

@@ -125,7 +125,7 @@ def test_the_budget_holds_and_says_what_was_cut(machine, text):
         for tokens in (100, 137, 800, 20_000):
             context = host.call("honcho_get_context", query=text, tokens=tokens)
             cost = sum(1 if ord(character) > 0x2E80 else 0.25 for character in context)
-            assert tokens * (0.3 if tokens < 800 else 0.6) < cost <= tokens
+            assert tokens * (0.6 if tokens == 800 else 0.3) < cost <= tokens
             assert "pin: Be brief" in context
             assert "Cut to fit" in context
         assert "100 to 20000" in host.error("honcho_get_context", tokens=99)

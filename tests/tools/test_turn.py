@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.machine import session_of
+from tests.support.machine import session_of, without_mark
 
 
 def stored(machine, kind="message"):
@@ -16,7 +16,9 @@ def test_the_message_is_kept_without_a_later_call_and_the_reply_comes_with_the_n
     with machine.use(honcho).serve() as host:
         chat = session_of(host.call("honcho_turn", message="I keep bees", facts=["Keeps bees"]))
         assert stored(machine) == ["I keep bees"]
-        assert session_of(host.call("honcho_turn", message="Two", last_reply="How many?", session=chat)) == chat
+        assert (
+            session_of(host.call("honcho_turn", message="Two", last_reply="How many?", session=chat)) == chat
+        )
     machine.run("sync")
     session, _, mark = chat.partition("~")
     assert mark
@@ -56,7 +58,7 @@ def test_the_same_words_are_new_after_a_reply_and_in_another_chat(machine):
 def test_a_reply_that_was_saved_at_once_is_not_saved_again(machine, passes, repeats_message):
     with machine.serve() as host:
         chat = session_of(host.call("honcho_turn", message="Plan my trip"))
-        where = {"session": {"handle": chat, "plain id": chat.partition("~")[0], "nothing": None}[passes]}
+        where = {"session": {"handle": chat, "plain id": without_mark(chat), "nothing": None}[passes]}
         for _ in range(2):
             said = "Plan my trip" if repeats_message else None
             host.call("honcho_record_turn", user_message=said, reply="Day one: Porto", **where)
@@ -97,13 +99,17 @@ def test_two_bots_in_a_group_store_a_message_once_and_each_its_own_reply(machine
     with machine.serve() as host:
         chats = {}
         for bot in ("miso", "atlas"):
-            result = host.call("honcho_turn", message="Dinner at eight?", speaker="Lee", group="Family", agent=bot)
+            result = host.call(
+                "honcho_turn", message="Dinner at eight?", speaker="Lee", group="Family", agent=bot
+            )
             assert "Dinner" not in result
             chats[bot] = session_of(result)
         for bot, chat in chats.items():
             host.call("honcho_turn", message="Fine", last_reply=f"{bot} books", speaker="owner", session=chat)
         assert "`speaker`" in host.error("honcho_turn", message="Who?", session=chats["miso"])
-        assert "only a group has guests" in host.error("honcho_turn", message="Hi", speaker="Lee", direct=True)
+        assert "only a group has guests" in host.error(
+            "honcho_turn", message="Hi", speaker="Lee", direct=True
+        )
     assert stored(machine) == ["Dinner at eight?", "miso books", "Fine", "atlas books"]
 
 

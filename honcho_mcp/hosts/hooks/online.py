@@ -67,7 +67,7 @@ def _recall(conversation: HookConversation, running: _Running, query: str, respo
             scope = replace(scope, has_handle=True)
             if is_start:
                 scope = await recall.afresh(scope)
-            recalled = await recall.in_scope(scope, where, recall.Request(asked, tokens=tokens))
+            recalled = await recall.in_scope(scope, where, recall.ContextRequest(asked, tokens=tokens))
             worded = context.worded(recalled, lines.as_notes([HOOKS_RECORD] * is_start))
             respond(Answer(context=worded.text))
             await recall.save(recalled, worded)

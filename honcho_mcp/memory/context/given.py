@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from honcho_mcp.journal import chats
 from honcho_mcp.journal.chats import Chat, Given
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory.connect import with_chat
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
@@ -38,6 +38,13 @@ def earlier(db: Db, chat: Chat, *asked_with: object) -> Earlier:
     asked = None if chat.off_record else ids.short_hash(repr((chat.said_at, *asked_with)))
     is_retry = asked is not None and asked == chat.asked
     return Earlier(chat.contexts + (not is_retry), asked, chats.given(db, chat))
+
+
+def start_afresh(db: Db, scope: Scope) -> Scope:
+    scope = with_chat(db, scope, contexts=0, asked=None, started_at=current_time(db))
+    assert scope.chat
+    chats.drop_given(db, scope.chat)
+    return scope
 
 
 def item_of(entry: Entry) -> str:

@@ -12,7 +12,7 @@ import anyio
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import accounts, cache, chats, entries, places
+from honcho_mcp.journal import accounts, cache, entries, places
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import searching
@@ -42,7 +42,7 @@ _CLOSEST_FACTS = 8
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
 
 
-class Request(NamedTuple):
+class ContextRequest(NamedTuple):
     """Its texts are cleaned."""
 
     message: str = ""
@@ -58,7 +58,7 @@ class Recalled:
     """Lists are in order of worth: newest first, or best first. Only the sets may have been given before."""
 
     scope: Scope
-    request: Request = field(default_factory=Request)
+    request: ContextRequest = field(default_factory=ContextRequest)
     earlier: Earlier = field(default_factory=Earlier)
     look_up: LookUp = field(default_factory=LookUp)
     pins: list[Entry] = field(default_factory=list)
@@ -122,10 +122,10 @@ async def context(
     """What a model should know before it answers. Creates nothing in Honcho."""
     check_tokens(tokens)
     scope, query = await in_thread(locate_query, caller, where, query, is_turn=True)
-    return await in_scope(scope, where, Request(query, tokens=tokens))
+    return await in_scope(scope, where, ContextRequest(query, tokens=tokens))
 
 
-async def in_scope(scope: Scope, where: SessionHints, request: Request) -> Recalled:
+async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -> Recalled:
     """With a handle, only what is new to its chat. Without one, everything."""
     if not scope.settings.enabled:
         return Recalled(scope)
@@ -154,9 +154,7 @@ async def in_scope(scope: Scope, where: SessionHints, request: Request) -> Recal
 
 async def afresh(scope: Scope) -> Scope:
     """For a model that no longer has what its chat was given, as after a compaction."""
-    if not (chat := scope.chat) or not chat.id:
-        return scope
-    return replace(scope, chat=await scope.write(lambda db: chats.start_afresh(db, chat), durable=False))
+    return await scope.write(lambda db: given.start_afresh(db, with_fresh_chat(db, scope)), durable=False)
 
 
 async def save(recalled: Recalled, worded: Worded) -> None:
@@ -196,7 +194,7 @@ def last_recall(caller: Caller) -> cache.Cached | None:
     return max(found, key=lambda each: each.updated_at, default=None)
 
 
-def _begun(db: Db, scope: Scope, request: Request) -> Recalled:
+def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
     """What is needed before anything is looked up, and all that `recallMode: tools` gives."""
     chat = scope.chat if scope.has_handle else None
     earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
@@ -300,7 +298,8 @@ def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
         if unseen := [turn for turn in theirs.turns if not turn.id]:
             same_session = [turn for turn in last.end if turn.session == scope.session]
             end = searching.newest_first(same_session, unseen)[: max(len(last.end), _RESUMED_TURNS)]
-            last = LastChat(end) if all(end[0].created_at >= turn.created_at for turn in last.end) else last
+            is_latest = all(end[0].created_at >= turn.created_at for turn in last.end)
+            last = LastChat(end) if is_latest or scope.place.kind == "conversation" else last
         merged = replace(merged, facts=searching.newest_first(local.facts, facts), last_chat=last)
     return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)
 
