@@ -63,6 +63,8 @@ class Embedder:
         # Equal for any two that give the same vectors, wherever their files are.
         self.identity = hashlib.sha256(repr((_FORMAT, digests, *self._usage)).encode()).hexdigest()[:12]
         self._session = _session(weights)
+        # A query and the background. Each further run at once would keep megabytes in the arena for good.
+        self._running = threading.Semaphore(2)
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
@@ -113,7 +115,8 @@ class Embedder:
 
         ids = np.array([self._encode(text)], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector = self._session.run([self._output], {name: given[name] for name in self._inputs})[0][0]
+        with self._running:
+            vector = self._session.run([self._output], {name: given[name] for name in self._inputs})[0][0]
         if vector.ndim == 2:
             vector = vector[0] if self._usage.pools_first_token else vector.mean(axis=0)
         unit: Array = (vector / np.linalg.norm(vector)).astype(np.float32)
@@ -134,8 +137,8 @@ def _session(weights: Path) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # An arena never gives back what its largest input took.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    # It would keep a plan for each length of input. The arena stays: without it each thread holds 25 MB.
+    options.enable_mem_pattern = False
     options.log_severity_level = 4
     # With the fallback on, it prints errors to stdout, which is a server's channel to its host.
     return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"], enable_fallback=False)
