@@ -125,3 +125,13 @@ def imported_at(db: Db, message: Entry) -> float | None:
     """When its conversation last came from an export."""
     query = select(imported_threads.c.imported_at)
     return db.execute(query.filter_by(account_id=message.account_id, thread=message.thread or "")).scalar()
+
+
+def drop_titles(db: Db, erased: Sequence[Entry]) -> None:
+    """Of their conversations, since a title may tell what they said."""
+    imported = [entry for entry in erased if IMPORTED_FROM in (entry.metadata or {})]
+    for account_id, session in {(entry.account_id, entry.session) for entry in imported}:
+        titled = select(_c.id, _c.metadata).where(_c.metadata[TITLE].as_string().is_not(None))
+        for row_id, metadata in db.execute(titled.filter_by(account_id=account_id, session=session)).all():
+            kept = {key: value for key, value in metadata.items() if key != TITLE}
+            db.execute(entries.update().where(_c.id == row_id).values(metadata=kept))

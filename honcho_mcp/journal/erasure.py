@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 
-from honcho_mcp.journal import accounts, cache, entries, outbox, schema, traces
+from honcho_mcp.journal import accounts, bulk, cache, entries, outbox, schema, traces
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.backends import Scrubbing
 from honcho_mcp.journal.database import Db, Journal, current_time
@@ -52,6 +52,7 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     for start in range(0, len(jobs), 500):
         outbox.finish(db, jobs[start : start + 500])
     entries.erase(db, stored)
+    bulk.drop_titles(db, doomed)
     cache.drop_text(db, [account.id for account in accounts.of_owner(db, home.owner)])
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs

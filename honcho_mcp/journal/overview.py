@@ -129,7 +129,10 @@ def lengths(db: Db, visibility: Visibility, session: str, chat: str | None) -> d
     return dict(db.execute(_in_order(visibility, session, chat).add_columns(func.length(_e.content))).all())
 
 
-def first_messages(db: Db, visibility: Visibility, session: str, chat: str | None, count: int) -> list[int]:
+def message_ids(
+    db: Db, visibility: Visibility, session: str, chat: str | None, count: int | None = None
+) -> list[int]:
+    """In order: all, or the first so many."""
     return list(db.scalars(_in_order(visibility, session, chat).limit(count)))
 
 

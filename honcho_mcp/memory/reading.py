@@ -91,9 +91,7 @@ def _recent(db: Db, scope: Scope, page: int) -> RecentDialogues:
 
 
 def _title(db: Db, scope: Scope, head: DialogueHead) -> str:
-    start = dialogues.load(
-        db, scope, overview.first_messages(db, scope.visibility, head.session, head.chat, 3)
-    )
+    start = dialogues.load(db, scope, overview.message_ids(db, scope.visibility, head.session, head.chat, 3))
     titles = [title for each in start if isinstance(title := (each.metadata or {}).get(TITLE), str)]
     openings = [each.content for each in sorted(start, key=lambda each: each.role == "agent")]
     return next(filter(str.strip, titles + openings), "")

@@ -53,6 +53,7 @@ def _next_steps(shown: Preview) -> Iterator[str]:
         return
     if shown.topic and shown.target.entries:
         yield "To forget only some of it, call with their ids as `id` instead, separated by commas."
+        yield "To find more, add other names or words to `about`, also with commas."
     yield f"Nothing is forgotten yet. If the person wants this gone, call again with confirm: {shown.token}"
 
 

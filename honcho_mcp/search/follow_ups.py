@@ -1,13 +1,16 @@
 """Tells whether a message goes on about the same thing as the turn next to it, though it does not name it."""
 
 import re
-from collections.abc import Collection
+from dataclasses import dataclass
 
-from honcho_mcp.search import exact, questions
+from honcho_mcp.search import exact, questions, semantic
+from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.text import stop_words, terms
 
 _SAMPLE = 1_000
 _SHORT_WORDS = 8
+# Of two turns. About one pair of unrelated turns in ten is close, and half are far.
+_CLOSE, _NEAR, _FAR = 0.45, 0.3, 0.1
 # Most people have one of each, so the word alone can stand for a name.
 _ONE_OF_A_KIND = (
     "ex|husband|wife|partner|boyfriend|girlfriend|fianc[eé]e?|m[ou]m|mother|dad|father|boss|landlord"
@@ -17,7 +20,7 @@ _PEOPLE = (
     "mother|father|son|daughter)|friend|mate|flatmate|roommate|neighbou?r|colleague|coworker|manager|client|"
     "teacher|coach|doctor|dentist|therapist|lawyer|vet|plumber|mechanic|guy|man|woman|dog|puppy|cat|kitten"
 )
-_PERSON = re.compile(rf"\b({_PEOPLE})\b", re.IGNORECASE)
+_PERSON = re.compile(rf"\b({_PEOPLE})s?\b", re.IGNORECASE)
 _PRONOUNS = {
     language: re.compile(rf"\b({words})\b", re.IGNORECASE)
     for language, words in {
@@ -37,45 +40,87 @@ _NEW_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _LEANS_BACK = re.compile(r"\W*(and|but|so|because|it|that|they|their|then|why|what if)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(it|that|this|those|them|again|afterwards|since then)\b", re.IGNORECASE)
+_REQUEST = re.compile(
+    r"\?|^\W*(please|what|which|how|when|where|who|can you|could you|give|tell|show|find|write|draft"
+    r"|make|help|remind|add|book|plan|list|explain|translate|recommend|suggest|i need|i want)\b",
+    re.IGNORECASE,
+)
+_INTRODUCTION = re.compile(r"\W*(my|our) \w+ (\w+ )?(is|are|has|needs)\b", re.IGNORECASE)
 _NOT_A_PERSON = re.compile(r"\b(?i:in|on|at|to|from|since|last|next|this|the) [A-Z]\w*|\b[A-Z][a-z]+day\b")
-_OPENING_NAME = re.compile(r"([A-Z][a-z]+) (is|was|has|had|and|said|says|told|wants|called|asked)\b")
+_OPENING_NAME = re.compile(
+    r"(?:^|[.!?] )([A-Z][a-z]+) (?:is|was|has|had|and|said|says|told|wants|came|gave|got|went|took|\w+ed)\b"
+)
 
 
-def is_about_the_same_person(text: str, topic: Collection[str]) -> bool:
-    """Whether it says "he" or "she" before it has brought up anyone else. `topic` has terms."""
-    text = text[:_SAMPLE]
-    pronoun = _PRONOUNS.get(stop_words.language_of(text) or "en", _PRONOUNS["en"]).search(text)
-    return pronoun is not None and not brings_up_someone(text[: pronoun.end()], topic)
+@dataclass(frozen=True)
+class Spoken:
+    """A person's message and the reply, each cut to its start."""
+
+    said: str
+    reply: str
+
+    @classmethod
+    def of(cls, said: str, reply: str = "") -> "Spoken":
+        return cls(said[:_SAMPLE], reply[:_SAMPLE])
+
+    @property
+    def text(self) -> str:
+        return f"{self.said} {self.reply}"
 
 
-def brings_up_someone(text: str, topic: Collection[str]) -> bool:
-    text = text[:_SAMPLE]
-    opening = _OPENING_NAME.match(text)
-    names = exact.names_in(_NOT_A_PERSON.sub("", text) + " said") | ({opening[1]} if opening else set())
-    people = {*(names - stop_words.of_text(text)), *_PERSON.findall(text)}
-    return any(terms.of_text(person) not in topic for person in people)
+@dataclass(frozen=True)
+class Subject:
+    """A topic, by the terms of the words that name it."""
+
+    names: frozenset[str]
+    model: Embedder | None
+
+    def says_he_or_she(self, turn: Spoken) -> bool:
+        """Before it has brought up anyone else."""
+        pronoun = _PRONOUNS.get(stop_words.language_of(turn.said) or "en", _PRONOUNS["en"]).search(turn.said)
+        return pronoun is not None and not self.has_someone_else(turn.said[: pronoun.end()])
+
+    def has_someone_else(self, text: str) -> bool:
+        # A name does not count as one where it is a text's only word.
+        names = exact.names_in(_NOT_A_PERSON.sub("", text) + " said") | set(_OPENING_NAME.findall(text))
+        people = {*(names - stop_words.of_text(text)), *_PERSON.findall(text)}
+        return any(terms.of_text(person) not in self.names for person in people)
+
+    def goes_on(self, earlier: Spoken, later: Spoken, *, is_presumed: bool) -> bool:
+        """With `is_presumed`, whatever does not show a subject of its own does."""
+        said = later.said
+        if _NEW_SUBJECT.search(said):
+            return False
+        is_all_grammar = stop_words.of_text(said).issuperset(word for word, _ in terms.words(said))
+        if is_all_grammar or questions.is_small_talk(said) or _LEANS_BACK.match(said):
+            return True
+        closeness = self._closeness(earlier, later)
+        if _share_words(earlier, later) or (closeness or 0) >= _CLOSE:
+            return True
+        if _REQUEST.search(said) or _INTRODUCTION.match(said) or (closeness is not None and closeness < _FAR):
+            return False
+        is_short, answers = len(said.split()) <= _SHORT_WORDS, earlier.reply.rstrip().endswith("?")
+        is_near = closeness is not None and closeness >= _NEAR
+        return (
+            is_presumed or (is_short and answers) or bool((is_short or is_near) and _POINTS_BACK.search(said))
+        )
+
+    def leads_up(self, earlier: Spoken, later: Spoken) -> bool:
+        if _NEW_SUBJECT.search(later.said):
+            return False
+        return _share_words(earlier, later) and (self._closeness(earlier, later) or _CLOSE) >= _CLOSE
+
+    def _closeness(self, one: Spoken, other: Spoken) -> float | None:
+        if self.model is None or not all(semantic.knows(self.model, turn.text) for turn in (one, other)):
+            return None
+        return semantic.Meaning(self.model, self.model.embed([one.text])[0]).closeness_of([other.text])[0]
 
 
-def goes_on(text: str, said: str, reply: str) -> bool:
-    """Whether it takes up the turn next to it: by how it starts, by its words, or as a short answer."""
-    text = text[:_SAMPLE]
-    if _NEW_SUBJECT.search(text):
-        return False
-    own = set(questions.words_of(text))
-    shared = own.intersection(terms.of_text(f"{said[:_SAMPLE]} {reply[:_SAMPLE]}").split())
-    is_answer = reply.rstrip().endswith("?") and "?" not in text and len(text.split()) <= _SHORT_WORDS
-    has_no_subject = questions.is_small_talk(text) or len(stop_words.of_text(text)) == len(
-        set(terms.words(text))
-    )
-    takes_up_words = len(shared) > 1 or 0 < len(own) <= 3 * len(shared)
-    return bool(_LEANS_BACK.match(text)) or is_answer or has_no_subject or takes_up_words
-
-
-def is_beyond_these_rules(text: str) -> bool:
-    """Many languages leave the pronoun out."""
-    letters = [letter for letter in text[:_SAMPLE] if letter.isalpha()]
-    is_latin = 2 * sum(map(str.isascii, letters)) >= len(letters)
-    return not is_latin or stop_words.language_of(text[:_SAMPLE]) not in (None, "en")
+def _share_words(earlier: Spoken, later: Spoken) -> bool:
+    own = set(questions.words_of(later.said))
+    shared = own.intersection(terms.of_text(earlier.text).split())
+    return len(shared) > 1 or 0 < len(own) <= 3 * len(shared)
 
 
 def other_names(topic: str, text: str) -> set[str]:

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.hosts import history_samples as samples
 from tests.support.chats import Chat, id_of
 from tests.support.git import git
 from tests.support.machine import ids_in
@@ -168,3 +169,19 @@ def test_the_command_searches_one_chat_by_its_handle(host, machine):
     assert [hit["content"] for hit in machine.json("search", "deploy", "--session", chat.handle)] == [
         "Deploy on Monday"
     ]
+
+
+def test_an_imported_chat_has_its_title_until_a_message_of_it_is_forgotten(host, machine, tmp_path):
+    files = [tmp_path / "chatgpt.json", tmp_path / "claude.json"]
+    files[0].write_text(json.dumps([samples.chatgpt() | {"title": "Apiary <private>debts</private>"}]))
+    files[1].write_text(json.dumps([samples.claude_ai() | {"name": "Zebrafever"}]))
+    machine.run("import", *files, "--yes")
+    titles = {
+        title.strip(): name
+        for name, title in re.findall(r"(?m)^\[(\S+)\] .*\): (.*)", host.call("honcho_read"))
+    }
+    assert titles.keys() == {"Apiary", "Zebrafever"}
+    machine.run("forget", ids_in(host.call("honcho_read", id=titles["Zebrafever"]))[-1], "--yes")
+    listed = host.call("honcho_read")
+    assert "Apiary" in listed and samples.Q1 in listed and "Zebrafever" not in listed
+    assert b"Zebrafever" not in machine.stored_bytes()

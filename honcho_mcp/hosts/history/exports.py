@@ -60,7 +60,7 @@ def _chatgpt(file: str, record: Record) -> Iterator[Item]:
     within_turns = {key: parent for key, parent in parents.items() if calls and not _is_users(nodes[key])}
     if messages := MessageTree(within_turns, said, calls).messages(said):
         name = label(fields, "conversation_id") or label(fields, "id") or turns.name_by_time(messages)
-        yield Conversation("chatgpt", name, file, messages)
+        yield Conversation("chatgpt", name, file, messages, title=_title(fields.get("title"), calls))
 
 
 def _written_at(node: Json) -> float:
@@ -133,7 +133,15 @@ def _claude_ai(file: str, record: Record) -> Iterator[Item]:
         except Unreadable as problem:
             yield Damage(file, position, str(problem))
     if messages := tree.messages(tree.branch(label(fields, "current_leaf_message_uuid"))):
-        yield Conversation("claude-ai", label(fields, "uuid") or turns.name_by_time(messages), file, messages)
+        name = label(fields, "uuid") or turns.name_by_time(messages)
+        yield Conversation(
+            "claude-ai", name, file, messages, title=_title(fields.get("name"), tree.forgetting_calls)
+        )
+
+
+def _title(given: object, forgetting_calls: list[str]) -> str | None:
+    """The host made it from what was said, which may have been a request to forget."""
+    return given if isinstance(given, str) and not forgetting_calls else None
 
 
 def _claude_ai_words(message: Json) -> str:

@@ -56,16 +56,17 @@ async def preview(caller: Caller, where: SessionHints, wanted: Wanted) -> Previe
     topic = None if wanted.id else await topics.find(scope, wanted.about or "", ask)
     named = topic.entries if topic else await targets.find(scope, wanted.id or "")
 
-    def write(db: Db) -> Preview:
+    def read(db: Db) -> tuple[ForgetTarget, bool]:
         target = targets.as_stored(db, scope, named, ask)
         if ask and (earlier := previews.get(db, scope, ask.mark)) and earlier.ask:
             is_same_target = not set(earlier.ids).isdisjoint(target.ids)
             whole_ask = asking.continued(db, scope, ask, earlier.ask, is_same_target=is_same_target)
             target = targets.as_stored(db, scope, named, whole_ask)
-        token = previews.save(db, target, wanted.about if topic else None)
-        return Preview(target, token, topic, asking.takes_turns(db, scope))
+        return target, asking.takes_turns(db, scope)
 
-    return await scope.write(write)
+    target, takes_turns = await scope.read(read)
+    token = await scope.write(lambda db: previews.save(db, target, wanted.about if topic else None))
+    return Preview(target, token, topic, takes_turns)
 
 
 async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str) -> Erased | Preview:

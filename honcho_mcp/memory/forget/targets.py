@@ -117,7 +117,7 @@ def _with_all_that_follows(db: Db, scope: Scope, named: Sequence[Entry]) -> list
 
 def _whole(db: Db, scope: Scope, dialogue: Dialogue) -> WholeDialogue:
     session, chat = dialogue.session, dialogue.chat
-    said = list(overview.lengths(db, scope.visibility, session, chat))
+    said = overview.message_ids(db, scope.visibility, session, chat)
     saved = entries.ids(db, Within(scope.visibility, ["fact"], [session], chat=chat))
     ending = dialogue.ending or dialogues.load(db, scope, said[-dialogues.ENDING :])
     if chat is None:

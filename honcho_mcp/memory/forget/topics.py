@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import dialogues, searching
 from honcho_mcp.memory.forget import asking, targets
 from honcho_mcp.memory.forget.asking import Ask
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, gather, in_thread
-from honcho_mcp.search import exact, follow_ups, questions
+from honcho_mcp.search import embedder, exact, follow_ups, questions
+from honcho_mcp.search.follow_ups import Spoken, Subject
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.text import terms
 from honcho_mcp.text.clean import admit_query
@@ -22,11 +22,12 @@ from honcho_mcp.upstream.errors import HonchoFailure
 
 # Replies and their facts come on top.
 _MOST_ENTRIES = 80
-_MOST_NAMES = 3
+_MOST_SEARCHES = 5
 _MOST_IN_HONCHO = 20
 # How many turns on "he" may still be the same person, and after how long a pause in a session of many chats.
 _REACH = 3
 _PAUSE_SECONDS = 3 * 3600
+_BETWEEN_PARTS = re.compile(r"\s*[,;]\s*| (?:and|or) ")
 _FRAMING = re.compile(
     r"^\W*(forget )?((every|any)thing|all)( I (said|told you))? (about|on|to do with) ", re.I
 )
@@ -46,30 +47,31 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
     text = _FRAMING.sub("", await in_thread(admit_query, about, scope.settings))
     if not text:
         raise Refusal(Reason.EMPTY_TOPIC)
-    asked = (
-        {entry.id for entry in await scope.read(lambda db: asking.turns(db, scope, ask))} if ask else set()
+    turns = await scope.read(lambda db: asking.turns(db, scope, ask)) if ask else []
+    asked = {entry.id for entry in turns}
+
+    parts = [part for part in _BETWEEN_PARTS.split(text) if questions.words_of(part)][:_MOST_SEARCHES]
+    searches = [*await gather(*(_matching(scope, part) for part in dict.fromkeys([text, *parts])))]
+    names = _names(scope, text, [entry for found, _ in searches for entry in found if entry.role != "agent"])
+    searches += await gather(
+        *(_matching(scope, name, by_meaning=False) for name in names if name not in parts)
     )
+    matches = {entry.public_id: entry for found, _ in searches for entry in found if entry.id not in asked}
 
-    found, failure = await _matching(scope, text)
-    others = {
-        name
-        for entry in found
-        if entry.role != "agent"
-        for name in follow_ups.other_names(text, entry.content)
-    }
-    own = set(terms.of_name(scope.identity.user or ""))
-    names = sorted(name for name in others | exact.names_in(text) if terms.of_text(name) not in own)
-    names = [name for name in names if name != text][:_MOST_NAMES]
-    further = await gather(*(_matching(scope, name, by_meaning=False) for name in names))
-    found += [entry for entries, _ in further for entry in entries]
-
-    each_once = list({entry.public_id: entry for entry in found if entry.id not in asked}.values())
-    words, theirs = " ".join([text, *names]), [entry for entry in each_once if not entry.id]
-    ours = await scope.read(lambda db: _with_follow_ups(db, scope, [it.id for it in each_once], words, asked))
+    words, theirs = " ".join([text, *names]), [entry for entry in matches.values() if not entry.id]
+    ours = await in_thread(_with_follow_ups, scope, [entry.id for entry in matches.values()], words, asked)
     kept = ours[:_MOST_ENTRIES] + await targets.with_what_honcho_adds(scope, theirs[:_MOST_IN_HONCHO])
-    has_more = len(ours) > _MOST_ENTRIES or len(theirs) > _MOST_IN_HONCHO or len(found) >= limits.SEARCH_HITS
+    is_cut = any(len(found) == limits.SEARCH_HITS for found, _ in searches)
+    has_more = is_cut or len(ours) > _MOST_ENTRIES or len(theirs) > _MOST_IN_HONCHO
     in_order = sorted(kept, key=lambda entry: (entry.created_at, entry.id))
-    return Topic(words, in_order, has_more, first_failure(failure, *(failed for _, failed in further)))
+    return Topic(words, in_order, has_more, first_failure(*(failure for _, failure in searches)))
+
+
+def _names(scope: Scope, text: str, matches: list[Entry]) -> list[str]:
+    """Those in the topic, and what the matches call it. Not the user's own, which most facts hold."""
+    others = {name for entry in matches for name in follow_ups.other_names(text, entry.content)}
+    own = terms.of_name(scope.identity.user or "")
+    return sorted(it for it in others | exact.names_in(text) if terms.of_text(it) not in own)[:_MOST_SEARCHES]
 
 
 async def _matching(
@@ -86,52 +88,51 @@ async def _matching(
     return [hit.entry for hit in hits if belongs(hit)], failure
 
 
-def _with_follow_ups(db: Db, scope: Scope, row_ids: list[int], words: str, asked: set[int]) -> list[Entry]:
-    """Each match is followed by its turns. What goes with a message anyway is left out."""
-    topic, found = set(terms.of_text(words).split()), dict[int, Entry]()
-    # People first, so that a match in a reply is known to be covered.
-    for match in sorted(
-        dialogues.load(db, scope, row_ids), key=lambda it: (it.role == "agent", it.kind == "fact")
-    ):
-        if len(found) > _MOST_ENTRIES:
-            break
-        if match.reply_to in found:
-            continue
-        waiting = deque([match])
-        while waiting and len(found) <= _MOST_ENTRIES:
-            if (entry := waiting.popleft()).id not in found and entry.id not in asked:
-                found[entry.id] = entry
-                waiting += _next_to(db, scope, entry, topic, is_match=entry.id in row_ids)
+def _with_follow_ups(scope: Scope, row_ids: list[int], words: str, asked: set[int]) -> list[Entry]:
+    """Each match is followed by its turns. What goes with a message anyway is left out. Runs the model."""
+    subject = Subject(frozenset(terms.of_text(words).split()), embedder.for_settings(scope.settings))
+    with scope.journal.read() as db:
+        matches = dialogues.load(db, scope, row_ids)
+        questions_of = dialogues.load(db, scope, [entry.reply_to for entry in matches if entry.reply_to])
+    # A fact's message is as good as a match. A reply may mention the topic in passing.
+    sources = {entry.reply_to for entry in matches if entry.kind == "fact"}
+    matches += [
+        it for it in questions_of if it.id in sources or subject.says_he_or_she(Spoken.of(it.content))
+    ]
+
+    found, matched = dict[int, Entry](), {entry.id for entry in matches}
+    waiting = deque(matches)
+    while waiting and len(found) <= 3 * _MOST_ENTRIES:
+        if (entry := waiting.popleft()).id not in found and entry.id not in asked:
+            found[entry.id] = entry
+            if entry.kind == "message" and entry.role != "agent":
+                waiting.extendleft(_next_to(scope, entry, subject, is_match=entry.id in matched))
     return [entry for entry in found.values() if entry.reply_to not in found]
 
 
-def _next_to(db: Db, scope: Scope, entry: Entry, topic: set[str], *, is_match: bool) -> Iterator[Entry]:
-    """People's messages that belong with this entry."""
-    if entry.kind == "fact" or entry.role == "agent":
-        # A reply may mention the topic in passing.
-        for question in dialogues.load(db, scope, [entry.reply_to] if entry.reply_to else []):
-            if entry.kind == "fact" or follow_ups.is_about_the_same_person(question.content, topic):
-                yield question
-        return
-    near = dialogues.around(db, scope, entry, 3 * _REACH)
-    reply = " ".join(each.content for each in near if each.reply_to == entry.id)
-    pause = float("inf") if entry.chat else _PAUSE_SECONDS
-    said = [it for it in near if it.role != "agent" and abs(it.created_at - entry.created_at) < pause]
-    at = next((index for index, each in enumerate(said) if each.id == entry.id), 0)
+def _next_to(scope: Scope, message: Entry, subject: Subject, *, is_match: bool) -> Iterator[Entry]:
+    """People's messages that belong with this one."""
+    with scope.journal.read() as db:
+        near = dialogues.around(db, scope, message, 3 * _REACH)
+    pause = float("inf") if message.chat else _PAUSE_SECONDS
+    said = [it for it in near if it.role != "agent" and abs(it.created_at - message.created_at) < pause]
+    at = next((index for index, each in enumerate(said) if each.id == message.id), 0)
+
+    def turn(question: Entry) -> Spoken:
+        return Spoken.of(question.content, " ".join(it.content for it in near if it.reply_to == question.id))
 
     for distance, later in enumerate(said[at + 1 : at + 1 + _REACH]):
-        text = later.content
-        if follow_ups.is_about_the_same_person(text, topic):
+        is_next = distance == 0 and subject.goes_on(turn(message), turn(later), is_presumed=is_match)
+        if is_next or subject.says_he_or_she(turn(later)):
             yield later
             break
-        is_unclear = is_match and follow_ups.is_beyond_these_rules(text)
-        if distance == 0 and is_unclear:
-            yield later
-        if follow_ups.brings_up_someone(text, topic):
+        if subject.has_someone_else(turn(later).said):
             break
-        if distance == 0 and follow_ups.goes_on(text, entry.content, reply):
-            yield later
-    # "He rang again." "Who?" "Tom."
-    has_another = any(follow_ups.brings_up_someone(it.content, topic) for it in said[: at - 1][-_REACH:])
-    if at and not has_another and follow_ups.is_about_the_same_person(said[at - 1].content, topic):
-        yield said[at - 1]
+    if before := said[:at][-_REACH - 1 :]:
+        *earlier, last = map(turn, before)
+        # "He rang again." "Who?" "Tom."
+        is_unnamed = subject.says_he_or_she(last) and not any(
+            subject.has_someone_else(it.said) for it in earlier
+        )
+        if is_unnamed or subject.leads_up(last, turn(message)):
+            yield before[-1]

@@ -13,7 +13,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import folder_key
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import entries
-from honcho_mcp.journal.bulk import IMPORTED_FROM
+from honcho_mcp.journal.bulk import IMPORTED_FROM, TITLE
 from honcho_mcp.journal.places import Place
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
@@ -30,6 +30,7 @@ _OPEN_SESSIONS = 500
 _REPLIES_COMPARED = 20
 # The user need not be the first to speak.
 _LOOK_AHEAD = 200
+_TITLE_CHARACTERS = 200
 
 _name = lru_cache(maxsize=256)(ids.name_id)
 
@@ -91,6 +92,10 @@ class Converter:
             peer, at = agent if is_reply else UNNAMED_USER, self._aware(said.at).timestamp()
             entry = entries.build(0, "message", said.role, peer, cleaned.text, at, *identifying)
             entry.thread, entry.agent, entry.metadata = place.thread, agent, {IMPORTED_FROM: host}
+            # A title could tell what cleaning has taken out of the message that it was made from.
+            if conversation.title and said is conversation.messages[0] and not cleaned.removals:
+                title = clean(conversation.title[: limits.NAME_CHARACTERS], settings.redact_patterns).text
+                entry.metadata[TITLE] = title[:_TITLE_CHARACTERS]
             entry.source_id = kept_id(said.source_id, settings)
             draft = Draft(entry, place, cleaned.removals, file, said.position, conversation=conversation)
             if not is_reply:

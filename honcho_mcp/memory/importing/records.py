@@ -34,6 +34,7 @@ class Conversation:
     # The directories that it worked in. The first is its project.
     folders: list[str] = field(default_factory=list)
     branch: str | None = None
+    title: str | None = None
 
 
 @dataclass(slots=True)
