@@ -33,6 +33,20 @@ An empty argument is absent, and so is `"null"` outside free text. An unknown on
 right one. So is one that holds another in tool-call markup, outside a code block. A hit is one line:
 `[id] date speaker session: text`. [Conventions](conventions.md) explains `session` and the other arguments
 that say where a call is from.
+
+`honcho_read` gives about 16,000 characters a page, fenced as untrusted, with line breaks kept:
+
+| `id` | Result |
+|---|---|
+| A message's | All of it, with up to four messages of its chat on each side |
+| A fact's | The fact, and the message that it came from |
+| A handle, or a session | That chat alone, or the session, in order. A message is cut at 4,000 characters |
+| None | The conversations in the journal, 20 a page, the latest first: id, date, and title or opening words |
+
+A message, fact or session that only Honcho holds can be read by its id. In `honcho_search`, `role` keeps to
+messages, and `project` to that project's sessions, whose rules also apply. That includes other worktrees and
+branches where sessions are named after the repository. To search everywhere from a project, pass `session`
+alone. [Forgetting](guarantees.md#forgetting) explains `honcho_forget`.
 """
 
 

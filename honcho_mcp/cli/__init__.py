@@ -29,7 +29,7 @@ COMMANDS = {
         "index": ("index:index", "Get search by meaning ready now"),
         "remember": ("memory:remember", "Save a fact"),
         "pin": ("memory:pin", "List or change standing instructions"),
-        "forget": ("forget:forget", "Forget a message, session, fact or the workspace"),
+        "forget": ("forget:forget", "Forget messages, facts, chats, a topic or the workspace"),
         "recall": ("memory:recall", "Show the exact text last given to a model"),
         "ui": ("ui:ui", "Open a page that shows what is remembered"),
     },

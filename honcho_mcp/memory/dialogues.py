@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import entries, overview, sessions
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import handles
 from honcho_mcp.scope.resolve import Scope
@@ -84,7 +84,9 @@ def known_entry(db: Db, scope: Scope, identifier: str) -> Entry | None:
     entry = found[0] if found else remote.seen(db, scope, identifier)
     if entry is None or not scope.visibility.includes(entry.session):
         return None
-    return replace(entry, forgotten_at=1.0) if entry.session in scope.visibility.forgotten else entry
+    if entry.session in scope.visibility.forgotten:
+        return replace(entry, forgotten_at=current_time(db))
+    return entry if entry.forgotten_at or scope.visibility.admits(entry) else None
 
 
 def load(db: Db, scope: Scope, row_ids: Sequence[int]) -> list[Entry]:

@@ -248,6 +248,19 @@ def test_a_turn_that_forgets_is_not_recorded(chat, kept, call):
     assert kept() == ["Thanks", "Welcome"]
 
 
+def test_a_turn_between_a_preview_and_its_confirmation_goes_too(chat, kept, machine):
+    chat.exchange("p1", "I keep bees", "Nice")
+    chat.exchange("p2", "What is the time?", "Noon")
+    with machine.serve() as host:
+        topic = {"about": "bees", "session": session_of(chat.ask("p3", "Forget my bees"))}
+        chat.send("PreToolUse", "p3", tool_name="mcp__honcho__honcho_forget")
+        token = host.call("honcho_forget", **topic).split()[-1]
+        chat.answer("p3", "Shall I?")
+        chat.exchange("p4", "What would go?", "That you keep bees")
+        host.call("honcho_forget", **topic, confirm=token)
+    assert kept() == ["What is the time?", "Noon"]
+
+
 @pytest.mark.parametrize("setting", ["enabled", "saveMessages"])
 def test_with_a_privacy_switch_off_no_prompt_is_kept(chat, machine, setting):
     machine.configure(saveToolUse=True, **{setting: False})

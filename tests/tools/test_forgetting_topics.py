@@ -199,7 +199,9 @@ def test_deleting_a_fact_takes_a_request_to_forget_but_not_a_correction(machine)
         assert "record" not in chat.call("honcho_delete_conclusion", id=id_of(host, "Has zebrafever"))
         chat.say("Forget York, I live in Leeds now", facts=["Lives in Leeds"])
         chat.call("honcho_delete_conclusion", id=id_of(host, "Lives in York"))
-        chat.say("I sold the van").call("honcho_delete_conclusion", id=id_of(host, "Drives a van"))
+        chat.say("I sold the van, don't forget").call(
+            "honcho_delete_conclusion", id=id_of(host, "Drives a van")
+        )
     assert b"zebraf" not in machine.stored_bytes()
     assert all(text in kept(machine) for text in ("I live in Leeds", "Lives in Leeds", "I sold the van"))
 
@@ -228,3 +230,16 @@ def test_the_command_takes_a_topic_several_ids_and_a_handle(machine):
     assert [text for text in (*ABOUT_HIM, *UNRELATED, "bees", "hives") if text in kept(machine)] == UNRELATED[
         2:
     ]
+
+
+def test_a_request_goes_though_the_model_asked_back_first_and_another_agent_reported_it(machine):
+    with machine.serve() as host:
+        first, second = (Chat(host, group="Club", agent=name) for name in ("miso", "atlas"))
+        for text in ("I have zebrafever", "I keep bees", "Forget my zebrafever", "That one"):
+            for bot in (first, second):
+                bot.say(text, "The zebrafever?" if "Forget" in text else "I see.", speaker="Lee")
+        forget(second, id=id_of(host, "I have", session=second.handle))
+        second.answer("The zebrafever is gone.")
+        second.say("Thanks", speaker="Lee")
+    assert b"zebraf" not in machine.stored_bytes()
+    assert "I keep bees" in kept(machine) and "That one" not in kept(machine)

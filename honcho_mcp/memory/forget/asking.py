@@ -15,12 +15,23 @@ from honcho_mcp.scope.resolve import Scope
 _TURN_SECONDS = 600
 # With more turns than this, the talk went elsewhere before the person confirmed.
 _MOST_TURNS = 8
+_SHORT_WORDS = 12
 _FORGET = re.compile(
-    r"\b(forget|erase|delet|remov|wipe|purge|scrub|get rid"
-    r"|(do ?n[o'’]?t|stop|never) .{0,24}(remember|keep|stor)"
-    r"|verg[ei]ss|lösch|oubli|efface|supprim|olvid|borra|elimin|dimentic|cancella|esque[cç]|apag[au]|vergeet"
-    r"|verwijder|glöm|zapomn|usuń|unut|заб[уы]|удал|сотри)|忘|删|刪|消して|削除|잊|삭제|지워",
+    r"\b(forget|(do ?n[o'’]?t|stop|never) .{0,24}(remember|keep|stor)|verg[ei]ss|oubli|olvid|dimentic"
+    r"|esque[cç]|vergeet|glöm|zapomn|unut|заб[уы])|忘|잊",
     re.IGNORECASE,
+)
+_NO_REQUEST = re.compile(
+    r"\b(do ?n[o'’]?t|never|I|we)( always| often| keep| might| will)? forget", re.IGNORECASE
+)
+# In a longer message these are about memory only beside one of the words below.
+_DELETE = re.compile(
+    r"\b(erase|delete|remove|wipe|purge|scrub|get rid|lösch|efface|supprim|borra|elimin|cancella|apag[au]"
+    r"|verwijder|usuń|удал|сотри)|删|刪|消して|削除|삭제|지워",
+    re.IGNORECASE,
+)
+_OF_MEMORY = re.compile(
+    r"\b(memory|remember|told|said|mention|know|everything|chat|conversation)", re.IGNORECASE
 )
 
 
@@ -48,13 +59,13 @@ def of_call(db: Db, scope: Scope) -> Ask | None:
     said = repeats.latest_said(db, scope, chat) if chat.takes_turns else None
     if said and said.session and not said.forgotten_at:
         # The model may have asked back before it made a call.
-        lately = [each for each in dialogues.around(db, scope, said, 2) if each.role != "agent"]
-        asked = [each for each in lately if each.id <= said.id and speaks_of_forgetting(each)]
+        near = dialogues.around(db, scope, said, _MOST_TURNS) if _is_short(said) else [said]
+        lately = [each for each in near if each.role != "agent" and each.id <= said.id][-2:]
+        asked = list(filter(speaks_of_forgetting, lately))
         age, is_open = current_time(db) - chat.said_at, not repeats.replies(db, scope, said)
         is_under_way = is_open and age < _TURN_SECONDS
         if (own and is_under_way) or (asked and (is_under_way or (own and asked[-1].id == said.id))):
-            first = asked[-1] if asked else said
-            return Ask(said.session, first.chat or chat.mark, first.id, said.id)
+            return Ask(said.session, chat.mark, (asked[-1] if asked else said).id, said.id)
     if own is None:
         return None
     last = overview.last_row_id(db)
@@ -78,7 +89,13 @@ def takes_turns(db: Db, scope: Scope) -> bool:
 
 
 def speaks_of_forgetting(message: Entry) -> bool:
-    return _FORGET.search(message.content) is not None
+    text = message.content
+    asks_to_delete = _DELETE.search(text) and (_is_short(message) or _OF_MEMORY.search(text))
+    return bool(asks_to_delete or _FORGET.search(_NO_REQUEST.sub("", text)))
+
+
+def _is_short(message: Entry) -> bool:
+    return len(message.content.split()) <= _SHORT_WORDS
 
 
 def continued(db: Db, scope: Scope, ask: Ask, earlier: Ask, *, is_same_target: bool) -> Ask:
