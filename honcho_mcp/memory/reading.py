@@ -26,6 +26,7 @@ _PAGE = 16_000
 MESSAGE_WIDTH = 4_000
 _LINE_OVERHEAD = 80
 _LONGEST_WORD = 200
+_LAST_PAGE = 100_000
 _AROUND = 4
 _RECENT_PER_PAGE = 20
 _IN_HONCHO_PER_PAGE = 8
@@ -68,8 +69,8 @@ Read = ReadEntry | ReadDialogue | RecentDialogues
 
 async def read(caller: Caller, where: SessionHints, id: str | None = None, page: int = 1) -> Read:
     scope = await connect(caller, where)
-    if page < 1:
-        raise UserError("`page` starts at 1.")
+    if not 1 <= page <= _LAST_PAGE:
+        raise UserError(f"`page` starts at 1, and is at most {_LAST_PAGE:,}.")
     if id is None:
         return await scope.read(lambda db: _recent(db, scope, page))
     found = await dialogues.look_up(scope, id, "read")

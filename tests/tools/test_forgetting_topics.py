@@ -243,3 +243,23 @@ def test_a_request_goes_though_the_model_asked_back_first_and_another_agent_repo
         second.say("Thanks", speaker="Lee")
     assert b"zebraf" not in machine.stored_bytes()
     assert "I keep bees" in kept(machine) and "That one" not in kept(machine)
+
+
+def test_a_name_brings_its_role_only_if_nobody_else_has_that(machine):
+    with machine.serve() as host:
+        Chat(host).say("My ex Tom called")
+        Chat(host).say("I dreamt of my ex")
+        assert "dreamt" in host.call("honcho_forget", about="Tom")
+        Chat(host).say("Jonas, my ex, moved to Oslo")
+        assert len(ids_in(host.call("honcho_forget", about="Tom"))) == 1
+
+
+def test_a_token_works_once(machine):
+    with machine.serve() as host:
+        chat = Chat(host).say("Forget the quokkas")
+        arguments = {"about": "quokkas", "confirm": token_in(chat.call("honcho_forget", about="quokkas"))}
+        chat.call("honcho_forget", **arguments)
+        assert "has been used" in host.error(
+            "honcho_forget", **arguments, session=chat.say("I keep bees").handle
+        )
+    assert "I keep bees" in kept(machine) and "quokkas" not in kept(machine)

@@ -64,7 +64,7 @@ def test_the_list_is_paged(machine):
         for number in range(25):
             Chat(host, conversation_id=f"c{number // 2}" if number < 10 else None).say(f"Opening{number}")
         found = re.findall(r"Opening(\d+)", "".join(pages(host)))
-        assert "starts at 1" in host.error("honcho_read", page=0)
+        assert all("starts at 1" in host.error("honcho_read", page=page) for page in (0, 10**30))
     assert found == [str(number) for number in (*range(24, 9, -1), 8, 6, 4, 2, 0)]
 
 

@@ -3,7 +3,7 @@
 import hmac
 from dataclasses import dataclass, replace
 
-from honcho_mcp.config.errors import Reason, Refusal
+from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import dialogues, facts
 from honcho_mcp.memory.connect import connect, refreshed
@@ -80,12 +80,17 @@ async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str
         fresh = refreshed(db, scope)
         if (shown := previews.get(db, fresh, token)) is None:
             raise Refusal(Reason.WRONG_CONFIRMATION)
+        if shown.is_used:
+            raise UserError(
+                "That token has been used, and what it showed is forgotten. Nothing more was done."
+            )
         named = by_id or _of_topic(db, fresh, shown, wanted.about or "")
         # The person may confirm in another chat, or the model name its chat only now.
         here = asking.of_call(db, fresh) if fresh.chat else None
         is_another = here and here.is_saved and not (shown.ask and shown.ask.mark == here.mark)
         target = targets.as_stored(db, fresh, named, shown.ask, here if is_another else None)
         if hmac.compare_digest(token.encode(), previews.token_of(db, target).encode()):
+            previews.use_up(db, fresh, token)
             return Erased(erasing.erase(db, target), asking.takes_turns(db, fresh))
         if by_id and set(target.ids).isdisjoint(shown.ids):
             raise Refusal(Reason.WRONG_CONFIRMATION)

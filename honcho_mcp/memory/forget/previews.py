@@ -10,6 +10,7 @@ from honcho_mcp.memory.forget.asking import Ask
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
+from honcho_mcp.text import ids
 
 _KEPT_SECONDS = 86_400
 
@@ -20,6 +21,8 @@ class Shown:
     topics: list[str]
     ids: list[str]
     ask: Ask | None
+    # A token works once: the asking turns have no end of their own.
+    is_used: bool = False
 
 
 def save(db: Db, target: ForgetTarget, about: str | None) -> str:
@@ -37,8 +40,12 @@ def save(db: Db, target: ForgetTarget, about: str | None) -> str:
 
 def get(db: Db, scope: Scope, key: str) -> Shown | None:
     """By its token, or the latest of the chat with this mark."""
-    stored = cache.value(db, scope.identity.account.id, "preview", key)
-    return stored and Shown(stored["topics"], stored["ids"], stored["ask"] and Ask(**stored["ask"]))
+    stored = cache.value(db, scope.identity.account.id, "preview", key) if ids.is_valid(key) else None
+    return Shown(**stored | {"ask": stored["ask"] and Ask(**stored["ask"])}) if stored else None
+
+
+def use_up(db: Db, scope: Scope, token: str) -> None:
+    cache.put(db, scope.identity.account.id, "preview", {token: asdict(Shown([], [], None, is_used=True))})
 
 
 def token_of(db: Db, target: ForgetTarget) -> str:

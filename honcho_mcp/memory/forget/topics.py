@@ -53,9 +53,11 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
     parts = [part for part in _BETWEEN_PARTS.split(text) if questions.words_of(part)][:_MOST_SEARCHES]
     searches = [*await gather(*(_matching(scope, part) for part in dict.fromkeys([text, *parts])))]
     names = _names(scope, text, [entry for found, _ in searches for entry in found if entry.role != "agent"])
-    searches += await gather(
-        *(_matching(scope, name, by_meaning=False) for name in names if name not in parts)
-    )
+    by_name = await gather(*(_matching(scope, name, by_meaning=False) for name in names))
+    clear = {
+        name: it for name, it in zip(names, by_name, strict=True) if not _is_ambiguous(name, text, it[0])
+    }
+    names, searches = list(clear), [*searches, *clear.values()]
     matches = {entry.public_id: entry for found, _ in searches for entry in found if entry.id not in asked}
 
     words, theirs = " ".join([text, *names]), [entry for entry in matches.values() if not entry.id]
@@ -72,6 +74,14 @@ def _names(scope: Scope, text: str, matches: list[Entry]) -> list[str]:
     others = {name for entry in matches for name in follow_ups.other_names(text, entry.content)}
     own = terms.of_name(scope.identity.user or "")
     return sorted(it for it in others | exact.names_in(text) if terms.of_text(it) not in own)[:_MOST_SEARCHES]
+
+
+def _is_ambiguous(name: str, text: str, matches: list[Entry]) -> bool:
+    """Where there are two exes, "ex" does not stand for the one that the topic names."""
+    others = {other for entry in matches for other in follow_ups.other_names(name, entry.content)}
+    return name.islower() and not {terms.of_text(other) for other in others} <= set(
+        terms.of_text(text).split()
+    )
 
 
 async def _matching(
