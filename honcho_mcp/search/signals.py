@@ -12,7 +12,7 @@ from honcho_mcp.search.questions import Question
 from honcho_mcp.text import terms
 
 # Factors on an entry's score.
-_AGENT = 0.6
+_AGENT = 0.5
 _NAMED_SPEAKER = 2.0
 _NAMED_PERIOD = 3.0
 _FACT = 2.0
