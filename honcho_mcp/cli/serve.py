@@ -63,6 +63,7 @@ def serve(
 ) -> None:
     """Serve memory to an MCP host, over stdio or HTTP."""
     logging.basicConfig(level=logging.WARNING, handlers=[LibraryLogs()])
+    _share_one_heap()
     from honcho_mcp.tools.server import ToolFilter
 
     offer = ToolFilter(toolsets, read_only, hooks_record=capture == "hooks")
@@ -88,6 +89,15 @@ def serve(
     from honcho_mcp.tools import stdio
 
     anyio.run(stdio.serve, offer, _BrowserPages(), database_url)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each keeps what it frees: 30 MB in all, with the model loaded."""
+    import ctypes
+
+    m_arena_max = -8
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(m_arena_max, 1)
 
 
 class _BrowserPages:
