@@ -23,14 +23,16 @@ from honcho_mcp.text import terms
 _BY_WORDS = 8
 _NEAREST = 8
 _NEWEST = 20
-_CLOSE = 0.6
-# Facts that share a third of their words need only be this close.
-_CLOSE_WITH_WORDS = 0.4
+# How close two facts must be, by the words of the shorter: longer ones have more in common by chance.
+_CLOSE = (0.6, 0.6, 0.6, 0.7, 0.8, 0.9)
+# That much less will do if they share a third of their words.
+_WITH_WORDS = 0.25
 # Of a search's hits: how many are checked for a newer one, by how much of their text, and how close it is.
 _MAY_BE_OUTDATED = 4
 _COMPARED = 300
 _SAME_SUBJECT = 0.9
-_WORD = re.compile(r"(\w+)(?:['’]s\b)?")
+# A name goes with its preposition, or any two texts that are left ending in "in" would be close.
+_WORD = re.compile(r"(?:\b(?:in|at|to|from|with|of|for|on) )?(\w+)(?:['’]s\b)?")
 _SUBJECT = re.compile(
     r"^(?:(?:the )?(?:user|owner)|she|he|they|her|his|their|I|my)\b(?:['’]s\b)?", re.IGNORECASE
 )
@@ -98,13 +100,17 @@ def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]
     scores = {}
     for place, old in enumerate(found):
         names = _subject(new) | _subject(old) | (_names(new.content) & _names(old.content))
+        if not all(leading := (_leading_name(new.content), _leading_name(old.content))):
+            # One calls the person by name, and the other "the user" or nothing.
+            names = names.union(*leading)
         ours, theirs = _without(new.content, names), _without(old.content, names)
         if ours not in meanings:
             meanings[ours] = semantic.meaning(model, ours)
         shared = _share_of_words(ours, theirs)
         if (meaning := meanings[ours]) and semantic.knows(meaning.model, old.content):
             [closeness] = meaning.closeness_of([theirs])
-            if closeness >= (_CLOSE_WITH_WORDS if 3 * shared >= 1 else _CLOSE):
+            length = min(len(questions.words_of(ours)), len(questions.words_of(theirs)), len(_CLOSE) - 1)
+            if closeness >= _CLOSE[length] - _WITH_WORDS * (3 * shared >= 1):
                 scores[place] = closeness
         elif 3 * shared >= 1:
             scores[place] = shared
@@ -122,7 +128,7 @@ def _names(text: str) -> set[str]:
 def _leading_name(text: str) -> set[str]:
     """The first word of "Ana lives in Porto" or "Tess is 41", but not of "Lives in Porto"."""
     words = [word for word, _ in terms.words(text)[:2]]
-    if len(words) < 2 or not words[0].istitle():
+    if len(words) < 2 or not words[0].istitle() or _SUBJECT.match(text):
         return set()
     is_verb = words[0].endswith(("s", "ed")) and not words[1].endswith(("s", "ed"))
     return set() if is_verb else set(terms.of_text(words[0]).split())

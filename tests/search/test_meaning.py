@@ -189,6 +189,22 @@ def test_an_entry_without_a_vector_keeps_the_place_that_its_words_give_it(memory
     assert memory.good("When is the dog's vet appointment?")[0] == "Vet appointment for the dog: 3 May"
 
 
+def test_any_text_can_be_asked(memory):
+    for query in [
+        "\ud800 cat",
+        "\0",
+        "'s",
+        "?",
+        '""',
+        "İ's ﷺ ½",
+        "x" * 5_000,
+        "🐝 " * 900,
+        "Ünal's",
+        "`a b`",
+    ]:
+        assert all(0 <= hit.score <= 1 for hit in memory.hits(query, earlier=query)), query
+
+
 def test_an_english_model_leaves_other_languages_to_their_words(memory):
     german = [
         "Die Katze muss zum Tierarzt.",
