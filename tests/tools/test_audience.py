@@ -107,13 +107,11 @@ def test_after_a_groups_call_every_tool_must_say_where_it_is_for_an_hour(machine
     assert SAY_WHERE in (status := host.call("honcho_status")) and "kept here" not in status
     assert b"axolotl" not in machine.stored_bytes()
 
-    clear = [
-        {"session": private},
-        {"direct": True},
-        {"routine": "brief"},
-        {"project": str(machine.home / "a")},
-    ]
+    clear = [{"session": private}, {"direct": True}, {"routine": "brief"}]
     assert all("zebrafever" in host.call("honcho_search", query="zebrafever", **where) for where in clear)
+    assert "zebrafever" in host.call(
+        "honcho_get_context", query="zebrafever", project=str(machine.home / "a")
+    )
     assert session_of(host.call("honcho_get_context", group="Book Club", session="made-up")) == group
     machine.clock.move(3500)
     assert SAY_WHERE in host.error("honcho_get_context")

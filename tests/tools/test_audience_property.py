@@ -159,8 +159,8 @@ class World:
         if not is_spoilt:
             given.pop("replaces", None)
         arguments = given | self.place(actor, tool, is_spoilt)
-        # As a filter, it may name any project.
-        if tool == "honcho_search" and actor.kind == "confined" and self.rng.random() < 0.3:
+        # As a filter, it may name any project. Alone, that would be the owner's call from there.
+        if tool == "honcho_search" and actor.kind == "confined" and not is_spoilt and self.rng.random() < 0.7:
             arguments["project"] = self.rng.choice(self.projects)
         said = set(WORD.findall(json.dumps(given)))
         result = self.host.do("call_tool", tool, arguments)
