@@ -74,6 +74,6 @@ def test_a_project_keeps_its_session_and_a_namesake_gets_its_own(old, machine, h
 
     assert [named(each) for each in ("code/garden", "code/model-r2")] == ["dana-garden", "dana-model-r2"]
     assert named("code/api") != named("work/api") == "dana-api"
-    assert "Erlang" in host.call("honcho_search", query="Erlang", project=str(machine.home / "code/api"))
+    assert "Erlang" in host.call("honcho_search", query="Erlang", session=named("code/api"))
     machine.run("assign", "dana-api", "--project", machine.home / "code/api")
     assert named("work/api") != named("code/api") == "dana-api"
