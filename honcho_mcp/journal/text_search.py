@@ -150,15 +150,19 @@ class IndexReader:
         )
         return {row[0]: Position(*row) for row in rows}
 
-    def around(self, entry_ids: Collection[int], after: int) -> dict[int, tuple[int | None, ...]]:
-        """For each message, the ids of the two before it in its session and so many after, in order."""
+    def around(
+        self, entry_ids: Collection[int], after: int, before: int = 2
+    ) -> dict[int, tuple[int | None, ...]]:
+        """For each message, the ids of so many before it in its session and so many after, in order."""
         nearby = ", ".join(
             "(SELECT n.id FROM entries AS n WHERE n.account_id = e.account_id AND n.session = e.session "
             f"AND n.kind || '' = 'message' AND {side} ORDER BY n.created_at {order}, n.id {order} "
             f"LIMIT 1 OFFSET {skip})"
             for side, order, skip in (
-                ("(n.created_at, n.id) < (e.created_at, e.id)", "DESC", 1),
-                ("(n.created_at, n.id) < (e.created_at, e.id)", "DESC", 0),
+                *(
+                    ("(n.created_at, n.id) < (e.created_at, e.id)", "DESC", skip)
+                    for skip in range(before)[::-1]
+                ),
                 *(("(n.created_at, n.id) > (e.created_at, e.id)", "ASC", skip) for skip in range(after)),
             )
         )

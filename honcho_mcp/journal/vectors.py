@@ -86,18 +86,27 @@ def similarities(
 def cosines_among(
     db: Db, model: str, dimensions: int, entry_ids: Sequence[int]
 ) -> dict[int, dict[int, float]]:
-    """Between the first parts of those of these entries that have a vector."""
+    """Between those of these entries that have a vector."""
+    ids, units = _first_parts(db, model, dimensions, entry_ids)
+    rows = (units @ units.T).tolist()
+    return {each: dict(zip(ids, row, strict=True)) for each, row in zip(ids, rows, strict=True)}
+
+
+def closest_of(db: Db, model: str, examples: Array, entry_ids: Sequence[int]) -> dict[int, float]:
+    """For those of these entries that have a vector, its highest cosine with a row of `examples`."""
+    ids, units = _first_parts(db, model, examples.shape[1], entry_ids)
+    return dict(zip(ids, (units @ examples.T).max(axis=1).tolist(), strict=True))
+
+
+def _first_parts(db: Db, model: str, dimensions: int, entry_ids: Sequence[int]) -> tuple[list[int], Array]:
     import numpy as np
 
     rows = db.execute(_PARTS, {"ids": entry_ids, "model": model}).all() if entry_ids else []
-    if not rows:
-        return {}
-    ids = [row.entry_id for row in rows]
-    firsts = [np.frombuffer(row.parts, _part_type(dimensions), count=1)["vector"][0] for row in rows]
-    units = np.array(firsts, np.float32)
-    units /= np.linalg.norm(units, axis=1, keepdims=True)
-    cosines = np.einsum("ik,jk", units, units).tolist()
-    return {each: dict(zip(ids, row, strict=True)) for each, row in zip(ids, cosines, strict=True)}
+    part = np.dtype(_part_type(dimensions))
+    found = np.frombuffer(b"".join(row.parts[: part.itemsize] for row in rows), part)["vector"]
+    return [row.entry_id for row in rows], found / np.linalg.norm(
+        found.astype(np.float32), axis=1, keepdims=True
+    )
 
 
 def pack(starts: Sequence[int], vectors: Array) -> Packed:

@@ -61,6 +61,7 @@ def worded(recalled: Recalled, receipt: Sequence[str] = ()) -> Worded:
     if cut := parts.fit(room):
         head.append(cut)
     parts.matches.in_order_of_time(newest_first=True)
+    parts.personal.in_order_of_time(newest_first=True)
     parts.last_chat.in_order_of_time(newest_first=False)
     body = [line for section in parts.fenced for line in _lines_of(section)]
     text = "\n".join([*head, *receipt, *parts.pins.kept, *([fence.fence("\n".join(body))] if body else [])])
@@ -165,12 +166,25 @@ class _Parts:
         self.matches = self._matches(0.85 if is_about_past else 0.4)
         facts = {self._line(fact, _FACT_WIDTH): fact for fact in self._unlisted(recalled.facts)}
         others = _EntrySection("fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts)
+        said = {
+            self._line(each, _TURN_WIDTH, is_dated=True): each for each in self._unlisted(recalled.personal)
+        }
+        self.personal = _EntrySection("", "Said of themselves, newest first:", said, 0.3)
         summed_up = Section("summary", "Summary:", summary, 0.25)
 
         self._first = [self.pins, self._core, changes]
         by_worth = [self.matches, self.last_chat] if is_about_past else [self.last_chat, self.matches]
-        self._then = [self._card, *by_worth, others, summed_up]
-        self.fenced = [self._core, self._card, summed_up, changes, self.last_chat, self.matches, others]
+        self._then = [self._card, *by_worth, others, self.personal, summed_up]
+        self.fenced = [
+            self._core,
+            self._card,
+            summed_up,
+            changes,
+            self.last_chat,
+            self.matches,
+            others,
+            self.personal,
+        ]
 
     @property
     def cut_sets(self) -> list[str]:
@@ -248,6 +262,7 @@ def _lines_of(section: Section) -> list[str]:
 
 
 def _what_was_cut(sections: list[Section]) -> str:
+    sections = [section for section in sections if section.noun]
     parts = [lines.counted(section.left_out, section.noun) for section in sections if section.left_out]
     parts += [f"part of a {each.noun}" for each in sections if each.shortened and not each.left_out]
     cut = {section.noun for section in sections if section.left_out or section.shortened}

@@ -41,6 +41,9 @@ class Hit:
     holds_words: bool
     # If it is there only because it stands next to a match, that entry's row id.
     neighbour_of: int | None = None
+    # What the score is made of: meaning, if the model can tell, and about 1 for each very rare word held.
+    closeness: float | None = None
+    rare_words: float = 0.0
 
     @property
     def is_weak(self) -> bool:
@@ -102,7 +105,10 @@ class Judge:
             closeness -= _ONLY_ASKS * (not held and _QUESTION.fullmatch(entry.content) is not None)
             meaning = _SAME_MEANING * min(max(closeness - _UNRELATED, 0) / (_ALIKE - _UNRELATED), 1)
         score = 1 - (1 - _ALL_WORDS * share**2) * (1 - meaning)
-        return Hit(entry, self._limited(score, holds), any(map(holds, self._every)))
+        hit = Hit(entry, limited := self._limited(score, holds), any(map(holds, self._every)))
+        hit.rare_words = math.hypot(*(word.weight for word in self._wanted if holds(word))) / self._rarity(0)
+        hit.closeness = closeness and score and closeness * limited / score
+        return hit
 
     def honchos_hit(self, entry: Entry, closeness: float | None) -> Hit:
         """Honcho found it by meaning, so lacking the words does not make it weak unless our model agrees."""

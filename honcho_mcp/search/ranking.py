@@ -43,9 +43,19 @@ async def search(
 
 
 def find(
-    db: Db, query: Query, within: Within, limit: int, zone: tzinfo, without: Collection[int] = ()
+    db: Db,
+    query: Query,
+    within: Within,
+    limit: int,
+    zone: tzinfo,
+    without: Collection[int] = (),
+    *,
+    closest: int = 0,
 ) -> list[Hit]:
-    """The part of `search` that reads the journal. It does not run the model."""
+    """The part of `search` that reads the journal. It does not run the model.
+
+    After the best `limit` come those of the `closest` in meaning that are not among them.
+    """
     question = questions.parse(query.text, current_time(db), zone)
     if limit <= 0 or not question.clues:
         return []
@@ -56,7 +66,7 @@ def find(
         # A host that quotes its prompts may have recorded this very one.
         if any(hit.entry.content.strip() != query.text.strip() for hit in hits):
             return hits
-    return _Search(db, within, scope, query, question).hits(limit, without)
+    return _Search(db, within, scope, query, question).hits(limit, without, closest)
 
 
 def focused(query: Query, hits: list[Hit]) -> list[Hit]:
@@ -108,7 +118,7 @@ class _Search:
         self._query = replace(query, meaning=None) if question.is_only_a_period else query
         self._ordering = Ordering(db, within, scope, self._query, question)
 
-    def hits(self, limit: int, without: frozenset[int]) -> list[Hit]:
+    def hits(self, limit: int, without: frozenset[int], closest: int = 0) -> list[Hit]:
         question, room = self._question, limit + len(without)
         listed = self._of_period(room) if question.is_only_a_period else []
         # "June" or "2024" may be no date at all.
@@ -122,7 +132,8 @@ class _Search:
             by_guest = self._scope.holding([(text_index.guest_term(words[0][0]),)], room)
             listed[:0] = [each for each in map(entry_id, by_guest) if each not in without]
 
-        hits = self._judged(list(dict.fromkeys(ranked + listed))[:limit])
+        near = [each for each in self._ordering.nearness.parts if each not in without][:closest]
+        hits = self._judged(list(dict.fromkeys([*list(dict.fromkeys(ranked + listed))[:limit], *near])))
         for hit in hits:
             if hit.entry.id in listed:
                 hit.score, hit.holds_words, hit.neighbour_of = max(hit.score, _ASKED_FOR), True, None

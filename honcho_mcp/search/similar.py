@@ -51,8 +51,10 @@ async def facts(scope: Scope, new: Entry) -> list[Entry]:
     return await in_thread(run)
 
 
-def newer_statements(db: Db, query: Query, hits: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """For each of the best hits that a person stated, by public id: the newest other that is much like it."""
+def newer_statements(
+    db: Db, query: Query, best: Sequence[Entry], hits: Sequence[Entry]
+) -> dict[str, list[Entry]]:
+    """For the first of `best` that a person stated, by public id: the newest hit that is much like it."""
     stated = [hit for hit in hits if hit.role != "agent" and not hit.content.rstrip().endswith("?")]
     meaning, ids = query.meaning, [hit.id for hit in stated if hit.id]
     cosines = vectors.cosines_among(db, meaning.model.identity, len(meaning.vector), ids) if meaning else {}
@@ -63,7 +65,7 @@ def newer_statements(db: Db, query: Query, hits: Sequence[Entry]) -> dict[str, l
         return 2 * _share_of_words(old.content[:_COMPARED], new.content[:_COMPARED]) >= 1
 
     found = {}
-    for old in stated[:_MAY_BE_OUTDATED]:
+    for old in [each for each in best if each in stated][:_MAY_BE_OUTDATED]:
         later = [
             new
             for new in stated

@@ -16,7 +16,8 @@ _MESSAGES_TRIED = 200
 _RESUMES = re.compile(
     r"\b(?:(?:continue|carry on|go on|pick (?:it |this |things )?(?:back )?up|resume) (?:from )?)?"
     r"(?:where (?:did |had )?(?:we|I|you) (?:left|leave) (?:it |things )?off|where we (?:stopped|were|got to)"
-    r"|where were we(?=\W*$)|what were we (?:doing|talking about|working on))\b",
+    r"|where were we(?=\W*$)|what were we (?:doing|talking about|working on))\b"
+    r"(?: (?:last (?:night|time|week)|yesterday|earlier|this morning))?",
     re.IGNORECASE,
 )
 

@@ -12,41 +12,62 @@ from honcho_mcp.memory.context.given import Earlier
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.search import questions, ranking, similar
+from honcho_mcp.search import exact, questions, ranking, similar, subjects
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.search.query import Query, prepare
 from honcho_mcp.sync import remote
+from honcho_mcp.text.stop_words import language_of
 
-# About what a short match costs. More are looked up than fit, since some are weak.
-_TOKENS_PER_MATCH = 30
-_CANDIDATES = 16
-_FROM_HONCHO = 10
-_BEFORE_CHARACTERS = 400
-# How many matches, and how good, for an ordinary message and for a question about the past.
-_MOST_MATCHES = 4
-_GOOD, _GOOD_FOR_A_QUESTION = 0.4, 0.15
-_ABOUT_THE_PAST = re.compile(
-    r"^\W*(?:what|when|where|who|which|why|how|did|was|were|has|have|had)\b.*\?", re.I | re.S
+_BEFORE_CHARACTERS = 300
+# For an ordinary message: the best by rank, and the closest in meaning, of which a few are given.
+_BY_RANK, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
+_TOKENS_PER_MATCH = 150
+# A message is no query: it shares words with much that is beside the point. So a hit's merit is its
+# closeness, with a little for rare words. docs/context.md has the evidence for these.
+_ENOUGH = 0.5
+_PER_RARE_WORD = 0.2
+_AS_FACT, _AS_REPLY, _AS_PAINFUL = 0.15, -0.5, -0.5
+# A model finds any short text close to any other.
+_PER_MISSING_WORD, _TELLING_WORDS = -0.15, 5
+_IF_VAGUE, _VAGUE_WORDS = -0.2, 3
+# Where the model cannot tell, a hit that is not weak has just enough. So has one that is this sure anyway.
+_PER_SCORE, _SURE = 1.25, 0.75
+# For a question about the past: about what a short match costs, and the score that a further one needs.
+_TOKENS_PER_ANSWER = 30
+_FURTHER_AT_FIRST, _FURTHER_LATER = 0.15, 0.35
+
+_QUESTION = re.compile(
+    r"[?？]|^\W*(?:wh(?:at|en|ere|o|ich|y)|how|did|list|remind me|summari[sz]e)\b", re.IGNORECASE
+)
+_OF_THE_PAST = re.compile(
+    r"\b(?:did|was|were|had|my|our|again|ago|last|earlier|before|remind me|remember|recall|mention\w*"
+    r"|(?:have|has|do|am) (?:I|we|you)|(?:I|we|you)(?:['’]ve| have| said| told))\b",
+    re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True)
 class LookUp:
-    # The message unless it is small talk, and what else the model asked for.
+    # What else the model asked for, and the message unless it is small talk.
     texts: Sequence[str] = ()
     before: str = ""
     # It asks for the last chat, or about the past.
     resumes: bool = False
     is_question: bool = False
-    limit: int = 0
+    tokens: int = 0
     earlier: Earlier = field(default_factory=Earlier)
     # The row ids of this chat's own entries.
     own: set[int] = field(default_factory=set)
     queries: Sequence[Query] = ()
     hits: Sequence[Hit] = ()
-    # For a hit's public id, the newer hits that may outdate it.
-    newer: dict[str, list[Entry]] = field(default_factory=dict)
+    # The public ids of Honcho's closest fact and message.
+    honchos_best: Sequence[str] = ()
+
+    @property
+    def limit(self) -> int:
+        wanted = self.tokens // (_TOKENS_PER_ANSWER if self.is_question else _TOKENS_PER_MATCH)
+        return min(max(wanted, _BY_RANK), limits.SEARCH_HITS)
 
     @property
     def most_from_honcho(self) -> int:
@@ -57,32 +78,30 @@ def plan(
     db: Db, scope: Scope, earlier: Earlier, message: str, query: str, last_reply: str, tokens: int
 ) -> LookUp:
     rest = last_chat.without_resuming(message)
-    texts = [
-        text for text in dict.fromkeys((query, rest)) if text.strip() and not questions.is_small_talk(text)
-    ]
-    is_question = bool(query) or any(map(_ABOUT_THE_PAST.search, texts))
-    limit = (
-        min(max(tokens // _TOKENS_PER_MATCH, _CANDIDATES), limits.SEARCH_HITS) if is_question else _CANDIDATES
-    )
-    look_up = LookUp(texts, last_reply, rest != message, is_question, limit, earlier)
+    texts = [it for it in dict.fromkeys((query, rest)) if it.strip() and not questions.is_small_talk(it)]
+    is_question = bool(query) or any(map(_is_about_the_past, texts))
+    look_up = LookUp(texts, last_reply[:_BEFORE_CHARACTERS], rest != message, is_question, tokens, earlier)
     chat = scope.chat if scope.has_handle else None
     if not (chat and (texts or look_up.resumes or earlier.number == 1)):
         return look_up
 
     in_chat = Within(scope.visibility, sessions=[scope.session], after=chat.started_at, chat=chat.mark)
-    # In a group, another agent may have stored the message first.
-    said = (
-        entries.by_ids(db, scope.visibility, [chat.said], whole=False)
-        if chat.said and scope.place.group
-        else []
-    )
-    joined = [each.id for each in said if each.chat != chat.mark]
+    own = set(entries.ids(db, in_chat))
+    if chat.said and scope.place.group:
+        # Another agent may have stored the message first.
+        own |= {each.id for each in entries.by_ids(db, scope.visibility, [chat.said], whole=False)}
     latest = entries.newest(db, replace(in_chat, kinds=["message"]), 3, whole=False)
     # A person's message that has no answer yet is this turn's.
     before = latest[1:] if latest and latest[0].role != "agent" else latest[:2]
     said_before = " ".join(each.content[:_BEFORE_CHARACTERS] for each in reversed(before))
-    own = {*entries.ids(db, in_chat), *joined}
-    return replace(look_up, before=last_reply[:_BEFORE_CHARACTERS] or said_before, own=own)
+    return replace(look_up, before=look_up.before or said_before, own=own)
+
+
+def _is_about_the_past(text: str) -> bool:
+    """A question with a past tense, a name or a "my" in it. In another language, any question."""
+    if not _QUESTION.search(text := text[-1_000:]):
+        return False
+    return bool(_OF_THE_PAST.search(text) or exact.names_in(text) or language_of(text) not in (None, "en"))
 
 
 async def prepared(scope: Scope, look_up: LookUp) -> LookUp:
@@ -91,24 +110,19 @@ async def prepared(scope: Scope, look_up: LookUp) -> LookUp:
 
 def searched(db: Db, scope: Scope, look_up: LookUp) -> LookUp:
     found = [
-        ranking.find(db, query, scope.within, look_up.limit, scope.zone, look_up.own)
+        ranking.find(db, query, scope.within, look_up.limit, scope.zone, look_up.own, closest=_BY_MEANING)
         for query in look_up.queries
     ]
-    hits = {hit.entry.id: hit for hit in remote.alternating(*found)}
-    return _with_hits(db, scope, look_up, list(hits.values()))
+    return replace(look_up, hits=remote.alternating(*found))
 
 
-def with_honchos(db: Db, scope: Scope, look_up: LookUp, closest: Sequence[Entry]) -> LookUp:
+async def with_honchos(scope: Scope, look_up: LookUp, closest: Sequence[Entry]) -> LookUp:
     if not (found := [entry for entry in closest if entry.id not in look_up.own]):
         return look_up
-    judged = ranking.judge(db, look_up.queries[0], scope.within, scope.zone, found)
-    return _with_hits(db, scope, look_up, fuse(list(look_up.hits), judged, look_up.limit + len(judged)))
-
-
-def _with_hits(db: Db, scope: Scope, look_up: LookUp, hits: list[Hit]) -> LookUp:
-    hits = [hit for hit in hits if hit.entry.core or not project_labels.is_of_another(scope, hit.entry)]
-    newer = similar.newer_statements(db, look_up.queries[0], [hit.entry for hit in hits]) if hits else {}
-    return replace(look_up, hits=hits, newer=newer)
+    judged = await ranking.judged(scope, look_up.queries[0], scope.within, found)
+    best = {hit.entry.kind: hit.entry.public_id for hit in reversed(judged) if not hit.is_weak}
+    hits = fuse(list(look_up.hits), judged, len(look_up.hits) + len(judged))
+    return replace(look_up, hits=hits, honchos_best=list(best.values()))
 
 
 def is_new(scope: Scope, look_up: LookUp, entry: Entry) -> bool:
@@ -117,13 +131,49 @@ def is_new(scope: Scope, look_up: LookUp, entry: Entry) -> bool:
     return not (is_known or entry.core or project_labels.is_of_another(scope, entry))
 
 
-def chosen(scope: Scope, look_up: LookUp) -> list[Entry]:
+def chosen(db: Db, scope: Scope, look_up: LookUp) -> list[Entry]:
     """Best first. One that the chat has already keeps its place, or a repeat would bring the next best."""
-    hits = look_up.hits
-    if look_up.is_question and any(hit.score >= _GOOD for hit in hits):
-        good = [hit for hit in hits if hit.score >= _GOOD_FOR_A_QUESTION]
-    else:
-        good = [hit for hit in hits if hit.score >= _GOOD][:_MOST_MATCHES]
-    found = [each for hit in good for each in (*look_up.newer.get(hit.entry.public_id, ()), hit.entry)]
+    if not (hits := [hit for hit in look_up.hits if not project_labels.is_of_another(scope, hit.entry)]):
+        return []
+    query = look_up.queries[0]
+    ease = _IF_VAGUE * all(len(questions.words_of(text)) < _VAGUE_WORDS for text in look_up.texts)
+    merits = {hit.entry.public_id: _merit(hit, ease) for hit in hits}
+    good = [hit for hit in hits if merits[hit.entry.public_id] >= _ENOUGH]
+    good = sorted(good, key=lambda hit: -merits[hit.entry.public_id])[
+        : max(look_up.tokens // _TOKENS_PER_MATCH, 2)
+    ]
+    if look_up.is_question and not all(hit.is_weak for hit in hits):
+        floor = _FURTHER_AT_FIRST if look_up.earlier.number == 1 else _FURTHER_LATER
+        answers = [hit for hit in hits[: look_up.limit] if hit.score >= floor and not _says_nothing(hit)]
+        good = [*answers[:_BY_RANK], *good, *answers[_BY_RANK:]]
+    good[1:1] = [hit for hit in hits if hit.entry.public_id in look_up.honchos_best]
+
+    if query.meaning:
+        doubtful = [hit.entry for hit in good if merits[hit.entry.public_id] + _AS_PAINFUL < _ENOUGH]
+        asked_for = {hit.entry.id for hit in good if look_up.is_question and not hit.is_weak}
+        painful = subjects.painful(db, scope.within, query.meaning.model, doubtful) - asked_for
+        good = [hit for hit in good if hit.entry.id not in painful]
+    newer = similar.newer_statements(db, query, [hit.entry for hit in good], [hit.entry for hit in hits])
+    found = [each for hit in good for each in (*newer.get(hit.entry.public_id, ()), hit.entry)]
     each_once = {remote.sameness(entry): entry for entry in found}
     return [entry for entry in each_once.values() if is_new(scope, look_up, entry)]
+
+
+def _merit(hit: Hit, ease: float) -> float:
+    entry = hit.entry
+    if hit.closeness is None:
+        # Honcho gives its closest however far, so beyond its best a hit must hold some of the words.
+        return _PER_SCORE * hit.score * (hit.holds_words and not _says_nothing(hit))
+    missing = max(_TELLING_WORDS - len(questions.words_of(entry.content[:200])), 0)
+    of_kind = (
+        _AS_FACT
+        if entry.kind == "fact"
+        else _PER_MISSING_WORD * missing + _AS_REPLY * (entry.role == "agent")
+    )
+    merit = hit.closeness + _PER_RARE_WORD * hit.rare_words + of_kind + ease
+    return max(merit, _ENOUGH) if hit.score >= _SURE and not _says_nothing(hit) else merit
+
+
+def _says_nothing(hit: Hit) -> bool:
+    """Next to a match, a "yes" may be the answer."""
+    return not hit.neighbour_of and len(hit.entry.content) < 40 and questions.is_small_talk(hit.entry.content)

@@ -28,6 +28,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search import embedder, subjects
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -38,6 +39,7 @@ _REFRESH_SECONDS = 1
 _TOKENS_PER_FACT = 25
 _MOST_FACTS_FROM_HONCHO = 90
 _CLOSEST_FACTS = 8
+_FEW_FACTS = 5
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
 
@@ -67,6 +69,8 @@ class Recalled:
     matches: list[Entry] = field(default_factory=list)
     facts: list[Entry] = field(default_factory=list)
     more_facts: int = 0
+    # Where there are few facts: what the person has said of themselves.
+    personal: list[Entry] = field(default_factory=list)
     # Where the project's repository stands if it has moved since the last visit, and how it has.
     position: list[str] | None = None
     changes: list[str] = field(default_factory=list)
@@ -143,13 +147,14 @@ async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -
         answers, local = await gather(_ask_honcho(asked), reading)
     else:
         answers = await _ask_unless_recent(local := await reading)
-    recalled = (
-        local if scope.identity.mode == "local" else await scope.read(lambda db: _merged(db, local, answers))
-    )
+    if answers.facts or answers.messages:
+        closest = await remote.reconciled(scope, remote.alternating(answers.facts, answers.messages))
+        local = replace(local, look_up=await matching.with_honchos(scope, local.look_up, closest))
+    recalled = await scope.read(lambda db: _chosen(db, _merged(db, local, answers)))
     if await searching.was_merged(scope):
         scope, _ = await in_thread(locate_query, scope.caller, where, None, is_turn=True)
         return await in_scope(scope, where, request)
-    return replace(recalled, matches=matching.chosen(scope, recalled.look_up))
+    return recalled
 
 
 async def afresh(scope: Scope) -> Scope:
@@ -288,10 +293,7 @@ def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
     """Adds Honcho's part, less what was forgotten here."""
     scope, look_up, last = local.scope, local.look_up, local.last_chat
     theirs = honcho_part.without_forgotten(db, scope, answers.context or local.remote)
-    closest = remote.alternating(
-        *(remote.reconcile(db, scope, each) for each in (answers.facts, answers.messages))
-    )
-    merged = replace(local, look_up=matching.with_honchos(db, scope, look_up, closest), remote=theirs)
+    merged = replace(local, remote=theirs)
     if local.is_first:
         facts = [fact for fact in theirs.facts if not fact.core and matching.is_new(scope, look_up, fact)]
         # Another machine may have gone on in this session.
@@ -302,6 +304,30 @@ def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
             last = LastChat(end) if is_latest or scope.place.kind == "conversation" else last
         merged = replace(merged, facts=searching.newest_first(local.facts, facts), last_chat=last)
     return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)
+
+
+def _chosen(db: Db, found: Recalled) -> Recalled:
+    """Chooses the matches, and what a first turn volunteers: nothing painful that was not asked about."""
+    scope, look_up = found.scope, found.look_up
+    found = replace(found, matches=matching.chosen(db, scope, look_up))
+    has_few_facts = len(found.core) + len(found.facts) + len(found.remote.card) < _FEW_FACTS
+    wants_personal = (
+        has_few_facts and scope.has_handle and not scope.place.group and scope.place.kind != "project"
+    )
+    if not (found.is_first and (found.facts or wants_personal)) or not (
+        model := embedder.for_settings(scope.settings)
+    ):
+        return found
+    said: list[Entry] = []
+    if wants_personal:
+        own_words = Within(scope.visibility, ["message"], role="user")
+        said = remote.alternating(*subjects.personal(db, own_words, model))
+    painful = subjects.painful(db, scope.within, model, [*found.facts, *said])
+    return replace(
+        found,
+        facts=[fact for fact in found.facts if fact.id not in painful],
+        personal=[each for each in said if each.id not in painful and each.id not in look_up.own],
+    )
 
 
 async def _refresh(local: Recalled) -> None:
