@@ -162,8 +162,8 @@ class _Parts:
         self._listed |= set(map(remote.sameness, recalled.remote.card))
 
         is_about_past = look_up.is_question and not look_up.resumes
-        self.last_chat = self._last_chat(0.6 if look_up.resumes else 0.1 if is_about_past else 0.25)
-        self.matches = self._matches(0.85 if is_about_past else 0.4)
+        self.last_chat = self._last_chat(0.6 if look_up.resumes else 0.05 if is_about_past else 0.25)
+        self.matches = self._matches(0.95 if is_about_past else 0.4)
         facts = {self._line(fact, _FACT_WIDTH): fact for fact in self._unlisted(recalled.facts)}
         others = _EntrySection("fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts)
         said = {

@@ -38,12 +38,10 @@ _EACH_PERSONAL, _IS_PERSONAL, _FEWEST_WORDS = 3, 0.5, 5
 
 def painful(db: Db, within: Within, model: Embedder, found: Sequence[Entry]) -> set[int]:
     """The row ids of those that come from a talk about grief, trauma, addiction or the like."""
-    if not found:
+    if not (ids := [each.id for each in found if each.id]):
         return set()
-    sources = {each.id: each.reply_to if each.kind == "fact" else each.id for each in found if each.id}
-    messages = list(filter(None, sources.values()))
-    around = IndexReader(db, within).around(messages, _TURNS_AROUND, _TURNS_AROUND) if messages else {}
-    talks = {each: {each, source, *around.get(source or 0, ())} for each, source in sources.items()}
+    around = IndexReader(db, within).around(ids, _TURNS_AROUND, _TURNS_AROUND)
+    talks = {each: {each, *around.get(each, ())} for each in ids}
     every = list(filter(None, set().union(*talks.values())))
     examples = _embedded(model, _PAINFUL)
     cosines = vectors.closest_of(db, model.identity, examples, every)

@@ -23,6 +23,7 @@ _BEFORE_CHARACTERS = 300
 # For an ordinary message: the best by rank, and the closest in meaning, of which a few are given.
 _BY_RANK, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
 _TOKENS_PER_MATCH = 150
+_FOCUSED = 3
 # A message is no query: it shares words with much that is beside the point. So a hit's merit is its
 # closeness, with a little for rare words. docs/context.md has the evidence for these.
 _ENOUGH = 0.5
@@ -35,14 +36,16 @@ _IF_VAGUE, _VAGUE_WORDS = -0.2, 3
 _PER_SCORE, _SURE = 1.25, 0.75
 # For a question about the past: about what a short match costs, and the score that a further one needs.
 _TOKENS_PER_ANSWER = 30
-_FURTHER_AT_FIRST, _FURTHER_LATER = 0.15, 0.35
+_FURTHER_AT_FIRST, _FURTHER_LATER = 0.1, 0.35
+_BEST_ANSWERS = 5
 
 _QUESTION = re.compile(
     r"[?？]|^\W*(?:wh(?:at|en|ere|o|ich|y)|how|did|list|remind me|summari[sz]e)\b", re.IGNORECASE
 )
 _OF_THE_PAST = re.compile(
     r"\b(?:did|was|were|had|my|our|again|ago|last|earlier|before|remind me|remember|recall|mention\w*"
-    r"|(?:have|has|do|am) (?:I|we|you)|(?:I|we|you)(?:['’]ve| have| said| told))\b",
+    r"|when is|when['’]s|have you|(?<!how )(?:have|do|am) (?:I|we)"
+    r"|(?:I|we|you)(?:['’]ve| have| said| told| \w+ed))\b",
     re.IGNORECASE,
 )
 
@@ -148,15 +151,30 @@ def chosen(db: Db, scope: Scope, look_up: LookUp) -> list[Entry]:
         good = [*answers[:_BY_RANK], *good, *answers[_BY_RANK:]]
     good[1:1] = [hit for hit in hits if hit.entry.public_id in look_up.honchos_best]
 
-    if query.meaning:
-        doubtful = [hit.entry for hit in good if merits[hit.entry.public_id] + _AS_PAINFUL < _ENOUGH]
-        asked_for = {hit.entry.id for hit in good if look_up.is_question and not hit.is_weak}
-        painful = subjects.painful(db, scope.within, query.meaning.model, doubtful) - asked_for
-        good = [hit for hit in good if hit.entry.id not in painful]
+    good = _without_painful(db, scope, look_up, good, merits)
+    ranking.focused(query, [hit for hit in good if is_new(scope, look_up, hit.entry)][:_FOCUSED])
     newer = similar.newer_statements(db, query, [hit.entry for hit in good], [hit.entry for hit in hits])
     found = [each for hit in good for each in (*newer.get(hit.entry.public_id, ()), hit.entry)]
     each_once = {remote.sameness(entry): entry for entry in found}
     return [entry for entry in each_once.values() if is_new(scope, look_up, entry)]
+
+
+def _without_painful(
+    db: Db, scope: Scope, look_up: LookUp, good: list[Hit], merits: dict[str, float]
+) -> list[Hit]:
+    """What is painful needs a strong match, or a question whose best answers are of that kind."""
+    if (meaning := look_up.queries[0].meaning) is None:
+        return good
+    painful = subjects.painful(db, scope.within, meaning.model, [hit.entry for hit in good])
+    if look_up.is_question and any(
+        hit.entry.id in painful and not hit.is_weak for hit in good[:_BEST_ANSWERS]
+    ):
+        return good
+    return [
+        hit
+        for hit in good
+        if hit.entry.id not in painful or merits[hit.entry.public_id] + _AS_PAINFUL >= _ENOUGH
+    ]
 
 
 def _merit(hit: Hit, ease: float) -> float:
