@@ -34,6 +34,19 @@ right one. So is one that holds another in tool-call markup, outside a code bloc
 `[id] date speaker session: text`. [Conventions](conventions.md) explains `session` and the other arguments
 that say where a call is from.
 
+[The turn](turn.md) explains `honcho_turn`, `honcho_get_context` and `honcho_record_turn`, and
+[Facts](facts.md) explains `honcho_remember`. What the short descriptions leave out:
+
+| Argument | Values |
+|---|---|
+| `tokens` | A context's budget, 100 to 20,000 |
+| `limit` | Default 10, at most 100 |
+| `after`, `before` | A date or a time. `after` is inclusive, `before` exclusive |
+| `speaker` | In a group: `owner`, or a guest's name |
+| `message_id`, `conversation_id` | The host's ids, if it shows them |
+| `honcho_pin` | `add` takes `text`, and `remove` takes `id` |
+| `honcho_setup` | `user_peer` is the person's name, `timezone` an IANA name, `open_group` a name or session |
+
 `honcho_read` gives about 16,000 characters a page, fenced as untrusted, with line breaks kept:
 
 | `id` | Result |

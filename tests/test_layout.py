@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 MODULES = {path.relative_to(ROOT): ast.parse(path.read_bytes()) for path in ROOT.glob("honcho_mcp/**/*.py")}
 NODES = [(path, node) for path, tree in MODULES.items() for node in ast.walk(tree)]
 # Our libraries import the first two when they are there. The third is the standard library's from 3.14.
-NOT_IMPORTED = {"sniffio", "tzdata", "backports-zstd"}
+NOT_IMPORTED = {"sniffio", "tzdata", "backports-zstd", "pyspellchecker"}
 
 
 def test_no_folder_holds_over_25_modules():

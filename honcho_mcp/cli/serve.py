@@ -44,7 +44,7 @@ def _toolsets(_context: click.Context, _parameter: click.Parameter, text: str) -
 @click.option(
     "--capture",
     type=click.Choice(["hooks"]),
-    help="The host's hooks record turns, so hide honcho_record_turn.",
+    help="The host's hooks record turns, so hide the tools that do.",
 )
 @click.option(
     "--database-url",

@@ -66,6 +66,10 @@ def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
     return "looks_alike" if where.routine or _project(claim) else "say_where"
 
 
+def is_no_place(name: str) -> bool:
+    return _NO_PLACE.fullmatch(name.strip().lower()) is not None
+
+
 def project_of(group: Group, calls: list[GuardedCall]) -> str | None:
     """The project that a group last called from, whose rules hold though a later call leaves it out."""
     latest = max(

@@ -10,7 +10,7 @@ from honcho_mcp.journal import places, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.places import Place
 from honcho_mcp.model import Group
-from honcho_mcp.scope import groups, projects
+from honcho_mcp.scope import groups, guard, projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.session_names import SessionHints, infer_place, revisions, set_apart
@@ -48,7 +48,8 @@ def settle_group(
     group = groups.named(where.group, where.conversation_id) if where.group else None
     own = place.group if place else None
     seen: dict[str, Place] = {}
-    if where.conversation_id:
+    # A model in any chat may make up an id such as `current`.
+    if where.conversation_id and (group or not guard.is_no_place(where.conversation_id)):
         seen = places.of_conversation(db, home, ids.conversation_id(where.conversation_id))
     if where.direct and (group or own or seen):
         raise Refusal(Reason.DIRECT_IN_GROUP)

@@ -9,18 +9,20 @@ from honcho_mcp.tools.tool import Call, tool
 
 
 class SetupArguments(PlaceArguments):
-    user_peer: Name | None = Field(None, description="The person's name")
+    user_peer: Name | None = None
     workspace: Name | None = None
-    timezone: Name | None = Field(None, description="IANA name")
-    display_name: Name | None = Field(None, description="A renamed agent's new name; `agent` is the old")
-    open_group: Name | None = Field(None, description="A group that may read all memory: its name or session")
-    sign_in: bool = Field(False, description="Starts signing in to Honcho. Never ask for a key")
+    timezone: Name | None = None
+    display_name: Name | None = Field(None, description="`agent`'s new name")
+    open_group: Name | None = Field(None, description="May read all memory")
+    sign_in: bool = False
     agent: Name | None = None
 
 
-@tool("honcho_setup", "Set up memory", "changes")
+@tool("honcho_setup", "Set up", "changes")
 async def setup(call: Call, arguments: SetupArguments) -> str:
-    """Without arguments, says what is missing and lists the choices. Pass only what the person chose."""
+    """Without arguments, says what is missing. Pass only what the person chose. Never ask for a key: use
+    `sign_in`.
+    """
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.memory.setup import SetupChoices, set_up
     from honcho_mcp.results import settings
@@ -40,18 +42,18 @@ async def setup(call: Call, arguments: SetupArguments) -> str:
     return "\n".join(said)
 
 
-@tool("honcho_status", "Memory status", "reads")
+@tool("honcho_status", "Status", "reads")
 async def status(call: Call, arguments: PlaceArguments) -> str:
-    """Mode, sign-in, workspace, peers, backlog and last error."""
+    """Mode, sign-in and backlog."""
     from honcho_mcp.memory import status as statuses
     from honcho_mcp.results.status import describe
 
     return describe(await statuses.status(call.caller, call.where), "model")
 
 
-@tool("honcho_get_config", "Show settings", "reads")
+@tool("honcho_get_config", "Settings", "reads")
 async def get_config(call: Call, arguments: PlaceArguments) -> str:
-    """Lists the settings and where each comes from."""
+    """Lists the settings."""
     from honcho_mcp.memory.connect import locate
     from honcho_mcp.results import settings
     from honcho_mcp.scope.runtime import in_thread
@@ -64,12 +66,12 @@ async def get_config(call: Call, arguments: PlaceArguments) -> str:
 class SetConfigArguments(PlaceArguments):
     key: Name
     value: Name = Field(min_length=0)
-    project: Name | None = Field(None, description="Sets `enabled` or `saveMessages` for this path only")
+    project: Name | None = None
 
 
-@tool("honcho_set_config", "Change a setting", "changes")
+@tool("honcho_set_config", "Set", "changes")
 async def set_config(call: Call, arguments: SetConfigArguments) -> str:
-    """Changes a setting that honcho_get_config lists; an empty `value` unsets it. Never a key or URL."""
+    """Changes a setting; empty unsets. `enabled` can be for one `project`."""
     from honcho_mcp.memory import configuring
     from honcho_mcp.results import settings
 

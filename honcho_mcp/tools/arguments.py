@@ -30,7 +30,7 @@ Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Text = NewType("Text", str)
 # One that few calls need is accepted, but left out of the list that every conversation pays for.
 Unlisted = Annotated[Name | None, "unlisted"]
-Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or the guest's name")]
+Speaker = Annotated[Name | None, Field(description="In a group: `owner`, or a guest's name")]
 Sentences = Annotated[list[str], BeforeValidator(lambda given: _sentences(given))]
 # Separated by commas. Models send a list, too.
 Ids = Annotated[
@@ -103,7 +103,7 @@ class PlaceArguments(Arguments):
     routine: Unlisted = None
     project: Unlisted = None
     session: Name | None = None
-    direct: bool = False
+    direct: Annotated[bool, "unlisted"] = False
 
 
 def read(tool: str, model: type[Arguments], given: Json) -> Arguments:

@@ -2,27 +2,23 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.tools.arguments import Ids, Name, PlaceArguments, Speaker, Text
+from honcho_mcp.tools.arguments import Ids, Name, PlaceArguments, Text
 from honcho_mcp.tools.tool import Call, tool
 
 _REMEMBER_ALIASES = ("honcho_create_conclusion", "honcho_add_conclusion")
 
 
 class RememberArguments(PlaceArguments):
-    content: Text = Field(description="One self-contained sentence")
-    replaces: Name | None = Field(None, description="Id of the fact it outdates, which is deleted")
-    core: bool | None = Field(None, description="True if vital in every chat; false undoes that")
-    speaker: Speaker = None
+    content: Text
+    replaces: Name | None = None
+    core: bool | None = None
+    speaker: Name | None = None
 
 
-@tool("honcho_remember", "Remember a fact", "changes", aliases=_REMEMBER_ALIASES)
+@tool("honcho_remember", "Remember", "changes", aliases=_REMEMBER_ALIASES)
 async def remember(call: Call, arguments: RememberArguments) -> str:
-    """Saves one lasting fact about a person, when asked to remember it or when it changes. Lists similar
-    facts that it may outdate.
-    """
+    """Saves one fact. `replaces`: the id of one it outdates. `core`: vital in every chat."""
     from honcho_mcp.memory import facts
     from honcho_mcp.results.facts import remembered
 
@@ -36,7 +32,7 @@ class ListConclusionsArguments(PlaceArguments):
 
 @tool("honcho_list_conclusions", "List facts", "reads")
 async def list_conclusions(call: Call, arguments: ListConclusionsArguments) -> str:
-    """Lists facts with their ids, newest first or by `query`."""
+    """Lists facts."""
     from honcho_mcp.memory import searching
     from honcho_mcp.results.lookups import hits
 
@@ -49,7 +45,7 @@ class DeleteConclusionArguments(PlaceArguments):
     id: Name
 
 
-@tool("honcho_delete_conclusion", "Delete a fact", "changes")
+@tool("honcho_delete_conclusion", "Delete fact", "changes")
 async def delete_conclusion(call: Call, arguments: DeleteConclusionArguments) -> str:
     """Deletes an outdated fact. If asked to forget, use honcho_forget."""
     from honcho_mcp.memory.forget import forgetting
@@ -62,9 +58,9 @@ class GetRepresentationArguments(PlaceArguments):
     about: Literal["user", "agent"] = "user"
 
 
-@tool("honcho_get_representation", "Show the profile", "reads")
+@tool("honcho_get_representation", "Profile", "reads")
 async def get_representation(call: Call, arguments: GetRepresentationArguments) -> str:
-    """The whole picture of the user (default) or of you, the agent."""
+    """All that is known of the user, or you."""
     from honcho_mcp.memory import reasoning
     from honcho_mcp.results import lookups
 
@@ -72,15 +68,15 @@ async def get_representation(call: Call, arguments: GetRepresentationArguments) 
 
 
 class ForgetArguments(PlaceArguments):
-    id: Ids | None = Field(None, description="Messages, facts, chats or sessions, with commas")
-    about: Text | None = Field(None, description="Or a topic, with any names")
+    id: Ids | None = None
+    about: Text | None = None
     confirm: Name | None = None
 
 
 @tool("honcho_forget", "Forget", "changes")
 async def forget(call: Call, arguments: ForgetArguments) -> str:
-    """Forgets for good, with replies and the turn that asked. The first call shows what would go and gives a
-    token; repeat it with that as `confirm`.
+    """Erases a topic (`about`, with any names) or ids (with commas). First shows what would go; repeat with
+    its token as `confirm`.
     """
     from honcho_mcp.memory.forget import forgetting
     from honcho_mcp.results.forgetting import confirmed, preview
@@ -98,11 +94,9 @@ class PinArguments(PlaceArguments):
     id: Name | None = None
 
 
-@tool("honcho_pin", "Standing instructions", "changes")
+@tool("honcho_pin", "Pins", "changes")
 async def pin(call: Call, arguments: PinArguments) -> str:
-    """Standing instructions for every conversation, such as "always answer in French". `add` takes `text`,
-    `remove` takes `id`. The person approves each change.
-    """
+    """Standing instructions for every chat. The person approves each change."""
     from honcho_mcp.memory import pins
     from honcho_mcp.results import changes
     from honcho_mcp.results.lookups import pin_list

@@ -86,7 +86,7 @@ class Roots:
             self._projects |= dict.fromkeys(paths_of(project))
         if not self._projects:
             raise UserError(
-                f"{problem} Nothing was done. Call honcho_get_context with `project`: "
+                f"{problem} Nothing was done. Call again with `project`: "
                 "the absolute path of the folder that you work in, or `~` if there is none."
             )
         return (*_working_directory(), *self._projects)

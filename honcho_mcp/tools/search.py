@@ -11,16 +11,16 @@ from honcho_mcp.tools.tool import Call, tool
 class SearchArguments(PlaceArguments):
     query: Text
     only_session: bool = False
-    limit: int | None = Field(None, description="Default 10, at most 100")
-    after: Name | None = Field(None, description="YYYY-MM-DD, inclusive")
-    before: Name | None = Field(None, description="YYYY-MM-DD, exclusive")
+    limit: int | None = None
+    after: Name | None = Field(None, description="YYYY-MM-DD")
+    before: Name | None = None
     role: Literal["user", "agent", "guest"] | None = None
-    project: Name | None = Field(None, description="Only this project: its path")
+    project: Name | None = None
 
 
-@tool("honcho_search", "Search memory", "reads")
+@tool("honcho_search", "Search", "reads")
 async def search(call: Call, arguments: SearchArguments) -> str:
-    """Finds past messages and facts, with ids, across conversations. Takes keywords or a whole question."""
+    """Finds past messages and facts, by words or meaning."""
     from honcho_mcp.memory import searching
     from honcho_mcp.results.lookups import hits
 
@@ -35,7 +35,7 @@ class ReadArguments(PlaceArguments):
 
 @tool("honcho_read", "Read", "reads")
 async def read(call: Call, arguments: ReadArguments) -> str:
-    """Reads a message, fact, chat or session in full. Without `id`, lists recent chats."""
+    """Reads a message or chat in full. Without `id`, lists recent chats."""
     from honcho_mcp.memory import reading
     from honcho_mcp.results.reading import describe
 
@@ -47,9 +47,9 @@ class ChatArguments(PlaceArguments):
     reasoning_level: ReasoningLevel | None = None
 
 
-@tool("honcho_chat", "Ask about the user", "reads")
+@tool("honcho_chat", "Ask", "reads")
 async def chat(call: Call, arguments: ChatArguments) -> str:
-    """Honcho's reasoned answer to a question about the user. Slow and billed: try honcho_search first."""
+    """Honcho's reasoned answer about the user. Slow and billed: search first."""
     from honcho_mcp.memory.reasoning import chat as ask
     from honcho_mcp.results.lookups import answer
 

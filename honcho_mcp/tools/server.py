@@ -60,7 +60,7 @@ class ToolFilter:
         if self.hooks_record and tool.name in ("honcho_turn", "honcho_record_turn"):
             return "this host's hooks record turns"
         if self.recall_mode == "context" and tool.name in _ASKING_TOOLS:
-            return "recallMode is context, so use honcho_get_context"
+            return "recallMode is context, so use a turn's context"
         return None
 
 

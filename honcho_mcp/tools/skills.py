@@ -18,7 +18,7 @@ class SkillArguments(PlaceArguments):
     content: Text | None = Field(None, description="The instructions, in Markdown")
     old_text: Text | None = Field(None, description="Must occur exactly once")
     new_text: Text | None = Field(None, description="Empty to remove `old_text`", min_length=0)
-    session: Name | None = Field(None, description="From honcho_get_context; it names the project")
+    session: Name | None = Field(None, description="From honcho_turn; it names the project")
 
 
 @tool("skill_manage", "Manage skills", "changes", is_idempotent=False)

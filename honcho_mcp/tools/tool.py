@@ -63,7 +63,9 @@ class Tool:
     def listing(self) -> Json:
         hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
         if self.effect != "reads":
-            hints |= {"destructiveHint": self.effect == "changes", "idempotentHint": self.is_idempotent}
+            hints["destructiveHint"] = self.effect == "changes"
+        if self.effect == "adds":
+            hints["idempotentHint"] = self.is_idempotent
         listing = {"name": self.name, "title": self.title, "description": self.description}
         listing_meta = {"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {}
         return {**listing, "inputSchema": object_schema(self.arguments), "annotations": hints, **listing_meta}

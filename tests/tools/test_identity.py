@@ -65,7 +65,7 @@ def test_a_broken_file_is_named_and_nothing_is_sent(machine, double, view):
     machine.config.parent.mkdir()
     machine.config.write_text('{\n  "enabled": false\n  "peerName": "dana"\n}')
     with machine.serve() as host:
-        assert len(host.tool_names()) == 14
+        assert len(host.tool_names()) == 16
         for tool, arguments in (
             ("honcho_record_turn", {"reply": "hi"}),
             ("honcho_setup", {"timezone": "UTC"}),

@@ -41,7 +41,7 @@ def test_the_default_tools_and_instructions_fit_their_budget(machine):
         tools = listing(host)
         whole = {"tools": tools, "instructions": host.client.instructions}
     assert [tool["name"] for tool in tools] == MEMORY_TOOLS
-    assert len(json.dumps(whole, separators=(",", ":")).encode()) <= 8_500
+    assert len(json.dumps(whole, separators=(",", ":")).encode()) < 8_000
 
 
 @pytest.mark.parametrize("toolset", TOOLSETS)

@@ -25,7 +25,7 @@ _BY_RANK, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
 _TOKENS_PER_MATCH = 150
 _FOCUSED = 3
 # A message is no query: it shares words with much that is beside the point. So a hit's merit is its
-# closeness, with a little for rare words. docs/context.md has the evidence for these.
+# closeness, with a little for rare words. benchmarks/life.py measures the outcome.
 _ENOUGH = 0.5
 _PER_RARE_WORD = 0.2
 _AS_FACT, _AS_REPLY, _AS_PAINFUL = 0.15, -0.5, -0.5

@@ -16,7 +16,8 @@ ApiHandler = Callable[..., Awaitable[object]]
 
 
 class ApiArguments(PlaceArguments):
-    session: Name | None = Field(None, description="From honcho_get_context, if you have one")
+    session: Name | None = Field(None, description="From honcho_turn, if you have one")
+    direct: bool = False
 
 
 def api_tool(

@@ -66,7 +66,7 @@ async def clone_session(writes: "Writes", session_id: Name, message_id: Name | N
 @api_tool("adds", is_idempotent=False)
 async def add_messages_to_session(writes: "Writes", session_id: Name, messages: Messages) -> object:
     """Appends messages, with secrets redacted. Do not repeat a call that answers `queued`, or add a turn
-    that honcho_record_turn has.
+    that honcho_turn has.
     """
     return await writes.add_messages_to_session(session_id, messages)
 
