@@ -22,7 +22,7 @@ _QUOTING_COLUMNS = (
 TABLES = (
     *("entries", "entry_terms", *(column.table.name for column in _QUOTING_COLUMNS)),
     *("entry_vectors", "vector_blocks"),
-    *("sessions", "lanes", "conversations", "imported_threads", "agent_names"),
+    *("sessions", "rebuilds", "lanes", "conversations", "imported_threads", "agent_names"),
     *("places", "group_conversations", "guarded_calls", "forks", "project_visits", "chats", "context_given"),
     *("accounts", "workspaces", "owners"),
 )

@@ -126,6 +126,15 @@ sessions = _account_table(
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )
 
+rebuilds = _account_table(
+    "rebuilds",
+    Column("session", Text, primary_key=True),
+    Column("present", Text, nullable=False),
+    Column("ids", JSON, nullable=False),
+    Column("claim", Text),
+    Column("heard_at", Double, nullable=False),
+)
+
 # These belong to an owner's home account, since a session's id decides which account a call uses.
 
 places = _account_table(

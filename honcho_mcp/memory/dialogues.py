@@ -12,7 +12,7 @@ from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import handles
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, result_or
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remote, session_ids
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.text import ids
 from honcho_mcp.text.ids import PUBLIC_ID
@@ -151,7 +151,8 @@ async def listed(scope: Scope, session: str, **query: Any) -> tuple[list[Entry],
     """A page of the session's messages in Honcho, oldest first, and how many there are."""
     if scope.honcho is None:
         return scope.failure or ([], 0)
-    page = await attempt(scope.honcho.messages(session, **query), scope.deadline)
+    honcho_id = await scope.read(lambda db: session_ids.present(db, scope.identity.account.id, session))
+    page = await attempt(scope.honcho.messages(honcho_id, **query), scope.deadline)
     if isinstance(page, HonchoFailure):
         return page
     found = [

@@ -21,7 +21,7 @@ from honcho_mcp.search import ranking
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.search.query import Query, prepare
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remote, session_ids
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -153,6 +153,9 @@ async def ask_matches(scope: Scope, query: str, within: Within, messages: int, f
     honcho, question, filters = scope.honcho, remote.question(query), _filters(within)
     if honcho is None or not query:
         return [], []
+    if names := within.sessions:
+        account_id = scope.identity.account.id
+        filters["session_id"] = await scope.read(lambda db: session_ids.every(db, account_id, names))
 
     async def closest_messages() -> list[Entry]:
         found = await honcho.search(question, filters | _by_role(scope, within), messages) if messages else []
@@ -187,8 +190,7 @@ def _pair(scope: Scope, peer: str | None = None) -> dict[str, Any]:
 def _filters(within: Within) -> dict[str, Any]:
     bounds = {"gte": within.after, "lt": within.before}
     period = {name: timestamp(seconds) for name, seconds in bounds.items() if seconds is not None}
-    filters = {"session_id": within.sessions and list(within.sessions), "created_at": period}
-    return {name: value for name, value in filters.items() if value}
+    return {"created_at": period} if period else {}
 
 
 def _by_role(scope: Scope, within: Within) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from honcho_mcp.journal import cache, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.text import terms
-from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of, is_valid, public_id
 
 if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
@@ -31,18 +32,24 @@ def question(query: str, most_bytes: int = 4_000) -> str:
     return query.encode()[:most_bytes].decode(errors="ignore")
 
 
-def message(scope: Scope, found: "HonchoMessage") -> Entry:
-    """One that we delivered, from any machine, keeps the id that it has with us."""
+def message_id(found: "HonchoMessage") -> str:
+    """One of ours, from any machine, keeps the id that it has with us. A copy keeps its original's."""
     ours = str(found.metadata.get(DELIVERY_KEY, "")).partition(".")[0]
-    identifier = ours if PUBLIC_ID.fullmatch(ours) else found.id
+    original = str(found.metadata.get(session_ids.ORIGINAL_KEY, ""))
+    return ours if PUBLIC_ID.fullmatch(ours) else original if is_valid(original) else found.id
+
+
+def message(scope: Scope, found: "HonchoMessage") -> Entry:
+    identifier = message_id(found)
     entry = _entry(scope, "message", identifier, found.peer_id, found.content, _seconds(found.created_at))
-    return replace(entry, session=found.session_id, remote_id=found.id)
+    return replace(entry, session=session_ids.name_of(found.session_id), remote_id=found.id)
 
 
 def conclusion(scope: Scope, found: "Conclusion") -> Entry:
     entry = _entry(scope, "fact", found.id, found.observed_id, found.content, _seconds(found.created_at))
     agent = None if found.observer_id == found.observed_id else found.observer_id
-    return replace(entry, session=found.session_id, agent=agent, remote_id=found.id)
+    session = found.session_id and session_ids.name_of(found.session_id)
+    return replace(entry, session=session, agent=agent, remote_id=found.id)
 
 
 def representation(scope: Scope, text: str | None, observer: str, peer: str) -> list[Entry]:

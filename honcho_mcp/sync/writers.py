@@ -15,7 +15,7 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.runtime import Runtime
-from honcho_mcp.sync import queueing
+from honcho_mcp.sync import queueing, session_ids
 from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
@@ -43,6 +43,14 @@ class Route:
     async def write(self, change: Callable[[Db], T], *, durable: bool = False) -> T:
         """Most of what delivery notes can be found out again, so it need not wait for the disk."""
         return await self.runtime.write(self.account.owner, change, durable=durable)
+
+    async def present_id(self, session: str) -> str:
+        """The id in Honcho to write to."""
+        return await self.runtime.read(lambda db: session_ids.present(db, self.account.id, session))
+
+    async def every_id(self, session: str) -> list[str]:
+        """The ids in Honcho to look under, oldest first."""
+        return await self.runtime.read(lambda db: session_ids.every(db, self.account.id, [session]))
 
 
 def timestamp(seconds: float) -> str:
@@ -92,26 +100,28 @@ class MessageWriter:
             }
             for job, entry in items
         ]
-        await self.route.honcho.add_messages(self.session, messages)
+        await self.route.honcho.add_messages(await self.route.present_id(self.session), messages)
         return {job.id: None for job, _ in items}
 
     async def look(self, items: Sequence[JobEntry]) -> Landed:
         jobs = {_key(job, entry): job.id for job, entry in items}
         filters = {"metadata": {DELIVERY_KEY: {"in": list(jobs)}}}
         landed: Landed = {}
-        number = pages = 1
-        while number <= pages:
-            page = await self.route.honcho.messages(self.session, filters, page=number)
-            # The keys are checked, since a filter that Honcho does not understand matches everything.
-            keys = [str(message.metadata.get(DELIVERY_KEY)) for message in page.items]
-            landed |= {jobs[key]: None for key in keys if key in jobs}
-            number, pages = number + 1, page.pages
+        for honcho_id in await self.route.every_id(self.session):
+            number = pages = 1
+            while number <= pages:
+                page = await self.route.honcho.messages(honcho_id, filters, page=number)
+                # The keys are checked, since a filter that Honcho does not understand matches everything.
+                keys = [str(message.metadata.get(DELIVERY_KEY)) for message in page.items]
+                landed |= {jobs[key]: None for key in keys if key in jobs}
+                number, pages = number + 1, page.pages
         return landed
 
     async def _join(self, members: dict[str, Any], joined: dict[str, Any]) -> None:
-        await self.route.honcho.join(self.session, members)
+        honcho_id = await self.route.present_id(self.session)
+        await self.route.honcho.join(honcho_id, members)
         for peer in members.keys() & joined.keys():
-            await self.route.honcho.set_member_flags(self.session, peer, members[peer])
+            await self.route.honcho.set_member_flags(honcho_id, peer, members[peer])
 
 
 def _key(job: Job, entry: Entry) -> str:

@@ -9,7 +9,7 @@ from honcho_mcp.memory import searching
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import gather
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remote, session_ids
 
 # Honcho takes the facts out of this before it chooses a summary and messages.
 _TOKENS_ASKED = 8_000
@@ -39,7 +39,8 @@ async def fetch(scope: Scope, newest: int) -> RemoteContext:
         if observer != user:
             asked["peer_perspective"] = observer
 
-    taken_at, asking = scope.caller.runtime.clock(), scope.honcho.context(scope.session, asked)
+    honcho_id = await scope.read(lambda db: session_ids.present(db, scope.identity.account.id, scope.session))
+    taken_at, asking = scope.caller.runtime.clock(), scope.honcho.context(honcho_id, asked)
     if scope.is_purging and not scope.is_confined:
         # A representation does not say which session a fact is from. A list does.
         context, facts = await gather(asking, searching.newest_facts(scope, newest))

@@ -30,6 +30,7 @@ _JSON = sa.JSON(none_as_null=True)
 
 def upgrade() -> None:
     _upgrade_sessions()
+    _add_rebuilds()
     _upgrade_places()
     _add_chats()
     _label_facts()
@@ -64,6 +65,11 @@ def _upgrade_sessions() -> None:
             db.execute(
                 sa.text("UPDATE sessions SET base = :base WHERE name = :name"), {"base": base, "name": name}
             )
+
+
+def _add_rebuilds() -> None:
+    ids = _required("present") + _required("ids", sa.JSON)
+    _create("rebuilds", [], _key("session"), ids, _columns("claim"), _required("heard_at", sa.Double))
 
 
 def _upgrade_places() -> None:

@@ -1,0 +1,1 @@
+"""What keeps the journal and Honcho in step across machines."""
