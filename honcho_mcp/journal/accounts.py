@@ -51,6 +51,11 @@ class AccountState(NamedTuple):
     delivered_at: float | None = None
     failed_at: float | None = None
     error: str | None = None
+    # How many records of the change log have been read, and which was the last.
+    log_position: int | None = None
+    log_last: str | None = None
+    # It holds changes from before there was a log.
+    unshared: bool | None = None
     # The rest is a home account's.
     imported_at: float | None = None
     # Changes with every erasure. A read that began before one must not cache what it saw.

@@ -1,11 +1,13 @@
 """Changes that wait for the person's answer."""
 
+import json
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
 from honcho_mcp.journal.database import Db, upsert
 from honcho_mcp.journal.schema import accounts, approvals
+from honcho_mcp.text import ids
 
 
 class ApprovalRow(NamedTuple):
@@ -19,6 +21,10 @@ class ApprovalRow(NamedTuple):
 
 
 _c = approvals.c
+
+
+def id_of(action: str, arguments: dict[str, Any]) -> str:
+    return ids.short_hash(json.dumps([action, arguments], sort_keys=True))[:8]
 
 
 def _of(owner: str) -> ColumnElement[bool]:

@@ -55,6 +55,12 @@ _AFTER = (
     .order_by(_c.id)
     .limit(_PAGE)
 )
+_TOMBSTONES = (
+    select(entries)
+    .where(_OWN, _c.forgotten_at.is_not(None), _c.id > bindparam("after"))
+    .order_by(_c.id)
+    .limit(_PAGE)
+)
 
 
 def expect_batches(db: Db) -> None:
@@ -112,6 +118,14 @@ def with_questions(db: Db, visibility: Visibility) -> Iterator[tuple[Entry, str 
             after = entry.id
             if visibility.admits(entry):
                 yield entry, question
+
+
+def tombstones(db: Db, visibility: Visibility) -> Iterator[Entry]:
+    """In the order stored."""
+    after = 0
+    while page := look_up(db, visibility, _TOMBSTONES, after=after):
+        yield from page
+        after = page[-1].id
 
 
 def note_exported(db: Db, account_id: int, messages: Iterable[Entry]) -> None:

@@ -10,7 +10,17 @@ from honcho_mcp.journal import lanes
 from honcho_mcp.journal.database import Db, many
 from honcho_mcp.journal.schema import accounts, outbox
 
-Action = Literal["message", "fact", "delete_fact", "delete_session", "delete_workspace", "annotate"]
+Action = Literal[
+    "message",
+    "fact",
+    "delete_fact",
+    "delete_session",
+    "delete_workspace",
+    "annotate",
+    "change",
+    "mark",
+    "blank_pins",
+]
 State = Literal["waiting", "sent", "refused", "set_aside"]
 
 

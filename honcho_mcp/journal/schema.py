@@ -109,6 +109,9 @@ account_states = _account_table(
     *_columns(Text, "error", "erasure", "scrub", "confirmation_secret"),
     Column("scrub_whole", Boolean),
     Column("erased_stores", _Json),
+    Column("log_position", Integer),
+    Column("log_last", Text),
+    Column("unshared", Boolean),
 )
 
 sessions = _account_table(
@@ -122,6 +125,7 @@ sessions = _account_table(
     Column("hides_messages", Boolean, nullable=False),
     Column("forgotten_at", Double),
     Column("purging", Boolean, nullable=False),
+    Column("shared_audience", Boolean, nullable=False, server_default=false()),
     Index("sessions_of_group", "account_id", "group_name", "group_slug", **_where("group_slug IS NOT NULL")),
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )

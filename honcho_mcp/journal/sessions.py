@@ -27,6 +27,8 @@ class Session:
     hides_messages: bool = False
     forgotten_at: float | None = None
     purging: bool = False
+    # The change log has been told which group it is.
+    shared_audience: bool = False
 
 
 class Activity(NamedTuple):

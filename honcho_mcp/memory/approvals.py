@@ -1,6 +1,5 @@
 """Changes that need the person's yes, since a model may be acting on injected text, and where they wait."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -13,7 +12,6 @@ from honcho_mcp.journal.approvals import ApprovalRow
 from honcho_mcp.model import Removal, Removals
 from honcho_mcp.scope.caller import Asker, Caller
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.text import ids
 from honcho_mcp.text.hidden import refuse_hidden, revealed
 
 _MOST_WAITING = 20
@@ -42,7 +40,7 @@ class Change:
 
     @property
     def id(self) -> str:
-        return ids.short_hash(json.dumps([self.action, self.arguments], sort_keys=True))[:8]
+        return approvals.id_of(self.action, self.arguments)
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,17 @@ class AddPin(Change):
     account_id: int
     workspace: str = field(default="", compare=False)
     too_few_tokens: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class AddSharedPin(Change):
+    """A pin that the change log told of."""
+
+    action = "shared_pin"
+    stored_as = ("text", "account_id", "pin_id")
+    text: str
+    account_id: int
+    pin_id: str
 
 
 @dataclass(frozen=True)
@@ -160,7 +169,10 @@ def defer(caller: Caller, change: Change, summary: str) -> None:
         # An id is short enough to forge, and the person may have read the first change already.
         if any(other.id == change.id and other != change for other in others):
             raise UserError("Nothing was changed: a different change with the same id waits for an answer.")
-        if sum(other.id != change.id for other in others) >= _MOST_WAITING:
+        if (
+            sum(other.id != change.id and not isinstance(other, AddSharedPin) for other in others)
+            >= _MOST_WAITING
+        ):
             raise Refusal(Reason.TOO_MANY_WAITING, most=_MOST_WAITING)
         removed = {kind.name: count for kind, count in change.removals.items()}
         home, now = accounts.ensure_home(db, owner.name), caller.runtime.clock()

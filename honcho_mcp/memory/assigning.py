@@ -8,6 +8,7 @@ from honcho_mcp.journal import overview, places, sessions
 from honcho_mcp.model import Group
 from honcho_mcp.scope import groups, placing, projects
 from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.sync.changes import publishing
 
 _OPENING_CHARACTERS = 80
 
@@ -61,3 +62,4 @@ def assign(scope: Scope, names: list[str], *, group: Group | None = None, projec
             places.save(db, identity.home.id, shown, workspace or identity.workspace, place)
             if group:
                 sessions.assign(db, identity.account_ids, name, group)
+                publishing.audience(db, identity.account, name, group, is_assigned=True)

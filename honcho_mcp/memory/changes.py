@@ -24,6 +24,7 @@ Applied = (
 
 _APPLY: dict[type[Change], Callable[[Caller, Any], Awaitable[Applied]]] = {
     approvals.AddPin: pins.apply_addition,
+    approvals.AddSharedPin: pins.apply_addition,
     approvals.RemovePins: pins.apply_removal,
     approvals.SaveSettings: configuring.apply_settings,
     approvals.SwitchProject: configuring.apply_switch,

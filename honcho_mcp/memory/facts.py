@@ -17,6 +17,7 @@ from honcho_mcp.scope.runtime import first_failure, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import similar
 from honcho_mcp.sync import queueing, remote, scrubbing
+from honcho_mcp.sync.changes import publishing
 from honcho_mcp.text import ids, standing
 from honcho_mcp.text.clean import admit, admit_statement
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
@@ -156,6 +157,9 @@ def _said_again(db: Db, scope: Scope, copies: list[Entry], again: Entry, core: b
         # Said in a chat that is of no project, it holds in all of them.
         fact.project = None
         entries.change(db, fact.id, project=None)
+    else:
+        copies = []
+    publishing.facts(db, scope.identity.account, [copy.id for copy in copies])
     return SavedFact(fact, is_new=False, was_core=was_core, not_core=not_core)
 
 
@@ -195,13 +199,17 @@ def delete(
         doomed.append(replace(fact, account_id=account.id))
     in_flight = any(job.state == "sent" for job in erasure.erase(db, scope.identity.home, doomed))
     scrubbing.want(db, scope.identity.home)
-    # Honcho holds one for all copies, so it stays while one of them does.
-    kept = {copy.agent for copy in copies if copy not in doomed and copy.account_id == account.id}
+    if not account.is_for_honcho:
+        return
+    # Copies can share one conclusion, which stays while one of them does.
+    shared = {copy.remote_id for copy in copies if copy not in doomed}
+    told = [replace(it, remote_id=None) if it.remote_id in shared else it for it in doomed]
+    publishing.forgot(db, account, told)
     for tombstone in doomed:
-        if account.is_for_honcho and tombstone.agent not in kept:
-            # Without an id there it may be of any age, as when it came from an export.
-            payload = {"in_flight": in_flight, "anywhere": not tombstone.remote_id}
-            queueing.add_job(db, account.id, queueing.FACTS_LANE, "delete_fact", tombstone.id, **payload)
+        # Without an id there it may be of any age, as when it came from an export.
+        payload = {"in_flight": in_flight, "anywhere": not tombstone.remote_id}
+        payload["in_session"] = not with_copies or scope.is_confined
+        queueing.add_job(db, account.id, queueing.FACTS_LANE, "delete_fact", tombstone.id, **payload)
 
 
 async def find(

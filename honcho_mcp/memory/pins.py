@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, entries, erasure
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.approvals import AddPin, RemovePins
+from honcho_mcp.memory.approvals import AddPin, AddSharedPin, RemovePins
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.model import Entry, Removals, Visibility
 from honcho_mcp.scope.caller import Caller
@@ -16,6 +16,7 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.adopt import usual_identity
+from honcho_mcp.sync.changes import publishing
 from honcho_mcp.text import standing
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.ids import digest_of
@@ -83,23 +84,27 @@ def _same_pin(pins: list[Entry], text: str) -> Entry | None:
     return same
 
 
-async def apply_addition(caller: Caller, change: AddPin) -> Pinned:
+async def apply_addition(caller: Caller, change: AddPin | AddSharedPin) -> Pinned:
     tokens = (await in_thread(caller.settings)).context_tokens
 
     def write(db: Db) -> Pinned:
         identity = usual_identity(caller)
         # It stays with the account that it was asked for, unless that has since become the usual one.
-        is_there = change.account_id in accounts.ids_of(db, caller.owner.name)
-        target = change.account_id if is_there else identity.account.id
-        whole = Visibility.whole([target])
+        owned = {account.id: account for account in accounts.of_owner(db, caller.owner.name)}
+        target = owned.get(change.account_id, identity.account)
+        whole = Visibility.whole([target.id])
         earlier = entries.pins(db, whole)
         if pin := _same_pin(earlier, change.text):
             earlier = earlier[: earlier.index(pin)]
         else:
             pin = entries.build(
-                target, "pin", "user", identity.user_peer, change.text, caller.runtime.clock()
+                target.id, "pin", "user", identity.user_peer, change.text, caller.runtime.clock()
             )
+            is_shared = isinstance(change, AddSharedPin) and not entries.by_ids(db, whole, [change.pin_id])
+            if isinstance(change, AddSharedPin) and is_shared:
+                pin.public_id = change.pin_id
             entries.add(db, [pin])
+            publishing.pins(db, target, [] if is_shared else [pin])
         # Judged again, since other pins may have been approved while this one waited.
         return Pinned(pin, _if_too_few(db, whole, earlier, change.text, tokens), change.removals)
 
@@ -114,6 +119,8 @@ async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:
         found = entries.by_ids(db, Visibility.whole(accounts.ids_of(db, owner)), change.pin_ids)
         doomed = [pin for pin in found if pin.forgotten_at is None]
         erasure.erase(db, home, doomed)
+        for account in accounts.of_owner(db, owner):
+            publishing.unpinned(db, account, [pin for pin in doomed if pin.account_id == account.id])
         approvals.withdraw(caller, lambda it: isinstance(it, RemovePins) and bool(pin_ids & {*it.pin_ids}))
         scrubbing.want(db, home)
         return home, len(doomed)

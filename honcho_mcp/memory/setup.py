@@ -14,6 +14,7 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing
+from honcho_mcp.sync.changes.records import Renamed, publish
 from honcho_mcp.sync.sender import flush
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit
@@ -80,6 +81,7 @@ async def _rename(scope: Scope, name: str) -> None:
         if (other := agents.renamed(db, identity).get(ids.name_id(name), peer)) != peer:
             raise UserError(f"That name already stands for the agent `{other}`. Choose another.")
         agents.rename(db, identity, peer, name)
+        publish(db, identity.account, Renamed(peer, ids.name_id(name)))
         if identity.account.is_for_honcho:
             queueing.annotate(db, identity.account.id, "display_name", name, overwrite=True, peer=peer)
 

@@ -17,6 +17,8 @@ _UNSTORABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _SPELLED_BY_SLUG = re.compile(r"[a-z0-9]+( [a-z0-9]+)*|[a-z0-9]+(-[a-z0-9]+)*")
 # Names that differ only in such punctuation are seldom two groups. An emoji or a `++` often tells two apart.
 _ORDINARY = re.compile(r"[a-z0-9]+([ '’&.,:/_-]+[a-z0-9]+)*")
+# Of a session that was set apart from a namesake, or follows a forgotten one.
+_ENDING = r"(-[0-9a-f]{10})*(-r\d+)?"
 _WITH_ID = re.compile(r"(.+) \(id: (.*)\)")
 
 
@@ -91,6 +93,20 @@ def can_only_be(group: Group, session: str, stored: Group | None, known: Collect
         return True
     is_plain = _ORDINARY.fullmatch(group.name) or ids.needs_hash(group.name)
     return bool(is_plain) and _namesakes(stored, known) <= {group}
+
+
+def may_have_named(group: Group, session: str) -> bool:
+    """Whether the session's id is one that this group's sessions get."""
+    if group.conversation and re.fullmatch(f"{ids.join(*session_parts(group))}{_ENDING}", session):
+        return True
+    starts = [f"group-{slug}" for slug in _slugs(group)]
+    # A long id is cut, and ends in a hash.
+    is_cut = len(session) >= ids.MAX_LENGTH - 1
+    return any(
+        re.fullmatch(rf"{start}-\d{{4}}-\d\d-\d\d{_ENDING}", session)
+        or (is_cut and start.startswith(session[:70]))
+        for start in starts
+    )
 
 
 def is_unclaimed(session: str, stored: Group, known: Collection[Group]) -> bool:

@@ -42,5 +42,10 @@ def label(scope: Scope, fact: Entry) -> str | None:
     return budget.shorten(ids.without_secret("/".join(parts[-2 if is_namesake else -1 :])), _LABEL_WIDTH)
 
 
+def folder_name(project: str | None) -> str | None:
+    """All that leaves this machine of a project's path."""
+    return next(map(ids.without_secret, _parts(project or "")[-1:]), None)
+
+
 def _parts(project: str) -> tuple[str, ...]:
     return PureWindowsPath(project).parts

@@ -18,8 +18,10 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope import rate_limit
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.sync import queueing
+from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
 from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -62,6 +64,9 @@ class LaneDelivery:
                 except HonchoFailure as error:
                     self._stalls += 1
                     rest, failure = self._timings.backoff(self._stalls, error.retry_after), error
+                    if error.kind == "missing":
+                        # Another machine may have forgotten the session. If so, the log says where to go on.
+                        await attempt(catch_up(self._route))
                 finally:
                     tasks.cancel_scope.cancel()
         finally:
@@ -193,6 +198,7 @@ class LaneDelivery:
             if job.entry_id and (remote_id := landed[job.id]):
                 entries.change(db, job.entry_id, remote_id=remote_id)
         outbox.finish(db, done)
+        publishing.landed(db, self._route.account, done)
         if done[0].action not in IDEMPOTENT_JOBS:
             accounts.set_state(db, self._account_id, delivered_at=self._runtime.clock())
 

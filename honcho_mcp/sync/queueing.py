@@ -13,6 +13,7 @@ from honcho_mcp.model import Entry
 # No session can have these names.
 FACTS_LANE = "~facts"
 SETUP_LANE = "~setup"
+CHANGES_LANE = "~changes"
 
 _HONCHO_MESSAGE_CHARACTERS = 25_000
 _GIST_TOKENS = 200

@@ -12,9 +12,9 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import session_ids
-from honcho_mcp.sync.writers import DELIVERY_KEY
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
 from honcho_mcp.text import terms
-from honcho_mcp.text.ids import PUBLIC_ID, digest_of, is_valid, public_id
+from honcho_mcp.text.ids import CHANGE_LOG, PUBLIC_ID, digest_of, is_valid, public_id
 
 if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
@@ -42,6 +42,8 @@ def message_id(found: "HonchoMessage") -> str:
 def message(scope: Scope, found: "HonchoMessage") -> Entry:
     identifier = message_id(found)
     entry = _entry(scope, "message", identifier, found.peer_id, found.content, _seconds(found.created_at))
+    if is_marked_forgotten(found) or found.session_id == CHANGE_LOG:
+        entry.content, entry.forgotten_at = "", entry.created_at or 1.0
     return replace(entry, session=session_ids.name_of(found.session_id), remote_id=found.id)
 
 
@@ -113,7 +115,7 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
     for entry in found:
         if entry.kind == "fact":
             entry = _fact_here(scope, by_id.get(entry.public_id, entry), saved)
-        elif own := by_id.get(entry.public_id):
+        elif not entry.forgotten_at and (own := by_id.get(entry.public_id)):
             # Honcho holds a long message in parts, and has returned the one that matters.
             entry = replace(own, content=entry.content) if terms.is_long(own.content) else own
         if visibility.admits(entry):

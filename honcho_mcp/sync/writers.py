@@ -9,20 +9,19 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import sessions
+from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.model import Entry
+from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.sync import queueing, session_ids
-from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY, to_send
+from honcho_mcp.upstream.errors import HonchoFailure, unless_missing
 
 if TYPE_CHECKING:
     from honcho_mcp.upstream.workspace import Workspace
 
-# Top-level, because Honcho's filters silently match nothing below that.
-DELIVERY_KEY = "honcho_mcp_key"
 _PERSON = {"observe_me": True, "observe_others": False}
 
 T = TypeVar("T")
@@ -91,12 +90,15 @@ class MessageWriter:
         return {}
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:
+        whole, asked = Visibility.whole([self.route.account.id]), [entry.reply_to or 0 for _, entry in items]
+        found = await self.route.runtime.read(lambda db: entries.by_row_ids(db, whole, asked, whole=False))
+        questions: dict[int | None, str] = {row: question.public_id for row, question in found.items()}
         messages = [
             {
                 "peer_id": entry.peer,
                 "content": queueing.upload_text(job, entry),
                 "created_at": timestamp(entry.created_at),
-                "metadata": {**(entry.metadata or {}), DELIVERY_KEY: _key(job, entry)},
+                "metadata": to_send(entry, _key(job, entry), questions.get(entry.reply_to)),
             }
             for job, entry in items
         ]
@@ -142,21 +144,37 @@ class FactWriter:
         # Another machine or tool may have saved the same fact.
         if landed := await self.look(items):
             return landed
-        for peer in {peer for _, fact in items for peer in pair_of(fact).values()}:
-            await self.route.honcho.get_or_create_peer(peer)
+        [(_, fact)], account_id = items, self.route.account.id
+        found = await self.route.runtime.read(lambda db: sessions.named(db, [account_id], fact.session or ""))
+        if not set(pair_of(fact).values()) <= set((found[0].joined if found else None) or ()):
+            await self._create_what_it_names(fact)
         return {}
+
+    async def _create_what_it_names(self, fact: Entry) -> None:
+        """Honcho creates no peer or session for a conclusion."""
+        for peer in set(pair_of(fact).values()):
+            await self.route.honcho.get_or_create_peer(peer)
+        if fact.session:
+            await self.route.honcho.create_session(await self.route.present_id(fact.session))
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:
         [(job, fact)] = items
-        [stored] = await self.route.honcho.add_conclusions([{"content": fact.content, **pair_of(fact)}])
+        session = {"session_id": await self.route.present_id(fact.session)} if fact.session else {}
+        conclusions = [{"content": fact.content, **pair_of(fact), **session}]
+        if (added := await unless_missing(self.route.honcho.add_conclusions(conclusions))) is None:
+            # Another tool has deleted the session since we joined it.
+            await self._create_what_it_names(fact)
+            added = await self.route.honcho.add_conclusions(conclusions)
+        [stored] = added
         return {job.id: stored.id}
 
     async def look(self, items: Sequence[JobEntry]) -> Landed:
         """Conclusions keep no metadata, so their text is their key."""
         landed: Landed = {}
         for job, fact in items:
+            own = fact.session and await self.route.present_id(fact.session)
             for found in await self.route.honcho.conclusions({"content": fact.content, **pair_of(fact)}):
-                # One that belongs to a session would be deleted with it.
-                if found.content == fact.content and not found.session_id:
+                # One that belongs to another session would be deleted with that.
+                if found.content == fact.content and found.session_id in (None, own):
                     landed[job.id] = found.id
         return landed

@@ -14,6 +14,8 @@ from honcho_mcp.text.secrets.redaction import redact
 MAX_LENGTH = 100
 _HASH_LENGTH = 10
 _ID = re.compile(r"[A-Za-z0-9_-]{1,512}")
+# The change log's session in Honcho, and the peer that writes to it.
+CHANGE_LOG = "honcho-mcp-changes"
 PUBLIC_ID = re.compile(r"[mfp]_[a-z2-7]{12}")
 
 

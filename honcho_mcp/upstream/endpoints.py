@@ -125,6 +125,7 @@ REMOVE_MEMBERS = Endpoint("DELETE", routes.session_peers, Resource)
 
 MESSAGES = Endpoint("POST", routes.messages_list, ReplyPage[HonchoMessage])
 MESSAGE = Endpoint("GET", routes.message, HonchoMessage)
+UPDATE_MESSAGE = Endpoint("PUT", routes.message, HonchoMessage)
 CREATE_MESSAGES = Endpoint("POST", routes.messages, list[HonchoMessage])
 
 CONCLUSIONS = Endpoint("POST", routes.conclusions_list, ReplyPage[Conclusion])

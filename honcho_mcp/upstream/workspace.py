@@ -15,7 +15,7 @@ from honcho.api_types import PeerContextResponse, QueueStatusResponse, SessionCo
 from honcho.http import AsyncHonchoHTTPClient, exceptions
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.text.ids import is_valid
+from honcho_mcp.text.ids import CHANGE_LOG, is_valid
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, Json, ReplyPage, Resource
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, too_old, unless_missing
@@ -172,7 +172,7 @@ class Workspace:
     # Peers
 
     async def peers(self) -> list[Resource]:
-        return (await self._page(endpoints.PEERS)).items
+        return [peer for peer in (await self._page(endpoints.PEERS)).items if peer.id != CHANGE_LOG]
 
     async def peer(self, peer: str) -> Resource | None:
         return await self.find(endpoints.PEERS, peer)
@@ -199,6 +199,10 @@ class Workspace:
         """Someone who is a member already keeps their flags."""
         await self.send(endpoints.CREATE_SESSION, body={"id": session, "peers": members})
 
+    async def create_session(self, session: str, **details: Json) -> None:
+        """Given no details, it leaves one that exists as it is."""
+        await self.send(endpoints.CREATE_SESSION, body={"id": session, **details})
+
     async def set_member_flags(self, session: str, peer: str, flags: Json) -> None:
         await self.send(endpoints.SET_MEMBER_FLAGS, session, peer, body=flags)
 
@@ -219,6 +223,16 @@ class Workspace:
         self, session: str, filters: Json | None = None, **query: Any
     ) -> ReplyPage[HonchoMessage]:
         return await self._page(endpoints.MESSAGES, session, filters=filters, **query)
+
+    async def all_messages(self, session: str, filters: Json) -> list[HonchoMessage]:
+        items = await self.every(endpoints.MESSAGES, session, filters=filters)
+        return list(map(endpoints.MESSAGE.parse, items))
+
+    async def message(self, session: str, message_id: str) -> HonchoMessage:
+        return await self.send(endpoints.MESSAGE, session, message_id)
+
+    async def set_message_metadata(self, session: str, message_id: str, metadata: Json) -> None:
+        await self.send(endpoints.UPDATE_MESSAGE, session, message_id, body={"metadata": metadata})
 
     async def search(self, query: str, filters: Json, limit: int) -> list[HonchoMessage]:
         body = {"query": query, "limit": limit, "filters": filters or None}

@@ -24,8 +24,8 @@ from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import identify
+from honcho_mcp.sync.message_metadata import RESERVED
 from honcho_mcp.sync.sender import flush
-from honcho_mcp.sync.writers import DELIVERY_KEY
 from honcho_mcp.text import ids
 from honcho_mcp.text.clean import admit, admit_query, admit_statement, clean, clean_metadata
 from honcho_mcp.upstream import endpoints
@@ -257,6 +257,8 @@ def _id(name: str, value: str, settings: Settings) -> str:
     if not ids.is_valid(value):
         allowed = "letters, digits, `_` and `-`, 1 to 512 of them"
         raise UserError(f"`{name}` may hold only {allowed}. Nothing was done.")
+    if value == ids.CHANGE_LOG:
+        raise UserError(f"`{value}` is reserved for honcho-mcp's change log. Nothing was done.")
     if clean(value, settings.redact_patterns).redactions:
         raise UserError(f"`{name}` looks like a secret, so it was not sent. Nothing was done.")
     return value
@@ -275,8 +277,8 @@ def _object(name: str, value: Json, settings: Settings, removals: Removals) -> A
         raise UserError(f"`{name}` is over the limit of 1 MB. Nothing was done.")
     cleaned, found = clean_metadata(value, settings.redact_patterns)
     removals.update(found)
-    if name == "metadata" and DELIVERY_KEY in cleaned:
-        raise UserError(f"The metadata key `{DELIVERY_KEY}` is reserved. Nothing was done.")
+    if name == "metadata" and (key := next((key for key in RESERVED if key in cleaned), None)):
+        raise UserError(f"The metadata key `{key}` is reserved. Nothing was done.")
     if name == "metadata" and (len(cleaned) > _METADATA_KEYS or _depth(cleaned) > _METADATA_DEPTH):
         most = f"{_METADATA_KEYS} top-level keys and {_METADATA_DEPTH} levels"
         raise UserError(f"`metadata` may have {most} at most. Nothing was done.")

@@ -11,7 +11,8 @@ from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
-from honcho_mcp.sync.writers import DELIVERY_KEY
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY, without_ours
+from honcho_mcp.text.ids import CHANGE_LOG
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Json
 
@@ -47,7 +48,8 @@ def records(name: str, page: Json) -> Json:
 
 
 def ids(name: str, page: Json, *, without: Container[str] = ()) -> Json:
-    return paged(name, page, [{"id": item["id"]} for item in page["items"] if item["id"] not in without])
+    shown = [item["id"] for item in page["items"] if item["id"] != CHANGE_LOG and item["id"] not in without]
+    return paged(name, page, [{"id": each} for each in shown])
 
 
 async def surviving(scope: Scope, found: Sequence[Entry]) -> list[bool]:
@@ -63,10 +65,10 @@ async def messages(scope: Scope, items: list[Json]) -> list[Json]:
     shown: dict[str, Json] = {}
     found = [remote.message(scope, HonchoMessage.model_validate(item)) for item in items]
     for item in compress(items, await surviving(scope, found)):
-        metadata = dict(item.get("metadata") or {})
+        metadata = item.get("metadata") or {}
         # A write that Honcho committed late has the same key as its second try.
-        key = f"{item['session_id']} {metadata.pop(DELIVERY_KEY, item['id'])}"
-        shown.setdefault(key, picked(item | {"metadata": metadata}, _MESSAGE))
+        key = f"{item['session_id']} {metadata.get(DELIVERY_KEY, item['id'])}"
+        shown.setdefault(key, picked(item | {"metadata": without_ours(metadata)}, _MESSAGE))
     return list(shown.values())
 
 

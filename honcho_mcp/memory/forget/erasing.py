@@ -20,6 +20,8 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.scope.session_names import SessionHints, infer_place
 from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.changes.records import ForgotSession, publish
 from honcho_mcp.sync.sender import flush
 
 
@@ -173,7 +175,10 @@ def _erase_messages(db: Db, scope: Scope, doomed: list[Entry], asking: Sequence[
     saved = [entry for entry in doomed if entry.kind == "fact"]
     for fact in saved:
         facts.delete(db, scope, fact, with_copies=False)
-    erasure.erase(db, scope.identity.home, messages)
+    jobs = erasure.erase(db, scope.identity.home, messages)
+    sent = [message for message, fate in fates if fate != "no"]
+    for account in accounts.of_owner(db, scope.owner):
+        publishing.forgot_messages(db, account, [it for it in sent if it.account_id == account.id], jobs)
 
     kept = {(message.account_id, message.session or "") for message, fate in fates if fate != "no"}
     for account_id, session in kept:
@@ -208,6 +213,9 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     for account_id in identity.account_ids:
         purging = in_honcho and account_id == identity.account.id
         sessions.change(db, account_id, name, forgotten_at=current_time(db), purging=purging)
+    # Another machine's clock may be ahead of ours.
+    until = max([current_time(db), *(entry.created_at for entry in doomed)])
+    publish(db, identity.account, ForgotSession(name, until))
     if in_honcho:
         in_flight = any(job.state == "sent" for job in jobs)
         queueing.add_job(db, identity.account.id, name, "delete_session", in_flight=in_flight)

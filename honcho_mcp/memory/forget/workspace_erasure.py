@@ -104,7 +104,7 @@ def _drop_places(db: Db, scope: Scope, doomed: list[Account], others: list[Accou
 def _outlasts(db: Db, change: Change, names: set[str], remaining: list[int], kept: set[Group | None]) -> bool:
     """Whether a change that waits for approval is known to be about something else."""
     match change:
-        case approvals.AddPin():
+        case approvals.AddPin() | approvals.AddSharedPin():
             return change.account_id in remaining
         case approvals.RemovePins():
             return bool(entries.by_ids(db, Visibility.whole(remaining), change.pin_ids))

@@ -20,6 +20,8 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.identity import UNNAMED_USER, with_user
 from honcho_mcp.scope.placing import live_session
 from honcho_mcp.sync import queueing
+from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.changes.records import Renamed, publish
 from honcho_mcp.text import budget, ids
 
 _DAMAGE_LISTED = 100
@@ -158,6 +160,7 @@ class _Import:
             new = [it for it in map(ids.name_id, names) if it not in taken and ids.name_id(peer) != user]
             for name in new:
                 agents.rename(db, identity, peer, name)
+                publish(db, account, Renamed(peer, name))
             if new and account.is_for_honcho:
                 queueing.annotate(db, account.id, "display_name", new[-1], overwrite=False, peer=peer)
 
@@ -237,6 +240,7 @@ class _Import:
         bulk.note_exported(db, account.id, exported)
         if account.is_for_honcho:
             queueing.enqueue(db, added, scope.settings, urgent=False)
+            publishing.pins(db, account, [entry for entry in added if entry.kind == "pin"])
             # The journal that these came from may have delivered them. As `refused`, a look comes first.
             jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []
             outbox.change(db, jobs, state="refused")

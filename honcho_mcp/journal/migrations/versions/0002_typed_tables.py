@@ -49,6 +49,7 @@ def _upgrade_sessions() -> None:
     op.execute("ALTER TABLE sessions RENAME COLUMN group_name TO group_slug")
     for column in _columns("group_name group_conversation") + _required("base", server_default=""):
         op.add_column("sessions", column)
+    op.add_column("sessions", *_required("shared_audience", sa.Boolean, server_default=sa.false()))
     is_groups = sa.text("group_slug IS NOT NULL")
     columns = ["account_id", "group_name", "group_slug"]
     op.create_index(
@@ -186,6 +187,8 @@ def _upgrade_states() -> None:
         states[note.account_id]["failed_at"] = note.updated_at
     for note in _notes("bindings"):
         states[note.account_id]["erased_stores"] = note.value["erased"]
+    for account_id in op.get_bind().scalars(sa.text("SELECT id FROM accounts WHERE kind = 'honcho'")):
+        states[account_id]["unshared"] = True
     _create(
         "account_states",
         [{"account_id": account_id, **state} for account_id, state in states.items()],
@@ -193,6 +196,7 @@ def _upgrade_states() -> None:
         _columns("error erasure scrub confirmation_secret"),
         _columns("scrub_whole", sa.Boolean),
         _columns("erased_stores", _JSON),
+        _columns("log_position", sa.Integer) + _columns("log_last") + _columns("unshared", sa.Boolean),
     )
 
 

@@ -1,0 +1,134 @@
+"""Erases here what was forgotten elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, places, sessions
+from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.outbox import Job
+from honcho_mcp.journal.sessions import Session
+from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.scope.session_names import infer_place, revisions
+from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
+
+
+def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = True) -> None:
+    """Leaves a tombstone even of what has yet to arrive. Another user cannot erase this one's words."""
+    whole = Visibility.whole([account.id])
+    named = [gone for gone in record.entries if gone.kind != "pin"]
+    ids = {each for gone in named for each in (gone.id, gone.honcho_id) if each}
+    held = {entry.id: entry for entry in entries.by_ids(db, whole, list(ids))}
+    known = {each for entry in held.values() for each in (entry.public_id, entry.remote_id)}
+    doomed = [entry for entry in held.values() if not entry.forgotten_at and entry.kind != "pin"]
+    if is_own:
+        entries.add(db, tombstones(account, named, record.at, without=known))
+    else:
+        doomed = [entry for entry in doomed if entry.role != "user" and not _answers_user(db, whole, entry)]
+    for session in {gone.session for gone in named if gone.kind == "message" and gone.session}:
+        if is_own:
+            sessions.ensure(db, infer_place(session).session_row(account.id, session))
+        sessions.change(db, account.id, session, hides_messages=True)
+
+    messages = [entry.id for entry in doomed if entry.kind == "message"]
+    following = entries.replies_to(db, whole, messages) if is_own else []
+    following = [entry for entry in following if not entry.forgotten_at and entry.id not in held]
+    jobs = _erase(db, account, doomed + following)
+    # The record's writer has dealt in Honcho with what it knew of.
+    tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
+    missed = [it for it in doomed if it.id in tried or (it.kind == "fact" and it.remote_id not in ids)]
+    erase_in_honcho(db, account, missed + following, jobs)
+
+
+def tombstones(
+    account: Account, named: Sequence[Gone], at: float, *, without: set[str | None]
+) -> list[Entry]:
+    """With no digest, since the text is not known here."""
+    new: dict[str, Entry] = {}
+    for gone in named:
+        if (
+            identifier := next((it for it in (gone.id, gone.honcho_id) if it not in without), None)
+        ) is not None:
+            entry = Entry(
+                account.id, gone.kind, identifier, "user", account.user_peer, "", "", at, gone.session
+            )
+            new[identifier] = replace(entry, remote_id=gone.honcho_id, forgotten_at=at or 1.0)
+    return list(new.values())
+
+
+def _answers_user(db: Db, whole: Visibility, entry: Entry) -> bool:
+    asked = entries.by_row_ids(db, whole, [entry.reply_to or 0], whole=False)
+    return any(question.role == "user" for question in asked.values())
+
+
+def _erase(db: Db, account: Account, doomed: Sequence[Entry]) -> list[Job]:
+    if not doomed:
+        return []
+    home = accounts.ensure_home(db, account.owner)
+    scrubbing.want(db, home)
+    return erasure.erase(db, home, doomed)
+
+
+def erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job] = ()) -> None:
+    publishing.forgot_messages(db, account, [entry for entry in erased if entry.kind == "message"], jobs)
+    in_flight = {job.entry_id for job in jobs if job.state == "sent"}
+    for fact in erased:
+        if fact.kind == "fact" and account.is_for_honcho:
+            payload = {"in_flight": fact.id in in_flight, "in_session": True}
+            queueing.add_job(db, account.id, queueing.FACTS_LANE, "delete_fact", fact.id, **payload)
+    publishing.forgot(db, account, [entry for entry in erased if entry.kind == "fact"])
+
+
+def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSession) -> None:
+    """What was said here since, before the news came, goes on in the session that follows it."""
+    name, home = record.session, accounts.ensure_home(db, account.owner)
+    sessions.ensure(db, infer_place(name).session_row(account.id, name))
+    [row] = sessions.named(db, [account.id], name)
+    if row.forgotten_at:
+        return
+    place = places.get(db, home.id, f"{account.workspace}/{name}") or places.get(db, home.id, name)
+    successor = _successor(db, replace(row, base=place.name if place else row.base))
+    was_written, in_flight = False, False
+    for page in entries.each(db, Within(Visibility.whole([account.id]), sessions=[name])):
+        later = [entry for entry in page if entry.created_at > record.at]
+        earlier = [entry for entry in page if entry.created_at <= record.at]
+        jobs = outbox.of_entries(db, [entry.id for entry in page])
+        in_flight |= any(job.state == "sent" for job in jobs)
+        was_written |= any(map(_is_from_here, page))
+        erased = _erase(db, account, earlier)
+        unsure = {job.entry_id for job in erased if job.attempted_at}
+        erase_in_honcho(db, account, [it for it in earlier if it.kind == "fact" and it.id in unsure], erased)
+        if later:
+            sessions.ensure(db, successor)
+            _move(db, later, successor.name, settings)
+    if not sessions.named(db, [account.id], successor.name):
+        open_turns.forget(db, home.id, account.workspace, name)
+    sessions.change(db, account.id, name, forgotten_at=record.at or 1.0)
+    # A write from here may have come after the purge, and have made the session anew.
+    if in_flight or (was_written and (accounts.state(db, account.id).delivered_at or 0) > record.at):
+        queueing.add_job(db, account.id, name, "delete_session", in_flight=in_flight)
+
+
+def _is_from_here(entry: Entry) -> bool:
+    return getattr(entry, "origin", "local") != "honcho"
+
+
+def _successor(db: Db, gone: Session) -> Session:
+    rows = {session.name: session for session in sessions.every(db, [gone.account_id])}
+    taken = {gone.name, *(name for name, session in rows.items() if session.forgotten_at)}
+    name = next(name for name in revisions(gone.base) if name not in taken)
+    return Session(gone.account_id, name, gone.base, gone.kind, gone.group, gone.user_prefix)
+
+
+def _move(db: Db, later: Sequence[Entry], session: str, settings: Settings) -> None:
+    """Each machine sends its own again."""
+    outbox.finish(db, outbox.of_entries(db, [entry.id for entry in later]))
+    for entry in later:
+        entry.session = session
+        entries.change(
+            db, entry.id, session=session, remote_id=None if _is_from_here(entry) else entry.remote_id
+        )
+    queueing.enqueue(db, list(filter(_is_from_here, later)), settings)

@@ -1,0 +1,94 @@
+"""The log in Honcho: a session of empty messages, each with one record in its metadata."""
+
+import math
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache, partial
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+from honcho_mcp.journal import accounts, outbox
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.outbox import Job
+from honcho_mcp.model import Entry
+from honcho_mcp.sync.changes.records import Record
+from honcho_mcp.sync.writers import Route
+from honcho_mcp.text import ids
+from honcho_mcp.text.ids import CHANGE_LOG
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+    from honcho_mcp.upstream.endpoints import HonchoMessage
+
+PAGE_SIZE = 100
+_UNREASONED = {"reasoning": {"enabled": False}}
+_CONFIGURATION = _UNREASONED | {"summary": {"enabled": False}, "dream": {"enabled": False}}
+_MEMBERS = {CHANGE_LOG: {"observe_me": False, "observe_others": False}}
+# The year 9000. Later times cannot be shown.
+_LATEST = 2.2e11
+
+
+@dataclass(frozen=True)
+class Logged:
+    record: Record
+    # Whose memory it changed. Empty if its writer had no user, as the `api` toolset need not.
+    user: str
+
+
+async def write(route: Route, job: Job, _: Entry | None) -> None:
+    """Takes along the records that wait behind this one."""
+    account_id = route.account.id
+
+    def load(db: Db) -> tuple[list[Job], bool]:
+        waiting = outbox.head(db, account_id, job.lane, PAGE_SIZE)
+        batch = list(takewhile(lambda each: each.action == job.action, waiting))
+        return batch, bool(accounts.state(db, account_id).log_position)
+
+    jobs, exists = await route.runtime.read(load)
+    if not jobs or jobs[0].id != job.id:
+        return
+    if not exists:
+        await route.honcho.create_session(CHANGE_LOG, peers=_MEMBERS, configuration=_CONFIGURATION)
+    common = {"peer_id": CHANGE_LOG, "content": "", "configuration": _UNREASONED}
+    user = {"user": route.account.user_peer}
+    await route.honcho.add_messages(CHANGE_LOG, [common | {"metadata": each.payload | user} for each in jobs])
+    await route.write(partial(outbox.finish, jobs=jobs))
+
+
+async def blank_pins(route: Route, job: Job, _: Entry | None) -> None:
+    """Takes removed pins' text out of the log. What is left of their records is skipped by readers."""
+    wanted = job.payload["ids"]
+    for message in await route.honcho.all_messages(CHANGE_LOG, {"metadata": {"id": {"in": wanted}}}):
+        if message.metadata.get("id") in wanted and "text" in message.metadata:
+            await route.honcho.set_message_metadata(CHANGE_LOG, message.id, {"type": "blank"})
+
+
+def parse(message: "HonchoMessage") -> Logged | None:
+    """None for what is unknown or malformed: anyone with the key can write to the log."""
+    name, user = message.metadata.get("type"), message.metadata.get("user")
+    if not (isinstance(name, str) and isinstance(user, str) and name in _adapters()):
+        return None
+    try:
+        record = _adapters()[name].validate_python(message.metadata)
+    except ValueError:
+        return None
+    return Logged(record, user) if _is_sound("", record) else None
+
+
+@cache
+def _adapters() -> dict[str, "TypeAdapter[Record]"]:
+    from pydantic import TypeAdapter  # A recording hook has no time to load it.
+
+    return {kind.type: TypeAdapter(kind) for kind in Record.__subclasses__()}
+
+
+def _is_sound(name: str, value: Any) -> bool:
+    if is_dataclass(value):
+        return all(_is_sound(each.name, getattr(value, each.name)) for each in fields(value))
+    if isinstance(value, list):
+        return all(_is_sound(name, item) for item in value)
+    if isinstance(value, float):
+        return math.isfinite(value) and abs(value) < _LATEST
+    if isinstance(value, str) and name.endswith(("id", "session")):
+        return ids.is_valid(value) and value != CHANGE_LOG
+    return not isinstance(value, str) or "\0" not in value

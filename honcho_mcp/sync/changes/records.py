@@ -1,0 +1,93 @@
+"""The log's records, and how one is queued. They hold ids, and never forgotten text or its hash."""
+
+from dataclasses import asdict, dataclass
+from typing import ClassVar
+
+from honcho_mcp.journal.accounts import Account
+from honcho_mcp.journal.database import Db
+from honcho_mcp.model import Kind
+from honcho_mcp.sync import queueing
+
+
+@dataclass(frozen=True)
+class Record:
+    """Applying one twice does no harm. Fields whose names end in `id` or `session` must hold Honcho ids."""
+
+    # Its name in the log. A reader skips those that it does not know.
+    type: ClassVar[str]
+
+
+@dataclass(frozen=True)
+class Gone:
+    kind: Kind
+    # Its public id and, where that differs, Honcho's.
+    id: str
+    honcho_id: str | None = None
+    session: str | None = None
+
+
+@dataclass(frozen=True)
+class Forgot(Record):
+    """Messages and facts were forgotten or replaced, or pins removed."""
+
+    type = "forgot"
+    entries: list[Gone]
+    at: float
+
+
+@dataclass(frozen=True)
+class ForgotSession(Record):
+    type = "forgot_session"
+    session: str
+    # What was said in it later is kept, in the session that follows it.
+    at: float
+
+
+@dataclass(frozen=True)
+class SavedFact(Record):
+    """All that a conclusion cannot carry. Written when the fact lands, and whenever this changes."""
+
+    type = "fact"
+    id: str
+    honcho_id: str
+    at: float
+    core: bool = False
+    # The name of its project's folder.
+    project: str | None = None
+    message_id: str | None = None
+    chat: str | None = None
+
+
+@dataclass(frozen=True)
+class Pinned(Record):
+    """Its text is taken out of the log when the pin is removed."""
+
+    type = "pinned"
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Audience(Record):
+    """The exact group of a session, whose id gives only a slug."""
+
+    type = "audience"
+    session: str
+    name: str
+    conversation_id: str | None = None
+    # The owner has said so, perhaps in place of an earlier answer.
+    is_assigned: bool = False
+
+
+@dataclass(frozen=True)
+class Renamed(Record):
+    type = "renamed"
+    peer_id: str
+    name_id: str
+
+
+def publish(db: Db, account: Account, record: Record, *, entry_id: int | None = None) -> None:
+    """Queues the record, unless the account is kept from Honcho. Erasing `entry_id` drops it unsent."""
+    if account.is_for_honcho:
+        fields = {"type": record.type, **asdict(record)}
+        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "change", entry_id, **fields)
