@@ -4,6 +4,8 @@ import uuid
 
 import httpx
 
+from honcho_mcp.text.ids import CHANGE_LOG
+
 
 class HonchoView:
     def __init__(self, url, key=None, workspace=None):
@@ -35,8 +37,8 @@ class HonchoView:
         return [item["content"] for item in self.listed("/conclusions")]
 
     def ids(self, kind):
-        """Of "peers" or "sessions"."""
-        return sorted(item["id"] for item in self.listed(f"/{kind}"))
+        """Of "peers" or "sessions", without the change log's."""
+        return sorted(item["id"] for item in self.listed(f"/{kind}") if item["id"] != CHANGE_LOG)
 
     def add_messages(self, session, *said):
         """As another Honcho tool would: `said` are (peer, text)."""
