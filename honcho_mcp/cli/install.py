@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from honcho_mcp.cli.common import json_option, report
-from honcho_mcp.config.errors import UserError
+from honcho_mcp.cli.common import json_option, printable, report
+from honcho_mcp.config.errors import ConfigError, UserError
+from honcho_mcp.config.loading import load_settings
+from honcho_mcp.config.other_tools import other_tools
 from honcho_mcp.hosts.install import installer
 from honcho_mcp.hosts.install.changes import InstallPlan, Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
@@ -54,6 +57,7 @@ def install(
     """
     host, folder = _host_and_folder(host, project)
     may_ask = sys.stdin.isatty() and not (yes or dry_run or as_json)
+    answered: set[str] = set()
 
     def one(target: InstallTarget) -> InstallPlan:
         choices = installer.InstallChoices(**chosen)
@@ -62,6 +66,7 @@ def install(
         if may_ask and not (choices.url or choices.workspace) and (recorder := find_recorder(target)):
             offered = recorder.unshared_workspace(target.project)
             question = f"Honcho's own plugin records {target.host.title} in the workspace {offered}."
+            answered.add(recorder.workspace)
             if offered and click.confirm(f"{question} Use it too?", default=True):
                 choices = replace(choices, workspace=offered)
         return installer.install(target, choices, dry_run=dry_run)
@@ -72,6 +77,10 @@ def install(
         here = [each for each in hosts_here() if not folder or (each.servers and each.servers.file.project)]
         targets = _choose("install", [InstallTarget(each, folder) for each in here], yes or dry_run, as_json)
     _each(targets, one, dry_run, as_json)
+    if targets and not (chosen["url"] or chosen["workspace"]):
+        # Settings that cannot be read are for `doctor` to report.
+        with suppress(ConfigError):
+            _offer_workspaces(may_ask=may_ask and not folder, as_json=as_json, answered=answered)
     if targets and not (dry_run or chosen["url"]):
         from honcho_mcp.cli.index import prepare_model
 
@@ -89,6 +98,21 @@ def uninstall(host: str | None, project: str | None, yes: bool, dry_run: bool, a
         found = [target for target in Ledger.load().targets() if folder in (None, target.project)]
         targets = _choose("uninstall", found, yes or dry_run, as_json)
     _each(targets, lambda target: installer.uninstall(target, dry_run=dry_run), dry_run, as_json)
+
+
+def _offer_workspaces(*, may_ask: bool, as_json: bool, answered: set[str]) -> None:
+    """An install that nobody attends makes no request to Honcho."""
+    if not other_tools():
+        return
+    from honcho_mcp.cli.offers import offer_workspaces
+    from honcho_mcp.results.offers import listing
+    from honcho_mcp.scope.offers import from_settings
+
+    if may_ask:
+        offer_workspaces(may_ask=True, answered=answered)
+    else:
+        for row in listing(from_settings(load_settings()), "terminal"):
+            click.echo(printable(row), err=as_json)
 
 
 def _host_and_folder(host: str | None, project: str | None) -> tuple[str | None, Path | None]:

@@ -7,6 +7,7 @@ import click
 from starlette.responses import Response
 
 from honcho_mcp.cli.common import run
+from honcho_mcp.cli.offers import offer_workspaces
 from honcho_mcp.memory import changes, signing_in, uploading
 from honcho_mcp.memory.signing_in import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
 from honcho_mcp.results import settings
@@ -36,6 +37,8 @@ def login(url: str | None, workspace: str | None, device: bool, by_key: bool) ->
     if by_key or not run(partial(_without_prompt, target=target, browser=not device)):
         _with_key(target)
     if run(partial(_report, target=target)):
+        # First, since it decides where an upload goes.
+        offer_workspaces(may_ask=sys.stdin.isatty() and not workspace)
         _offer_upload()
 
 

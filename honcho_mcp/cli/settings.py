@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 
+from honcho_mcp.cli import offers
 from honcho_mcp.cli.common import connected, json_option, printable, project_option, report, run
 from honcho_mcp.config import options, policy
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.loading import load_settings
 from honcho_mcp.config.project_switches import PROJECT_LISTS
 from honcho_mcp.memory import assigning, configuring
-from honcho_mcp.memory.setup import SetupChoices, set_up
+from honcho_mcp.memory.setup import SetupChoices, Survey, set_up
 from honcho_mcp.results import lines
 from honcho_mcp.results import settings as settings_results
 from honcho_mcp.scope import groups
@@ -33,9 +34,11 @@ from honcho_mcp.sync import adopt
 def setup(agent: str | None, as_json: bool, **chosen: str | None) -> None:
     """Say what is missing, or set it. The user and workspace also go to Honcho, for your other hosts."""
     where, choices = SessionHints(agent=agent), SetupChoices(**chosen)
-    said = settings_results.setup(run(lambda caller: set_up(caller, where, choices)), "terminal")
+    result = run(lambda caller: set_up(caller, where, choices))
+    said = settings_results.setup(result, "terminal")
     report({"result": said}, said, as_json)
-    if choices == SetupChoices() and not as_json and sys.stdin.isatty():
+    if isinstance(result, Survey) and not as_json and sys.stdin.isatty():
+        offers.ask(result.offers)
         identity = connected(where=where).identity
         if identity.link and identity.user is None:
             answered = SetupChoices(user_peer=click.prompt("Your name"))

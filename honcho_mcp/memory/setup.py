@@ -8,8 +8,9 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import assigning
 from honcho_mcp.memory.configuring import SavedSettings, change
 from honcho_mcp.memory.connect import connect
-from honcho_mcp.scope import agents, groups
+from honcho_mcp.scope import agents, groups, offers
 from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.offers import Offers
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
@@ -35,6 +36,7 @@ class SetupChoices:
 @dataclass(frozen=True)
 class Survey:
     scope: Scope
+    offers: Offers
     # The names to choose from, where Honcho could be asked and this caller may see them.
     peers: list[str] = field(default_factory=list)
     workspaces: list[str] = field(default_factory=list)
@@ -92,9 +94,11 @@ async def _rename(scope: Scope, name: str) -> None:
 
 async def _survey(scope: Scope) -> Survey:
     identity, settings = scope.identity, scope.settings
+    offered = await offers.find(scope)
     is_reachable = identity.mode == "honcho" and not (scope.failure or identity.erasing)
     if not (identity.link and is_reachable and settings.enabled) or scope.is_confined:
-        return Survey(scope)
+        return Survey(scope, offered)
     honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, settings)
     listings = await scope.ask(honcho.peers(), honcho.workspaces())
-    return Survey(scope, *([item.id for item in result_or(each, [])][:_CHOICES_SHOWN] for each in listings))
+    names = ([item.id for item in result_or(each, [])][:_CHOICES_SHOWN] for each in listings)
+    return Survey(scope, offered, *names)

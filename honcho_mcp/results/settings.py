@@ -8,7 +8,7 @@ from honcho_mcp.memory.approvals import SwitchProject
 from honcho_mcp.memory.configuring import SavedSettings, SwitchedProject
 from honcho_mcp.memory.setup import SetupDone, Survey
 from honcho_mcp.memory.signing_in import SignedOut, SignInTarget, outranking_key
-from honcho_mcp.results import lines
+from honcho_mcp.results import lines, offers
 from honcho_mcp.results.lines import Reader
 
 _ONE_THING = "To keep one thing out of memory, wrap it in <private></private>, or forget it afterwards."
@@ -92,7 +92,7 @@ def saved(result: SavedSettings | SwitchedProject) -> str:
 
 def setup(result: Survey | SetupDone, reader: Reader) -> str:
     if isinstance(result, Survey):
-        return "\n".join(_survey(result, reader))
+        return "\n".join([*_survey(result, reader), *offers.listing(result.offers, reader)])
     name = result.display_name
     renamed = f"The agent `{result.agent}` now also answers to {lines.flat(name)}." if name else ""
     return lines.sentences(renamed, saved(result.saved) if result.saved else "")

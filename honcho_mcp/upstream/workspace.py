@@ -195,6 +195,9 @@ class Workspace:
     async def sessions(self) -> list[str]:
         return [item.id for item in (await self._page(endpoints.SESSIONS)).items]
 
+    async def count_sessions(self) -> int:
+        return (await self._page(endpoints.SESSIONS, size=1)).total
+
     async def join(self, session: str, members: dict[str, Json]) -> None:
         """Someone who is a member already keeps their flags."""
         await self.send(endpoints.CREATE_SESSION, body={"id": session, "peers": members})
@@ -247,6 +250,10 @@ class Workspace:
     async def conclusions(self, filters: Json, **query: Any) -> list[Conclusion]:
         """Newest first."""
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, **query)).items
+
+    async def count_conclusions(self, about: str | None) -> int:
+        filters = {"observed_id": about} if about else None
+        return (await self._page(endpoints.CONCLUSIONS, filters=filters, size=1)).total
 
     async def query_conclusions(self, query: str, filters: Json, limit: int) -> list[Conclusion]:
         body = {"query": query, "filters": filters, "top_k": limit}

@@ -17,8 +17,11 @@ from honcho_mcp.hosts.doctor.hosts import check_hosts
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory.status import Status, status
 from honcho_mcp.results import lines, readiness
+from honcho_mcp.results import offers as offer_results
 from honcho_mcp.results.refusals import explain
+from honcho_mcp.scope import offers
 from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.offers import Offers
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
 
@@ -49,7 +52,8 @@ async def examine(caller: Caller) -> list[Check]:
     checks.append(journal := await in_thread(_check_journal, caller))
     if settings and journal.state == "ok":
         try:
-            state = (await status(caller)).state
+            report = await status(caller)
+            state, offered = report.state, await offers.find(report.scope)
         except UserError as error:
             fix = "Correct that, then run `honcho-mcp doctor` again."
             checks.append(fail("memory", explain(error, "terminal"), fix))
@@ -57,6 +61,7 @@ async def examine(caller: Caller) -> list[Check]:
             checks += [
                 *_check_connection(state),
                 *_check_backlog(state),
+                *_check_workspace(offered),
                 *_check_peer(state),
                 *_check_search(state),
             ]
@@ -157,6 +162,19 @@ def _check_search(state: Status) -> Iterator[Check]:
             yield warn("search", detail, fix)
         else:
             yield ok("search", f"{detail} {fix or ''}".strip())
+
+
+def _check_workspace(found: Offers) -> Iterator[Check]:
+    """Another peer in the same workspace is for `_check_peer`."""
+    for offer in found.others:
+        if offer.sign_in_to or offer.workspace != found.workspace:
+            detail = f"{offer_results.described(offer)} {offer_results.in_use(found)}"
+            step = offer_results.step(offer, "terminal")
+            stay = f"To keep them apart, run `honcho-mcp config workspace {found.workspace}`."
+            if found.is_chosen:
+                yield ok("workspace", f"{detail} {step}")
+            else:
+                yield warn("workspace", detail, f"{step} {stay}")
 
 
 def _check_peer(state: Status) -> Iterator[Check]:
