@@ -1,0 +1,237 @@
+"""Those who share the workspace: people at their machines, and another Honcho tool."""
+
+import json
+import random
+import re
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+
+import httpx
+from mcp.shared.exceptions import MCPError
+
+from tests.support.machine import ids_in, session_of, without_mark
+
+from .expectations import DERIVED
+
+USER = "dana"
+# All machines write to each of these.
+_SHARED_PLACES = {
+    "day": {"direct": True},
+    "named": {"conversation_id": "shared", "direct": True},
+    "group": {"group": "all", "conversation_id": "g"},
+}
+_BEATEN_TO_IT = re.compile("forgotten already|has been used|has that id|not the token")
+
+
+def exported(machine):
+    records = map(json.loads, machine.run("export").stdout.splitlines())
+    return [each for each in records if each["kind"] in ("message", "fact") and each.get("content")]
+
+
+class Person:
+    """Uses one machine through a host, which starts a killed server again and repeats the call."""
+
+    def __init__(self, machine, expected, seed):
+        self.tally = Counter()
+        self._machine, self._expected = machine, expected
+        self._chance, self._name = random.Random(seed), machine.home.name
+        self._places = dict(_SHARED_PLACES)
+        self._handles, self._unanswered = {}, {}
+        self._stack, self._host, self._killer = ExitStack(), None, None
+
+    def act(self, steps, kills):
+        weights = {
+            self._take_turn: 12,
+            self._remember: 3,
+            self._sync: 1,
+            self._replace: 2,
+            self._forget_message: 3,
+            self._forget_fact: 1,
+            self._forget_session: 0.5,
+        }
+        # Each at least once, and after there is something to forget.
+        plan = [*weights, *self._chance.choices(list(weights), list(weights.values()), k=steps)][:steps]
+        self._chance.shuffle(plan)
+        plan = [self._take_turn, self._remember] * 3 + plan
+        # Half of the kills are aimed at a rebuild.
+        rebuilds = [number for number, step in enumerate(plan) if step == self._forget_message]
+        doomed = self._chance.sample(rebuilds, min(len(rebuilds), kills // 2))
+        doomed += self._chance.sample(sorted(set(range(len(plan))) - set(doomed)), kills - len(doomed))
+        try:
+            for number, step in enumerate(plan):
+                if number in doomed:
+                    self._kill_soon()
+                step()
+                time.sleep(self._chance.uniform(0, 0.1))
+        finally:
+            self._stop()
+        return self.tally
+
+    def _take_turn(self):
+        chance, new = self._chance, self._expected.new
+        place = self._some_place()
+        message = new(chance, "message", place, is_long=chance.random() < 0.03)
+        facts = [new(chance, "fact", place, message)] if chance.random() < 0.3 else []
+        asked = self._unanswered.get(place)
+        replies = [new(chance, "message", place, asked)] if asked else []
+        answer = self._call(
+            "honcho_turn",
+            message=message.text,
+            last_reply=replies[0].text if replies else None,
+            facts=[fact.text for fact in facts],
+            message_id=f"{self._name}-{message.began}",
+            speaker="owner" if place == "group" else None,
+            **self._where(place),
+        )
+        self._handles[place], self._unanswered[place] = session_of(answer), message
+        for said in (message, *facts, *replies):
+            said.is_acknowledged, said.session = True, without_mark(session_of(answer))
+        self.tally["turns"] += 1
+
+    def _remember(self, replaces=None):
+        place = self._chance.choice(["day", "named"])
+        fact = self._expected.new(self._chance, "fact", place)
+        answer = self._call("honcho_remember", content=fact.text, replaces=replaces, **self._where(place))
+        fact.is_acknowledged = answer is not None
+        self.tally["remembered"] += fact.is_acknowledged
+        return fact.is_acknowledged
+
+    def _replace(self):
+        if found := self._find("fact"):
+            old, identifier = found
+            old.is_in_doubt = True
+            if self._remember(replaces=identifier):
+                old.is_forgotten = True
+                self.tally["replaced"] += 1
+
+    def _forget_message(self):
+        if found := self._find("message"):
+            self.tally["forgotten_messages"] += self._forget(found[1])
+
+    def _forget_fact(self):
+        if found := self._find("fact"):
+            self.tally["forgotten_facts"] += self._forget(found[1])
+
+    def _forget_session(self):
+        place = self._chance.choice(list(self._handles))
+        session = without_mark(self._handles[place])
+        known = [each["content"] for each in exported(self._machine) if each["session"] == session]
+        is_done = self._forget(session)
+        self._expected.clear(place)
+        for said in self._expected.named_in("\n".join(known)) if is_done else ():
+            said.is_forgotten = True
+        self.tally["forgotten_sessions"] += is_done
+
+    def _sync(self):
+        self._machine.run("sync", "--timeout", 1, code=None)
+
+    def _some_place(self):
+        """Also one of this machine's own, so that some sessions stay clear of the others."""
+        own = f"{self._name}-{self.tally['turns'] // 10}"
+        self._places[own] = {"conversation_id": own, "direct": True}
+        return self._chance.choice([*_SHARED_PLACES, own, own])
+
+    def _where(self, place):
+        return {"agent": "miso", "session": self._handles.get(place), **self._places[place]}
+
+    def _find(self, kind):
+        """Something that anyone said, with its id, if this machine finds it."""
+        kept = [each for each in self._expected.every() if each.is_acknowledged and not each.is_forgotten]
+        kept = [each for each in kept if each.kind == kind]
+        for said in self._chance.sample(kept, min(len(kept), 4)):
+            for row in self._call("honcho_search", query=said.marker, direct=True).splitlines():
+                if ids_in(row) and self._expected.named_in(row) == [said]:
+                    return said, ids_in(row)[0]
+        return None
+
+    def _forget(self, identifier):
+        """False if another machine came first, or the answer was lost."""
+        answer = self._call("honcho_forget", id=identifier, direct=True)
+        shown = []
+        while tokens := re.findall(r"confirm: (\w+)", answer or ""):
+            shown = self._expected.named_in(answer)
+            for said in shown:
+                said.is_in_doubt = True
+            answer = self._call("honcho_forget", id=identifier, confirm=tokens[-1], direct=True)
+        for said in shown if answer else ():
+            said.is_forgotten = True
+        return bool(answer)
+
+    def _call(self, tool, **arguments):
+        """None if what it names has gone meanwhile."""
+        while True:
+            if self._killer and self._killer.finished.is_set():
+                self._stop()
+            try:
+                result = self._started().do("call_tool", tool, arguments)
+            except MCPError:
+                assert self._killer, "the server died by itself"
+                self._stop()
+                continue
+            text = result.content[0].text
+            assert not result.is_error or _BEATEN_TO_IT.search(text), f"{tool}: {text}"
+            return None if result.is_error else text
+
+    def _started(self):
+        self._host = self._host or self._stack.enter_context(self._machine.serve())
+        return self._host
+
+    def _kill_soon(self):
+        if self._killer:
+            self._stop()
+        self._killer = threading.Timer(self._chance.uniform(0, 1.5), self._started().kill)
+        self._killer.start()
+        self.tally["kills"] += 1
+
+    def _stop(self):
+        if self._killer:
+            self._killer.join()
+        self._host = self._killer = None
+        self._stack.close()
+
+
+class OtherTool:
+    """Writes straight to Honcho: to sessions of its own, and to one of ours."""
+
+    def __init__(self, honcho, expected, seed, *, derives):
+        """With `derives` it also plays Honcho's deriver, which the double lacks."""
+        self._honcho, self._expected, self._chance = honcho, expected, random.Random(seed)
+        self._steps = [self._write_own, self._write_own, self._write_ours, self._save_fact]
+        self._steps += [self._derive] * 3 * derives
+
+    def act(self, until):
+        self._write_own()
+        while not until.wait(self._chance.uniform(0.2, 1.5)):
+            try:
+                self._chance.choice(self._steps)()
+            except httpx.HTTPStatusError as error:
+                # The session is being deleted.
+                if error.response.status_code != 404:
+                    raise
+
+    def _write_own(self):
+        self._write(f"{USER}-plugin-{self._chance.randrange(3)}", None)
+
+    def _write_ours(self):
+        if ours := [
+            each.session for each in self._expected.every() if each.place == "named" and each.session
+        ]:
+            self._write(ours[-1], "named")
+
+    def _write(self, session, place):
+        said = self._expected.new(self._chance, "message", place)
+        self._honcho.add_messages(session, (USER, said.text))
+        said.is_acknowledged = True
+
+    def _save_fact(self):
+        said = self._expected.new(self._chance, "fact", None)
+        self._honcho.add_fact(said.text, USER)
+        said.is_acknowledged = True
+
+    def _derive(self):
+        session = self._chance.choice(self._honcho.ids("sessions"))
+        with suppress(IndexError):
+            told = [text for peer, text in self._honcho.messages(session) if peer == USER and text]
+            self._honcho.add_fact(DERIVED + self._chance.choice(told)[:40], USER, session)
