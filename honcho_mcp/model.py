@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Literal
 
-Kind = Literal["message", "fact", "pin"]
+# A line of the user's card and a session's summary are Honcho's work, and no search covers them.
+Kind = Literal["message", "fact", "pin", "card", "summary"]
 Role = Literal["user", "agent", "guest"]
 
 
@@ -43,6 +44,8 @@ class Entry:
     # Of a fact: whether every chat is given it, and the project that it was saved in.
     core: bool = False
     project: str | None = None
+    # One that was copied from Honcho is never sent there.
+    origin: Literal["here", "honcho"] = "here"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,21 @@
-"""`honcho-mcp status` and `sync`: what waits for Honcho."""
+"""`honcho-mcp status` and `sync`: what waits for Honcho, and what has been copied from it."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
 import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run
+from honcho_mcp.memory import pulling, uploading
 from honcho_mcp.memory import status as statuses
-from honcho_mcp.memory import uploading
 from honcho_mcp.memory.approvals import UploadLocal
+from honcho_mcp.memory.pulling import Copy
 from honcho_mcp.memory.status import StatusReport
 from honcho_mcp.results import changes as change_results
 from honcho_mcp.results import lines
-from honcho_mcp.results.status import as_data, describe
+from honcho_mcp.results.status import as_data, describe, progress
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import adopt
@@ -43,9 +49,10 @@ def status(project: str | None, as_json: bool) -> None:
 @click.option("--retry", is_flag=True, help="Try again what Honcho rejected.")
 @json_option
 def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bool, as_json: bool) -> None:
-    """Send what waits to Honcho. Exits with 0 once nothing waits, and with 1 otherwise."""
+    """Send what waits to Honcho, and copy what is there. Exits with 0 once both are done, or else 1."""
 
-    async def work(caller: Caller) -> StatusReport:
+    async def work(caller: Caller) -> tuple[StatusReport, bool]:
+        give_up = anyio.current_time() + timeout
         await adopt.release_trusted(caller.runtime, caller.owner)
         if include_local:
             click.echo(change_results.describe(await uploading.upload_local(caller, UploadLocal())), err=True)
@@ -60,11 +67,35 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
             for each in caller.owner.every_settings()
         )
         await flush(caller.runtime, timeout if can_send else 0)
-        return await statuses.status(caller)
+        with _progress() as show:
+            is_copied = await pulling.pull(caller, give_up - anyio.current_time(), sweeps=True, show=show)
+        # What the pull has learnt may have queued more.
+        await flush(caller.runtime, max(give_up - anyio.current_time(), 0) if can_send else 0)
+        return await statuses.status(caller), is_copied
 
-    found = run(work)
+    found, is_copied = run(work)
     waiting = found.state.waiting
     ending = f"{waiting} still waiting. All of it is kept." if waiting else "Nothing waits."
+    if not is_copied:
+        ending += " The copy from Honcho is not up to date. Run `honcho-mcp sync` again to go on."
     report(as_data(found), f"{describe(found, 'terminal')}\n{ending}", as_json)
-    if waiting:
+    if waiting or not is_copied:
         raise SystemExit(1)
+
+
+@contextmanager
+def _progress() -> Iterator[pulling.Show]:
+    """One line that changes on a terminal, and otherwise a line for each change."""
+    is_terminal, last = sys.stderr.isatty(), ""
+
+    def show(copy: Copy, messages: int, facts: int) -> None:
+        nonlocal last
+        if (line := progress(copy, messages, facts)) != last:
+            click.echo(f"\r{line.ljust(len(last))}" if is_terminal else line, err=True, nl=not is_terminal)
+            last = line
+
+    try:
+        yield show
+    finally:
+        if is_terminal and last:
+            click.echo(err=True)

@@ -47,6 +47,8 @@ class Settings:
     summarize_assistant: bool = False
     max_message_length: int | None = None
 
+    pull_days: int | None = None
+
     semantic_search: bool = True
     # Read through `embedder.configured`, since only this machine's own value counts.
     embedding_model: str = DEFAULT_EMBEDDING_MODEL

@@ -63,7 +63,7 @@ def add(db: Db, new: Sequence[Entry]) -> None:
     ids = {row.public_id: row.id for row in db.execute(_INSERT, rows)}
     for entry in new:
         entry.id = ids[entry.public_id]
-    _index(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
+    _index(db, [entry for entry in new if entry.kind in ("message", "fact") and entry.forgotten_at is None])
 
 
 def _index(db: Db, searchable: Sequence[Entry]) -> None:

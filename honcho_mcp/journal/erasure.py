@@ -7,6 +7,7 @@ from honcho_mcp.journal import accounts, bulk, cache, entries, outbox, schema, t
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.backends import Scrubbing
 from honcho_mcp.journal.database import Db, Journal, current_time
+from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry
 
@@ -24,6 +25,7 @@ TABLES = (
     *("entry_vectors", "vector_blocks"),
     *("sessions", "rebuilds", "lanes", "conversations", "imported_threads", "agent_names"),
     *("places", "group_conversations", "guarded_calls", "forks", "project_visits", "chats", "context_given"),
+    *("pulls", "pulled_sessions"),
     *("accounts", "workspaces", "owners"),
 )
 # These hold secrets and bookkeeping, and nothing of anyone's memory.
@@ -32,6 +34,7 @@ EXEMPT_TABLES = (
     "vector_queue",
     "vector_model",
     "import_paces",
+    "pull_cursors",
     "credentials",
     "clients",
     "grants",
@@ -53,7 +56,10 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
         outbox.finish(db, jobs[start : start + 500])
     entries.erase(db, stored)
     bulk.drop_titles(db, doomed)
-    cache.drop_text(db, [account.id for account in accounts.of_owner(db, home.owner)])
+    owned = accounts.ids_of(db, home.owner)
+    cache.drop_text(db, owned)
+    copies.drop_derived(db, owned, {entry.session for entry in doomed if entry.session})
+    pulls.want_profiles(db, owned)
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs
 

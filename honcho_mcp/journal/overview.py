@@ -67,7 +67,7 @@ def latest_of_place(db: Db, visibility: Visibility, home_id: int, place: Place, 
         # Each of its chats may have a session of its own.
         named = select(places.c.name).where(places.c.account_id == home_id, places.c.project == place.project)
         is_of_place = (_s.base == place.name) | _s.base.in_(named)
-    return _latest(db, visibility, limit, _s.kind == place.kind, is_of_place)
+    return _latest(db, visibility, limit, (_s.kind == place.kind) | _s.pulled, is_of_place)
 
 
 def latest_private(db: Db, visibility: Visibility, agent: str | None, limit: int) -> list[str]:

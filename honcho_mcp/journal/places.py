@@ -32,8 +32,8 @@ class Place:
     project_key: str | None = None
     user_prefix: str | None = None
 
-    def session_row(self, account_id: int, name: str) -> Session:
-        return Session(account_id, name, self.name, self.kind, self.group, self.user_prefix)
+    def session_row(self, account_id: int, name: str, *, pulled: bool = False) -> Session:
+        return Session(account_id, name, self.name, self.kind, self.group, self.user_prefix, pulled=pulled)
 
 
 class GuardedCall(NamedTuple):

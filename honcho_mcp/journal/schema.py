@@ -126,6 +126,7 @@ sessions = _account_table(
     Column("forgotten_at", Double),
     Column("purging", Boolean, nullable=False),
     Column("shared_audience", Boolean, nullable=False, server_default=false()),
+    Column("pulled", Boolean, nullable=False, server_default=false()),
     Index("sessions_of_group", "account_id", "group_name", "group_slug", **_where("group_slug IS NOT NULL")),
     Index("forgotten_sessions", "account_id", **_where("forgotten_at IS NOT NULL")),
 )
@@ -219,6 +220,7 @@ entries = Table(
     Column("chat", Text),
     Column("core", Boolean, nullable=False, server_default=false()),
     Column("project", PathText),
+    Column("origin", Text, nullable=False, server_default="here"),
     UniqueConstraint("public_id", "account_id", name="one_public_id"),
     Index("entries_by_digest", "digest", "created_at"),
     Index("entries_of_session", "account_id", "session", "created_at"),
@@ -303,6 +305,33 @@ lanes = _account_table(
     Column("holder", Text),
     *_columns(Double, "busy_since", "busy_until", nullable=False),
     Column("stalls", Integer, nullable=False),
+)
+
+pulls = _account_table(
+    "pulls",
+    *_columns(Text, "holder", "error", "swept_session"),
+    *_columns(Double, "held_until", "caught_up_at", "news_at", "since", "news_from", "profile_at"),
+    Column("has_shared_view", Boolean),
+    Column("frequent", _Json),
+    *_columns(BigInteger, "sweep_steps", "swept_fact"),
+)
+
+pull_cursors = _account_table(
+    "pull_cursors",
+    Column("listing", Text, primary_key=True),
+    *_columns(Double, "done_to", "top", "until"),
+    Column("page", Integer, nullable=False),
+)
+
+pulled_sessions = _account_table(
+    "pulled_sessions",
+    Column("honcho_id", Text, primary_key=True),
+    *_columns(Double, "created_at", "active_at", "oldest_at", nullable=False),
+    *_columns(Integer, "unread_pages", "read_to", nullable=False),
+    *_columns(Text, "first_id", "last_id"),
+    Column("has_news", Boolean, nullable=False),
+    Column("checked_at", Double, nullable=False),
+    Column("summarised", Integer, nullable=False),
 )
 
 workspaces = _account_table(

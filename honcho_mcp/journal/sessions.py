@@ -29,6 +29,8 @@ class Session:
     purging: bool = False
     # The change log has been told which group it is.
     shared_audience: bool = False
+    # It was first met in Honcho, so a slug alone gives it to no group.
+    pulled: bool = False
 
 
 class Activity(NamedTuple):

@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.journal import accounts, entries, outbox
-from honcho_mcp.memory import approvals, uploading
+from honcho_mcp.memory import approvals, pulling, uploading
 from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.pulling import Copy
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -34,6 +35,8 @@ class Status:
     # None for a call that must first say where it is.
     messages: int | None = None
     facts: int | None = None
+    # Of what Honcho holds. None in local mode, and for a confined group.
+    copy: Copy | None = None
     # Messages, facts and deletions on their way to this workspace.
     backlog: int = 0
     oldest_waiting_seconds: int | None = None
@@ -103,6 +106,8 @@ def from_journal(scope: Scope) -> Status:
         if not scope.objection:
             state.messages = entries.count(db, Within(scope.visibility, ["message"]))
             state.facts = entries.count(db, Within(scope.visibility, ["fact"]))
+        if identity.mode == "honcho" and not scope.is_confined:
+            state.copy = pulling.copy_of(db, scope)
         held = Visibility.whole([key for key, account in owned.items() if account.kind == "held"])
         state.held = entries.count(db, Within(held))
         for tally in outbox.tallies(db, list(owned)):

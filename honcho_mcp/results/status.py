@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from honcho_mcp.memory.pulling import Copy
 from honcho_mcp.memory.status import StatusReport
 from honcho_mcp.results import lines, readiness
 from honcho_mcp.results.lines import Reader
@@ -19,6 +20,26 @@ def as_data(report: StatusReport) -> dict[str, object]:
     return asdict(report.state) | {"notes": notes(report, "terminal")}
 
 
+def progress(copy: Copy, messages: int, facts: int) -> str:
+    sessions = f"{copy.sessions - copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')}"
+    return f"Copying from Honcho: {sessions}; {_kept(messages, facts)} here."
+
+
+def _kept(messages: int | None, facts: int | None) -> str:
+    return f"{lines.counted(messages or 0, 'message')}, {lines.counted(facts or 0, 'fact')}"
+
+
+def _freshness(copy: Copy) -> str:
+    if copy.age_seconds is None:
+        said = "not made yet; it starts with the next turn, or with `honcho-mcp sync`"
+    elif copy.caught_up:
+        said = f"up to date as of {copy.age_seconds:,} s ago"
+    else:
+        said = f"incomplete, with {copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')} to go"
+    limit = f", for messages since {copy.since}" if copy.since else ""
+    return f"{said}{limit}" + (f". The last try failed: {copy.error}" if copy.error else "")
+
+
 def describe(report: StatusReport, reader: Reader) -> str:
     state, runs = report.state, "the person runs" if reader == "model" else "run"
     is_local = state.mode == "local"
@@ -33,8 +54,8 @@ def describe(report: StatusReport, reader: Reader) -> str:
         "workspace": state.workspace,
         "user": state.user or ("unnamed" if is_local else "not known yet"),
         "agent": state.agent,
-        "kept here": state.messages is not None
-        and f"{lines.counted(state.messages, 'message')}, {lines.counted(state.facts or 0, 'fact')}",
+        "kept here": state.messages is not None and _kept(state.messages, state.facts),
+        "copy of Honcho": state.copy and _freshness(state.copy),
         "search": search and " ".join(filter(None, (readiness.summary(search), readiness.next_step(search)))),
         "backlog": not is_local and f"{state.backlog} waiting{age}",
         "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",

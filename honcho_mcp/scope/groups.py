@@ -63,7 +63,7 @@ def own_sessions(db: Db, identity: Identity, group: Group) -> list[str]:
         return []
     alike = sessions.unassigned(db, identity.account_ids, _slugs(group))
     known = places.groups(db, identity.home.id) if alike else set()
-    inherited = [session.name for session in alike if can_only_be(group, session.base, session.group, known)]
+    inherited = [it.name for it in alike if not it.pulled and can_only_be(group, it.base, it.group, known)]
     return sessions.of_group(db, identity.account_ids, group) + inherited
 
 
@@ -76,7 +76,7 @@ def unclear_sessions(db: Db, identity: Identity, group: Group | None = None) -> 
         session
         for session in alike
         if session.group and session.group.slug in slugs and not session.forgotten_at
-        if is_unclaimed(session.base, session.group, known)
+        if session.pulled or is_unclaimed(session.base, session.group, known)
     ]
 
 

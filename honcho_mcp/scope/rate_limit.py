@@ -1,5 +1,7 @@
 """Keeps an import's requests under Honcho's rate limit, so that recalls and live turns get through.
 
+The pull counts as an import here.
+
 Honcho publishes no limit, so an import runs freely until some request gets a 429. Each one then doubles the
 gap between the import's steps, and each step narrows it. The gap is in the journal, for every process.
 """
@@ -9,6 +11,7 @@ from contextlib import suppress
 from honcho_mcp.journal import lanes
 from honcho_mcp.journal.database import Db, Journal, JournalError, current_time
 from honcho_mcp.journal.lanes import Pace
+from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.upstream.links import Link
 
 _FIRST_GAP, _LONGEST_GAP, _NO_GAP = 0.2, 1.0, 0.02
@@ -27,7 +30,7 @@ def give_way(journal: Journal, link: Link, retry_after: float | None) -> float |
     wait = _USUAL_WAIT if retry_after is None else retry_after
     with suppress(JournalError):
         with journal.read() as db:
-            if not lanes.any_not_urgent(db):
+            if not (lanes.any_not_urgent(db) or pulls.any_under_way(db)):
                 return None
         with journal.write(_LOCK, durable=False) as db:
             gap = _FIRST_GAP

@@ -66,6 +66,9 @@ class Timings:
     download_retry: float = 15.0
     # Before a server goes back to its own model, when the process that chose another has ended.
     model_takeover: float = 60.0
+    # Between two rounds of the pull behind ordinary turns, and how long a first turn waits for news.
+    pull_pause: float = 2.0
+    news_wait: float = 1.5
     # Between progress notifications.
     progress: float = 2.0
 
@@ -213,6 +216,8 @@ class Runtime:
         self.locks = defaultdict(lambda: anyio.Lock())
         # When this process last asked Honcho which store a credential yields, on the event loop's clock.
         self.verified: dict[object, float] = {}
+        # When it last took a call, on the same clock. The pull gives way to calls.
+        self.called_at = -math.inf
         self._pool: httpx.AsyncClient | None = None
         self.tasks: TaskGroup | None = None
         # For the sender, and for the embedding task, which also has work in local mode.

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import cache, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Kind
+from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
@@ -27,6 +29,15 @@ _HEADING = re.compile(r"## ([\w ]+ Observations|Contradictions)")
 _SUPPORT = re.compile(r" +(Premises|\*\*[\w ]+\*\*):")
 
 
+class Recipient(Protocol):
+    """Whose entries they become: a call's scope, or a pull's."""
+
+    @property
+    def identity(self) -> Identity: ...
+    @property
+    def settings(self) -> Settings: ...
+
+
 def question(query: str, most_bytes: int = 4_000) -> str:
     """Honcho refuses more than 8,192 tokens, and a token is at least a byte."""
     return query.encode()[:most_bytes].decode(errors="ignore")
@@ -39,22 +50,22 @@ def message_id(found: "HonchoMessage") -> str:
     return ours if PUBLIC_ID.fullmatch(ours) else original if is_valid(original) else found.id
 
 
-def message(scope: Scope, found: "HonchoMessage") -> Entry:
+def message(scope: Recipient, found: "HonchoMessage") -> Entry:
     identifier = message_id(found)
-    entry = _entry(scope, "message", identifier, found.peer_id, found.content, _seconds(found.created_at))
+    entry = _entry(scope, "message", identifier, found.peer_id, found.content, seconds(found.created_at))
     if is_marked_forgotten(found) or found.session_id == CHANGE_LOG:
         entry.content, entry.forgotten_at = "", entry.created_at or 1.0
     return replace(entry, session=session_ids.name_of(found.session_id), remote_id=found.id)
 
 
-def conclusion(scope: Scope, found: "Conclusion") -> Entry:
-    entry = _entry(scope, "fact", found.id, found.observed_id, found.content, _seconds(found.created_at))
+def conclusion(scope: Recipient, found: "Conclusion") -> Entry:
+    entry = _entry(scope, "fact", found.id, found.observed_id, found.content, seconds(found.created_at))
     agent = None if found.observer_id == found.observed_id else found.observer_id
     session = found.session_id and session_ids.name_of(found.session_id)
     return replace(entry, session=session, agent=agent, remote_id=found.id)
 
 
-def representation(scope: Scope, text: str | None, observer: str, peer: str) -> list[Entry]:
+def representation(scope: Recipient, text: str | None, observer: str, peer: str) -> list[Entry]:
     """The facts in Honcho's Markdown, newest first. It gives no ids, so each gets one from its text."""
     found: list[tuple[float, list[str]]] = []
     # Where the next plain line belongs: a conclusion and its premises can each have several.
@@ -77,11 +88,11 @@ def representation(scope: Scope, text: str | None, observer: str, peer: str) -> 
     return sorted((replace(fact, agent=agent) for fact in facts), key=lambda fact: -fact.created_at)
 
 
-def statement(scope: Scope, peer: str, text: str, at: float = 0.0) -> Entry:
+def statement(scope: Recipient, peer: str, text: str, at: float = 0.0) -> Entry:
     return _entry(scope, "fact", public_id("fact", peer, text, str(at)), peer, text, at)
 
 
-def _entry(scope: Scope, kind: Kind, identifier: str, peer: str, text: str, at: float) -> Entry:
+def _entry(scope: Recipient, kind: Kind, identifier: str, peer: str, text: str, at: float) -> Entry:
     role = scope.identity.role_of(peer)
     return Entry(scope.identity.account.id, kind, identifier, role, peer, text, digest_of(kind, text), at)
 
@@ -89,12 +100,12 @@ def _entry(scope: Scope, kind: Kind, identifier: str, peer: str, text: str, at: 
 def _dated(text: str) -> float:
     """A line of a fact's own text can look dated, with a date that does not exist."""
     try:
-        return _seconds(datetime.fromisoformat(text))
+        return seconds(datetime.fromisoformat(text))
     except ValueError:
         return 0.0
 
 
-def _seconds(moment: datetime) -> float:
+def seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

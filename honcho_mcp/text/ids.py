@@ -90,7 +90,7 @@ def _with_hash(readable: str, *, of: str) -> str:
 
 def digest_of(kind: Kind, text: str) -> str:
     """A fact or a pin is the same whatever its case, spacing and final full stop."""
-    if kind != "message":
+    if kind not in ("message", "summary"):
         text = " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".!。")
     return _hash(text).hex()
 

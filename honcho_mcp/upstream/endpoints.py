@@ -19,6 +19,7 @@ from honcho_mcp.upstream.errors import HonchoFailure
 T = TypeVar("T")
 Json = dict[str, Any]
 HonchoMessage = api_types.MessageResponse
+PeerContext = api_types.PeerContextResponse
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ DREAM = Endpoint("POST", routes.workspace_schedule_dream, object)
 PEERS = Endpoint("POST", routes.peers_list, ReplyPage[Resource])
 CREATE_PEER = Endpoint("POST", routes.peers, Resource)
 UPDATE_PEER = Endpoint("PUT", routes.peer, Resource)
+SESSIONS_OF_PEER = Endpoint("POST", routes.peer_sessions_list, ReplyPage[Resource])
 SEARCH_PEER = Endpoint("POST", routes.peer_search, list[HonchoMessage])
 ASK_PEER = Endpoint("POST", routes.peer_chat, ChatReply)
 CARD = Endpoint("GET", routes.peer_card, PeerCard)

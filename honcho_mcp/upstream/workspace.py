@@ -81,7 +81,7 @@ class Workspace:
         options = {"body": body, "query": query, "timeout": timeout or self.timeout}
         method, path = endpoint.method, endpoint.path(*ids)
         is_read = method == "GET" or (method == "POST" and path.endswith(_READS_BY_POST))
-        retries = _MOST_RETRIES if is_read else 0
+        retries = _MOST_RETRIES if is_read or endpoint is endpoints.SESSIONS_OF_PEER else 0
         while True:
             try:
                 return await self._send_signed_in(method, path, options)
@@ -180,8 +180,10 @@ class Workspace:
     async def get_or_create_peer(self, peer: str) -> Resource:
         return await self.send(endpoints.CREATE_PEER, body={"id": peer})
 
-    async def peer_context(self, observer: str, target: str) -> PeerContextResponse | None:
-        request = self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=PAGE_SIZE)
+    async def peer_context(
+        self, observer: str, target: str, facts: int = PAGE_SIZE
+    ) -> PeerContextResponse | None:
+        request = self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=facts)
         return await unless_missing(request)
 
     async def chat(self, observer: str, target: str, query: str, level: str, timeout: float) -> str | None:
@@ -197,6 +199,17 @@ class Workspace:
 
     async def count_sessions(self) -> int:
         return (await self._page(endpoints.SESSIONS, size=1)).total
+
+    async def sessions_of(self, peer: str, filters: Json, page: int = 1) -> ReplyPage[Resource]:
+        """Those that the peer is or was in, newest first. Unasked, Honcho would list deleted ones too."""
+        active = filters | {"is_active": True}
+        return await self._page(endpoints.SESSIONS_OF_PEER, peer, filters=active, page=page, reverse=True)
+
+    async def summary(self, session: str) -> str:
+        """The one that covers most. Empty if there is none."""
+        found = await unless_missing(self.send(endpoints.SUMMARIES, session))
+        both = [each for each in (found.long_summary, found.short_summary) if each] if found else []
+        return max(both, key=lambda each: each.created_at).content if both else ""
 
     async def join(self, session: str, members: dict[str, Json]) -> None:
         """Someone who is a member already keeps their flags."""
@@ -254,6 +267,9 @@ class Workspace:
     async def count_conclusions(self, about: str | None) -> int:
         filters = {"observed_id": about} if about else None
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, size=1)).total
+
+    async def conclusion_page(self, filters: Json, page: int = 1) -> ReplyPage[Conclusion]:
+        return await self._page(endpoints.CONCLUSIONS, filters=filters, page=page)
 
     async def query_conclusions(self, query: str, filters: Json, limit: int) -> list[Conclusion]:
         body = {"query": query, "filters": filters, "top_k": limit}

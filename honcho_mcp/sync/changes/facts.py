@@ -13,6 +13,7 @@ from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.changes import forgetting
 from honcho_mcp.sync.changes.records import Forgot, Gone, SavedFact
 from honcho_mcp.sync.writers import Route
+from honcho_mcp.text.clean import clean
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 
 if TYPE_CHECKING:
@@ -92,11 +93,13 @@ def _add(
     if peer != account.user_peer and not peer.startswith("guest-"):
         return None
     if session:
-        sessions.ensure(db, infer_place(session).session_row(account.id, session))
+        sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
         if sessions.named(db, [account.id], session)[0].forgotten_at:
             return None
+    if not (text := clean(text, route.settings.redact_patterns).text):
+        return None
     role: Role = "user" if peer == account.user_peer else "guest"
     fact = Entry(account.id, "fact", record.id, role, peer, text, digest_of("fact", text), record.at, session)
-    fact.agent, fact.remote_id = agent, record.honcho_id
+    fact.agent, fact.remote_id, fact.origin = agent, record.honcho_id, "honcho"
     entries.add(db, [fact])
     return fact

@@ -30,7 +30,7 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
         doomed = [entry for entry in doomed if entry.role != "user" and not _answers_user(db, whole, entry)]
     for session in {gone.session for gone in named if gone.kind == "message" and gone.session}:
         if is_own:
-            sessions.ensure(db, infer_place(session).session_row(account.id, session))
+            sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
         sessions.change(db, account.id, session, hides_messages=True)
 
     messages = [entry.id for entry in doomed if entry.kind == "message"]
@@ -113,7 +113,7 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
 
 
 def _is_from_here(entry: Entry) -> bool:
-    return getattr(entry, "origin", "local") != "honcho"
+    return entry.origin == "here"
 
 
 def _successor(db: Db, gone: Session) -> Session:

@@ -33,6 +33,7 @@ def upgrade() -> None:
     _add_rebuilds()
     _upgrade_places()
     _add_chats()
+    _add_pulls()
     _label_facts()
     _upgrade_states()
     _upgrade_bindings()
@@ -147,6 +148,29 @@ def _add_chats() -> None:
     chat = sa.Column("chat_id", _KEY, sa.ForeignKey("chats.id", ondelete="CASCADE"), primary_key=True)
     op.create_table(
         "context_given", chat, *_key("item"), *_required("context", sa.Integer), *_required("version")
+    )
+
+
+def _add_pulls() -> None:
+    op.add_column("entries", *_required("origin", server_default="here"))
+    op.add_column("sessions", *_required("pulled", sa.Boolean, server_default=sa.false()))
+    _create(
+        "pulls",
+        [],
+        _columns("holder error swept_session"),
+        _columns("held_until caught_up_at news_at since news_from profile_at", sa.Double),
+        _columns("has_shared_view", sa.Boolean) + _columns("frequent", _JSON),
+        _columns("sweep_steps swept_fact", sa.BigInteger),
+    )
+    walk = _columns("done_to top until", sa.Double) + _required("page", sa.Integer)
+    _create("pull_cursors", [], _key("listing"), walk)
+    _create(
+        "pulled_sessions",
+        [],
+        _key("honcho_id") + _required("created_at active_at oldest_at", sa.Double),
+        _required("unread_pages read_to", sa.Integer) + _columns("first_id last_id"),
+        _required("has_news", sa.Boolean) + _required("checked_at", sa.Double),
+        _required("summarised", sa.Integer),
     )
 
 

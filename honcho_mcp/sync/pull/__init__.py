@@ -1,0 +1,1 @@
+"""Copies the user's side of Honcho into the journal."""

@@ -1,0 +1,75 @@
+"""Copies what Honcho has worked out: the user's card, which facts it met often, and sessions' summaries."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from honcho_mcp.journal import entries, sessions
+from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.mirror import copies, pulls
+from honcho_mcp.model import Entry, Kind, Visibility
+from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.pull import rows
+from honcho_mcp.sync.pull.puller import Puller
+from honcho_mcp.text.ids import public_id
+
+if TYPE_CHECKING:
+    from honcho_mcp.upstream.endpoints import PeerContext
+
+# About as many as a context has room for.
+_FREQUENT = 12
+
+
+async def fetch(puller: Puller, observer: str) -> "PeerContext | None":
+    """Half of its facts are those most often derived, and half the newest."""
+    return await puller.ask(lambda: puller.honcho.peer_context(observer, puller.user, 2 * _FREQUENT))
+
+
+async def keep(puller: Puller, observer: str, found: "PeerContext | None") -> None:
+    """Call it once the facts are stored, since a representation names them only by their text."""
+    agent = None if observer == puller.user else observer
+
+    def prepared() -> tuple[list[Entry], list[Entry]]:
+        lines = dict.fromkeys((found and found.peer_card) or [])
+        facts = remote.representation(puller, found.representation if found else None, observer, puller.user)
+        card = [replace(_derived(puller, "card", line, observer), agent=agent) for line in lines]
+        return card, [rows.cleaned(puller, fact) for fact in facts]
+
+    def save(card: list[Entry], facts: list[Entry], db: Db) -> None:
+        account_id, whole = puller.account_id, Visibility.whole([puller.account_id])
+        alike = entries.by_digests(db, whole, "fact", [it.digest for it in card + facts])
+        alike = [it for it in alike if it.role == "user"]
+        live = [it for it in alike if not it.forgotten_at]
+        forgotten = {it.digest for it in alike} - {it.digest for it in live}
+        card = [line for line in card if line.content and line.digest not in forgotten]
+        rows.put_in_place(db, puller, "card", card, agent=agent)
+
+        newest = copies.newest_of_view(db, account_id, agent, _FREQUENT)
+        named = {it.digest for it in facts} - {it.digest for it in live if it.id in newest}
+        often = {it.digest: it.id for it in live if it.digest in named and it.agent == agent}
+        frequent = (pulls.state(db, account_id).frequent or {}) | {observer: list(often.values())}
+        pulls.set_state(db, account_id, frequent=frequent, profile_at=puller.runtime.clock())
+
+    await puller.write(partial(save, *await in_thread(prepared)))
+
+
+async def summary(puller: Puller, session: str) -> str:
+    return await puller.ask(partial(puller.honcho.summary, await puller.route.present_id(session)))
+
+
+async def keep_summary(puller: Puller, session: str, text: str) -> None:
+    def save(made: Entry, db: Db) -> None:
+        # It may tell of a message that was forgotten.
+        if not any(it.hides_messages for it in sessions.named(db, [puller.account_id], session)):
+            rows.put_in_place(db, puller, "summary", [made], session=session)
+
+    if text:
+        made = await in_thread(_derived, puller, "summary", text, session)
+        await puller.write(partial(save, replace(made, session=session)))
+
+
+def _derived(puller: Puller, kind: Kind, text: str, of: str) -> Entry:
+    made = entries.build(puller.account_id, kind, "user", puller.user, text, puller.runtime.clock())
+    made = rows.cleaned(puller, made)
+    return replace(made, public_id=public_id(kind, of, made.content))

@@ -1,0 +1,193 @@
+"""What `sync` copies from Honcho, and what it leaves alone."""
+
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from threading import Event
+
+import pytest
+
+from tests.support import rate_limit
+from tests.support.honcho_double import Fault
+from tests.support.machine import SHORT_TIMINGS, Machine, eventually, ids_in
+
+LISTS = "messages/list"
+
+
+def exported(machine):
+    return [json.loads(line) for line in machine.run("export").stdout.splitlines()]
+
+
+def rows(machine, kind="message"):
+    """Read from the file, since a command may pull."""
+    with closing(sqlite3.connect(machine.data / "journal.db")) as db:
+        query = "SELECT content FROM entries WHERE kind = ? AND forgotten_at IS NULL ORDER BY created_at, id"
+        return [text for (text,) in db.execute(query, [kind])]
+
+
+def add_many(honcho, session, count):
+    said = [("dana" if n % 2 == 0 else "claude", f"{session} line {n}") for n in range(count)]
+    for start in range(0, count, 100):
+        honcho.add_messages(session, *said[start : start + 100])
+    return [text for _, text in said]
+
+
+def add_dated(honcho, session, text, days_ago):
+    at = (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()
+    message = {"peer_id": "dana", "content": text, "created_at": at}
+    honcho.request("POST", f"/sessions/{session}/messages", {"messages": [message]})
+
+
+@pytest.fixture
+def other(machine, honcho, tmp_path):
+    machine.use(honcho)
+    return Machine(tmp_path / "other", SHORT_TIMINGS).use(honcho)
+
+
+def test_the_users_side_is_copied_once_and_other_people_s_is_not(machine, honcho, either_database):
+    honcho.add_messages("notes", ("dana", "My kayak is yellow."), ("claude", "A fine colour."))
+    honcho.add_messages("bobs", ("bob", "My kayak is stolen."), ("claude", "Sorry, Bob."))
+    honcho.add_fact("Dana paddles on Sundays.", session="notes")
+    honcho.add_fact("Bob has no kayak.", peer="bob", session="bobs")
+    machine.use(honcho)
+    assert machine.json("status")["copy"]["age_seconds"] is None
+
+    assert "Copying from Honcho: 1 of 1 session; 2 messages, 1 fact here." in machine.run("sync").stderr
+    state = machine.json("sync")
+    assert (state["messages"], state["facts"], state["copy"]["caught_up"]) == (2, 1, True)
+    assert "copy of Honcho: up to date as of" in machine.run("status").stdout
+    assert sorted((line["content"], line["session"]) for line in exported(machine)) == [
+        ("A fine colour.", "notes"),
+        ("Dana paddles on Sundays.", "notes"),
+        ("My kayak is yellow.", "notes"),
+    ]
+    assert len(honcho.messages("notes")) == 2
+
+
+def test_a_long_session_keeps_its_order_and_goes_on(machine, honcho):
+    said = add_many(honcho, "long", 230)
+    machine.use(honcho).run("sync")
+    assert rows(machine) == said
+    honcho.add_messages("long", *(("dana", f"more {n}") for n in range(90)))
+    machine.run("sync")
+    assert rows(machine) == said + [f"more {n}" for n in range(90)]
+
+
+def test_another_machine_s_entries_keep_their_ids_and_long_ones_are_whole(machine, other):
+    essay = " ".join(f"word{n}" for n in range(9_000))
+    with other.serve() as host:
+        host.call("honcho_record_turn", user_message=essay, reply="That was long.")
+        host.call("honcho_remember", content="Dana writes essays.")
+    other.run("sync")
+    machine.run("sync")
+    ours, theirs = ({line["id"]: line["content"] for line in exported(it)} for it in (machine, other))
+    assert ours == theirs
+    assert sorted(ours.values()) == ["Dana writes essays.", "That was long.", essay]
+
+
+def test_more_facts_and_sessions_than_a_page_holds(machine, view):
+    view.request("POST", "/peers", {"id": "dana"})
+    for batch in range(3):
+        pair = {"observer_id": "dana", "observed_id": "dana"}
+        facts = [{"content": f"Fact {batch} {n}", **pair} for n in range(100 - batch)]
+        view.request("POST", "/conclusions", {"conclusions": facts})
+    for number in range(120):
+        view.add_messages(f"s{number}", ("dana", f"Line {number}"))
+    state = machine.json("sync")
+    assert (state["messages"], state["facts"]) == (120, 297)
+
+
+def test_the_newest_come_first_and_a_killed_pull_goes_on(machine, view, double):
+    said, release = add_many(view, "long", 600), Event()
+    double.inject(Fault.hold(release), LISTS, when=lambda request: request.query.get("page") == "3")
+    machine.forks = False
+    with subprocess.Popen(machine.command("sync"), env=machine.env, stderr=subprocess.DEVNULL) as process:
+        eventually(lambda: any(it.query.get("page") == "3" for it in double.requests))
+        process.kill()
+    release.set()
+    machine.forks = True
+    machine.clock.move(10)
+    assert rows(machine) == said[300:]
+    assert "incomplete, with 1 of 1 session to go" in machine.run("status").stdout
+
+    double.requests.clear()
+    machine.run("sync")
+    assert rows(machine) == said
+    assert {"4", "5"}.isdisjoint(it.query.get("page") for it in double.requests)
+
+
+def test_it_keeps_to_a_rate_limit_and_outlasts_faults(machine, view, double):
+    for number in range(8):
+        add_many(view, f"s{number}", 2)
+    double.chaos(1, 0.15)
+    rate_limit.limit(double, 15)
+    machine.run("sync")
+    assert len(rows(machine)) == 16
+    assert any(request.status == 429 for request in double.requests)
+
+
+def test_pull_days_limits_messages_but_not_facts(machine, honcho):
+    add_dated(honcho, "notes", "Last week", 7)
+    add_dated(honcho, "notes", "Last year", 365)
+    honcho.add_fact("Dana keeps notes.")
+    machine.use(honcho).configure(pullDays=30)
+    assert "for messages since" in machine.run("sync").stdout
+    assert (rows(machine), rows(machine, "fact")) == (["Last week"], ["Dana keeps notes."])
+    machine.configure()
+    machine.run("sync")
+    assert rows(machine) == ["Last year", "Last week"]
+
+
+def test_back_dated_messages_and_deletions_by_another_tool_are_found(machine, honcho):
+    honcho.add_messages("kept", ("dana", "This stays."))
+    honcho.add_messages("doomed", ("dana", "The zeppelin goes."))
+    fact = honcho.add_fact("Dana has a marmoset.")
+    machine.use(honcho).run("sync")
+    add_dated(honcho, "kept", "From long ago.", 100)
+    honcho.request("DELETE", "/sessions/doomed")
+    honcho.request("DELETE", f"/conclusions/{fact}")
+    machine.run("sync")
+    assert (rows(machine), rows(machine, "fact")) == (["From long ago.", "This stays."], [])
+    assert b"zeppelin" not in machine.stored_bytes()
+    assert b"marmoset" not in machine.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    "fault", [Fault.status(500), Fault.other_reply({"items": [], "total": 1, "page": 1, "pages": 1})]
+)
+@pytest.mark.parametrize("route", ["conclusions/list", "dana/sessions"])
+def test_a_failed_or_partial_listing_erases_nothing(machine, view, double, fault, route):
+    view.add_messages("kept", ("dana", "This stays."))
+    view.add_fact("So does this.")
+    machine.run("sync")
+    machine.timings["longest_backoff"] = 0.01
+    double.inject(fault, route, times=None)
+    assert "The last try failed: Honcho failed" in machine.run("sync", code=1).stdout
+    assert (rows(machine), rows(machine, "fact")) == (["This stays."], ["So does this."])
+
+
+def test_what_is_copied_is_cleaned(machine, honcho):
+    key = "ghp_" + "aB3dE6gH9" * 4
+    honcho.add_messages("notes", ("dana", f"My token is {key} <private>and my pin</private>"))
+    honcho.add_fact(f"Dana's token is {key}")
+    honcho.request("PUT", "/peers/dana/card", {"peer_card": [f"Token: {key}"]})
+    machine.use(honcho).run("sync")
+    assert [len(rows(machine, kind)) for kind in ("message", "fact", "card")] == [1, 1, 1]
+    assert key.encode() not in machine.stored_bytes()
+    assert b"my pin" not in machine.stored_bytes()
+
+
+def test_a_group_does_not_read_a_session_that_is_only_named_like_it(machine, view):
+    view.add_messages("group-family-2020-01-01", ("dana", "The safe is behind the painting."))
+    view.add_fact("Dana hides a safe.", session="group-family-2020-01-01")
+    machine.run("sync")
+    with machine.serve() as host:
+        assert ids_in(host.call("honcho_search", query="safe painting", direct=True))
+        assert "painting." not in host.call(
+            "honcho_turn", message="Where is the safe?", group="Family", agent="bot", speaker="Lee"
+        )
+        found = host.call("honcho_search", query="safe painting", group="Family", agent="bot")
+        assert "behind" not in found
+        assert "hides" not in found
