@@ -30,6 +30,7 @@ COMMANDS = {
         "remember": ("memory:remember", "Save a fact"),
         "pin": ("memory:pin", "List or change standing instructions"),
         "forget": ("forget:forget", "Forget messages, facts, chats, a topic or the workspace"),
+        "rebuild": ("rebuild:rebuild", "Take forgotten messages that are only hidden out of Honcho"),
         "recall": ("memory:recall", "Show the exact text last given to a model"),
         "ui": ("ui:ui", "Open a page that shows what is remembered"),
     },

@@ -1,5 +1,7 @@
 """`honcho-mcp forget`."""
 
+from dataclasses import replace
+
 import click
 
 from honcho_mcp.cli.common import connected, json_option, project_option, report, run, session_option, warn
@@ -7,6 +9,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory.forget import erasing, forgetting
 from honcho_mcp.memory.forget.forgetting import Preview, Wanted
 from honcho_mcp.results.forgetting import describe, preview
+from honcho_mcp.results.rebuilding import to_choose
 from honcho_mcp.scope.session_names import SessionHints
 
 
@@ -19,6 +22,7 @@ from honcho_mcp.scope.session_names import SessionHints
     help="Forget the whole workspace, here and in Honcho. You must type its name.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first. A workspace always asks.")
+@click.option("--rebuild", is_flag=True, help="Take it out of Honcho even if the preview gives a cost.")
 @session_option
 @project_option
 @json_option
@@ -27,6 +31,7 @@ def forget(
     about: str | None,
     workspace: bool,
     yes: bool,
+    rebuild: bool,
     session: str | None,
     project: str | None,
     as_json: bool,
@@ -34,7 +39,7 @@ def forget(
     """Forget messages with their replies, facts, chats or sessions, by their IDs or by topic."""
     if sum(map(bool, (ids, about, workspace))) != 1:
         raise click.UsageError("Give IDs, --about or --workspace.")
-    wanted = Wanted(",".join(ids), about)
+    wanted = Wanted(",".join(ids), about, rebuild)
     where = SessionHints(session or next((each for each in ",".join(ids).split(",") if "/" in each), None))
     if workspace:
         identity = connected(project, where).identity
@@ -59,6 +64,8 @@ def _confirmed(
         warn(preview(shown, "terminal"))
     if not yes:
         click.confirm("Forget it for good?", abort=True, err=True)
+        if to_choose(shown.costs) and not wanted.rebuild:
+            wanted = replace(wanted, rebuild=click.confirm("Rebuild too?", err=True))
     outcome = run(lambda caller: forgetting.forget(caller, where, wanted, shown.token), project)
     return (
         _confirmed(outcome, wanted, where, project, yes=yes)

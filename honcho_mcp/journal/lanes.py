@@ -96,6 +96,13 @@ def release(db: Db, account_id: int, lane: str, sender: str, *, rest: float, sta
         )
 
 
+def rest(db: Db, account_id: int, lane: str, seconds: float) -> None:
+    """Unless it is being sent."""
+    now = current_time(db)
+    idle = lanes.update().where(*_THIS, _c.holder.is_(None)).values(busy_since=now, busy_until=now + seconds)
+    db.execute(idle.values(stalls=0), {"account": account_id, "lane": lane})
+
+
 def end_rests(db: Db, account_ids: Sequence[int]) -> None:
     resting = lanes.update().where(_c.account_id.in_(account_ids), _c.holder.is_(None))
     db.execute(resting.values(busy_until=0.0, stalls=0))

@@ -20,6 +20,7 @@ Action = Literal[
     "change",
     "mark",
     "blank_pins",
+    "rebuild",
 ]
 State = Literal["waiting", "sent", "refused", "set_aside"]
 

@@ -104,6 +104,12 @@ def forgotten(db: Db, account_ids: Sequence[int]) -> list[Session]:
     return _load(db, _FORGOTTEN, accounts=account_ids)
 
 
+def hiding(db: Db, account_id: int) -> list[str]:
+    """Those of which Honcho holds a forgotten message."""
+    query = select(_c.name).where(_c.account_id == account_id, _c.hides_messages, _c.forgotten_at.is_(None))
+    return list(db.scalars(query.order_by(_c.name)))
+
+
 def of_group(db: Db, account_ids: Sequence[int], group: Group) -> list[str]:
     wanted = {"accounts": account_ids, "name": group.name, "conversation": group.conversation}
     return list(db.scalars(_OF_GROUP, wanted))

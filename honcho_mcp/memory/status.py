@@ -7,6 +7,7 @@ from honcho_mcp.config.values import without_userinfo
 from honcho_mcp.journal import accounts, entries, outbox
 from honcho_mcp.memory import approvals, pulling, uploading
 from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.forget.rebuilding import hidden
 from honcho_mcp.memory.pulling import Copy
 from honcho_mcp.model import Visibility, Within
 from honcho_mcp.scope.caller import Caller
@@ -50,6 +51,9 @@ class Status:
     # The first few, each with `id`, `session` and `error`.
     rejected: list[dict[str, str]] = field(default_factory=list)
     last_error: str | None = None
+    # Sessions of which Honcho still holds a forgotten message: being rebuilt, or waiting for the person.
+    rebuilding: list[str] = field(default_factory=list)
+    only_hidden: list[str] = field(default_factory=list)
     # Work that Honcho has still to reason over.
     honcho_queue: int | None = None
     approvals: int = 0
@@ -130,6 +134,8 @@ def from_journal(scope: Scope) -> Status:
         for job in jobs:
             name = found[job.entry_id].public_id if job.entry_id else job.action
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})
+        left = hidden(db, scope)
+        state.rebuilding, state.only_hidden = left.rebuilding, left.waiting_for_choice
         delivery = accounts.state(db, identity.account.id)
         if not scope.is_confined and (delivery.failed_at or 0) > (delivery.delivered_at or 0):
             state.last_error = delivery.error

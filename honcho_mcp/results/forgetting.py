@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from honcho_mcp.memory.forget import erasing
 from honcho_mcp.memory.forget.forgetting import Erased, Preview
 from honcho_mcp.memory.forget.targets import WholeDialogue
-from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results import entry_lines, lines, rebuilding
 from honcho_mcp.results.lines import Reader, counted
 from honcho_mcp.scope.resolve import Scope
 
@@ -32,6 +32,7 @@ def preview(shown: Preview, reader: Reader) -> str:
     if target.asking:
         rows.append("The request to forget would go, with the turns from there to the confirmation:")
         rows.append(entry_lines.fenced(scope, target.asking, width=_SAMPLE_WIDTH // 2))
+    rows += rebuilding.preview(shown.costs, reader)
     if topic and topic.has_more:
         rows.append("There may be more: ask about the topic again afterwards.")
     return "\n".join([*rows, *(_next_steps(shown) if reader == "model" else ())])
@@ -85,7 +86,10 @@ def _sentences(gone: erasing.Forgotten, reader: Reader) -> Iterator[str]:
             yield f"Forgot {counted(gone.count, 'message')}{facts}." * bool(gone.count or gone.facts)
             yield f"Forgot the request to forget: {counted(gone.asking, 'message')}." * bool(gone.asking)
             step = "that needs honcho_delete_conclusion" if reader == "model" else "delete that too"
-            yield lines.sentences(*_copies(gone)) or f"No copy remains. If a fact says the same, {step}."
+            yield (
+                lines.sentences(*_copies(gone, reader))
+                or f"No copy remains. If a fact says the same, {step}."
+            )
         case erasing.ForgottenSession():
             counts = f"{counted(gone.messages, 'message')} and {counted(gone.facts, 'fact')}"
             yield f"Forgot the session {gone.name}: {counts} erased here."
@@ -95,8 +99,7 @@ def _sentences(gone: erasing.Forgotten, reader: Reader) -> Iterator[str]:
                 return
             under_way = "Its deletion in Honcho is under way, and it stays hidden until then."
             yield "Honcho has deleted it." if is_done else under_way
-            whose = "the user's" if reader == "model" else "your"
-            yield f"Honcho keeps {whose} peer card, and facts that are tied to no session."
+            yield rebuilding.still_kept(reader)
         case erasing.ForgottenFacts():
             where = {None: "", True: ", here and in Honcho", False: " here; its deletion in Honcho is queued"}
             step = "that needs honcho_forget" if reader == "model" else "forget that too"
@@ -115,16 +118,16 @@ def _sentences(gone: erasing.Forgotten, reader: Reader) -> Iterator[str]:
                 yield "Nothing had been sent from here."
 
 
-def _copies(gone: erasing.ForgottenMessages) -> Iterator[str]:
+def _copies(gone: erasing.ForgottenMessages, reader: Reader) -> Iterator[str]:
     if gone.kept_in:
         if not gone.is_surely_kept:
             yield "It came from an export or was being sent, so Honcho may have it."
+        yield from rebuilding.outcome(gone.costs, is_chosen=gone.is_rebuild_chosen, reader=reader)
+    if gone.kept_in and not gone.costs:
         remains = "remains" if gone.is_surely_kept else "would remain"
-        how = " with Honcho in use" if gone.scope.identity.mode == "local" else ""
         yield (
-            f"Honcho cannot delete a single message: it is hidden here, but {remains} there, "
-            "and Honcho's facts and answers may draw on it, "
-            f"until its session {' and '.join(gone.kept_in)} is forgotten{how}."
+            f"It is hidden here, but {remains} in Honcho, whose facts and answers may draw on it, "
+            f"until its session {' and '.join(gone.kept_in)} is rebuilt or forgotten with Honcho in use."
         )
     if gone.has_facts_in_honcho:
         yield "The deletion in Honcho of the facts taken from it is queued."

@@ -6,6 +6,7 @@ from honcho_mcp.memory.pulling import Copy
 from honcho_mcp.memory.status import StatusReport
 from honcho_mcp.results import lines, readiness
 from honcho_mcp.results.lines import Reader
+from honcho_mcp.results.rebuilding import sessions
 
 
 def notes(report: StatusReport, reader: Reader) -> list[str]:
@@ -66,6 +67,10 @@ def describe(report: StatusReport, reader: Reader) -> str:
         and f"{state.local_only}; `honcho-mcp sync --include-local` uploads them",
         "set aside": state.set_aside
         and f"{state.set_aside}; `honcho-mcp sync --retry` tries again. {rejected}",
+        "leaving Honcho": state.rebuilding
+        and f"forgotten messages, by a rebuild of {sessions(state.rebuilding)}",
+        "hidden, but still in Honcho": state.only_hidden
+        and f"forgotten messages of {sessions(state.only_hidden)}; {runs} `honcho-mcp rebuild` to erase them",
         "last error": state.last_error,
         "Honcho's queue": state.honcho_queue is not None and f"{state.honcho_queue} to reason over",
         "approvals": state.approvals and f"{state.approvals} waiting; {runs} `honcho-mcp approve`",

@@ -45,6 +45,10 @@ class Timings:
     batch_window: float = 0.02
     # How often to ask whether a deletion is complete.
     deletion_poll: float = 1.0
+    # Before a session is rebuilt, so that further forgettings share the work.
+    rebuild_pause: float = 10.0
+    # The least that a rebuild's holder is silent before another machine takes over.
+    rebuild_patience: float = 30.0
     # How often to ask whether the user has been named elsewhere, while turns wait for that.
     user_poll: float = 5.0
     # Before the journal's files are rewritten. Lets the turn end, and further deletions share the work.

@@ -13,6 +13,7 @@ from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.changes import log, marks
+from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.changes.records import Forgot, Gone, publish
 from honcho_mcp.sync.writers import Route, pair_of
 from honcho_mcp.text.ids import digest_of
@@ -66,9 +67,14 @@ def _live_copies(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
 
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
     honcho, session = route.honcho, job.lane
-    await honcho.delete_session(session)
-    has_messages = (await honcho.messages(session, size=1)).items
-    if has_messages or await honcho.conclusions({"session_id": session}) or _still_watching(route, job):
+    # It may have been rebuilt elsewhere.
+    await catch_up(route)
+    honcho_ids, remains = await route.every_id(session), _still_watching(route, job)
+    for honcho_id in honcho_ids:
+        await honcho.delete_session(honcho_id)
+    for honcho_id in honcho_ids:
+        remains = remains or bool((await honcho.messages(honcho_id, size=1)).items)
+    if remains or await honcho.conclusions({"session_id": {"in": honcho_ids}}):
         return route.runtime.timings.deletion_poll
     await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
     return None
@@ -109,12 +115,19 @@ async def _mark(route: Route, job: Job, _: Entry | None) -> float | None:
     return route.runtime.timings.deletion_poll if is_watching else None
 
 
+async def _rebuild(route: Route, job: Job, _: Entry | None) -> float | None:
+    from honcho_mcp.sync.rebuild.job import run  # A recording hook has no time to load it.
+
+    return await run(route, job)
+
+
 IDEMPOTENT_JOBS: dict[Action, Callable[[Route, Job, Entry | None], Awaitable[float | None]]] = {
     "delete_fact": _delete_fact,
     "delete_session": _delete_session,
     "delete_workspace": _delete_workspace,
     "annotate": _annotate,
     "mark": _mark,
+    "rebuild": _rebuild,
     "change": log.write,
     "blank_pins": log.blank_pins,
 }

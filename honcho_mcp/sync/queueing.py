@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import outbox
+from honcho_mcp.journal import lanes, outbox
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.model import Entry
@@ -35,6 +35,23 @@ def add_job(
 def annotate(db: Db, account_id: int, key: str, value: str | None, *, overwrite: bool, **of: str) -> None:
     """Sets a metadata key of the `peer` or the `workspace` given, or else of the account's workspace."""
     add_job(db, account_id, SETUP_LANE, "annotate", None, key=key, value=value, overwrite=overwrite, **of)
+
+
+def rebuild_lane(session: str) -> str:
+    """Not the session's own, whose turns need not wait for it."""
+    return f"~rebuild {session}"
+
+
+def rebuild(
+    db: Db, account_id: int, session: str, *, chosen: bool = False, watch: float = 0.0, pause: float = 0.0
+) -> None:
+    """Unless `chosen`, a session that is large or that another tool has written to is left as it is.
+
+    For `watch` seconds a forgotten message may yet land. The job begins after `pause`, or at `sync`.
+    """
+    lane, until = rebuild_lane(session), watch and current_time(db) + watch
+    add_job(db, account_id, lane, "rebuild", session=session, chosen=chosen, watch_until=until)
+    lanes.rest(db, account_id, lane, pause)
 
 
 def upload_text(job: Job, entry: Entry) -> str:

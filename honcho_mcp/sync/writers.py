@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from honcho_mcp.upstream.workspace import Workspace
 
 _PERSON = {"observe_me": True, "observe_others": False}
+_RECENT_IDS = 4
 
 T = TypeVar("T")
 JobEntry = tuple[Job, Entry]
@@ -49,7 +50,12 @@ class Route:
 
     async def every_id(self, session: str) -> list[str]:
         """The ids in Honcho to look under, oldest first."""
-        return await self.runtime.read(lambda db: session_ids.every(db, self.account.id, [session]))
+        ids = await self.runtime.read(lambda db: session_ids.every(db, self.account.id, [session]))
+        if len(ids) <= _RECENT_IDS:
+            return ids
+        # An older one is long purged, unless it is still in use.
+        in_use = await self.honcho.sessions({"id": {"in": ids[:-_RECENT_IDS]}})
+        return [each for each in ids if each in in_use or each in ids[-_RECENT_IDS:]]
 
 
 def timestamp(seconds: float) -> str:

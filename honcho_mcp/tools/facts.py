@@ -1,6 +1,6 @@
 """The tools that keep, list and forget what memory holds."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.tools.arguments import Ids, Name, PlaceArguments, Text
@@ -71,6 +71,8 @@ class ForgetArguments(PlaceArguments):
     id: Ids | None = None
     about: Text | None = None
     confirm: Name | None = None
+    # A preview names it when there is a choice.
+    rebuild: Annotated[bool, "unlisted"] = False
 
 
 @tool("honcho_forget", "Forget", "changes")
@@ -81,7 +83,7 @@ async def forget(call: Call, arguments: ForgetArguments) -> str:
     from honcho_mcp.memory.forget import forgetting
     from honcho_mcp.results.forgetting import confirmed, preview
 
-    wanted = forgetting.Wanted(arguments.id, arguments.about)
+    wanted = forgetting.Wanted(arguments.id, arguments.about, arguments.rebuild)
     if not arguments.confirm:
         return preview(await forgetting.preview(call.caller, call.where, wanted), "model")
     outcome = await forgetting.forget(call.caller, call.where, wanted, arguments.confirm)

@@ -194,8 +194,8 @@ class Workspace:
 
     # Sessions
 
-    async def sessions(self) -> list[str]:
-        return [item.id for item in (await self._page(endpoints.SESSIONS)).items]
+    async def sessions(self, filters: Json | None = None) -> list[str]:
+        return [item.id for item in (await self._page(endpoints.SESSIONS, filters=filters)).items]
 
     async def count_sessions(self) -> int:
         return (await self._page(endpoints.SESSIONS, size=1)).total

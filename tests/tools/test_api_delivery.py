@@ -98,7 +98,7 @@ def test_honcho_forget_reaches_honcho_without_a_named_user(machine, double):
         add(host, "s1", "I keep bees", "the gate opens with walnut")
         hit = ids_in(host.call("honcho_search", query="walnut"))[0]
         preview = host.call("honcho_forget", id=hit)
-        assert "remains there" in host.call(
+        assert "out of Honcho is queued" in host.call(
             "honcho_forget", id=hit, confirm=preview[preview.index("ok-") :][:13]
         )
         assert texts(data(host, "get_session_messages", session_id="s1")["messages"]) == ["I keep bees"]

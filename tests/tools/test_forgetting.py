@@ -60,13 +60,13 @@ def test_a_large_journal_is_scrubbed_behind_the_answer(machine):
         eventually(lambda: b"zebraf" not in machine.stored_bytes().lower(), 60)
 
 
-def test_a_delivered_message_is_hidden_with_its_summary_and_said_to_remain(machine, double, view):
+def test_a_delivered_message_is_hidden_at_once_with_its_summary(machine, double, view):
     with machine.serve() as host:
         message = record(host, **SECRET)
         machine.run("sync")
         double.set_summary(view.workspace, SESSION, "Dana has zebrafever.")
         assert "Dana has" in host.call("honcho_get_context", query="x", **HERE)
-        assert "remains there" in forget(host, message)
+        assert "leaves Honcho" in forget(host, message)
         assert_gone(machine, host)
 
 

@@ -152,12 +152,14 @@ def test_a_chat_goes_alone_here_and_in_honcho(machine, view):
         machine.run("sync")
         token = token_in(chat.say("Don't remember this chat").call("honcho_forget", id=chat.handle))
         other.say("And hens")
-        assert "remains there" in chat.say("yes").call("honcho_forget", id=chat.handle, confirm=token)
+        assert "leaves Honcho" in chat.say("yes").call("honcho_forget", id=chat.handle, confirm=token)
         assert "zebraf" not in other.call("honcho_search", query="zebrafever")
         assert chat.handle not in other.call("honcho_read")
     machine.run("sync")
     assert b"zebraf" not in machine.stored_bytes() and view.facts() == ["Keeps bees"]
-    assert {"I keep bees", "And hens"} <= {text for _, text in view.messages(other.handle.split("~")[0])}
+    [rebuilt] = view.ids("sessions")
+    in_honcho = [text for _, text in view.messages(rebuilt)]
+    assert {"I keep bees", "And hens"} <= set(in_honcho) and "zebraf" not in str(in_honcho)
     assert "And hens" in kept(machine)
 
 

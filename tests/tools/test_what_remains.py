@@ -64,7 +64,7 @@ def test_local_mode_after_honcho_erases_both_copies_and_says_what_honcho_has(exp
 
     said = forget(machine, LOCAL)
 
-    assert "Forgot 1 message." in said and "remains there" in said and "with Honcho in use" in said
+    assert "Forgot 1 message." in said and "remains in Honcho" in said and "with Honcho in use" in said
     assert b"zebrafever" not in machine.stored_bytes()
 
 

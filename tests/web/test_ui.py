@@ -310,7 +310,7 @@ def test_what_only_honcho_holds_is_shown_and_an_outage_is_named(ui, sign_in, dou
     ui.open("search?q=kayak")
     assert sorted(ui.texts()) == ["Owns a kayak", "my kayak is orange"]
     ui.press("link", "Forget this message")
-    assert "Honcho cannot delete a single message" in ui.texts(".notice")[0]
+    assert "Another tool has written there" in ui.texts(".notice")[0]
     ui.open("facts")
     ui.delete_first()
     eventually(lambda: honcho.facts() == [])

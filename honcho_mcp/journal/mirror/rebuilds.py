@@ -38,6 +38,10 @@ def of_session(db: Db, account_id: int, session: str) -> Rebuilds:
     return of_sessions(db, account_id, [session])[0]
 
 
+def every(db: Db, account_id: int) -> dict[str, Rebuilds]:
+    return {row.session: Rebuilds(*row) for row in db.execute(_OF_ACCOUNT, {"account": account_id})}
+
+
 def under_way(db: Db, account_id: int) -> list[Rebuilds]:
     return [Rebuilds(*row) for row in db.execute(_CLAIMED, {"account": account_id})]
 

@@ -14,6 +14,8 @@ from honcho_mcp.config.loading import strictest
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import cache, outbox, sessions
 from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.mirror import rebuilds
+from honcho_mcp.memory.api.rebuilt_sessions import NamingWorkspace
 from honcho_mcp.memory.connect import locate, reach
 from honcho_mcp.model import Removals, Written
 from honcho_mcp.scope import placing, stores
@@ -196,7 +198,9 @@ async def _reachable(scope: Scope) -> Workspace | None:
     is_only_slow = identity.binding and scope.failure and scope.failure.kind == "too_slow"
     if identity.link is None or (scope.failure and not is_only_slow):
         return None
-    return await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
+    honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
+    rebuilt = await scope.read(lambda db: rebuilds.every(db, identity.account.id))
+    return NamingWorkspace(**vars(honcho), rebuilt=rebuilt)
 
 
 def live_session(db: Db, scope: Scope, session: str) -> str:

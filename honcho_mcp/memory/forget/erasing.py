@@ -9,7 +9,7 @@ from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import facts
 from honcho_mcp.memory.connect import connect, refreshed
-from honcho_mcp.memory.forget import targets, workspace_erasure
+from honcho_mcp.memory.forget import rebuilding, targets, workspace_erasure
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.memory.forget.workspace_erasure import of_workspace
 from honcho_mcp.model import Entry, Visibility, Within
@@ -44,6 +44,9 @@ class ForgottenMessages(Forgotten):
     is_surely_kept: bool
     has_facts_in_honcho: bool
     is_in_another_workspace: bool
+    # The person has accepted what rebuilding those sessions costs.
+    is_rebuild_chosen: bool = False
+    costs: rebuilding.Costs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class ForgottenWorkspace(Forgotten):
     was_sent: bool
 
 
-def erase(db: Db, target: ForgetTarget) -> list[Forgotten]:
+def erase(db: Db, target: ForgetTarget, *, rebuild: bool = False) -> list[Forgotten]:
     """Pass what it returns to `finished`, once the transaction is committed."""
     scope = target.scope
     scrubbing.want(db, scope.identity.home)
@@ -80,7 +83,7 @@ def erase(db: Db, target: ForgetTarget) -> list[Forgotten]:
         it for it in target.entries if it.kind == "fact" and it.reply_to not in each_once and it in doomed
     ]
     if rest := [entry for entry in doomed if entry not in alone]:
-        gone.append(_erase_messages(db, _where_it_is(db, scope, rest), rest, target.asking))
+        gone.append(_erase_messages(db, _where_it_is(db, scope, rest), rest, target.asking, rebuild))
     if alone:
         scope = _where_it_is(db, scope, alone)
         for fact in alone:
@@ -101,10 +104,19 @@ async def finished(gone: Sequence[Forgotten]) -> list[Forgotten]:
     """Waits a little for the deletions that are queued for Honcho, and scrubs the journal."""
     if not gone:
         return []
+    gone = [await _with_costs(each) for each in gone]
     outcomes = await gather(*map(_is_done_in_honcho, gone))
     is_scrubbed = await scrubbing.finish(gone[0].scope.caller, gone[0].scope.identity.home)
     pairs = zip(gone, outcomes, strict=True)
     return [replace(each, is_done_in_honcho=is_done, is_scrubbed=is_scrubbed) for each, is_done in pairs]
+
+
+async def _with_costs(gone: Forgotten) -> Forgotten:
+    if not (isinstance(gone, ForgottenMessages) and gone.scope.identity.account.is_for_honcho):
+        return gone
+    if gone.is_rebuild_chosen:
+        return replace(gone, costs=dict.fromkeys(gone.kept_in))
+    return replace(gone, costs=await rebuilding.costs(gone.scope, gone.kept_in))
 
 
 async def _is_done_in_honcho(gone: Forgotten) -> bool | None:
@@ -163,7 +175,9 @@ def _erase_workspace(db: Db, scope: Scope) -> tuple[bool, bool]:
     return bool(binding and binding.store), is_in_honcho
 
 
-def _erase_messages(db: Db, scope: Scope, doomed: list[Entry], asking: Sequence[Entry]) -> Forgotten:
+def _erase_messages(
+    db: Db, scope: Scope, doomed: list[Entry], asking: Sequence[Entry], rebuild: bool
+) -> Forgotten:
     messages = [entry for entry in doomed if entry.kind == "message"]
     every = {message.public_id for message in messages}
     asked = every.intersection(entry.public_id for entry in asking)
@@ -184,6 +198,8 @@ def _erase_messages(db: Db, scope: Scope, doomed: list[Entry], asking: Sequence[
     for account_id, session in kept:
         sessions.ensure(db, infer_place(session).session_row(account_id, session))
         sessions.change(db, account_id, session, hides_messages=True)
+    is_in_flight = any(job.state == "sent" for job in jobs)
+    rebuilding.queue(db, scope, kept, chosen=rebuild, is_in_flight=is_in_flight)
     return ForgottenMessages(
         scope,
         len(every - asked),
@@ -193,6 +209,7 @@ def _erase_messages(db: Db, scope: Scope, doomed: list[Entry], asking: Sequence[
         is_surely_kept=any(fate == "yes" for _, fate in fates),
         has_facts_in_honcho=bool(saved) and scope.identity.account.is_for_honcho,
         is_in_another_workspace=any(copy.account_id not in ours for copy in others),
+        is_rebuild_chosen=rebuild,
     )
 
 

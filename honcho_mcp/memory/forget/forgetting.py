@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import dialogues, facts
 from honcho_mcp.memory.connect import connect, refreshed
-from honcho_mcp.memory.forget import asking, erasing, previews, targets, topics
+from honcho_mcp.memory.forget import asking, erasing, previews, rebuilding, targets, topics
 from honcho_mcp.memory.forget.erasing import Forgotten
 from honcho_mcp.memory.forget.previews import Shown
 from honcho_mcp.memory.forget.targets import ForgetTarget, Named
@@ -24,6 +24,8 @@ class Wanted:
 
     id: str | None = None
     about: str | None = None
+    # The person accepts the cost of taking it out of Honcho.
+    rebuild: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Preview:
     topic: Topic | None
     # The model uses honcho_turn, and so will not record this turn afterwards.
     takes_turns: bool
+    costs: rebuilding.Costs
     # It answers a confirmation whose token stood for something else.
     is_renewed: bool = False
 
@@ -66,7 +69,7 @@ async def preview(caller: Caller, where: SessionHints, wanted: Wanted) -> Previe
 
     target, takes_turns = await scope.read(read)
     token = await scope.write(lambda db: previews.save(db, target, wanted.about if topic else None))
-    return Preview(target, token, topic, takes_turns)
+    return Preview(target, token, topic, takes_turns, await rebuilding.costs_of(target))
 
 
 async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str) -> Erased | Preview:
@@ -91,7 +94,7 @@ async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str
         target = targets.as_stored(db, fresh, named, shown.ask, here if is_another else None)
         if hmac.compare_digest(token.encode(), previews.token_of(db, target).encode()):
             previews.use_up(db, fresh, token)
-            return Erased(erasing.erase(db, target), asking.takes_turns(db, fresh))
+            return Erased(erasing.erase(db, target, rebuild=wanted.rebuild), asking.takes_turns(db, fresh))
         if by_id and set(target.ids).isdisjoint(shown.ids):
             raise Refusal(Reason.WRONG_CONFIRMATION)
         return None

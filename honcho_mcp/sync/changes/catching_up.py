@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from honcho_mcp.journal import accounts
 from honcho_mcp.journal.database import Db
 from honcho_mcp.sync import scrubbing
-from honcho_mcp.sync.changes import audiences, backfill, facts, forgetting, log, pins, records
+from honcho_mcp.sync.changes import audiences, backfill, claims, facts, forgetting, log, pins, records
 from honcho_mcp.sync.changes.log import PAGE_SIZE, Logged
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.text.ids import CHANGE_LOG
@@ -26,12 +26,14 @@ async def catch_up(route: Route) -> bool:
         read_to = (await _state(route)).log_last
         newest = (await route.honcho.messages(CHANGE_LOG, size=1, reverse=True)).items
         if read_to == (_bookmark(route, newest[0]) if newest else None):
+            await claims.take_up_abandoned(route)
             return False
         try:
             while await _read_page(route):
                 pass
         finally:
             runtime.wake()
+        await claims.take_up_abandoned(route)
         if home := await runtime.read(lambda db: accounts.home(db, account.owner)):
             await scrubbing.resume(runtime, home)
         return True
@@ -100,5 +102,7 @@ def _apply(db: Db, route: Route, logged: Sequence[Logged], conclusions: dict[str
                 pins.offer(db, route.account, route.settings, record)
             case records.Audience() as record if is_shared:
                 audiences.assign(db, route.account, record)
+            case records.Rebuild() as record:
+                claims.apply(db, route.account, record)
             case records.Renamed() as record if is_shared:
                 audiences.rename(db, route.account, record)

@@ -41,6 +41,8 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
     missed = [it for it in doomed if it.id in tried or (it.kind == "fact" and it.remote_id not in ids)]
     erase_in_honcho(db, account, missed + following, jobs)
+    for session in {it.session for it in missed + following if it.kind == "message" and it.session}:
+        queueing.rebuild(db, account.id, session)
 
 
 def tombstones(

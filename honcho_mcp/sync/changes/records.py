@@ -1,7 +1,7 @@
 """The log's records, and how one is queued. They hold ids, and never forgotten text or its hash."""
 
 from dataclasses import asdict, dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db
@@ -84,6 +84,22 @@ class Renamed(Record):
     type = "renamed"
     peer_id: str
     name_id: str
+
+
+Stage = Literal["claimed", "switched", "ended"]
+
+
+@dataclass(frozen=True)
+class Rebuild(Record):
+    """A step of a session's rebuild. Its holder repeats the claim to show that it is alive."""
+
+    type = "rebuild"
+    session: str
+    # Also the id of the copy, if one is needed.
+    claim_id: str
+    stage: Stage
+    # The session's latest claim, or else its name. Of two claims that follow the same one, the first holds.
+    after_id: str | None = None
 
 
 def publish(db: Db, account: Account, record: Record, *, entry_id: int | None = None) -> None:

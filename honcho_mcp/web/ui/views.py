@@ -13,7 +13,7 @@ from honcho_mcp.memory.facts import remember
 from honcho_mcp.memory.forget import forgetting
 from honcho_mcp.memory.status import from_journal, status
 from honcho_mcp.results import changes as change_results
-from honcho_mcp.results import lines
+from honcho_mcp.results import lines, rebuilding
 from honcho_mcp.results.changes import summary
 from honcho_mcp.results.forgetting import describe
 from honcho_mcp.results.refusals import explain
@@ -126,14 +126,20 @@ async def search(request: PageRequest) -> Response:
 
 async def preview(request: PageRequest) -> Response:
     shown = await forgetting.preview(request.caller, SessionHints(), forgetting.Wanted(request.field("id")))
-    return request.show("forget", shown=shown)
+    return _show_preview(request, shown)
+
+
+def _show_preview(request: PageRequest, shown: forgetting.Preview) -> Response:
+    said, has_choice = rebuilding.preview(shown.costs, "page"), bool(rebuilding.to_choose(shown.costs))
+    return request.show("forget", shown=shown, rebuilding=said, has_choice=has_choice)
 
 
 async def forget(request: PageRequest) -> Response:
-    name, wanted = request.field("session"), forgetting.Wanted(request.field("id"))
+    name = request.field("session")
+    wanted = forgetting.Wanted(request.field("id"), rebuild=request.field("rebuild") == "yes")
     outcome = await forgetting.forget(request.caller, SessionHints(), wanted, request.field("token"))
     if isinstance(outcome, forgetting.Preview):
-        return request.show("forget", shown=outcome)
+        return _show_preview(request, outcome)
     said = describe(outcome.parts, "page")
     remaining = await in_thread(browsing.messages, request.scope, name)
     return request.done(said, "/session", name=name) if remaining.total else request.done(said, "/sessions")

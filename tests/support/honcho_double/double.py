@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from . import routes
 from .faults import Fault, FaultPlan
 from .routing import Grant, dispatch
-from .store import Organisation, Workspace, now
+from .store import Organisation, Workspace, new_id, now
 from .wire import Listener, RefusalError, Reply
 
 _USUAL_CHAOS = (Fault.status(503), Fault.status(429), Fault.lost_reply(), Fault.lost_reply(502))
@@ -95,6 +95,20 @@ class HonchoDouble:
         with self._lock:
             self._catch_up()
             self._organisations[organisation].open(workspace).open_session(session).summarise(text)
+
+    def derive(self, workspace, session, text, peer="dana", organisation="default"):
+        """Add a conclusion as the deriver would: its metadata, which only filters see, names messages."""
+        row = {
+            "id": new_id(),
+            "content": text,
+            "observer_id": peer,
+            "observed_id": peer,
+            "session_id": session,
+        }
+        row |= {"level": "explicit", "created_at": now(), "metadata": {"message_ids": [1]}}
+        with self._lock:
+            self._catch_up()
+            self._organisations[organisation].open(workspace).conclusions.append(row)
 
     def dump(self):
         """Everything stored, as JSON by organisation. Keys and request records are no part of it."""

@@ -1,4 +1,4 @@
-"""Conclusions. All are explicit ones that a client wrote."""
+"""Conclusions. All are explicit ones, which a client wrote or a test had derived."""
 
 from .. import inputs
 from ..filters import compile_filter
@@ -27,7 +27,8 @@ def create(call):
 
 @routes.on("POST", "/list", body=inputs.Filtered | None, query=inputs.Paging)
 def list_all(call):
-    return call.page(reversed(call.workspace.conclusions), "Document")
+    page = call.page(reversed(call.workspace.conclusions), "Document")
+    return page | {"items": _shown(page["items"])}
 
 
 @routes.on("POST", "/query", body=inputs.ConclusionSearch)
@@ -42,7 +43,7 @@ def search(call):
         )
     _require_embeddable(call.body.query)
     rows = filter(compile_filter("Document", filters), call.workspace.conclusions)
-    return rank(rows, call.body.query, call.body.top_k, call.body.distance)
+    return _shown(rank(rows, call.body.query, call.body.top_k, call.body.distance))
 
 
 @routes.on("DELETE", "/{conclusion}")
@@ -54,6 +55,10 @@ def delete(call, conclusion):
             404, f"Document {conclusion} not found or does not belong to workspace {workspace.id}"
         )
     workspace.conclusions = kept
+
+
+def _shown(rows):
+    return [{key: value for key, value in row.items() if key != "metadata"} for row in rows]
 
 
 def _require_embeddable(text):
