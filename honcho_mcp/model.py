@@ -13,10 +13,7 @@ Role = Literal["user", "agent", "guest"]
 
 @dataclass
 class Entry:
-    """A message, a fact or a pin. The fields follow the columns of `entries`, in order.
-
-    What only Honcho holds takes this shape too, with `id` 0.
-    """
+    """A message, a fact or a pin. The fields follow the columns of `entries`, in order."""
 
     account_id: int
     kind: Kind

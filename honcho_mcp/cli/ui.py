@@ -29,6 +29,7 @@ def ui(port: int, no_browser: bool) -> None:
         async def person(_request: Request) -> Caller:
             return caller
 
+        caller.runtime.is_server = True
         background.start(caller.runtime)
         async with serve_locally(ui_app(person), port=port) as site:
             is_open = not no_browser and await in_thread(open_browser, site.link())

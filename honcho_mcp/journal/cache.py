@@ -7,12 +7,10 @@ from sqlalchemy import bindparam, select
 
 from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import cache
-from honcho_mcp.model import Entry
 
-# Honcho's part of a context, by session and by observer; the last context given, by store; the workspaces
-# that a key has written to; and, without their text, the entries shown that only Honcho holds, and what was
+# The last context given, by store; the workspaces that a key has written to; and, without its text, what was
 # previewed for forgetting.
-CacheKind = Literal["session", "person", "last recall", "wrote", "seen", "preview"]
+CacheKind = Literal["last recall", "wrote", "preview"]
 
 
 class Cached(NamedTuple):
@@ -24,10 +22,6 @@ _c = cache.c
 _OF_KIND = _c.account_id == bindparam("account"), _c.kind == bindparam("wanted")
 _ONE = select(_c.value, _c.updated_at).where(*_OF_KIND, _c.key == bindparam("key"))
 _DROP_OLDER = cache.delete().where(*_OF_KIND, _c.updated_at < bindparam("before"))
-_NEWEST = (
-    select(_c.key).where(*_OF_KIND).order_by(_c.updated_at.desc()).limit(bindparam("most")).correlate(None)
-)
-_TRIM = cache.delete().where(*_OF_KIND, _c.key.not_in(_NEWEST))
 
 
 def get(db: Db, account_id: int, kind: CacheKind, key: str) -> Cached | None:
@@ -50,18 +44,5 @@ def drop_older(db: Db, account_id: int, kind: CacheKind, seconds: float) -> None
     db.execute(_DROP_OLDER, {"account": account_id, "wanted": kind, "before": current_time(db) - seconds})
 
 
-def keep_newest(db: Db, account_id: int, kind: CacheKind, most: int) -> None:
-    db.execute(_TRIM, {"account": account_id, "wanted": kind, "most": most})
-
-
 def drop_text(db: Db, account_ids: Sequence[int]) -> None:
-    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(("seen", "preview"))))
-
-
-def entry_as_json(entry: Entry) -> dict[str, Any]:
-    """Keyed by the columns of `entries`, so only a migration changes its shape."""
-    return dict(vars(entry))
-
-
-def entry_from_json(stored: Mapping[str, Any], account_id: int) -> Entry:
-    return Entry(**{**stored, "account_id": account_id})
+    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(("preview",))))

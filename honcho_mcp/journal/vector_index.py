@@ -78,6 +78,15 @@ def waiting(db: Db, limit: int) -> list[QueuedEntry]:
     return [QueuedEntry(*row) for row in db.execute(_NEXT, {"now": current_time(db), "limit": limit})]
 
 
+def has_more_waiting(db: Db, account_ids: Sequence[int], count: int) -> bool:
+    query = (
+        select(queue.c.entry_id)
+        .select_from(queue.join(entries))
+        .where((entries.c.account_id + 0).in_(account_ids))
+    )
+    return db.scalar(query.offset(count).limit(1)) is not None
+
+
 def count_waiting(db: Db, account_ids: Sequence[int] | None = None) -> int:
     """Claimed or not. Without `account_ids`, in the whole journal."""
     query = select(func.count()).select_from(queue)

@@ -1,5 +1,6 @@
 """Gives a call its scope, and makes the writes and the request that `scope/resolve.py` may not."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -37,6 +38,7 @@ def locate(
 
     `is_turn` is for the two calls of a turn, which name sessions, and go on where memory is off.
     """
+    caller.runtime.called_at = time.monotonic()
     if where.project:
         checked = projects.directory if caller.owner.has_files else ids.without_secret
         where = replace(where, project=checked(where.project))

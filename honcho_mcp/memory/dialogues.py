@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any, Literal
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
@@ -11,8 +10,9 @@ from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import handles
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, result_or
-from honcho_mcp.sync import remote, session_ids
+from honcho_mcp.scope.runtime import attempt, gather, result_or
+from honcho_mcp.sync import session_ids
+from honcho_mcp.sync.pull import live
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.text import ids
 from honcho_mcp.text.ids import PUBLIC_ID
@@ -29,7 +29,7 @@ class Dialogue:
     session: str
     chat: str | None = None
     is_forgotten: bool = False
-    # Where only Honcho holds its messages: how many, and the last few.
+    # Where the journal may lack some of its messages: how many, and the last few.
     in_honcho: int = 0
     ending: Sequence[Entry] = ()
 
@@ -39,11 +39,14 @@ class Dialogue:
 
 
 async def look_up(scope: Scope, identifier: str, done: Literal["read", "forgotten"]) -> Entry | Dialogue:
-    """What was forgotten is found too. An entry that only Honcho holds may lack its text."""
+    """What was forgotten is found too."""
     name, mark = handles.split(identifier.strip("[] ").removeprefix(f"{scope.identity.workspace}/"))
     if not ids.is_valid(name):
         raise Refusal(Reason.ID_OF_ANOTHER_WORKSPACE if "/" in name else Reason.UNKNOWN_ID, done=done)
     found = await scope.read(lambda db: _find_here(db, scope, name, mark))
+    if isinstance(found, Dialogue) and not (mark or found.is_forgotten) and await _is_partial(scope, name):
+        ending, total = result_or(await listed(scope, name, size=ENDING, reverse=True), ([], 0))
+        return Dialogue(name, in_honcho=total, ending=ending)
     if found:
         return found
     if mark or not scope.visibility.includes(name):
@@ -79,9 +82,9 @@ def _find_here(db: Db, scope: Scope, name: str, mark: str | None) -> Entry | Dia
 
 
 def known_entry(db: Db, scope: Scope, identifier: str) -> Entry | None:
-    """A stored entry or its tombstone, or else one of Honcho's that was shown lately, without its text."""
+    """A stored entry or its tombstone."""
     found = entries.by_ids(db, scope.visibility, [identifier])
-    entry = found[0] if found else remote.seen(db, scope, identifier)
+    entry = next((each for each in found if each.kind not in ("card", "summary")), None)
     if entry is None or not scope.visibility.includes(entry.session):
         return None
     if entry.session in scope.visibility.forgotten:
@@ -99,7 +102,7 @@ def load(db: Db, scope: Scope, row_ids: Sequence[int]) -> list[Entry]:
 
 def following(db: Db, scope: Scope, messages: Sequence[Entry]) -> list[Entry]:
     """Their replies, and the facts that were taken from them."""
-    stored = [message.id for message in messages if message.id]
+    stored = [message.id for message in messages]
     return [
         entry
         for start in range(0, len(stored), _IDS_AT_ONCE)
@@ -131,20 +134,34 @@ def linked_chats(messages: Sequence[Entry], mark: str | None) -> set[str | None]
     return marks
 
 
-async def from_on_in_honcho(scope: Scope, message: Entry) -> list[Entry]:
-    """A message of another machine or tool, with its text, and some that follow. Empty if not found."""
-    since = {"created_at": {"gte": timestamp(message.created_at - 0.001)}}
-    found, _ = result_or(await listed(scope, message.session or "", filters=since), ([], 0))
-    public_ids = [entry.public_id for entry in found]
-    return found[public_ids.index(message.public_id) :] if message.public_id in public_ids else []
+async def _is_partial(scope: Scope, session: str) -> bool:
+    """Whether it is from elsewhere, and the pull has yet to read all of it."""
+
+    def read(db: Db) -> bool:
+        is_pulled = any(row.pulled for row in sessions.named(db, scope.identity.account_ids, session))
+        return is_pulled and not live.is_whole(db, scope, session)
+
+    return scope.honcho is not None and await scope.read(read)
+
+
+async def copy_around(scope: Scope, message: Entry) -> None:
+    """A search copies only its hit. This copies the turns on each side, and so the reply."""
+    session, at = message.session or "", message.created_at
+    if message.kind != "message" or message.origin == "here" or scope.honcho is None:
+        return
+    if not await scope.read(lambda db: live.is_whole(db, scope, session)):
+        since, until = {"gte": timestamp(at - 0.001)}, {"lt": timestamp(at - 0.001)}
+        await gather(
+            listed(scope, session, filters={"created_at": since}),
+            listed(scope, session, filters={"created_at": until}, size=ENDING, reverse=True),
+        )
 
 
 async def fact_in_honcho(scope: Scope, identifier: str) -> Entry | None:
     if scope.honcho is None or scope.is_confined:
         return None
     found = result_or(await attempt(scope.honcho.conclusions({"id": identifier}), scope.deadline), [])
-    facts = [remote.conclusion(scope, item) for item in found if item.id == identifier]
-    return next(iter(await remote.reconciled(scope, facts)), None)
+    return next(iter(await live.facts(scope, [item for item in found if item.id == identifier])), None)
 
 
 async def listed(scope: Scope, session: str, **query: Any) -> tuple[list[Entry], int] | HonchoFailure:
@@ -155,10 +172,8 @@ async def listed(scope: Scope, session: str, **query: Any) -> tuple[list[Entry],
     page = await attempt(scope.honcho.messages(honcho_id, **query), scope.deadline)
     if isinstance(page, HonchoFailure):
         return page
-    found = [
-        remote.message(scope, item) for item in (page.items[::-1] if query.get("reverse") else page.items)
-    ]
-    # We send a long message in parts.
-    runs = [list(parts) for _, parts in groupby(found, lambda part: part.public_id)]
-    joined = [replace(parts[0], content="".join(part.content for part in parts)) for parts in runs]
-    return await remote.reconciled(scope, joined), page.total
+    in_order = page.items[::-1] if query.get("reverse") else page.items
+    found = await attempt(live.listed(scope, in_order), scope.deadline)
+    if isinstance(found, HonchoFailure):
+        return found
+    return ([], 0) if found is None else (found, page.total)

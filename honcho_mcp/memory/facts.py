@@ -18,6 +18,7 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import similar
 from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.pull import live
 from honcho_mcp.text import ids, standing
 from honcho_mcp.text.clean import admit, admit_statement
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
@@ -237,19 +238,16 @@ async def find(
     results = await scope.ask(*map(scope.honcho.conclusions, filters))
     if failure := first_failure(*results):
         raise failure
-    listed = [remote.conclusion(scope, item) for result in results for item in result_or(result, [])]
-    matching = [it for it in listed if it.public_id == identifier or (it.content, it.role) == (text, "user")]
-    return scope, next(iter(await remote.reconciled(scope, matching)), None)
+    listed, user = [item for result in results for item in result_or(result, [])], scope.identity.user
+    matching = [it for it in listed if it.id == identifier or (it.content, it.observed_id) == (text, user)]
+    return scope, next(iter(await live.facts(scope, matching)), None)
 
 
 def _find_here(db: Db, scope: Scope, identifier: str, text: str) -> tuple[bool, Entry | None]:
     """Whether the journal knows the answer, and the entry if it is there to be seen."""
-    if ids.is_valid(identifier):
-        if found := entries.by_ids(db, scope.visibility, [identifier]):
-            return True, next((entry for entry in found if not entry.forgotten_at), None)
-        if seen := remote.seen(db, scope, identifier):
-            return True, next(iter(remote.reconcile(db, scope, [seen])), None)
+    if ids.is_valid(identifier) and (found := entries.by_ids(db, scope.visibility, [identifier])):
+        return True, next((entry for entry in found if not entry.forgotten_at), None)
     alike = entries.by_digests(db, scope.visibility, "fact", [digest_of("fact", text)]) if text else []
-    live = [fact for fact in alike if not fact.forgotten_at]
-    live.sort(key=lambda fact: (fact.role != "user", project_labels.is_of_another(scope, fact)))
-    return bool(live), next(iter(live), None)
+    kept = [fact for fact in alike if not fact.forgotten_at]
+    kept.sort(key=lambda fact: (fact.role != "user", project_labels.is_of_another(scope, fact)))
+    return bool(kept), next(iter(kept), None)

@@ -9,11 +9,11 @@ import anyio
 from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import pulls
-from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.connect import connect, locate
 from honcho_mcp.model import Within
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import background_tasks
+from honcho_mcp.scope.runtime import background_tasks, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.pull import rounds
 from honcho_mcp.sync.pull.puller import LeaseLost
@@ -83,6 +83,17 @@ async def pull(caller: Caller, seconds: float, *, sweeps: bool = False, show: Sh
                     break
                 await anyio.sleep(runtime.timings.backoff(stalls))
     return is_done
+
+
+async def pull_unless_fresh(caller: Caller, seconds: float) -> None:
+    scope = await in_thread(locate, caller, SessionHints(), touches_memory=False)
+    copy = await scope.read(lambda db: copy_of(db, scope))
+    if (
+        not copy.caught_up
+        or copy.sessions_left
+        or (copy.age_seconds or 0) > caller.runtime.timings.news_reuse
+    ):
+        await pull(caller, seconds)
 
 
 async def _keep_showing(scope: Scope, show: Show) -> None:

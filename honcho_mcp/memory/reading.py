@@ -1,13 +1,12 @@
 """Reads a message or fact to its end, a session or chat in order, or the list of recent conversations."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from math import ceil
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import overview
 from honcho_mcp.journal.bulk import TITLE
-from honcho_mcp.journal.database import Db, JournalError
+from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.overview import DialogueHead
 from honcho_mcp.memory import dialogues
 from honcho_mcp.memory.connect import connect
@@ -15,10 +14,8 @@ from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.sync import remote
-from honcho_mcp.sync.writers import timestamp
+from honcho_mcp.sync.pull import schedule
 from honcho_mcp.upstream.errors import HonchoFailure
 
 # In characters: a page, and the most of one message that a conversation's page holds.
@@ -71,6 +68,7 @@ async def read(caller: Caller, where: SessionHints, id: str | None = None, page:
     scope = await connect(caller, where)
     if not 1 <= page <= _LAST_PAGE:
         raise UserError(f"`page` starts at 1, and is at most {_LAST_PAGE:,}.")
+    schedule.behind_call(scope, has_asked=True)
     if id is None:
         return await scope.read(lambda db: _recent(db, scope, page))
     found = await dialogues.look_up(scope, id, "read")
@@ -99,10 +97,8 @@ def _title(db: Db, scope: Scope, head: DialogueHead) -> str:
 
 
 async def _entry(scope: Scope, entry: Entry, page: int) -> ReadEntry:
-    if entry.id:
-        before, after = await scope.read(lambda db: _beside(db, scope, entry))
-    else:
-        entry, before, after = await _beside_in_honcho(scope, entry)
+    await dialogues.copy_around(scope, entry)
+    before, after = await scope.read(lambda db: _beside(db, scope, entry))
     pages = _check(page, ceil(len(entry.content) / _PAGE))
     text = entry.content[_start_of(page, entry.content) : _start_of(page + 1, entry.content)]
     return ReadEntry(scope, entry, text, page, pages, before * (page == 1), after * (page == pages))
@@ -119,26 +115,13 @@ def _start_of(page: int, text: str) -> int:
 def _beside(db: Db, scope: Scope, entry: Entry) -> tuple[list[Entry], list[Entry]]:
     if entry.kind != "message":
         return dialogues.load(db, scope, [entry.reply_to] if entry.reply_to else []), []
+    # Copying its neighbours may have moved its time by an instant.
+    entry = next(iter(dialogues.load(db, scope, [entry.id])), entry)
     near, own = dialogues.around(db, scope, entry, _AROUND), (entry.created_at, entry.id)
     return (
         [each for each in near if (each.created_at, each.id) < own],
         [each for each in near if (each.created_at, each.id) > own],
     )
-
-
-async def _beside_in_honcho(scope: Scope, entry: Entry) -> tuple[Entry, list[Entry], list[Entry]]:
-    if entry.kind == "fact":
-        fact = entry if entry.content else await dialogues.fact_in_honcho(scope, entry.public_id)
-        if fact:
-            return fact, [], []
-    elif found := await dialogues.from_on_in_honcho(scope, entry):
-        until = {"created_at": {"lte": timestamp(entry.created_at + 0.001)}}
-        page = await dialogues.listed(scope, entry.session or "", filters=until, reverse=True)
-        later = {each.public_id for each in found}
-        before = [each for each in result_or(page, ([], 0))[0] if each.public_id not in later][-_AROUND:]
-        await _note_seen(scope, before + found[: _AROUND + 1])
-        return found[0], before, found[1 : _AROUND + 1]
-    raise UserError("Nothing was read: only Honcho holds that, and it did not give it. Try again later.")
 
 
 def _dialogue(db: Db, scope: Scope, dialogue: Dialogue, page: int) -> ReadDialogue:
@@ -162,13 +145,7 @@ async def _dialogue_in_honcho(scope: Scope, dialogue: Dialogue, page: int) -> Re
     found = await dialogues.listed(scope, dialogue.session, page=page, size=_IN_HONCHO_PER_PAGE)
     if isinstance(found, HonchoFailure):
         raise UserError(f"Nothing was read: only Honcho holds that, and {found}. Try again later.")
-    await _note_seen(scope, found[0])
     return ReadDialogue(scope, dialogue, *found, page, pages)
-
-
-async def _note_seen(scope: Scope, shown: list[Entry]) -> None:
-    with suppress(JournalError):
-        await scope.write(lambda db: remote.note_seen(db, scope, shown), durable=False)
 
 
 def _check(page: int, pages: int) -> int:

@@ -1,14 +1,15 @@
 """Honcho's reasoning, beside what the journal holds: a peer's profile, and the answer to a question."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
 
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal import entries
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import connect
+from honcho_mcp.memory.context import honcho_part
 from honcho_mcp.memory.searching import Found, Search
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.caller import Caller
@@ -16,6 +17,7 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import remote
+from honcho_mcp.sync.pull import live, profile, rows, schedule
 from honcho_mcp.text.clean import admit_query
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -39,27 +41,36 @@ async def representation(caller: Caller, where: SessionHints, about: str = "user
     scope = await connect(caller, where)
     peer = scope.agent if about == "agent" else scope.identity.user_peer
     observer = scope.observer_of(peer)
-    context = None
-    listed: searching.Replies = ()
-    if scope.honcho and not scope.is_confined:
-        # A representation does not say which session a fact is from. A list does.
-        listing = [searching.newest_facts(scope, _MOST_FACTS, peer)] if scope.is_purging else []
-        asking = attempt(scope.honcho.peer_context(observer, peer), scope.deadline)
-        context, listed = await gather(asking, scope.ask(*listing))
-    picture = result_or(context, None)
-    card = [remote.statement(scope, peer, line) for line in (picture and picture.peer_card) or []]
-    theirs = remote.representation(scope, picture.representation if picture else None, observer, peer)
-    theirs = result_or(listed[0], []) if listed else theirs
+    context, listed = None, None
+    if scope.honcho and scope.is_confined:
+        listed = await attempt(searching.newest_facts(scope, _MOST_FACTS, peer), scope.deadline)
+    elif scope.honcho:
+        asking = scope.honcho.peer_context(observer, peer, 2 * profile.FREQUENT)
+        listing = searching.newest_facts(scope, _MOST_FACTS, peer)
+        context, listed = await gather(attempt(asking, scope.deadline), attempt(listing, scope.deadline))
+        if about == "user" and not isinstance(context, HonchoFailure):
+            with suppress(JournalError):
+                await profile.keep(live.puller_of(scope), observer, context)
+    schedule.behind_call(scope, has_asked=True)
 
-    def merged(db: Db) -> Profile:
-        ours = entries.newest(db, Within(scope.visibility, ["fact"]), _MOST_FACTS)
-        ours = [fact for fact in ours if fact.role == about]
-        facts = searching.newest_first(ours, remote.reconcile(db, scope, theirs))[:_MOST_FACTS]
-        remote.note_seen(db, scope, facts)
-        failure = first_failure(context, *listed)
-        return Profile(scope, about, peer, remote.reconcile(db, scope, card), facts, failure)
+    def read(db: Db) -> Profile:
+        within = Within(scope.visibility, ["fact"], role="agent" if about == "agent" else "user")
+        facts = searching.newest_distinct(db, within, _MOST_FACTS)
+        if about == "agent":
+            # Only the user's card is kept.
+            lines = (picture.peer_card if (picture := result_or(context, None)) else None) or []
+            card = remote.reconcile(
+                db, scope, [rows.cleaned(scope, remote.statement(scope, peer, it)) for it in lines]
+            )
+            facts = [fact for fact in facts if fact.peer == peer]
+        else:
+            card, facts = honcho_part.copied(db, scope).card, honcho_part.frequent_facts(db, scope) + facts
+        chosen = searching.newest_first(
+            list({remote.sameness(it): it for it in facts}.values())[:_MOST_FACTS]
+        )
+        return Profile(scope, about, peer, card, chosen, first_failure(context, listed))
 
-    return await (scope.write(merged, durable=False) if theirs else scope.read(merged))
+    return await scope.read(read)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Searches the journal and Honcho side by side, and lists facts from both."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import accounts, entries
-from honcho_mcp.journal.database import JournalError
+from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.connect import connect, locate_query, reach
 from honcho_mcp.model import Entry, Role, Within
 from honcho_mcp.scope import project_sessions
@@ -22,6 +21,7 @@ from honcho_mcp.search.fusion import fuse
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.search.query import Query, prepare
 from honcho_mcp.sync import remote, session_ids
+from honcho_mcp.sync.pull import live, schedule
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -86,15 +86,16 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         role=asked.role,
     )
     meant, ranked, failure = await matches(scope, query, within, asked.limit)
+    schedule.behind_call(scope, has_asked=True)
     if await was_merged(scope):
         return await search(caller, where, asked)
     hits = [hit.entry for hit in ranked]
     if asked.whole_text:
         ours = await scope.read(lambda db: entries.by_row_ids(db, scope.visibility, [hit.id for hit in hits]))
-        hits = list(filter(within.admits, (ours.get(hit.id, hit) for hit in hits)))
+        hits = list(filter(within.admits, (ours[hit.id] for hit in hits if hit.id in ours)))
     weak = frozenset(hit.entry.public_id for hit in ranked if hit.is_weak)
     lacks_words = not any(hit.holds_words for hit in ranked)
-    found = Found(scope, await _shown(scope, hits), meant.text, failure, corrections=meant.corrections)
+    found = Found(scope, hits, meant.text, failure, corrections=meant.corrections)
     is_of_one_project = of_project is not None and not asked.only_session
     return replace(found, weak=weak, lacks_words=lacks_words, is_of_one_project=is_of_one_project)
 
@@ -108,8 +109,11 @@ async def matches(
 
     there = ask_matches(scope, text, within, limit if "message" in within.kinds else 0, limit)
     (query, ours), replies = await gather(search_here(), there)
-    theirs = list(filter(within.admits, remote.alternating(*await _reconciled(scope, replies))))
+    theirs = list(filter(within.admits, remote.alternating(*(result_or(it, []) for it in replies))))
     each_once = list({remote.sameness(hit.entry): hit for hit in ours}.values())
+    # Honcho may hold a fact several times.
+    first = {remote.sameness(entry): entry for entry in (*theirs[::-1], *(hit.entry for hit in each_once))}
+    theirs = [first[same] for same in dict.fromkeys(map(remote.sameness, theirs))]
     hits = fuse(each_once, await ranking.judged(scope, query, within, theirs), limit)
     return query, hits, first_failure(*replies, scope.failure)
 
@@ -126,20 +130,28 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
         return replace(found, hits=found.hits[end - FACTS_PER_PAGE : end], has_more=len(found.hits) > end)
 
     scope = await connect(caller, where)
-    here = scope.read(lambda db: entries.newest(db, Within(scope.visibility, ["fact"]), end + 1))
-    requests = [newest_facts(scope, end + 1)] if scope.honcho and not scope.is_confined else []
-    local, replies = await gather(here, scope.ask(*requests))
-    lists, failure = await _reconciled(scope, replies), first_failure(*replies, scope.failure)
+    replies = await scope.ask(newest_facts(scope, end + 1)) if scope.honcho else ()
+    failure = first_failure(*replies, scope.failure)
+    facts = await scope.read(lambda db: newest_distinct(db, Within(scope.visibility, ["fact"]), end + 1))
+    schedule.behind_call(scope, has_asked=True)
     if await was_merged(scope):
         return await list_facts(caller, where, page=page)
-    facts = newest_first(local, *lists)
-    return Found(scope, await _shown(scope, facts[end - FACTS_PER_PAGE : end]), "", failure, len(facts) > end)
+    return Found(scope, facts[end - FACTS_PER_PAGE : end], "", failure, len(facts) > end)
 
 
 async def was_merged(scope: Scope) -> bool:
     """Whether turns that were waiting have moved to another account, so that a read may have missed them."""
     waiting = {account.id for account in scope.identity.readable if account.kind == "pending"}
     return bool(waiting and waiting.difference(await scope.read(lambda db: accounts.ids_of(db, scope.owner))))
+
+
+def newest_distinct(db: Db, within: Within, count: int) -> list[Entry]:
+    """At least `count` facts that differ, if there are so many."""
+    found: list[Entry] = []
+    while True:
+        found += (page := entries.newest(db, within, count, skip=len(found)))
+        if len(distinct := newest_first(found)) >= count or len(page) < count:
+            return distinct
 
 
 def newest_first(*lists: list[Entry]) -> list[Entry]:
@@ -159,27 +171,30 @@ async def ask_matches(scope: Scope, query: str, within: Within, messages: int, f
 
     async def closest_messages() -> list[Entry]:
         found = await honcho.search(question, filters | _by_role(scope, within), messages) if messages else []
-        return [remote.message(scope, item) for item in found]
+        return await live.hits(scope, found)
 
     async def closest_facts() -> list[Entry]:
         of_user = _pair(scope) | filters
-        is_wanted = "fact" in within.kinds and not scope.is_confined
+        is_wanted = "fact" in within.kinds
         found = await honcho.query_conclusions(question, of_user, facts) if is_wanted else []
-        return [remote.conclusion(scope, item) for item in found]
+        return await live.facts(scope, found)
 
     return await scope.ask(closest_messages(), closest_facts())
 
 
-async def newest_facts(scope: Scope, count: int, peer: str | None = None) -> list[Entry]:
-    """At least `count` that differ, if Honcho has so many."""
+async def newest_facts(scope: Scope, count: int, peer: str | None = None) -> None:
+    """Copies at least `count` that differ and are visible, if Honcho has so many."""
     assert scope.honcho
-    facts: list[Entry] = []
-    while len({fact.digest for fact in facts}) < count:
-        page = await scope.honcho.conclusions(_pair(scope, peer), page=len(facts) // _HONCHO_PAGE + 1)
-        facts += [remote.conclusion(scope, item) for item in page]
-        if len(page) < _HONCHO_PAGE:
+    filters, digests = _pair(scope, peer), set[str]()
+    if (names := scope.visibility.sessions) is not None:
+        filters["session_id"] = await scope.read(
+            lambda db: session_ids.every(db, scope.identity.account.id, names)
+        )
+    for number in range(1, _LAST_PAGE) if names != () else ():
+        page = await scope.honcho.conclusions(filters, page=number)
+        digests |= {fact.digest for fact in await live.facts(scope, page)}
+        if len(digests) >= count or len(page) < _HONCHO_PAGE:
             break
-    return facts
 
 
 def _pair(scope: Scope, peer: str | None = None) -> dict[str, Any]:
@@ -197,17 +212,6 @@ def _by_role(scope: Scope, within: Within) -> dict[str, Any]:
     """Honcho knows no roles, so agents and guests are told apart afterwards."""
     user = scope.identity.user_peer
     return {"peer_id": user if within.role == "user" else {"ne": user}} if within.role else {}
-
-
-async def _reconciled(scope: Scope, replies: Replies) -> list[list[Entry]]:
-    return [await remote.reconciled(scope, found) for reply in replies if (found := result_or(reply, None))]
-
-
-async def _shown(scope: Scope, hits: list[Entry]) -> list[Entry]:
-    if not all(hit.id for hit in hits):
-        with suppress(JournalError):
-            await scope.write(lambda db: remote.note_seen(db, scope, hits), durable=False)
-    return hits
 
 
 def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:

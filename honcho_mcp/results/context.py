@@ -61,6 +61,7 @@ def worded(recalled: Recalled, receipt: Sequence[str] = ()) -> Worded:
     if cut := parts.fit(room):
         head.append(cut)
     parts.matches.in_order_of_time(newest_first=True)
+    parts.others.in_order_of_time(newest_first=True)
     parts.personal.in_order_of_time(newest_first=True)
     parts.last_chat.in_order_of_time(newest_first=False)
     body = [line for section in parts.fenced for line in _lines_of(section)]
@@ -90,9 +91,7 @@ def _sets_due(recalled: Recalled) -> dict[str, str]:
         versions[given.TODAY] = (
             f"{datetime.fromtimestamp(scope.caller.runtime.clock(), scope.zone):%A %Y-%m-%d}"
         )
-    if card or (
-        not recalled.failure and (recalled.is_first or recalled.is_fresh) and not earlier.has(given.CARD)
-    ):
+    if card or (recalled.is_first and not recalled.failure):
         versions[given.CARD] = given.version_of(card)
     return {name: version for name, version in versions.items() if not earlier.has(name, version)}
 
@@ -106,12 +105,7 @@ def _notes(recalled: Recalled, sets: dict[str, str]) -> list[str]:
     scope, theirs, failure = recalled.scope, recalled.remote, recalled.failure or recalled.scope.failure
     always = [lines.OFF_RECORD] * scope.is_off_record + [lines.off_notice(scope, "model")] * scope.is_off
     cautions = lines.cautions(scope, "model", failure)
-    if (
-        cautions
-        and recalled.is_first
-        and not recalled.is_fresh
-        and (theirs.card or theirs.facts or theirs.summary or theirs.turns)
-    ):
+    if cautions and failure and recalled.is_first and theirs.taken_at:
         cautions.append(
             f"Honcho's part is from {lines.counted(int(recalled.remote_age // 60), 'minute')} ago."
         )
@@ -165,7 +159,9 @@ class _Parts:
         self.last_chat = self._last_chat(0.6 if look_up.resumes else 0.05 if is_about_past else 0.25)
         self.matches = self._matches(0.95 if is_about_past else 0.4)
         facts = {self._line(fact, _FACT_WIDTH): fact for fact in self._unlisted(recalled.facts)}
-        others = _EntrySection("fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts)
+        self.others = others = _EntrySection(
+            "fact", "Other facts, newest first:", facts, 0.3, recalled.more_facts
+        )
         said = {
             self._line(each, _TURN_WIDTH, is_dated=True): each for each in self._unlisted(recalled.personal)
         }

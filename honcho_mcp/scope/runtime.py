@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 # Keeps other processes' wait for the journal's lock short.
 _BATCH_SIZE = 100
+_MOST_SAVED_REQUESTS = 8
+# Background work goes on once calls have paused for the first, or else after the second.
+_QUIET_SECONDS, _LONGEST_DELAY_SECONDS = 0.1, 0.6
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ class Timings:
     # Between two rounds of the pull behind ordinary turns, and how long a first turn waits for news.
     pull_pause: float = 2.0
     news_wait: float = 1.5
+    # For this long, news may serve further first turns too.
+    news_reuse: float = 60.0
     # Between progress notifications.
     progress: float = 2.0
 
@@ -201,6 +206,19 @@ class Signal:
         return self._event
 
 
+@dataclass
+class PullBudget:
+    """What a process may still ask of Honcho for one account's pull. Times are on the event loop's clock."""
+
+    requests: float = _MOST_SAVED_REQUESTS
+    # When a first turn last asked for news, and when the next round may start.
+    asked_at: float = -math.inf
+    rest_until: float = -math.inf
+
+    def add(self, requests: float) -> None:
+        self.requests = min(max(self.requests + requests, -_MOST_SAVED_REQUESTS), _MOST_SAVED_REQUESTS)
+
+
 class Runtime:
     """Work that needs no request to Honcho can use a runtime as it is. All else needs `running`."""
 
@@ -220,8 +238,10 @@ class Runtime:
         self.locks = defaultdict(lambda: anyio.Lock())
         # When this process last asked Honcho which store a credential yields, on the event loop's clock.
         self.verified: dict[object, float] = {}
-        # When it last took a call, on the same clock. The pull gives way to calls.
+        # Only a process that stays pulls behind its calls. `called_at` is on the monotonic clock.
+        self.is_server = False
         self.called_at = -math.inf
+        self.pull_budgets: defaultdict[int, PullBudget] = defaultdict(PullBudget)
         self._pool: httpx.AsyncClient | None = None
         self.tasks: TaskGroup | None = None
         # For the sender, and for the embedding task, which also has work in local mode.
@@ -306,6 +326,11 @@ class Runtime:
         if self.tasks is not None and key not in self._background:
             self._background.add(key)
             self.tasks.start_soon(run)
+
+    async def give_way(self) -> None:
+        with anyio.move_on_after(_LONGEST_DELAY_SECONDS):
+            while (wait := self.called_at + _QUIET_SECONDS - time.monotonic()) > 0:
+                await anyio.sleep(wait)
 
     def wake(self) -> None:
         """Tells the sender that there may be work."""

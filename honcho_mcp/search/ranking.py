@@ -81,15 +81,19 @@ def focused(query: Query, hits: list[Hit]) -> list[Hit]:
 async def judged(scope: Scope, query: Query, within: Within, found: Sequence[Entry]) -> list[Hit]:
     """Honcho's hits, in the same order. A few of those that have no vector here are embedded."""
 
-    def run() -> list[Hit]:
-        known = {}
-        if meaning := query.meaning:
-            # Of a long text, the model would read only the start.
-            short = [each for each in found if not each.id and len(each.content) <= parts.WIDTH]
-            chosen = [each for each in short if semantic.knows(meaning.model, each.content)][:_MOST_EMBEDDED]
-            known = {each.public_id: meaning.closeness_of([each.content])[0] for each in chosen}
+    def with_known(known: Mapping[str, float]) -> list[Hit]:
         with scope.caller.journal.read() as db:
             return judge(db, query, within, scope.zone, found, known)
+
+    def run() -> list[Hit]:
+        hits = with_known({})
+        if (meaning := query.meaning) is None:
+            return hits
+        # Of a long text, the model would read only the start.
+        short = [hit.entry for hit in hits if hit.closeness is None and len(hit.entry.content) <= parts.WIDTH]
+        chosen = [each for each in short if semantic.knows(meaning.model, each.content)][:_MOST_EMBEDDED]
+        known = {each.public_id: meaning.closeness_of([each.content])[0] for each in chosen}
+        return with_known(known) if known else hits
 
     return await in_thread(run) if found else []
 
@@ -107,7 +111,7 @@ def judge(
         return []
     question = questions.parse(query.text, current_time(db), zone)
     ordering = Ordering(db, within, IndexReader(db, within), query, question)
-    ordering.nearness.load([entry.id for entry in found if entry.id])
+    ordering.nearness.load([entry.id for entry in found])
     closeness = [known.get(each.public_id, ordering.nearness.closeness(each)) for each in found]
     return list(map(ordering.judge.honchos_hit, found, closeness))
 

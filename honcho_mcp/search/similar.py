@@ -56,7 +56,7 @@ def newer_statements(
 ) -> dict[str, list[Entry]]:
     """For the first of `best` that a person stated, by public id: the newest hit that is much like it."""
     stated = [hit for hit in hits if hit.role != "agent" and not hit.content.rstrip().endswith("?")]
-    meaning, ids = query.meaning, [hit.id for hit in stated if hit.id]
+    meaning, ids = query.meaning, [hit.id for hit in stated]
     cosines = vectors.cosines_among(db, meaning.model.identity, len(meaning.vector), ids) if meaning else {}
 
     def is_alike(old: Entry, new: Entry) -> bool:

@@ -38,7 +38,7 @@ _EACH_PERSONAL, _IS_PERSONAL, _FEWEST_WORDS = 3, 0.5, 5
 
 def painful(db: Db, within: Within, model: Embedder, found: Sequence[Entry]) -> set[int]:
     """The row ids of those that come from a talk about grief, trauma, addiction or the like."""
-    if not (ids := [each.id for each in found if each.id]):
+    if not (ids := [each.id for each in found]):
         return set()
     around = IndexReader(db, within).around(ids, _TURNS_AROUND, _TURNS_AROUND)
     talks = {each: {each, *around.get(each, ())} for each in ids}

@@ -1,14 +1,14 @@
 """Turns what Honcho returns into entries, and squares it with the journal."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import cache, entries
+from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.identity import Identity
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
 
 T = TypeVar("T")
-_SEEN_SECONDS = 7 * 86_400
 _DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")
 _LABELLED = re.compile(r"\*\*(Pattern|CONTRADICTION)\*\*(?: \[\w+\])?: (.*)")
 _HEADING = re.compile(r"## ([\w ]+ Observations|Contradictions)")
@@ -155,16 +154,3 @@ def _fact_here(scope: Scope, fact: Entry, saved: list[Entry]) -> Entry:
     margin = scope.settings.settle_seconds
     dead = [copy for copy in alike if copy.forgotten_at and fact.created_at <= copy.forgotten_at + margin]
     return next(iter(live + dead), fact)
-
-
-def note_seen(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
-    """Keeps all but the text of what only Honcho holds, so that its id can be forgotten even offline."""
-    textless = [replace(entry, content="") for entry in shown if not entry.id]
-    if records := {entry.public_id: cache.entry_as_json(entry) for entry in textless}:
-        cache.drop_older(db, scope.identity.account.id, "seen", _SEEN_SECONDS)
-        cache.put(db, scope.identity.account.id, "seen", records)
-
-
-def seen(db: Db, scope: Scope, identifier: str) -> Entry | None:
-    value = cache.value(db, scope.identity.account.id, "seen", identifier)
-    return cache.entry_from_json(value, scope.identity.account.id) if value else None

@@ -17,6 +17,7 @@ from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.sync import adopt, scrubbing
 from honcho_mcp.sync.delivery import LaneDelivery
+from honcho_mcp.sync.pull import schedule
 from honcho_mcp.sync.routing import Router
 from honcho_mcp.sync.writers import Route
 
@@ -156,6 +157,8 @@ class _Sender:
             self._step_ended.set()
         if failure is None:
             self._paused.pop(account_id, None)
+            if is_urgent and not lane.startswith("~"):
+                schedule.behind_delivery(route)
         elif failure.kind in ("unreachable", "not_signed_in") or failure.status in (429, 503):
             # These concern every lane, and a thousand lanes should not each find out.
             refusals, until = self._paused.get(account_id, (0, 0.0))

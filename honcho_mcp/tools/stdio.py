@@ -83,6 +83,7 @@ class _StdioTransport:
             self._ready.set()
             return
         async with sending(runtime) as self._runtime:
+            runtime.is_server = True
             self._ready.set()
             background.start(runtime)
             await self._closed.wait()

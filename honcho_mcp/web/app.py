@@ -67,6 +67,7 @@ class App:
                     # Turns can queue meanwhile, and every sign-in makes the same check.
                     logger().warning("could not check that Honcho demands a key", cause=str(failure))
             service.runtime.in_background("clean-up", service.clean_up_regularly)
+            service.runtime.is_server = True
             background.start(service.runtime)
             async with self._endpoint.running():
                 yield

@@ -128,20 +128,12 @@ def test_its_index_caches_and_tombstones_serve_while_honcho_is_down(old, machine
     main = old.sessions["conversation"]
     with machine.serve(name="miso") as host:
         context = host.call("honcho_get_context", session="elsewhere")
-        for cached in (
-            "pin: Keep answers short",
-            "Name: Dana",
-            "Plays the harpsichord",
-            "Another tool heard",
-        ):
-            assert cached in context
+        assert "pin: Keep answers short" in context
         for word in ("Ottoline", "日本", "origami", "funicular", "gondolas", "kumquats", "oolong", "Finis"):
             assert word in host.call("honcho_search", query=word, session=main)
         again = {"user_message": "I have zebrafever", "message_id": "m2", "session": main}
         assert "already recorded" in host.call("honcho_record_turn", **again)
         assert session_of(host.call("honcho_get_context", conversation_id="doomed")) == "miso-conv-doomed-r2"
-        # 0.1.0 gave this id of a message that only Honcho holds.
-        assert "dana elsewhere" in host.call("honcho_forget", id=old.known["seen"][0], session=main)
         doomed = {"id": old.known["confirm"]["id"], "session": main}
         token = host.call("honcho_forget", **doomed).split()[-1]
         assert "Forgot 1 message" in host.call("honcho_forget", **doomed, confirm=token)

@@ -33,6 +33,8 @@ SHORT_TIMINGS = {
     "deletion_poll": 0.1,
     "user_poll": 0.5,
     "scrub_pause": 0.2,
+    "pull_pause": 0.1,
+    "news_reuse": 0,
     "download_retry": 0.5,
 }
 _SET_TIME = """

@@ -100,7 +100,7 @@ def test_a_session_is_gone_at_once_and_the_conversation_goes_on(machine, honcho)
         machine.run("sync")
         honcho.add_fact("Derived: zebrafever", session=SESSION)
         assert "Derived" in host.call("honcho_get_context", **HERE)
-        assert "2 messages and 1 fact" in host.call("honcho_forget", id=SESSION)
+        assert "2 messages and 2 facts" in host.call("honcho_forget", id=SESSION)
         assert "peer card" in forget(host, SESSION)
         assert_gone(machine, host)
         assert (

@@ -6,8 +6,7 @@ import threading
 import anyio
 import pytest
 
-from tests.support.honcho_double import Fault, routes
-from tests.support.honcho_double.routing import WORKSPACE, Routes
+from tests.support.honcho_double import Fault
 from tests.support.machine import eventually, ids_in
 
 HERE = {"agent": "miso", "conversation_id": "c"}
@@ -50,8 +49,10 @@ def test_a_warm_recall_is_one_round_trip_on_open_connections(machine, double, vi
     view.add_messages("miso-conv-c", ("dana", "I keep bees"))
     double.set_summary(view.workspace, "miso-conv-c", "They spoke of hives.")
     double.latency = 0.05
+    machine.timings |= {"news_reuse": 60, "pull_pause": 60}
     with machine.serve() as host:
         assert "They spoke of hives." in host.call("honcho_get_context", query="bees", **HERE)
+        eventually(lambda: machine.json("status")["copy"]["caught_up"])
         ports = {request.client_port for request in double.requests}
         double.requests.clear()
         gate = threading.Event()
@@ -59,15 +60,16 @@ def test_a_warm_recall_is_one_round_trip_on_open_connections(machine, double, vi
         call = host.portal.start_task_soon(
             host.client.call_tool, "honcho_get_context", {"query": "hives", **HERE}
         )
-        eventually(lambda: len(double.requests) == 3)
+        eventually(lambda: len(double.requests) == 2)
         gate.set()
         assert "note:" not in call.result().content[0].text
-        assert len(double.requests) == 3
+        assert len(double.requests) == 2
         assert {request.client_port for request in double.requests} <= ports
 
 
 def test_without_a_query_a_warm_context_is_refreshed_behind_the_call(machine, double, view):
     view.add_fact("Keeps bees")
+    machine.timings["news_reuse"] = 60
     with machine.serve() as host:
         host.call("honcho_get_context", **HERE)
         eventually(lambda: machine.json("recall")["text"])
@@ -217,22 +219,3 @@ def test_chat_has_its_own_deadline_reports_progress_and_is_never_retried(machine
         host.portal.call(give_up)
         assert "too slow" in host.error("honcho_chat", query="bees?")
     assert sum(request.path.endswith("/chat") for request in double.requests) == 4
-
-
-def test_a_representation_gives_whole_conclusions_without_their_support(machine, view, monkeypatch):
-    markdown = (
-        "## Explicit Observations\n\n[2026-01-02 10:00:00] Packs:\n  - boots\n\nand a map\n\n"
-        "## Deductive Observations\n\n[2026-01-01 10:00:00] Hikes\n   Premises:\n   - Packs:\nand a map\n\n\n"
-        "## Inductive Observations\n\n **Pattern** [high]: Plans ahead\n   **Type**: behavior\n"
-        "   **Sources**:\n   - Hikes\n\n\n"
-        "## Contradictions\n\n **CONTRADICTION**: Has two homes\n   **Conflicting statements**:\n   - Lyon\n"
-    )
-    view.add_fact("Hikes")
-    dreamt = Routes(WORKSPACE)
-    reply = {"peer_id": "dana", "target_id": "dana", "representation": markdown}
-    dreamt.on("GET", "/peers/dana/context")(lambda _call: reply)
-    monkeypatch.setattr(routes, "TABLE", [*dreamt, *routes.TABLE])
-    with machine.serve() as host:
-        shown = host.call("honcho_get_representation").splitlines()[1:-1]
-    facts = sorted(line.partition(" fact: ")[2] for line in shown)
-    assert facts == ["Has two homes", "Hikes", "Packs: ⏎   - boots ⏎ and a map", "Plans ahead"]

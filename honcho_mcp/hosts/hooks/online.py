@@ -1,6 +1,6 @@
 """The events that may talk to Honcho: a conversation's start and end, and recall for a prompt."""
 
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +9,13 @@ import anyio
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.conversation import HookConversation
 from honcho_mcp.hosts.hooks.events import Answer, Respond, time_limit
-from honcho_mcp.memory import forking
+from honcho_mcp.memory import forking, pulling
 from honcho_mcp.memory.connect import locate_query
 from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import context, lines
 from honcho_mcp.results.instructions import HOOKS_RECORD
+from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.search import indexing
 from honcho_mcp.sync.sender import flush, sending
@@ -44,11 +45,14 @@ def recall_for_prompt(conversation: HookConversation, respond: Respond) -> None:
         _recall(conversation, conversation.caller.runtime.running(), query, respond)
 
 
-def send_backlog(runtime: Runtime) -> None:
+def send_backlog(caller: Caller) -> None:
+    """It pulls a little meanwhile, in case no server runs."""
+
     async def send() -> bool:
-        async with sending(runtime, exit_wait=time_limit() * 0.6):
-            pass
-        return await flush(runtime, 0)
+        async with sending(caller.runtime, exit_wait=time_limit() * 0.4):
+            with suppress(UserError):
+                await pulling.pull_unless_fresh(caller, time_limit() * 0.2)
+        return await flush(caller.runtime, 0)
 
     if not anyio.run(send):
         raise UserError("Some turns have yet to reach Honcho. They are kept: see `honcho-mcp status`.")

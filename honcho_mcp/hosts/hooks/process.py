@@ -136,7 +136,7 @@ def _converse(event: Event, respond: Respond) -> None:
             _compaction_mark(event).unlink(missing_ok=True)
             conversation.drop_turn()
         try:
-            online.send_backlog(conversation.caller.runtime)
+            online.send_backlog(conversation.caller)
         finally:
             online.embed_backlog(conversation)
 

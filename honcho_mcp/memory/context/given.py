@@ -48,8 +48,8 @@ def start_afresh(db: Db, scope: Scope) -> Scope:
 
 
 def item_of(entry: Entry) -> str:
-    """A fact that only Honcho holds has one id in a list and another in a representation."""
-    return entry.public_id if entry.id or entry.kind == "message" else entry.digest
+    """Honcho may hold one fact under several ids."""
+    return entry.digest if entry.kind == "fact" and entry.origin == "honcho" else entry.public_id
 
 
 def version_of(members: Iterable[Entry]) -> str:

@@ -1,102 +1,106 @@
-"""Honcho's part of a context: the card, derived facts, a session's summary. The last good copy is kept."""
+"""Honcho's part of a context: what the pull has copied, and what a turn must still ask for."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from honcho_mcp.journal import cache, sessions
+import anyio
+
+from honcho_mcp.journal import bulk, entries, sessions, vector_index
 from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.memory import searching
-from honcho_mcp.model import Entry
+from honcho_mcp.memory.context.matching import LookUp
+from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import gather
-from honcho_mcp.sync import remote, session_ids
+from honcho_mcp.scope.runtime import first_failure, gather, in_thread, result_or
+from honcho_mcp.search import indexing
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.pull import live, rounds, schedule
+from honcho_mcp.upstream.errors import HonchoFailure
 
-# Honcho takes the facts out of this before it chooses a summary and messages.
-_TOKENS_ASKED = 8_000
-_TURNS_KEPT = 24
-_SESSIONS_KEPT = 20
-_TURN_CHARACTERS_KEPT = 1_000
+_CLOSEST_FACTS = 8
+# With more than this many entries still to embed, Honcho would find what we miss.
+_MOST_UNEMBEDDED = 100
+_EMBEDDING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class RemoteContext:
     card: list[Entry] = field(default_factory=list)
-    facts: list[Entry] = field(default_factory=list)
     summary: str = ""
-    turns: list[Entry] = field(default_factory=list)
-    taken_at: float = 0.0
-    # False when it lacks the session's part, or a later request for it has failed.
-    is_reusable: bool = True
+    # When Honcho last told of its news. None if it never has.
+    taken_at: float | None = None
 
 
-async def fetch(scope: Scope, newest: int) -> RemoteContext:
-    """One request, or two side by side while a forgotten session is being purged."""
-    assert scope.honcho
-    user, observer = scope.identity.user_peer, _observer(scope)
-    asked: dict[str, Any] = {"tokens": _TOKENS_ASKED, "summary": True}
-    if not scope.is_confined:
-        asked |= {"peer_target": user, "max_conclusions": newest}
-        if observer != user:
-            asked["peer_perspective"] = observer
+class Answers(NamedTuple):
+    """Honcho's closest facts and messages, and why anything is missing."""
 
-    honcho_id = await scope.read(lambda db: session_ids.present(db, scope.identity.account.id, scope.session))
-    taken_at, asking = scope.caller.runtime.clock(), scope.honcho.context(honcho_id, asked)
-    if scope.is_purging and not scope.is_confined:
-        # A representation does not say which session a fact is from. A list does.
-        context, facts = await gather(asking, searching.newest_facts(scope, newest))
-    else:
-        context = await asking
-        facts = remote.representation(scope, context.peer_representation, observer, user)
-    card = [remote.statement(scope, user, line) for line in context.peer_card or []]
-    turns = [remote.message(scope, item) for item in context.messages[-_TURNS_KEPT:]]
-    summary = context.summary.content if context.summary else ""
-    return RemoteContext(card, facts[:newest], summary, turns, taken_at)
+    closest: Sequence[Entry] = ()
+    failure: HonchoFailure | None = None
 
 
-def without_forgotten(db: Db, scope: Scope, theirs: RemoteContext) -> RemoteContext:
+def copied(db: Db, scope: Scope) -> RemoteContext:
+    user, visibility = scope.identity.user_peer, scope.visibility
+    observer = scope.observer_of(user)
+    card = copies.of_kind(db, visibility, "card", agent=None if observer == user else observer)
+    summaries = copies.of_kind(db, visibility, "summary", session=scope.session)
     # A summary may tell of a hidden message.
-    rows = sessions.named(db, scope.identity.account_ids, scope.session) if theirs.summary else []
-    is_tainted = any(session.hides_messages or session.forgotten_at for session in rows)
-    parts = {name: remote.reconcile(db, scope, getattr(theirs, name)) for name in ("card", "facts", "turns")}
-    return replace(theirs, summary="" if is_tainted else theirs.summary, **parts)  # type: ignore[arg-type]
+    if summaries and any(
+        it.hides_messages for it in sessions.named(db, visibility.account_ids, scope.session)
+    ):
+        summaries = []
+    state = pulls.state(db, scope.identity.unheld.account.id)
+    return RemoteContext(card, "".join(it.content for it in summaries), state.news_at or state.profile_at)
 
 
-def _observer(scope: Scope) -> str:
-    return scope.observer_of(scope.identity.user_peer)
+def frequent_facts(db: Db, scope: Scope) -> list[Entry]:
+    """Those that Honcho has derived most often, newest first."""
+    by_observer = pulls.state(db, scope.identity.unheld.account.id).frequent or {}
+    row_ids = by_observer.get(scope.observer_of(scope.identity.user_peer), [])
+    return searching.newest_first(entries.admitted(db, Within(scope.visibility, ["fact"]), row_ids))
 
 
-def keep(db: Db, scope: Scope, theirs: RemoteContext) -> None:
-    """Of a context without what was forgotten, keeps what the journal does not hold anyway."""
-    account_id = scope.identity.account.id
-    cut = [replace(turn, content=turn.content[:_TURN_CHARACTERS_KEPT]) for turn in theirs.turns]
-    turns = [cache.entry_as_json(turn) for turn in cut if not turn.id]
-    session = {"summary": theirs.summary, "turns": turns, "at": theirs.taken_at}
-    cache.put(db, account_id, "session", {scope.session: session})
-    cache.keep_newest(db, account_id, "session", _SESSIONS_KEPT)
-    if not scope.is_confined:
-        facts = [cache.entry_as_json(fact) for fact in theirs.facts if not fact.id]
-        card = list(map(cache.entry_as_json, theirs.card))
-        person = {"card": card, "facts": facts, "at": theirs.taken_at}
-        cache.put(db, account_id, "person", {_observer(scope): person})
+def is_caught_up(db: Db, scope: Scope) -> bool:
+    state = pulls.state(db, scope.identity.unheld.account.id)
+    return rounds.is_caught_up(state, scope.settings, scope.caller.runtime.clock())
 
 
-def mark_failed(db: Db, scope: Scope) -> None:
-    """So that the next call asks Honcho itself, and reports what is wrong."""
-    if part := cache.value(db, scope.identity.account.id, "session", scope.session):
-        cache.put(db, scope.identity.account.id, "session", {scope.session: part | {"failed": True}})
+def is_embedded(db: Db, scope: Scope) -> bool:
+    return not vector_index.has_more_waiting(db, scope.identity.account_ids, _MOST_UNEMBEDDED)
 
 
-def last_good(db: Db, scope: Scope) -> RemoteContext | None:
-    account_id = scope.identity.account.id
-    session = cache.value(db, account_id, "session", scope.session) or {}
-    person = {} if scope.is_confined else cache.value(db, account_id, "person", _observer(scope)) or {}
-    if not (session or person):
-        return None
+def wants_news(scope: Scope, *, names_session: bool, is_caught_up: bool) -> bool:
+    """For a first context. A call without a handle always gets one, though its chat may be under way."""
+    budget = schedule.budget_of(scope)
+    is_old = anyio.current_time() - budget.asked_at >= scope.caller.runtime.timings.news_reuse
+    if scope.has_handle:
+        return is_old or budget.requests > 0
+    return is_old and not (names_session and is_caught_up)
 
-    def loaded(part: dict[str, Any], name: str) -> list[Entry]:
-        return [cache.entry_from_json(item, account_id) for item in part.get(name, [])]
 
-    card, facts, turns = loaded(person, "card"), loaded(person, "facts"), loaded(session, "turns")
-    taken_at = min(part["at"] for part in (session, person) if part)
-    is_reusable = bool(session and not session.get("failed") and (person or scope.is_confined))
-    return RemoteContext(card, facts, session.get("summary", ""), turns, taken_at, is_reusable)
+async def ask(
+    scope: Scope, look_up: LookUp, *, for_matches: bool, for_news: bool, is_caught_up: bool
+) -> Answers:
+    """Side by side. What Honcho gives is in the journal by the time that this returns."""
+    if scope.honcho is None:
+        return Answers()
+
+    async def news() -> HonchoFailure | None:
+        if not for_news:
+            return None
+        budget, now = schedule.budget_of(scope), anyio.current_time()
+        budget.asked_at, before = now, await scope.read(bulk.last_id)
+        patience = now + scope.caller.runtime.timings.news_wait
+        deadline = min(scope.deadline, patience) if is_caught_up and not for_matches else scope.deadline
+        requests, failure = await live.fetch_news(scope, deadline, is_caught_up=is_caught_up)
+        budget.add(-requests)
+        if is_caught_up and not for_matches and await scope.read(bulk.last_id) != before:
+            await in_thread(indexing.catch_up, scope.journal, scope.settings, _EMBEDDING_SECONDS)
+        return failure
+
+    question = " ".join(look_up.texts) if for_matches else ""
+    matching = searching.ask_matches(scope, question, scope.within, look_up.most_from_honcho, _CLOSEST_FACTS)
+    failure, found = await gather(news(), matching)
+    messages, facts = (result_or(each, ()) for each in found)
+    return Answers(remote.alternating(facts, messages), first_failure(failure, *found))

@@ -1,4 +1,4 @@
-"""Gathers the context for a turn from the journal and Honcho, side by side.
+"""Gathers the context for a turn from the journal, and from Honcho where the journal's copy will not do.
 
 A caller gets it from `context` or `in_scope`, words it with results/context.py, and hands both to `save`.
 """
@@ -25,20 +25,17 @@ from honcho_mcp.memory.context.matching import LookUp
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import project_labels, projects
 from honcho_mcp.scope.caller import Caller
-from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
+from honcho_mcp.scope.resolve import Scope, completed
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import embedder, subjects
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import usual_identity
+from honcho_mcp.sync.pull import schedule
 from honcho_mcp.upstream.errors import HonchoFailure
 
-_REUSE_SECONDS = 60
-_REFRESH_SECONDS = 1
 # About what a fact costs, with the other sections' shares.
 _TOKENS_PER_FACT = 25
-_MOST_FACTS_FROM_HONCHO = 90
-_CLOSEST_FACTS = 8
 _FEW_FACTS = 5
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
@@ -74,9 +71,9 @@ class Recalled:
     # Where the project's repository stands if it has moved since the last visit, and how it has.
     position: list[str] | None = None
     changes: list[str] = field(default_factory=list)
-    # Honcho's part: its answer if `is_fresh`, or else the last good copy.
-    remote: RemoteContext = field(default_factory=lambda: RemoteContext(is_reusable=False))
-    is_fresh: bool = False
+    remote: RemoteContext = field(default_factory=RemoteContext)
+    # Whether the pull has copied all that Honcho held.
+    is_caught_up: bool = False
     failure: HonchoFailure | None = None
     unclear_sessions: int = 0
     # The latest erasure at the time of reading. After another, none of this may be saved.
@@ -92,11 +89,7 @@ class Recalled:
 
     @property
     def remote_age(self) -> float:
-        return abs(self.scope.caller.runtime.clock() - self.remote.taken_at)
-
-    @property
-    def most_new_facts(self) -> int:
-        return min(max(self.tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
+        return abs(self.scope.caller.runtime.clock() - (self.remote.taken_at or 0))
 
 
 class Worded(NamedTuple):
@@ -104,15 +97,6 @@ class Worded(NamedTuple):
     # What survived the budget: entries, and the version of each set.
     shown: Sequence[Entry] = ()
     sets: Mapping[str, str] = {}
-
-
-class _Answers(NamedTuple):
-    """What Honcho gave, and why the rest is missing."""
-
-    context: RemoteContext | None = None
-    messages: Sequence[Entry] = ()
-    facts: Sequence[Entry] = ()
-    failure: HonchoFailure | None = None
 
 
 def check_tokens(tokens: int | None) -> None:
@@ -133,24 +117,26 @@ async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -
     """With a handle, only what is new to its chat. Without one, everything."""
     if not scope.settings.enabled:
         return Recalled(scope)
+    names_session = bool(where.session)
     if scope.has_handle:
         where = replace(where, session=scope.handle)
-    scope = await reach(scope, where)
     asked = await scope.read(lambda db: _begun(db, scope, request))
+    if not asked.is_caught_up and scope.identity.link:
+        scope = await reach(scope, where)
+        asked = await scope.read(lambda db: _begun(db, scope, request))
     if scope.settings.recall_mode == "tools":
+        schedule.behind_call(scope)
         return asked
 
-    reading = _from_journal(asked)
-    if not scope.honcho:
-        answers, local = _Answers(), await reading
-    elif asked.look_up.texts:
-        answers, local = await gather(_ask_honcho(asked), reading)
-    else:
-        answers = await _ask_unless_recent(local := await reading)
-    if answers.facts or answers.messages:
-        closest = await remote.reconciled(scope, remote.alternating(answers.facts, answers.messages))
+    asked = replace(asked, look_up=await matching.prepared(scope, asked.look_up))
+    asked, closest = await _ask_honcho(asked, where, names_session=names_session)
+    scope = asked.scope
+    if closest:
+        local = await scope.read(lambda db: _read(db, asked))
         local = replace(local, look_up=await matching.with_honchos(scope, local.look_up, closest))
-    recalled = await scope.read(lambda db: _chosen(db, _merged(db, local, answers)))
+        recalled = await scope.read(lambda db: _chosen(db, local))
+    else:
+        recalled = await scope.read(lambda db: _chosen(db, _read(db, asked)))
     if await searching.was_merged(scope):
         scope, _ = await in_thread(locate_query, scope.caller, where, None, is_turn=True)
         return await in_scope(scope, where, request)
@@ -175,13 +161,8 @@ async def save(recalled: Recalled, worded: Worded) -> None:
             return
         if recalled.position and scope.place.project:
             places.save_visit(db, home, scope.place.project, recalled.position)
-        if recalled.is_fresh:
-            honcho_part.keep(db, scope, recalled.remote)
-        elif recalled.failure:
-            honcho_part.mark_failed(db, scope)
         if not (scope.is_off_record or scope.may_be_off_record):
             cache.put(db, home, "last recall", {source: worded.text})
-            remote.note_seen(db, scope, worded.shown)
 
     if scope.has_handle and scope.settings.enabled:
         await _write(scope, change)
@@ -210,14 +191,10 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
         earlier,
         matching.plan(db, scope, earlier, request.message, request.query, request.last_reply, tokens),
         entries.pins(db, scope.visibility),
+        is_caught_up=scope.identity.mode == "honcho" and honcho_part.is_caught_up(db, scope),
         unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
         erasure=accounts.state(db, scope.identity.home.id).erasure,
     )
-
-
-async def _from_journal(asked: Recalled) -> Recalled:
-    prepared = await matching.prepared(asked.scope, asked.look_up)
-    return await asked.scope.read(lambda db: _read(db, replace(asked, look_up=prepared)))
 
 
 def _read(db: Db, asked: Recalled) -> Recalled:
@@ -226,7 +203,7 @@ def _read(db: Db, asked: Recalled) -> Recalled:
         asked,
         look_up=matching.searched(db, scope, look_up),
         core=entries.core_facts(db, scope.visibility),
-        remote=(scope.identity.mode == "honcho" and honcho_part.last_good(db, scope)) or asked.remote,
+        remote=honcho_part.copied(db, scope) if scope.identity.mode == "honcho" else asked.remote,
     )
     if asked.is_first or look_up.resumes:
         count = _RESUMED_TURNS if look_up.resumes or not scope.has_handle else _LAST_TURNS
@@ -236,15 +213,17 @@ def _read(db: Db, asked: Recalled) -> Recalled:
         return found
     others, most = Within(scope.visibility, ["fact"], core=False), asked.tokens // _TOKENS_PER_FACT + 1
     facts = entries.newest(db, others, most)
+    often = [fact for fact in honcho_part.frequent_facts(db, scope) if not fact.core]
+    by_worth = {fact.id: fact for fact in (*often, *facts)}
     position, changes = _since_last_visit(db, scope)
     return replace(
         found,
         facts=[
             fact
-            for fact in facts
+            for fact in by_worth.values()
             if fact.id not in look_up.own and not project_labels.is_of_another(scope, fact)
         ],
-        more_facts=entries.count(db, others) - most if len(facts) == most else 0,
+        more_facts=entries.count(db, others) - len(by_worth) if len(facts) == most else 0,
         position=position,
         changes=changes,
     )
@@ -260,50 +239,33 @@ def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]
     return now, projects.changes(project, before, now, scope.settings.redact_patterns) if before else []
 
 
-async def _ask_honcho(asked: Recalled) -> _Answers:
-    scope, look_up = asked.scope, asked.look_up
-
-    async def its_part() -> RemoteContext | None:
-        is_due = not asked.earlier.has(given.CARD)
-        return await honcho_part.fetch(scope, asked.most_new_facts) if is_due else None
-
-    question = " ".join(look_up.texts)
-    fetched, found = await gather(
-        attempt(its_part(), scope.deadline),
-        searching.ask_matches(scope, question, scope.within, look_up.most_from_honcho, _CLOSEST_FACTS),
+async def _ask_honcho(
+    asked: Recalled, where: SessionHints, *, names_session: bool
+) -> tuple[Recalled, Sequence[Entry]]:
+    """Only where the journal will not do. Also gives Honcho's closest facts and messages."""
+    scope, look_up, is_caught_up = asked.scope, asked.look_up, asked.is_caught_up
+    if scope.identity.link is None:
+        return asked, ()
+    is_understood = is_caught_up and all(query.meaning for query in look_up.queries)
+    for_matches = bool(look_up.texts) and not (
+        is_understood and await scope.read(lambda db: honcho_part.is_embedded(db, scope))
     )
-    messages, facts = (result_or(each, ()) for each in found)
-    return _Answers(result_or(fetched, None), messages, facts, first_failure(fetched, *found))
-
-
-async def _ask_unless_recent(local: Recalled) -> _Answers:
-    """With nothing to look up, a recent copy of Honcho's part will do, and is refreshed in the background."""
-    scope = local.scope
-    if not local.is_first:
-        return _Answers()
-    if not local.remote.is_reusable or local.remote_age >= _REUSE_SECONDS:
-        return await _ask_honcho(local)
-    if local.remote_age > _REFRESH_SECONDS:
-        key = ("refresh", scope.identity.account.id, scope.session)
-        scope.caller.runtime.in_background(key, lambda: _refresh(local))
-    return _Answers()
-
-
-def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
-    """Adds Honcho's part, less what was forgotten here."""
-    scope, look_up, last = local.scope, local.look_up, local.last_chat
-    theirs = honcho_part.without_forgotten(db, scope, answers.context or local.remote)
-    merged = replace(local, remote=theirs)
-    if local.is_first:
-        facts = [fact for fact in theirs.facts if not fact.core and matching.is_new(scope, look_up, fact)]
-        # Another machine may have gone on in this session.
-        if unseen := [turn for turn in theirs.turns if not turn.id]:
-            same_session = [turn for turn in last.end if turn.session == scope.session]
-            end = searching.newest_first(same_session, unseen)[: max(len(last.end), _RESUMED_TURNS)]
-            is_latest = all(end[0].created_at >= turn.created_at for turn in last.end)
-            last = LastChat(end) if is_latest or scope.place.kind == "conversation" else last
-        merged = replace(merged, facts=searching.newest_first(local.facts, facts), last_chat=last)
-    return replace(merged, is_fresh=answers.context is not None, failure=answers.failure)
+    for_news = asked.is_first and honcho_part.wants_news(
+        scope, names_session=names_session, is_caught_up=is_caught_up
+    )
+    answers = honcho_part.Answers()
+    if for_matches or for_news:
+        scope = await reach(scope, where) if is_caught_up else scope
+        answers = await honcho_part.ask(
+            scope, look_up, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
+        )
+        if for_news:
+            # The change log may have told of an erasure, or of a session that is gone.
+            scope = await scope.read(lambda db: completed(db, scope))
+            begun = await scope.read(lambda db: _begun(db, scope, asked.request))
+            asked = replace(begun, look_up=replace(begun.look_up, queries=look_up.queries))
+    schedule.behind_call(scope, has_asked=for_matches)
+    return replace(asked, scope=scope, failure=answers.failure), answers.closest
 
 
 def _chosen(db: Db, found: Recalled) -> Recalled:
@@ -328,19 +290,6 @@ def _chosen(db: Db, found: Recalled) -> Recalled:
         facts=[fact for fact in found.facts if fact.id not in painful],
         personal=[each for each in said if each.id not in painful and each.id not in look_up.own],
     )
-
-
-async def _refresh(local: Recalled) -> None:
-    scope = local.scope
-    fetched = await attempt(honcho_part.fetch(scope, local.most_new_facts))
-
-    def change(db: Db) -> None:
-        if isinstance(fetched, HonchoFailure):
-            honcho_part.mark_failed(db, scope)
-        elif not _has_erased_since(db, local):
-            honcho_part.keep(db, scope, honcho_part.without_forgotten(db, scope, fetched))
-
-    await _write(scope, change)
 
 
 def _has_erased_since(db: Db, recalled: Recalled) -> bool:

@@ -76,8 +76,8 @@ def erase(db: Db, target: ForgetTarget, *, rebuild: bool = False) -> list[Forgot
     gone = [_erase_session(db, _where_it_is(db, scope, session=name), name) for name in names]
 
     of_chats = [entry for whole in target.wholes for entry in whole.entries]
-    each_once = {entry.id or entry.public_id: entry for entry in target.entries + of_chats + target.asking}
-    doomed = [entry for entry in each_once.values() if entry.session not in names or not entry.id]
+    each_once = {entry.id: entry for entry in target.entries + of_chats + target.asking}
+    doomed = [entry for entry in each_once.values() if entry.session not in names]
     # A fact that is named by itself goes wherever it was saved.
     alone = [
         it for it in target.entries if it.kind == "fact" and it.reply_to not in each_once and it in doomed

@@ -9,7 +9,6 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.forget.asking import Ask
 from honcho_mcp.memory.forget.targets import ForgetTarget
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.sync import remote
 from honcho_mcp.text import ids
 
 _KEPT_SECONDS = 86_400
@@ -34,7 +33,6 @@ def save(db: Db, target: ForgetTarget, about: str | None) -> str:
     keys = [token, *([target.ask.mark] if target.ask else [])]
     cache.drop_older(db, scope.identity.account.id, "preview", _KEPT_SECONDS)
     cache.put(db, scope.identity.account.id, "preview", dict.fromkeys(keys, asdict(shown)))
-    remote.note_seen(db, scope, target.entries)
     return token
 
 

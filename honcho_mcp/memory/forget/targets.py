@@ -70,8 +70,8 @@ async def find(scope: Scope, identifiers: str) -> Named:
     if any(isinstance(it, Entry) and it.kind == "pin" for it in found):
         raise Refusal(Reason.NOT_A_MESSAGE, kind="pin", how_to_remove="pin")
     if live := [it for it in found if not (it.forgotten_at if isinstance(it, Entry) else it.is_forgotten)]:
-        named = await with_what_honcho_adds(scope, [it for it in live if isinstance(it, Entry)])
-        return [*named, *(it for it in live if isinstance(it, Dialogue))]
+        await copy_replies(scope, [it for it in live if isinstance(it, Entry)])
+        return live
     if isinstance(found[0], Dialogue):
         raise UserError(
             "That session is forgotten already. Its later turns are in one that ends in -r2 or higher."
@@ -79,18 +79,8 @@ async def find(scope: Scope, identifiers: str) -> Named:
     raise UserError("That is forgotten already. Nothing more was done.")
 
 
-async def with_what_honcho_adds(scope: Scope, named: Sequence[Entry]) -> list[Entry]:
-    """The text of what only Honcho holds. There, a message's reply is the agent's that comes next."""
-
-    async def completed(entry: Entry) -> list[Entry]:
-        if entry.id or (entry.kind == "fact" and entry.content):
-            return [entry]
-        if entry.kind == "fact":
-            return [await dialogues.fact_in_honcho(scope, entry.public_id) or entry]
-        message, *later = await dialogues.from_on_in_honcho(scope, entry) or [entry]
-        return [message, *(reply for reply in later[:1] if reply.role == "agent" and message.role != "agent")]
-
-    return [entry for found in await gather(*map(completed, named)) for entry in found]
+async def copy_replies(scope: Scope, named: Sequence[Entry]) -> None:
+    await gather(*(dialogues.copy_around(scope, entry) for entry in named))
 
 
 def as_stored(db: Db, scope: Scope, named: Named, *asks: Ask | None) -> ForgetTarget:
@@ -108,11 +98,9 @@ def _with_all_that_follows(db: Db, scope: Scope, named: Sequence[Entry]) -> list
     after: dict[int | None, list[Entry]] = {}
     for entry in dialogues.following(db, scope, named):
         after.setdefault(entry.reply_to, []).append(entry)
-    found = [
-        it for entry in named if not entry.id or entry.id in live for it in (entry, *after.get(entry.id, ()))
-    ]
+    found = [it for entry in named if entry.id in live for it in (entry, *after.get(entry.id, ()))]
     found += _copies_in_forks(db, scope, found)
-    return list({entry.id or entry.public_id: entry for entry in found}.values())
+    return list({entry.id: entry for entry in found}.values())
 
 
 def _whole(db: Db, scope: Scope, dialogue: Dialogue) -> WholeDialogue:
@@ -145,7 +133,7 @@ def _copies_in_forks(db: Db, scope: Scope, exchange: Sequence[Entry]) -> list[En
 
 def in_honcho(db: Db, owner: str, message: Entry) -> InHoncho:
     """Ask before erasing it, which drops its jobs."""
-    if not message.id:
+    if message.origin == "honcho":
         return "yes"
     jobs = outbox.of_entries(db, [message.id])
     kinds = {account.id: account.kind for account in accounts.of_owner(db, owner)}

@@ -60,11 +60,12 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
     names, searches = list(clear), [*searches, *clear.values()]
     matches = {entry.public_id: entry for found, _ in searches for entry in found if entry.id not in asked}
 
-    words, theirs = " ".join([text, *names]), [entry for entry in matches.values() if not entry.id]
+    words, theirs = " ".join([text, *names]), [it for it in matches.values() if it.origin == "honcho"]
+    await targets.copy_replies(scope, theirs[:_MOST_IN_HONCHO])
     ours = await in_thread(_with_follow_ups, scope, [entry.id for entry in matches.values()], words, asked)
-    kept = ours[:_MOST_ENTRIES] + await targets.with_what_honcho_adds(scope, theirs[:_MOST_IN_HONCHO])
+    kept = ours[:_MOST_ENTRIES]
     is_cut = any(len(found) == limits.SEARCH_HITS for found, _ in searches)
-    has_more = is_cut or len(ours) > _MOST_ENTRIES or len(theirs) > _MOST_IN_HONCHO
+    has_more = is_cut or len(ours) > _MOST_ENTRIES
     in_order = sorted(kept, key=lambda entry: (entry.created_at, entry.id))
     return Topic(words, in_order, has_more, first_failure(*(failure for _, failure in searches)))
 

@@ -120,6 +120,13 @@ async def keep(puller: Puller, found: Sequence["HonchoMessage"]) -> list[Entry]:
     return await puller.keep(await in_thread(rows.of_messages, puller, list(each_once.values())))
 
 
+async def keep_in_order(puller: Puller, found: Sequence["HonchoMessage"]) -> list[Entry]:
+    """`keep`, for a stretch of one session."""
+    kept = await keep(puller, found)
+    await puller.write(lambda db: _put_in_order(db, puller.account_id, [row.public_id for row in kept]))
+    return kept
+
+
 def _is_a_part(message: "HonchoMessage") -> bool:
     name, _, part = str(message.metadata.get(DELIVERY_KEY, "")).partition(".")
     is_ours = name == remote.message_id(message) and not is_marked_forgotten(message)

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import PeerContext
 
 # About as many as a context has room for.
-_FREQUENT = 12
+FREQUENT = 12
 
 
 async def fetch(puller: Puller, observer: str) -> "PeerContext | None":
     """Half of its facts are those most often derived, and half the newest."""
-    return await puller.ask(lambda: puller.honcho.peer_context(observer, puller.user, 2 * _FREQUENT))
+    return await puller.ask(lambda: puller.honcho.peer_context(observer, puller.user, 2 * FREQUENT))
 
 
 async def keep(puller: Puller, observer: str, found: "PeerContext | None") -> None:
@@ -45,7 +45,7 @@ async def keep(puller: Puller, observer: str, found: "PeerContext | None") -> No
         card = [line for line in card if line.content and line.digest not in forgotten]
         rows.put_in_place(db, puller, "card", card, agent=agent)
 
-        newest = copies.newest_of_view(db, account_id, agent, _FREQUENT)
+        newest = copies.newest_of_view(db, account_id, agent, FREQUENT)
         named = {it.digest for it in facts} - {it.digest for it in live if it.id in newest}
         often = {it.digest: it.id for it in live if it.digest in named and it.agent == agent}
         frequent = (pulls.state(db, account_id).frequent or {}) | {observer: list(often.values())}

@@ -27,8 +27,6 @@ T = TypeVar("T")
 _ENTRIES_AT_ONCE, _CHARACTERS_AT_ONCE = 50, 30_000
 # SQLite keeps no queue. A writer that waits looks again every few milliseconds, and must find a gap.
 _GAP_SECONDS = 0.005
-# A step starts once calls have paused for the first, or else after the second.
-_QUIET_SECONDS, _LONGEST_DELAY_SECONDS = 0.1, 0.6
 _TRIES = 6
 
 
@@ -78,6 +76,7 @@ class Puller:
     async def ask(self, request: Callable[[], Awaitable[T]]) -> T:
         """One request. Under a lease it keeps to Honcho's rate limit, and outlasts a passing fault."""
         stalls = 0
+        await self.give_way()
         while True:
             journal, link = self.runtime.journal, self.honcho.link
             while self.holder and (seconds := await in_thread(rate_limit.take_step, journal, link)):
@@ -113,10 +112,8 @@ class Puller:
 
     async def give_way(self) -> None:
         if self.holder:
-            with anyio.move_on_after(_LONGEST_DELAY_SECONDS):
-                await anyio.sleep(_GAP_SECONDS)
-                while (wait := self.runtime.called_at + _QUIET_SECONDS - anyio.current_time()) > 0:
-                    await anyio.sleep(wait)
+            await anyio.sleep(_GAP_SECONDS)
+            await self.runtime.give_way()
 
 
 def _batches(found: Sequence[rows.Pulled]) -> Iterator[list[rows.Pulled]]:

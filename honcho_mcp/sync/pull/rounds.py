@@ -22,7 +22,7 @@ from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _DAY = 86_400
-_PROFILE_SECONDS = 600
+_PROFILE_SECONDS, _LOG_SECONDS = 600, 15
 _SESSIONS_PER_BATCH, _SIDE_BY_SIDE = 24, 4
 
 
@@ -123,7 +123,11 @@ async def read_news(puller: Puller, observers: Collection[str]) -> None:
 
 
 async def read_unfinished(puller: Puller) -> None:
+    log_read_at = anyio.current_time()
     while batch := await puller.read(partial(pulls.unfinished, limit=_SESSIONS_PER_BATCH)):
+        if anyio.current_time() - log_read_at > _LOG_SECONDS:
+            await read_log(puller)
+            log_read_at = anyio.current_time()
         await _side_by_side(partial(messages.read_on, puller), batch)
         puller.runtime.stored.send()
     if (await puller.state()).caught_up_at is None:

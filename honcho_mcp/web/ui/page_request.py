@@ -17,6 +17,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.pull import schedule
 from honcho_mcp.web.pages import render
 
 # Carries a form's outcome over the redirect, so that a reload repeats nothing and any replica can show it.
@@ -41,6 +42,7 @@ class PageRequest:
         if self._request.method == "POST":
             self._fields = await read_form(self._request)
         self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
+        schedule.behind_call(self.scope)
         self.approvals = len(await in_thread(approvals.waiting, self.caller))
 
     def field(self, name: str) -> str:

@@ -278,12 +278,8 @@ def _upgrade_waiting() -> None:
 
 
 def _upgrade_cache() -> None:
-    prefixes = {kind: f"cache {kind} " for kind in ("session", "person", "last recall", "wrote")}
-    cached = [
-        {**note._asdict(), "kind": kind}
-        for kind, prefix in (prefixes | {"seen": "seen "}).items()
-        for note in _notes(prefix)
-    ]
+    kinds = ("last recall", "wrote")
+    cached = [{**note._asdict(), "kind": kind} for kind in kinds for note in _notes(f"cache {kind} ")]
     _create(
         "cache", cached, _key("kind key"), _required("value", sa.JSON), _required("updated_at", sa.Double)
     )

@@ -1,0 +1,161 @@
+"""The pull behind a server's calls, and when a turn still asks Honcho."""
+
+import time
+from threading import Event
+
+import pytest
+
+from tests.support.chats import Chat
+from tests.support.honcho_double import Fault, routes
+from tests.support.honcho_double.routing import WORKSPACE, Routes
+from tests.support.machine import eventually, ids_in
+
+
+def is_caught_up(machine):
+    return machine.json("status")["copy"]["caught_up"]
+
+
+def queries(double):
+    """What Honcho was asked to search for, other than news."""
+    asked = [it.body["query"] for it in double.requests if it.path.endswith(("/search", "/query"))]
+    return [text for text in asked if text.strip()]
+
+
+def settled(double):
+    """The number of requests, once no more come."""
+    count = None
+    while count != (count := len(double.requests)):
+        time.sleep(0.7)
+    return count
+
+
+@pytest.fixture
+def caught_up(machine, view, model):
+    view.add_messages("notes", ("dana", "I have been learning the cello since March."))
+    machine.run("sync")
+    machine.run("index")
+
+
+def test_a_server_pulls_only_behind_a_call(machine, view, double):
+    view.add_messages("notes", ("dana", "My kayak is yellow."))
+    with machine.serve() as host:
+        host.tool_names()
+        settled(double)
+        assert machine.json("status")["messages"] == 0
+        host.call("honcho_get_context")
+        eventually(lambda: is_caught_up(machine))
+        settled(double)
+        double.requests.clear()
+        machine.clock.move(86_400)
+        assert settled(double) == 0
+        double.stop()
+        assert "yellow" in host.call("honcho_get_context", query="What colour is my kayak?")
+
+
+def test_an_ordinary_turn_needs_no_answer_from_honcho(machine, double, caught_up):
+    with machine.serve() as host:
+        chat = Chat(host).say("Good morning")
+        double.inject(Fault.hang(), times=None)
+        context = chat.call("honcho_turn", message="Which instrument do I play?")
+        assert "cello" in context
+        assert "note:" not in context
+        assert queries(double) == []
+        double.clear_faults()
+
+
+def test_a_first_turn_gets_the_news_in_one_round_trip(machine, view, double, caught_up):
+    machine.timings["news_wait"] = 20
+    with machine.serve() as host:
+        host.call("honcho_status")
+        view.add_messages("new", ("dana", "We adopted a greyhound today."))
+        view.add_fact("Dana works nights.")
+        view.request("PUT", "/peers/dana/card", {"peer_card": ["Name: Dana Okafor"]})
+        double.requests.clear()
+        double.inject(Fault.hold(gate := Event()), times=None)
+        call = host.portal.start_task_soon(
+            host.client.call_tool, "honcho_get_context", {"query": "What breed is our dog?"}
+        )
+        eventually(lambda: len(double.requests) == 4)
+        double.inject(Fault.hang(), times=None, when=lambda _: gate.is_set())
+        gate.set()
+        context = call.result().content[0].text
+        double.clear_faults()
+    assert all(words in context for words in ("greyhound", "works nights", "Okafor"))
+    assert "note:" not in context
+
+
+def test_honcho_is_asked_in_a_language_that_the_model_lacks_and_by_a_search(machine, double, caught_up):
+    with machine.serve() as host:
+        chat = Chat(host).say("Welches Instrument spiele ich denn eigentlich?")
+        chat.call("honcho_search", query="instrument")
+    assert set(queries(double)) == {"Welches Instrument spiele ich denn eigentlich?", "instrument"}
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_a_turn_costs_at_most_four_requests(machine, view, double, request, has_model):
+    for number in range(30):
+        view.add_messages(f"s{number}", ("dana", f"Note number {number}."))
+    if has_model:
+        request.getfixturevalue("caught_up")
+    machine.run("sync")
+    machine.timings |= {"news_reuse": 60, "pull_pause": 0}
+    with machine.serve() as host:
+        chat = Chat(host).say("Good morning")
+        before = settled(double)
+        view.add_messages("s3", ("dana", "The boiler is leaking."))
+        for number in range(20):
+            chat.say(f"Tell me about the weather on day {number}.")
+            time.sleep(0.2)
+        assert settled(double) - before <= 4 * 20
+        double.stop()
+        assert "leaking" in chat.call("honcho_search", query="boiler")
+
+
+def test_other_people_s_sessions_are_neither_shown_nor_kept(machine, view):
+    view.add_messages("bobs", ("bob", "My kayak is stolen."))
+    view.add_messages("shared", ("dana", "Hello."), ("bob", "Your kayak is here."))
+    with machine.serve() as host:
+        found = host.call("honcho_turn", message="Where is my kayak?") + host.call(
+            "honcho_search", query="kayak"
+        )
+        assert "Your kayak is here." in found
+        assert "stolen" not in found
+        assert "Nothing was read" in host.error("honcho_read", id="bobs")
+    assert b"stolen" not in machine.stored_bytes()
+
+
+def test_a_group_gets_what_honcho_derived_in_its_own_sessions(machine, view):
+    with machine.serve() as host:
+        where = {"group": "Book club", "agent": "miso"}
+        session = Chat(host, **where).say("Hello all", speaker="owner").handle.partition("~")[0]
+        machine.run("sync")
+        view.add_fact("Dana is reading Middlemarch.", session=session)
+        view.add_fact("Dana is reading her biopsy report.")
+        view.request("PUT", "/peers/dana/card", {"peer_card": ["Health: in treatment"]})
+        machine.run("sync")
+        given = host.call("honcho_get_context", **where) + host.call("honcho_get_representation", **where)
+    assert given.count("Middlemarch") == 2
+    assert "biopsy" not in given
+    assert "treatment" not in given
+
+
+def test_a_fact_that_honcho_met_often_outranks_newer_ones(machine, view, monkeypatch):
+    often = view.add_fact("Dana is vegetarian.")
+    view.add_fact("Dana once wore a hat.")
+    for number in range(60):
+        view.add_fact(f"Dana mentioned errand number {number} in passing.")
+    markdown = (
+        "## Explicit Observations\n\n[2026-01-02 10:00:00] Dana mentioned errand number 59 in passing.\n\n"
+        "## Deductive Observations\n\n[2026-01-01 10:00:00] Dana is vegetarian.\n   Premises:\n"
+        "   - Dana once wore a hat.\n"
+    )
+    derived = Routes(WORKSPACE)
+    reply = {"peer_id": "dana", "target_id": "dana", "representation": markdown}
+    derived.on("GET", "/peers/dana/context")(lambda _call: reply)
+    monkeypatch.setattr(routes, "TABLE", [*derived, *routes.TABLE])
+    machine.run("sync")
+    with machine.serve() as host:
+        context = host.call("honcho_get_context", tokens=400)
+    assert ids_in(context)[-1] == often
+    assert "number 59" in context
+    assert "a hat" not in context
