@@ -44,14 +44,22 @@ def time_hooks(memory: LocalMemory, queries: list[str]) -> str:
     return f"a hook's recall {median(times):.0f} ms"
 
 
+def read_through(path: Path) -> None:
+    """Brings it into the system's file cache, or the first run would pay for the second."""
+    with path.open("rb") as file:
+        while file.read(1 << 24):
+            pass
+
+
 def report(size: int, home: Path) -> None:
     home.mkdir(parents=True, exist_ok=True)
     by_words = LocalMemory(home, corpus.messages(size, english=True), by_meaning=False)
-    derived_vectors.fill(home / "mcp" / "journal.db")
+    derived_vectors.fill(journal := home / "mcp" / "journal.db")
     queries, model = list(corpus.queries(QUERIES, size, english=True)), derived_vectors.default_model()
     known = [query for query in queries if semantic.knows(model, query)]
     print(f"{size:,} messages; the model knows the language of {len(known)} of {QUERIES} queries")
     for title, memory in {"words and meaning": LocalMemory(home, ()), "words alone": by_words}.items():
+        read_through(journal)
         searches, hooks = anyio.run(time_searches, memory, queries), time_hooks(memory, known[-HOOKS:])
         print(f"  {title}: {searches}, {hooks}", flush=True)
 
