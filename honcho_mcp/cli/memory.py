@@ -17,6 +17,7 @@ from honcho_mcp.results.changes import describe
 from honcho_mcp.results.facts import remembered
 from honcho_mcp.results.lookups import doubts, pin_list
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.search import indexing
 
 
 @click.command()
@@ -61,6 +62,7 @@ def remember(
     saved, similar = result.saved, list(map(essentials, result.similar))
     data = essentials(saved.fact) | {"new": saved.is_new, "similar": similar}
     report(data | lines.removal_rows(result.removals), remembered(result, "terminal"), as_json)
+    indexing.catch_up(result.scope.journal, result.scope.settings, seconds=0)
 
 
 @click.command()
