@@ -52,7 +52,7 @@ class Given(NamedTuple):
 
 _c, _given = chats.c, context_given.c
 _OWN = select(*(_c[name] for name in Chat.__dataclass_fields__)).where(_c.account_id == bindparam("home"))
-_MARKED = _OWN.where(_c.thread == bindparam("thread"), _c.mark == bindparam("mark")).order_by(_c.id)
+_MARKED = _OWN.where(_c.mark == bindparam("mark")).order_by(_c.id)
 _ACTIVE = _OWN.where(_c.active_at >= bindparam("since")).order_by(_c.active_at.desc(), _c.id.desc())
 _OFF_RECORD = _ACTIVE.where(_c.off_record)
 _OF_THREAD = _ACTIVE.where(_c.thread == bindparam("thread"), _c.agent == bindparam("agent")).limit(20)
@@ -60,9 +60,9 @@ _CHANGE = chats.update().where(_c.id == bindparam("chat"))
 _GIVEN = select(_given.item, _given.context, _given.version).where(_given.chat_id == bindparam("chat"))
 
 
-def marked(db: Db, home_id: int, thread: str, mark: str) -> list[Chat]:
-    """One for each agent that has used this mark, the first first."""
-    return [Chat(*row) for row in db.execute(_MARKED, {"home": home_id, "thread": thread, "mark": mark})]
+def marked(db: Db, home_id: int, mark: str) -> list[Chat]:
+    """One for each agent and thread that has used this mark, the first first."""
+    return [Chat(*row) for row in db.execute(_MARKED, {"home": home_id, "mark": mark})]
 
 
 def latest(db: Db, home_id: int, thread: str, agent: str, seconds: float) -> list[Chat]:

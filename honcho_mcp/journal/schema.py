@@ -171,7 +171,7 @@ chats = Table(
     Column("project", PathText),
     Column("id", _Key, primary_key=True),
     _of_place(),
-    UniqueConstraint("account_id", "thread", "mark", "agent", name="one_chat"),
+    UniqueConstraint("account_id", "mark", "thread", "agent", name="one_chat"),
     Index("chats_by_activity", "account_id", "active_at"),
     sqlite_autoincrement=True,
 )

@@ -110,7 +110,7 @@ def refreshed(db: Db, scope: Scope) -> Scope:
 def with_fresh_chat(db: Db, scope: Scope) -> Scope:
     if (chat := scope.chat) is None:
         return scope
-    marked = chats.marked(db, scope.identity.home.id, chat.thread, chat.mark)
+    marked = chats.marked(db, scope.identity.home.id, chat.mark)
     return replace(scope, chat=handles.chat_of(marked, chat.thread, chat.mark, chat.agent))
 
 

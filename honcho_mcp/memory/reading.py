@@ -152,9 +152,12 @@ def _dialogue(db: Db, scope: Scope, dialogue: Dialogue, page: int) -> ReadDialog
         pages[-1].append(row_id)
         room -= size
     _check(page, len(pages))
-    return ReadDialogue(
-        scope, dialogue, dialogues.load(db, scope, pages[page - 1]), len(lengths), page, len(pages)
-    )
+    messages = dialogues.load(db, scope, pages[page - 1])
+    if dialogue.chat:
+        # In a group, another agent may report the next message before this one brings its `last_reply`.
+        places = {row_id: place for place, row_id in enumerate(pages[page - 1])}
+        messages.sort(key=lambda each: places.get(each.reply_to or 0, places[each.id]))
+    return ReadDialogue(scope, dialogue, messages, len(lengths), page, len(pages))
 
 
 async def _dialogue_in_honcho(scope: Scope, dialogue: Dialogue, page: int) -> ReadDialogue:

@@ -129,7 +129,8 @@ def is_retried_turn(db: Db, scope: Scope, message: Entry | None, said_with: str 
     if said and message:
         is_same = _is_same(said, message) and message.source_id in (None, said.source_id)
         return is_same and not replies(db, scope, said)
-    return not (said or message) and awaits_reply(db, scope)
+    # A call that only looks something up, or notes a fact, is part of the turn under way.
+    return not message and awaits_reply(db, scope)
 
 
 def awaits_reply(db: Db, scope: Scope) -> bool:

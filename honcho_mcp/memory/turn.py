@@ -122,6 +122,8 @@ def _save(prepared: _Prepared) -> tuple[Receipt, Noted]:
             scope = replace(refreshed(db, message.scope), has_handle=True)
         receipt = recording.add(db, replace(message, scope=scope))
         said = receipt.said
+        if is_retry and not (said or scope.place.group):
+            said = repeats.latest_said(db, scope, scope.chat)
         changes = {
             "said": said and said.public_id,
             "said_with": prepared.said_with or "",
@@ -155,6 +157,7 @@ def _in_chat(db: Db, scope: Scope, prepared: _Prepared) -> Scope:
             return replace(scope, chat=replace(chat, off_record=True)) if prepared.continues else scope
         # The first result was lost, and the handle with it.
         earlier = replace(scope, chat=chat)
-        if chat.contexts <= 1 and not chat.off_record and _is_retry(db, earlier, prepared):
+        is_alike = bool(chat.said) == bool(prepared.message.turn.user_message)
+        if is_alike and chat.contexts <= 1 and not chat.off_record and _is_retry(db, earlier, prepared):
             return earlier
     return scope

@@ -34,9 +34,13 @@ def mark_of(*identifying: str) -> str:
 
 
 def chat_of(known: list[Chat], thread: str, mark: str, agent: str) -> Chat:
-    """Of the chats with this mark, the agent's. Off the record holds for every agent that shares a mark."""
-    own = next((chat for chat in known if chat.agent == agent), Chat(thread, mark, agent))
-    return replace(own, off_record=any(chat.off_record for chat in known))
+    """Of the chats with this mark, the agent's here.
+
+    Off the record holds for every agent here, and wherever this agent says that the conversation is.
+    """
+    own = next((it for it in known if (it.thread, it.agent) == (thread, agent)), Chat(thread, mark, agent))
+    is_off_record = any(it.off_record and (it.thread == thread or it.agent == agent) for it in known)
+    return replace(own, off_record=is_off_record)
 
 
 def may_be_off_record(db: Db, home_id: int, thread: str | None, agent: str | None) -> bool:

@@ -155,7 +155,11 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         where = replace(where, project=guard.project_of(group, calls))
 
     # The settings, account and agent there. A session from elsewhere does not get round a project's rules.
-    marked = chats.marked(db, identity.home.id, place.thread, where.chat) if place and where.chat else []
+    mark = where.chat or (
+        where.conversation_id and handles.mark_of(ids.conversation_id(where.conversation_id))
+    )
+    anywhere = chats.marked(db, identity.home.id, mark) if mark else []
+    marked = [chat for chat in anywhere if where.chat and place and chat.thread == place.thread]
     began_in = marked[0].project if marked else None
     named = (place.project if place else None, where.project, began_in, *where.other_folders)
     folders, settings = caller.folders(*named), caller.settings(*named) if any(named) else usual
@@ -198,11 +202,8 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
 
     # The chat. A mark that the journal does not know may be a garbled one.
     is_placed = any((where.session, where.group, where.routine, where.project, where.conversation_id))
-    mark = where.chat or (
-        where.conversation_id and handles.mark_of(ids.conversation_id(where.conversation_id))
-    )
-    if mark and not where.chat:
-        marked = chats.marked(db, identity.home.id, place.thread, mark)
+    if not where.chat:
+        marked = [chat for chat in anywhere if chat.thread == place.thread]
     is_unclear = not (marked or caller.in_person or (where.conversation_id and not where.chat))
     thread = place.thread if is_placed and not (is_guess or guard.is_made_up(place)) else None
     is_doubtful = is_unclear and handles.may_be_off_record(
@@ -221,7 +222,7 @@ def resolve(db: Db, caller: Caller, where: SessionHints) -> tuple[Scope, Place |
         objection=objection,
         is_confined=is_confined or objection is not None,
         is_guarded=(is_confined or has_own_rules) and not caller.in_person,
-        chat=handles.chat_of(marked, place.thread, mark, agent) if mark else None,
+        chat=handles.chat_of(anywhere, place.thread, mark, agent) if mark else None,
         has_handle=where.chat is not None,
         may_be_off_record=is_doubtful,
         project=where.project or (marked[0].project if marked else place.project),

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.chats import Chat, id_of, token_in
 from tests.support.machine import session_of, without_mark
 
 
@@ -167,12 +168,12 @@ def test_off_the_record_keeps_nothing_still_recalls_and_leaves_other_chats(eithe
     assert stored(machine)[2:] == ["Noted", "The plumber is Ravi", "A new chat"]
 
 
-@pytest.mark.parametrize("garbled", ["nothing", "plain id", "wrong mark", "wrong session", "cut"])
+@pytest.mark.parametrize("garbled", ["nothing", "plain id", "wrong mark", "cut"])
 def test_a_call_that_may_be_from_a_chat_off_the_record_stores_nothing(machine, garbled):
     with machine.serve() as host:
         chat = session_of(host.call("honcho_turn", message="zebra", off_record=True))
-        session, _, mark = chat.partition("~")
-        passed = {"plain id": session, "wrong mark": f"{session}~aaaaaa", "wrong session": f"chat~{mark}"}
+        session = without_mark(chat)
+        passed = {"plain id": session, "wrong mark": f"{session}~aaaaaa"}
         where = {"session": (passed | {"cut": chat[:-3]}).get(garbled)}
         for tool, arguments in (
             ("honcho_turn", {"message": "zebra two", "last_reply": "zebra"}),
@@ -190,3 +191,44 @@ def test_going_off_the_record_without_the_handle_covers_the_chat_that_has_it(mac
         host.call("honcho_turn", message="zebra", last_reply="Hi", off_record=True)
         host.call("honcho_turn", message="zebra two", session=chat)
     assert b"zebra" not in machine.stored_bytes()
+
+
+def test_a_chat_stays_off_the_record_wherever_it_says_that_it_is(machine):
+    (project := machine.home / "shop").mkdir()
+    with machine.serve() as host:
+        first = host.call("honcho_turn", message="Hello", conversation_id="7")
+        host.call("honcho_turn", message="zebra", off_record=True, conversation_id="7", project=str(project))
+        mark = session_of(first).partition("~")[2]
+        for where in ({"conversation_id": "7"}, {"session": session_of(first)}, {"session": f"chat~{mark}"}):
+            assert "off the record" in host.call("honcho_turn", message="zebra", last_reply="zebra?", **where)
+        host.call("honcho_turn", message="Another Bot's", conversation_id="7", agent="atlas")
+    assert stored(machine) == ["Hello", "Another Bot's"]
+    assert b"zebra" not in machine.stored_bytes()
+
+
+def test_a_call_without_a_message_is_part_of_the_turn_under_way(machine):
+    with machine.serve() as host:
+        chat = Chat(host).say("I keep bees", reply="Bees are fine")
+        assert session_of(host.call("honcho_turn", query="hives")) != chat.handle
+        chat.call("honcho_turn", query="hives")
+        chat.call("honcho_turn", facts=["Keeps bees"])
+        chat.say("It is raining")
+        said = id_of(host, "I keep bees")
+        host.call("honcho_forget", id=said, confirm=token_in(host.call("honcho_forget", id=said)))
+    assert stored(machine) == ["It is raining"] and not stored(machine, "fact")
+
+
+def test_a_message_that_another_bot_reported_first_is_still_the_chats_own(machine):
+    said = ["The ferry to Skye leaves at nine", "Bring boots", "When does the ferry to Skye leave?"]
+    with machine.serve() as host:
+        bots = [Chat(host, group="Family", agent=name) for name in ("miso", "atlas")]
+        for number, message in enumerate(said[:2]):
+            for bot in bots:
+                bot.say(message, reply=f"{bot.where['agent']} heard {number}", speaker="Lee")
+        atlas = bots[1]
+        machine.clock.move(60)
+        assert "boots" in host.call("honcho_turn", message="hi", speaker="Lee", group="Family", agent="pip")
+        context = atlas.call("honcho_turn", message=said[2], last_reply="atlas heard 1", speaker="Lee")
+        assert "at nine" not in context
+        read = [line.partition(": ")[2] for line in atlas.call("honcho_read", id=atlas.handle).splitlines()]
+    assert list(filter(None, read)) == [said[0], "atlas heard 0", said[1], "atlas heard 1", said[2]]

@@ -40,7 +40,8 @@ def find(db: Db, scope: Scope, own: set[int], count: int, *, is_asked_for: bool)
         within = Within(scope.visibility, ["message"], [session])
         latest = entries.newest(db, within, min(len(own), _MESSAGES_TRIED) + 1, whole=False)
         if last := next((message for message in latest if message.id not in own), None):
-            within = replace(within, chat=last.chat)
+            # A group's talk is spread over the chats of the agents that reported it.
+            within = replace(within, chat=None if scope.place.group else last.chat)
             found = entries.newest(db, within, min(len(own), _MESSAGES_TRIED) + count, whole=False)
             end = [message for message in found if message.id not in own][:count]
             # A project's session, or a routine's, is many chats unless their marks tell them apart.

@@ -133,7 +133,7 @@ def _add_chats() -> None:
         sa.ForeignKeyConstraint(
             ["account_id", "shown"], ["places.account_id", "places.shown"], ondelete="CASCADE"
         ),
-        sa.UniqueConstraint("account_id", "thread", "mark", "agent", name="one_chat"),
+        sa.UniqueConstraint("account_id", "mark", "thread", "agent", name="one_chat"),
         sa.Index("chats_by_activity", "account_id", "active_at"),
         sqlite_autoincrement=True,
     )
