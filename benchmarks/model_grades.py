@@ -89,9 +89,14 @@ class Played:
             words = message.get("words", message["text"])
             if not (message.get("unsaved") or any(entry["content"] == words for entry in said)):
                 yield f"turn {number + 1}: the person's exact words were not kept"
-        # A reply and its gist differ in their words, but answer the same message.
+        # A reply and its gist differ in their words, but answer the same message. It may have many facts.
         copies = Counter(
-            (entry["kind"], entry["role"], entry["peer"], entry.get("reply_to") or entry["content"])
+            (
+                entry["kind"],
+                entry["role"],
+                entry["peer"],
+                (entry["role"] == "agent" and entry.get("reply_to")) or entry["content"],
+            )
             for entry in self._entries
         )
         yield from (f"doubled: {kind} {what}" for (kind, _, _, what), count in copies.items() if count > 1)

@@ -55,18 +55,22 @@ def build(
 
 def add(db: Db, new: Sequence[Entry]) -> None:
     """Stores and indexes the entries, and sets their ids."""
-    if not new:
-        return
+    if new:
+        insert(db, new)
+        index(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
+
+
+def insert(db: Db, new: Sequence[Entry]) -> None:
+    """Sets their ids. No search finds them until `index` has had them."""
     rows = [vars(entry).copy() for entry in new]
     for row in rows:
         del row["id"]
     ids = {row.public_id: row.id for row in db.execute(_INSERT, rows)}
     for entry in new:
         entry.id = ids[entry.public_id]
-    _index(db, [entry for entry in new if entry.kind != "pin" and entry.forgotten_at is None])
 
 
-def _index(db: Db, searchable: Sequence[Entry]) -> None:
+def index(db: Db, searchable: Sequence[Entry]) -> None:
     text_index.add(db, searchable)
     vector_index.enqueue(db, searchable)
 
@@ -86,7 +90,7 @@ def rewrite(db: Db, entry: Entry) -> None:
     """Stores the entry's new content."""
     unindex(db, [entry.id])
     change(db, entry.id, content=entry.content, digest=entry.digest)
-    _index(db, [entry])
+    index(db, [entry])
 
 
 def erase(db: Db, entry_ids: Sequence[int]) -> None:

@@ -208,10 +208,11 @@ def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry
             repeated.append(earlier)
         else:
             # One at a time, since a reply needs the row id of what it answers.
-            entries.add(db, [message])
+            entries.insert(db, [message])
             stored.append(message)
         question = earlier or message
     if stored:
+        entries.index(db, stored)
         _enter_in_session(db, scope, stored)
     if stored or not messages[0].source_id:
         repeats.note_latest(db, scope, repeated + stored)
