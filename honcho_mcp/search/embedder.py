@@ -78,7 +78,8 @@ class Embedder:
             n for n, token in self._tokenizer.added_tokens.items() if "unk" in str(token).lower()
         }
         self.is_multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY
-        self.dimensions = len(self._vector("a"))
+        # A model that cannot take the longest input must fail now, rather than in a search.
+        self.dimensions = len(self._vector("a" if source.is_default else "a " * _MOST_TOKENS))
 
     def embed(self, texts: Sequence[str]) -> Array:
         """A row for each stored text, of which about the first 200 words count."""
@@ -164,7 +165,7 @@ def _usage(source: ModelSource) -> _Usage:
 
 _loading = threading.Lock()
 # The one model that this process holds, or why it could not be loaded, by the state of its files.
-_loaded: dict[object, Embedder | str] = {}
+_loaded: dict[object, Embedder | tuple[Unavailability, str]] = {}
 
 
 def configured() -> ModelSource | None:
@@ -192,22 +193,30 @@ def load(source: ModelSource) -> Embedder:
                 _loaded[stamp] = Embedder(source, weights)
             # onnxruntime's errors have no base class of their own.
             except Exception as error:
-                _loaded[stamp] = str(error).strip().partition("\n")[0][:300] or type(error).__name__
-        if isinstance(found := _loaded[stamp], str):
-            raise ModelUnavailable("damaged", f"{source.name} cannot be loaded: {found.rstrip('.')}.")
+                _loaded[stamp] = _failure(source, error)
+        if isinstance(found := _loaded[stamp], tuple):
+            raise ModelUnavailable(*found)
         return found
+
+
+def _failure(source: ModelSource, error: Exception) -> tuple[Unavailability, str]:
+    reason = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+    # As on Windows without the C++ runtime. Fetching the model again would not help.
+    if isinstance(error, ImportError):
+        return "unsupported", f"A library for the embedding model cannot be loaded: {reason}."
+    return "damaged", f"{source.name} cannot be loaded: {reason}."
 
 
 def _find(source: ModelSource) -> tuple[Path, object]:
     """The model's weights, and a value that changes when its files do."""
-    if not model_files.can_run():
-        raise ModelUnavailable("unsupported", "onnxruntime is not installed: some platforms have none.")
+    if library := model_files.missing_library():
+        raise ModelUnavailable("unsupported", f"{library} is not installed: some platforms have none.")
     try:
         if weights := source.weights():
             files = map(os.stat, (weights, source.folder() / model_files.TOKENIZER))
             return weights, (source, weights, *((each.st_size, each.st_mtime_ns) for each in files))
-    except (OSError, ValueError) as error:
-        raise ModelUnavailable("damaged", f"{source.name} cannot be read: {error}.") from None
+    except (OSError, ValueError, ImportError) as error:
+        raise ModelUnavailable(*_failure(source, error)) from None
     if source.is_folder:
         wanted = f"{model_files.TOKENIZER}, and model.onnx or onnx/model.onnx"
         raise ModelUnavailable("damaged", f"{source.name} needs {wanted}.")

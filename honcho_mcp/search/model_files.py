@@ -66,6 +66,6 @@ class ModelSource:
 
 
 @cache
-def can_run() -> bool:
-    """False on a platform that onnxruntime has no wheel for, where none of these is installed."""
-    return all(map(find_spec, _LIBRARIES))
+def missing_library() -> str | None:
+    """On a platform that onnxruntime has no wheel for, none of these is installed."""
+    return next((name for name in _LIBRARIES if not find_spec(name)), None)

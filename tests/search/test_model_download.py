@@ -122,6 +122,20 @@ def test_without_the_runtime_search_goes_by_words(machine, hub):
     assert hub.requests == []
 
 
+@pytest.mark.parametrize("library", ["onnxruntime", "tokenizers", "huggingface_hub"])
+def test_a_library_that_cannot_load_fails_no_call_and_starts_no_download(machine, hub, tmp_path, library):
+    machine.run("index")
+    hub.requests.clear()
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken" / f"{library}.py").write_text("raise ImportError('DLL load failed')")
+    env = {"PYTHONPATH": str(tmp_path / "broken")}
+
+    machine.run("remember", "Has a beagle", env=env)
+    assert "beagle" in machine.run("search", "beagle", env=env).stdout
+    assert "cannot be loaded: DLL load failed" in machine.run("index", env=env, code=1).stderr
+    assert hub.requests == []
+
+
 def test_another_model_is_fetched_by_name_with_what_says_how_to_use_it(machine, hub):
     hub.files["onnx/model.onnx"] = hub.files.pop("onnx/model_quantized.onnx")
     hub.files["1_Pooling/config.json"] = b'{"pooling_mode_cls_token": true}'
