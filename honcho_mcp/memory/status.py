@@ -83,7 +83,9 @@ async def status(caller: Caller, where: SessionHints | None = None) -> StatusRep
 
 
 def _readiness(scope: Scope) -> Readiness:
-    found = readiness(scope.journal, scope.settings, scope.identity.account_ids)
+    # What waits would tell a group how much is said elsewhere.
+    counted = [] if scope.is_confined or scope.objection else scope.identity.account_ids
+    found = readiness(scope.journal, scope.settings, counted)
     # A folder's path and a download's error are for whoever runs this machine.
     is_private = not (scope.is_confined or scope.objection or scope.caller.owner.is_member)
     return found if is_private else replace(found, model=None, problem=None)

@@ -109,6 +109,16 @@ def test_several_processes_embed_each_entry_once(journal, journal_location, mode
         assert vector_index.count_waiting(db) == 0
 
 
+def test_a_group_is_not_told_how_much_waits_elsewhere(machine, model):
+    machine.timings["embedding_poll"] = 600
+    with machine.serve() as host:
+        machine.run("config", "semanticSearch", "false")
+        machine.run("remember", "Has a beagle")
+        machine.run("config", "semanticSearch", "true")
+        assert "1 record still to embed" in host.call("honcho_status")
+        assert "to embed" not in host.call("honcho_status", group="Club", agent="Bot")
+
+
 def test_forgetting_the_workspace_leaves_no_vector(machine, own_journal):
     machine.run("remember", "Has a dog")
     with own_journal.read() as db:
