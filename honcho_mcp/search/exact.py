@@ -21,7 +21,10 @@ def terms_in(text: str, model: Embedder | None) -> frozenset[str]:
     if len(text) > _TYPED_CHARACTERS:
         return frozenset()
     found = {term for code in codes_in(text) for term in code}
-    names = names_in(text)
+    names = names_in(text) - {"User"}
+    if model and questions.is_heading(text):
+        doubtful = sorted(names.difference(_OWNER.findall(text)))[: 2 * LOOK_UP_WORDS]
+        names -= {word for word in doubtful if semantic.is_common_word(model, word)}
     for word, shape in terms.words(text):
         is_number = shape.count("0") > 2
         if word in names or is_number or (model and semantic.only_spells(model, word)):

@@ -7,7 +7,7 @@ from honcho_mcp.journal import entries
 from honcho_mcp.model import Role
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.search import embedder, exact, semantic, typos
+from honcho_mcp.search import embedder, exact, questions, semantic, typos
 from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.search.semantic import Meaning
 from honcho_mcp.search.signals import named_speakers
@@ -39,7 +39,7 @@ async def prepare(scope: Scope, text: str, before: str = "") -> Query:
         if not has_names and not typos.suspects(text):
             return build(model, text, before)
         with scope.caller.journal.read() as db:
-            corrected = typos.correct(db, text, scope.within)
+            corrected = typos.correct(db, text, scope.within, by_meaning=model is not None)
             roles = entries.speakers(db, scope.visibility, _RECENT_MESSAGES) if has_names else None
         return replace(build(model, corrected.text, before, roles), corrections=corrected.changes)
 
@@ -49,6 +49,7 @@ async def prepare(scope: Scope, text: str, before: str = "") -> Query:
 def build(model: Embedder | None, text: str, before: str = "", roles: dict[str, Role] | None = None) -> Query:
     """`roles` has the people and agents who spoke lately."""
     said = _NAME.sub(lambda name: _as_said_by(roles, name), text) if roles else text
+    said = questions.THE_USER.sub(lambda user: "my" if user[1] else "I", said)
     return Query(text, before, semantic.meaning(model, said, before), exact.terms_in(text, model))
 
 

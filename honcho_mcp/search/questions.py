@@ -25,9 +25,17 @@ _FRAMING = frozenset(
     terms.of_text("say tell mention talk discuss remember recall remind conversation").split()
 )
 
+_LETTERS = re.compile(r"(?<![\w'’])[^\W\d_]+")
+_LOWER_IN_HEADINGS = {"a", "and", "for", "in", "of", "or", "the", "to"}
+
 QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 # Some hosts put quotes round a whole prompt, and a backslash before those inside it.
 _WRAPPED = re.compile(r'["“„«「]((?:\\"|[^"“”„«»「」])+)["”“»」]')
+# How a host's model speaks of the person: "the user's job", "Where does the user work?", not "user table".
+THE_USER = re.compile(
+    r"\b(?:(?:the )?user(['’]s)|(?:(?<=\bdoes )|(?<=\bdid )|(?<=\bis )|(?<=\bhas ))the user)\b",
+    re.IGNORECASE,
+)
 _TO_THE_AGENT = re.compile(
     r"\b(?:did you|you (?:had |have )?(?:said|told|gave|wrote|mentioned|suggested|recommended|provided"
     r"|explained|listed|proposed)|your (?:answer|reply|advice|suggestion|recommendation)s?)\b",
@@ -131,6 +139,13 @@ def clues_of(query: str) -> dict[Phrase, Source]:
 
 def is_typed(query: str) -> bool:
     return len(query) <= _TYPED_CHARACTERS
+
+
+def is_heading(query: str) -> bool:
+    """Whether every word has a capital, as in "Pets" or "Food and Drink", so that none marks a name."""
+    words = _LETTERS.findall(query) if is_typed(query) else []
+    lower = [word for word in words if not word[0].isupper()]
+    return bool(words) and words[0] not in lower and set(lower) <= _LOWER_IN_HEADINGS
 
 
 def is_small_talk(text: str) -> bool:

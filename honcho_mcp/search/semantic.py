@@ -32,6 +32,20 @@ _PROBES = {
     "What does my brother do for a living?": "My brother works as an electrician.",
     "How do I make the soup?": "Fry an onion, add lentils and stock, and simmer.",
 }
+# The dictionaries have names too. A model puts those nearer to one of these kinds than to common nouns.
+_NAMES = (
+    "susan jennifer laura helen claire rachel",
+    "michael robert peter daniel steve alex",
+    "miller wilson taylor martinez",
+    "madrid chicago vienna sydney moscow rome",
+    "france brazil canada india germany",
+    "microsoft honda nike samsung",
+)
+_NOUNS = "thing idea object activity person place animal tool feeling event woman man city country company"
+# By so much closeness.
+_NAME_LIKE = 0.085
+# No name but one that is also a word has such a count in a dictionary.
+_EVERYDAY = 60_000
 
 
 @dataclass(frozen=True)
@@ -114,6 +128,27 @@ def only_spells(model: Embedder, word: str) -> bool:
     if model.is_multilingual:
         return tokens > 3 and len(word) < _MULTILINGUAL_CHARACTERS * tokens
     return tokens > 2 and len(word) < _CHARACTERS * tokens and not dictionary.count(word.lower(), "en")
+
+
+def is_common_word(model: Embedder, word: str) -> bool:
+    """As "Pets" is, and "Maria" or "Lisbon" is not, where the capital does not tell."""
+    word = word.lower()
+    count = dictionary.count(word, "en") or (dictionary.count(word, "de") if model.is_multilingual else 0)
+    if not 0 < count < _EVERYDAY:
+        return bool(count)
+    nouns, *names = (_kinds_of_word(model) @ model.embed_query(word)).tolist()
+    unrelated, related = _usual_cosines(model)
+    return bool(max(names) - nouns < _NAME_LIKE * (related - unrelated))
+
+
+@lru_cache(maxsize=1)
+def _kinds_of_word(model: Embedder) -> Array:
+    """A row for common nouns, and one for each kind of name."""
+    import numpy as np
+
+    sums = np.array([model.embed(kind.split()).sum(axis=0) for kind in (_NOUNS, *_NAMES)])
+    units: Array = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return units
 
 
 @lru_cache(maxsize=1)

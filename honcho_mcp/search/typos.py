@@ -8,6 +8,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from honcho_mcp.journal import entries, text_index
 from honcho_mcp.journal.database import Db
@@ -31,6 +32,8 @@ _LONG = 8
 _SWAPPED, _LONG_NAME = 6, 9
 # A spelling that nothing holds is what was meant, if it is this much likelier than any that is held.
 _HELD = 1.5
+# The dictionaries give names and rare words a lower count.
+_COMMON = 1_000
 
 
 @dataclass(frozen=True)
@@ -52,23 +55,25 @@ def suspects(query: str) -> list[re.Match[str]]:
         and _is_plain(found[1])
         and not any(start < found.start(1) < end for start, end in verbatim)
     ]
-    language = unknown and stop_words.language_of(query)
     # German gives every noun a capital.
-    return [each for each in unknown if each[1].islower() or language == "de" or _starts_sentence(each)]
+    if unknown and (stop_words.language_of(query) == "de" or questions.is_heading(query)):
+        return unknown
+    return [each for each in unknown if each[1].islower() or _starts_sentence(each)]
 
 
-def correct(db: Db, query: str, within: Within) -> Corrected:
+def correct(db: Db, query: str, within: Within, by_meaning: bool = False) -> Corrected:
+    """A search `by_meaning` also has a use for a word that nothing holds."""
     if not (found := suspects(query)):
         return Corrected(query, {})
-    changes = _Speller(db, within, query).changes([each[1] for each in found])
+    changes = _Speller(db, within, query, by_meaning).changes([each[1] for each in found])
     for each in reversed(found):
         query = query[: each.start(1)] + changes.get(each[1], each[1]) + query[each.end(1) :]
     return Corrected(query, changes)
 
 
 class _Speller:
-    def __init__(self, db: Db, within: Within, query: str) -> None:
-        self._db, self._within, self._query = db, within, query
+    def __init__(self, db: Db, within: Within, query: str, by_meaning: bool) -> None:
+        self._db, self._within, self._query, self._by_meaning = db, within, query, by_meaning
         self._scope = IndexReader(db, within)
         self._wide_searches = _MOST_WIDE_SEARCHES
 
@@ -109,11 +114,37 @@ class _Speller:
         if any(not each.isascii() and _unaccented(each) == _unaccented(word) for each in real):
             return None
         held = self._held(list(real)) | set(filter(self._is_stop, real))
-        for each in sorted(real, key=lambda each: real[each] + _HELD * (each in held), reverse=True):
-            if each not in held:
-                break
-            if self._is_stop(each) or not self._is_another_name(each, typed, costs.get(each)):
+        likeliest = sorted(real, key=lambda each: real[each] + _HELD * (each in held), reverse=True)
+        for each in takewhile(held.__contains__, likeliest):
+            if self._is_stop(each):
                 return each
+            if not self._is_another_name(each, typed, costs.get(each)):
+                return None if each in costs and self._is_another_word(each, word) else each
+        if meant := self._jargon(typed, costs):
+            return meant
+        best = next((each for each in likeliest[:1] if each not in held), None)
+        return best if best and self._by_meaning and self._is_plainly(best, word, costs.get(best)) else None
+
+    def _is_plainly(self, word: str, typed: str, cost: float | None) -> bool:
+        """Whether the slip is so clear that nothing in memory needs to back it, as in "bicylce"."""
+        if self._count(word) < _COMMON:
+            return False
+        if cost is None or cost <= edits.DOUBLING:
+            return len(typed) >= _SWAPPED
+        return len(typed) > _SWAPPED and edits.is_usual(typed, word)
+
+    def _is_another_word(self, word: str, typed: str) -> bool:
+        """As "match" is for "matcha", unless something holds it with another word of the query."""
+        if len(typed) > _LONG or edits.is_usual(typed, word):
+            return False
+        term = terms.of_plain_word(word)
+        others = [each for each in questions.words_of(self._query) if each != term][:_SAMPLE]
+        if any(self._scope.holding([(term,), (other,)], 1) for other in others):
+            return False
+        return any(dictionary.could_be_a_word(typed, each) for each in {self._language, "en"})
+
+    def _jargon(self, typed: str, costs: dict[str, float]) -> str | None:
+        word = typed.lower()
         others = {each: cost for each, cost in costs.items() if _is_safe(word, cost, _LONG)}
         likely = {each: cost for each, cost in others.items() if cost <= edits.DOUBLING}
         if (meant := self._unlisted(typed, likely)) or others == likely or not self._wide_searches:
@@ -124,7 +155,9 @@ class _Speller:
     def _unlisted(self, typed: str, costs: dict[str, float]) -> str | None:
         """Jargon, or a word of a language without a dictionary. Only the text tells a word from its stem."""
         for each in sorted(self._held(list(costs)), key=lambda each: (costs[each], each))[:_SAMPLE]:
-            if self._written(each) and not self._is_another_name(each, typed, costs[each]):
+            if self._written(each) and not (
+                self._is_another_name(each, typed, costs[each]) or self._is_another_word(each, typed.lower())
+            ):
                 return each
         return None
 

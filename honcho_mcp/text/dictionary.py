@@ -20,6 +20,7 @@ ACCENTED = {
     "pt": "áàâãçéêíóôõú",
 }
 _BLOCK = 1_024
+_MANY_WORDS = 40
 
 
 def count(word: str, language: str) -> int:
@@ -31,6 +32,12 @@ def count(word: str, language: str) -> int:
     block = max(bisect_right(first_words, wanted) - 1, 0)
     found = lines.find(b'\n"%b":' % wanted, starts[block], starts[block + 1])
     return 0 if found < 0 else int(lines[found : lines.index(b"\n", found + 1)].split(b":")[-1].strip(b","))
+
+
+def could_be_a_word(word: str, language: str) -> bool:
+    """Whether each run of three letters is in many of the language's words: "redis", but not "gardxn"."""
+    lines, quoted = _load(language if language in ACCENTED else "en")[0], f'"{word}"'
+    return all(lines.count(quoted[at : at + 3].encode()) >= _MANY_WORDS for at in range(len(word)))
 
 
 @cache

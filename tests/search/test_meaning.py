@@ -70,6 +70,24 @@ def test_an_answer_is_found_without_the_questions_words(memory):
         assert answer not in memory.find(question, model=None)
 
 
+def test_a_headings_capitals_make_no_name_of_a_common_word(memory):
+    cat, allergy, _ = texts = "We got a cat.", "I'm allergic to peanuts.", "Emma flew to Madrid."
+    memory.add(*texts)
+
+    for query in ["Pets", "PETS", "Which Pet Do I Have?"]:
+        assert memory.find(query)[0] == cat, query
+    assert memory.good("Food and Allergies")[0] == allergy
+    for name in ["Emily", "Sophie", "Barcelona", "Spain"]:
+        assert memory.find(name) == [], name
+
+
+def test_a_question_about_the_user_finds_what_they_said_of_themselves(memory):
+    memory.add(nurse := "I work as a nurse at the hospital.")
+
+    assert memory.find("user's job")[0] == nurse
+    assert memory.good("What does the user do for work?")[0] == nurse
+
+
 def test_nonsense_and_absent_topics_match_nothing(memory):
     for query in ["qqqzzzxxx", "asdf jkl", "quantum chromodynamics", "How do volcanoes form?"]:
         assert memory.find(query) == [], query

@@ -22,9 +22,9 @@ def shelf(journal):
     return Shelf(journal)
 
 
-def corrected(shelf, query, visibility=None):
+def corrected(shelf, query, visibility=None, by_meaning=False):
     with shelf.journal.read() as db:
-        return typos.correct(db, query, Within(visibility or shelf.whole)).text
+        return typos.correct(db, query, Within(visibility or shelf.whole), by_meaning).text
 
 
 def test_each_kind_of_slip_is_undone(shelf):
@@ -34,6 +34,7 @@ def test_each_kind_of_slip_is_undone(shelf):
     expected = {
         "dentsit apointment": "dentist appointment",
         "Dentsit?": "Dentist?",
+        "Dentsit Apointment": "Dentist Appointment",
         "dentst, denttist, dentixst (dentust)": "dentist, dentist, dentist (dentist)",
         "edntist entist": "dentist dentist",
         "my dentsit's apointments": "my dentist's appointments",
@@ -67,6 +68,25 @@ def test_real_words_names_ids_code_and_quotations_stay(shelf):
         ),
     ]
     assert [corrected(shelf, query) for query in queries] == queries
+
+
+@pytest.mark.parametrize("by_meaning", [True, False])
+def test_jargon_is_not_taken_for_an_unusual_slip(shelf, by_meaning):
+    shelf.add("reds and greens", "a tennis match", "the top grade", "a chair in the garden", "It backed off")
+    jargon = ["redis", "is redis up?", "matcha", "matcha latte", "gradle", "chai", "backend"]
+    assert [corrected(shelf, query, by_meaning=by_meaning) for query in jargon] == jargon
+
+    # The next key, a like sound, what could be no word, and what stands with the query's other word.
+    expected = {"garsen": "garden", "gardin": "garden", "gardxn": "garden", "tennis matcha": "tennis match"}
+    assert {query: corrected(shelf, query, by_meaning=by_meaning) for query in expected} == expected
+
+
+def test_a_plain_slip_is_undone_for_the_model_though_nothing_holds_the_word(shelf):
+    shelf.add(DENTIST)
+    typed = "bicylce alergy medicaton"
+    assert corrected(shelf, typed, by_meaning=True) == "bicycle allergy medication"
+    assert corrected(shelf, typed) == typed
+    assert corrected(shelf, "priya kotlin pytest", by_meaning=True) == "priya kotlin pytest"
 
 
 def test_the_dictionary_is_that_of_the_query_or_else_of_the_latest_messages(shelf):
