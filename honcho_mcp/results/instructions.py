@@ -11,5 +11,8 @@ PRIVATE_FOLDER = (
     "This call names honcho-mcp's config or data folder, which holds credentials and private memory. "
     "Use the honcho tools (honcho_search, honcho_get_config, honcho_set_config), or ask the person."
 )
-HOOKS_RECORD = "Pass this `session` to the honcho tools. Hooks do the recording here."
+HOOKS_RECORD = (
+    "Pass this `session` to the honcho tools. Hooks do the recording here, until the person starts a message "
+    'with "Off the record."'
+)
 AFTER_SIGN_IN = "When they say it is done, call honcho_status. Never ask for a key."

@@ -411,3 +411,46 @@ def test_forgetting_a_message_forgets_its_copy_in_a_fork(chat, machine, kept):
     machine.run("forget", message, "--yes")
     assert kept(session) == kept() == []
     assert b"xylophone" not in machine.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Off the record: zebra",
+        "zebra. Please don't remember this chat",
+        "Can we go off the record now? zebra",
+    ],
+)
+def test_a_prompt_takes_its_conversation_off_the_record(chat, machine, kept, prompt):
+    chat.exchange("p1", "Add an off the record switch, and don't save this chat log as CSV", "Done")
+    other = Chat(chat.project, conversation="c2")
+    other.exchange("q1", "The ferry leaves at nine", "Noted")
+    assert "off the record" in chat.exchange("p2", prompt, "zebra")
+    chat.send("SessionStart", source="compact")
+    context = chat.exchange("p3", "When does the ferry leave? zebra", "zebra")
+    other.exchange("q2", "Ship it", "Shipped")
+    with machine.serve("--capture", "hooks") as host:
+        assert "off the record" in host.error("honcho_remember", content="zebra", session=session_of(context))
+    assert kept()[1:] == ["Done", "The ferry leaves at nine", "Noted", "Ship it", "Shipped"]
+    assert b"zebra" not in machine.stored_bytes()
+
+
+def test_a_models_call_takes_the_hooks_off_the_record_too(chat, machine, kept):
+    chat.ask("p1", "Between us two: zebra")
+    chat.send("PreToolUse", "p1", tool_name="mcp__honcho__honcho_turn", tool_input={"off_record": True})
+    chat.answer("p1", "zebra")
+    chat.exchange("p2", "zebra", "zebra")
+    chat.send("SessionEnd")
+    assert not kept() and b"zebra" not in machine.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_kept"),
+    [("Actually we use pnpm these days", True), ("Now drop it, delete my address", False), ("yes", False)],
+)
+def test_a_turn_that_deletes_a_fact_is_kept_if_it_only_corrects(chat, kept, prompt, is_kept):
+    chat.ask("p1", prompt)
+    for event in ("PreToolUse", "PostToolUse"):
+        chat.send(event, "p1", tool_name="mcp__honcho__honcho_delete_conclusion")
+    chat.answer("p1", "Done")
+    assert kept() == [prompt, "Done"] * is_kept

@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 
+from honcho_mcp.hosts.forget_calls import Unkept
 from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record
 from honcho_mcp.hosts.history.turns import MessageTree
@@ -55,7 +56,7 @@ def _chatgpt(file: str, record: Record) -> Iterator[Item]:
                 said[key] = Said("user" if is_user else "agent", text, at, source_id, position, key_in_forks)
         except Unreadable as problem:
             yield Damage(file, position, str(problem))
-    calls = [key for key, node in nodes.items() if _forgets(node.get("message"))]
+    calls = {key: unkept for key, node in nodes.items() if (unkept := _unkept_by(node.get("message")))}
     # Only the kept branch was read, so a call under an edited prompt must not bar the prompt before that.
     within_turns = {key: parent for key, parent in parents.items() if calls and not _is_users(nodes[key])}
     if messages := MessageTree(within_turns, said, calls).messages(said):
@@ -76,13 +77,13 @@ def _is_users(node: Json) -> bool:
     return False
 
 
-def _forgets(message: object) -> bool:
+def _unkept_by(message: object) -> Unkept:
     match message:
         case {"recipient": str(tool), "content": dict(content)} if tool != "all":
             parts = content.get("parts")
             arguments = parts[0] if parts and isinstance(parts, list) else content.get("text")
-            return turns.is_forget_call(tool, arguments)
-    return False
+            return turns.unkept_by_call(tool, arguments)
+    return Unkept.NOTHING
 
 
 def _chatgpt_words(message: Json) -> str:
@@ -123,8 +124,8 @@ def _claude_ai(file: str, record: Record) -> Iterator[Item]:
             tree.parents[source_id] = None if parent == _CLAUDE_AI_ROOT else parent or tree.last
             if message.get("sender") not in ("human", "assistant"):
                 raise Unreadable("`sender` is neither human nor assistant")
-            if turns.has_forget_call(message.get("content")):
-                tree.forgetting_calls.append(source_id)
+            if unkept := turns.unkept_by_blocks(message.get("content")):
+                tree.forgetting_calls[source_id] = unkept
             if text := _claude_ai_words(message):
                 at = values.time_of(message, "created_at", fields)
                 role: Role = "user" if message["sender"] == "human" else "agent"
@@ -139,7 +140,7 @@ def _claude_ai(file: str, record: Record) -> Iterator[Item]:
         )
 
 
-def _title(given: object, forgetting_calls: list[str]) -> str | None:
+def _title(given: object, forgetting_calls: dict[str, Unkept]) -> str | None:
     """The host made it from what was said, which may have been a request to forget."""
     return given if isinstance(given, str) and not forgetting_calls else None
 

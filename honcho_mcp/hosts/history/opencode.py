@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+from honcho_mcp.hosts.forget_calls import Unkept
 from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional, required
@@ -45,7 +46,7 @@ def _conversation(db: sqlite3.Connection, tables: set[str], path: Path, session:
     if (name := label(session, "id")) is None:
         raise Unreadable("`id` is missing")
     messages: list[Said] = []
-    forgot_at: list[float] = []
+    forgot_at: list[tuple[Unkept, float]] = []
     for table, query in _MESSAGES.items():
         # While a release writes both tables, a message is in each.
         earlier = {mark for said in messages for mark in (said.source_id, (said.role, said.text))}
@@ -60,7 +61,11 @@ def _conversation(db: sqlite3.Connection, tables: set[str], path: Path, session:
                 messages.append(said)
     messages.sort(key=lambda said: (said.at.timestamp(), said.source_id))
     asked = [said for said in reversed(messages) if said.role == "user"]
-    prompts = {said for at in forgot_at for said in islice((s for s in asked if s.at.timestamp() <= at), 1)}
+    prompts = {
+        said: unkept
+        for unkept, at in sorted(forgot_at)
+        for said in islice((s for s in asked if s.at.timestamp() <= at), 1)
+    }
     # Undone messages stay in the database until the next prompt. Ids rise with time.
     if undone := label(parse(optional(session, "revert", str) or "{}"), "messageID"):
         first = next((said.at.timestamp() for said in messages if said.source_id == undone), None)
@@ -74,7 +79,12 @@ def _conversation(db: sqlite3.Connection, tables: set[str], path: Path, session:
 
 
 def _said(
-    db: sqlite3.Connection, row: Json, position: str, forgot_at: list[float], *, has_parts: bool
+    db: sqlite3.Connection,
+    row: Json,
+    position: str,
+    forgot_at: list[tuple[Unkept, float]],
+    *,
+    has_parts: bool,
 ) -> Said | None:
     """Adds its time to `forgot_at` if it has a call that forgets something."""
     data = parse(required(row, "data", str))
@@ -88,13 +98,13 @@ def _said(
         content: object = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
     else:
         content = data.get("text") or data.get("content")
-    text, forgets = values.joined(values.texts(content)), turns.has_forget_call(content)
-    if not (text or forgets):
+    text, unkept = values.joined(values.texts(content)), turns.unkept_by_blocks(content)
+    if not (text or unkept):
         return None
     times = inner(data, "time")
     at = values.time_of(times, "created") if times else values.time_of(row, "time_created")
-    if forgets:
-        forgot_at.append(at.timestamp())
+    if unkept:
+        forgot_at.append((unkept, at.timestamp()))
         return None
     # A fork gives its copies new ids, and keeps their times to the millisecond.
     key = at.isoformat() if values.if_unique(source_id) else None

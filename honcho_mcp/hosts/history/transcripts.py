@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Literal
 
+from honcho_mcp.hosts.forget_calls import Unkept
 from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record, Records, each
 from honcho_mcp.hosts.history.turns import MessageTree
@@ -93,9 +94,9 @@ class _ClaudeCodeTranscript(_Transcript):
         is_turn = kind in ("user", "assistant") or is_queued
         node = label(fields, "uuid") or (f"#{len(self.parents)}" if is_turn else None)
         is_subagents = fields.get("isSidechain")
-        forgets = kind == "assistant" and turns.has_forget_call(inner(fields, "message").get("content"))
-        if forgets and (caller := self.leaf if is_subagents else node):
-            self.forgetting_calls.append(caller)
+        unkept = kind == "assistant" and turns.unkept_by_blocks(inner(fields, "message").get("content"))
+        if unkept and (caller := self.leaf if is_subagents else node):
+            self.forgetting_calls[caller] = max(unkept, self.forgetting_calls.get(caller, unkept))
         if node is None or node in self.parents or is_subagents:
             return
         if folder := label(fields, "cwd"):
@@ -164,8 +165,8 @@ class _PiTranscript(_Transcript):
         message = inner(fields, "message") if fields.get("type") == "message" else {}
         if message.get("role") not in ("user", "assistant"):
             return
-        if turns.has_forget_call(message.get("content")):
-            self.forgetting_calls.append(node)
+        if unkept := turns.unkept_by_blocks(message.get("content")):
+            self.forgetting_calls[node] = unkept
         is_user, text = message["role"] == "user", values.joined(values.texts(message.get("content")))
         if text := _SKILL.sub("", text) if is_user else text:
             at = values.time_of(fields, "timestamp", message)
@@ -185,7 +186,7 @@ class _CodexRollout(_Transcript):
     steps_before_turn: int = 0
     said_at: Counter[tuple[datetime, Layer, Role]] = field(default_factory=Counter)
     # For each call that forgets something, how many steps came before it.
-    forgot_after: set[int] = field(default_factory=set)
+    forgot_after: dict[int, Unkept] = field(default_factory=dict)
 
     def take(self, record: Record) -> None:
         kind, payload = record.fields.get("type"), inner(record.fields, "payload")
@@ -194,8 +195,8 @@ class _CodexRollout(_Transcript):
             self.folders[folder] = None
         if (turn := label(payload, "turn_id")) and turn != self.turn:
             self.turn, self.steps_before_turn = turn, len(self.steps)
-        if _forgets(payload):
-            self.forgot_after.add(len(self.steps))
+        if unkept := _unkept_by(payload):
+            self.forgot_after[len(self.steps)] = max(unkept, self.forgot_after.get(len(self.steps), unkept))
         # A fork repeats its parent's header after its own.
         if kind == "session_meta" and self.id is None:
             source = payload.get("source")
@@ -231,7 +232,7 @@ class _CodexRollout(_Transcript):
         # Events hold what was on the screen. What the model saw has injected text too, so it comes last.
         on_screen = {step[1].role for step in self.steps if isinstance(step, tuple) and step[0] != "model"}
         kept: list[tuple[Layer, Said]] = []
-        prompts: set[Said] = set()
+        prompts: dict[Said, Unkept] = {}
         for number, step in enumerate(self.steps, 1):
             if isinstance(step, int):
                 while step > 0 and kept:
@@ -240,8 +241,9 @@ class _CodexRollout(_Transcript):
                 step[0] != "model" or step[1].role not in on_screen
             ):
                 kept.append(step)
-            if number in self.forgot_after:
-                prompts.update(islice((said for _, said in reversed(kept) if said.role == "user"), 1))
+            if unkept := self.forgot_after.get(number):
+                for prompt in islice((said for _, said in reversed(kept) if said.role == "user"), 1):
+                    prompts[prompt] = max(unkept, prompts.get(prompt, unkept))
         messages = turns.without_turns((said for _, said in kept), prompts)
         return [] if self.is_subagent else [said for said in messages if said.text]
 
@@ -253,10 +255,10 @@ def _is_echo(step: tuple[Layer, Said], previous: tuple[Layer, Said]) -> bool:
     return step[0] != previous[0] and (step[1].role, step[1].text) == (previous[1].role, previous[1].text)
 
 
-def _forgets(payload: Json) -> bool:
+def _unkept_by(payload: Json) -> Unkept:
     """A call is told as the model made it, as an event's `invocation`, or as an `item`."""
-    return any(
-        turns.is_forget_call(call.get("name") or call.get("tool"), call.get("arguments") or call)
+    return max(
+        turns.unkept_by_call(call.get("name") or call.get("tool"), call.get("arguments") or call)
         for call in (payload, payload.get("invocation"), payload.get("item"), payload.get("action"))
         if isinstance(call, dict)
     )

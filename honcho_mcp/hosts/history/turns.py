@@ -1,17 +1,19 @@
 """Which turns of a conversation are history.
 
 Editing a prompt or asking again makes a conversation a tree, and only the branch that was kept counts.
-A turn that asked to forget something names what was to go, so it does not count either.
+A turn that asked to forget something names what was to go, so it does not count either. Nor does
+anything from where a chat went off the record.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from honcho_mcp.hosts.forget_calls import is_forgetting
+from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Unreadable
 from honcho_mcp.memory.importing.records import Said
+from honcho_mcp.text import wishes
 
 
 @dataclass
@@ -19,7 +21,7 @@ class MessageTree:
     # In the order written, with None for a root.
     parents: dict[str, str | None] = field(default_factory=dict)
     said: dict[str, Said] = field(default_factory=dict)
-    forgetting_calls: list[str] = field(default_factory=list)
+    forgetting_calls: dict[str, Unkept] = field(default_factory=dict)
 
     @property
     def last(self) -> str | None:
@@ -44,22 +46,22 @@ class MessageTree:
 
     def messages(self, nodes: Iterable[str]) -> list[Said]:
         """What was said at these nodes, less each turn that asked to forget, on whichever branch it did."""
-        prompts, seen = set(), set()
-        for call in self.forgetting_calls:
+        prompts, seen = {}, set()
+        for call, unkept in sorted(self.forgetting_calls.items(), key=lambda pair: -pair[1]):
             node: str | None = call
             while node is not None and node not in seen:
                 seen.add(node)
                 if (message := self.said.get(node)) and message.role == "user":
-                    prompts.add(message)
+                    prompts[message] = unkept
                     if not message.is_mid_turn:
                         break
                 node = self.parents.get(node)
         return list(without_turns((self.said[node] for node in nodes if node in self.said), prompts))
 
 
-def is_forget_call(tool: object, arguments: object) -> bool:
+def unkept_by_call(tool: object, arguments: object) -> Unkept:
     """By the rule that hooks apply to a live turn. `arguments` may still be JSON text."""
-    if isinstance(arguments, str) and "honcho" in arguments:
+    if isinstance(arguments, str) and ("honcho" in arguments or "off_record" in arguments):
         with suppress(Unreadable):
             arguments = parse(arguments)
     fields = arguments if isinstance(arguments, dict) else {}
@@ -69,26 +71,31 @@ def is_forget_call(tool: object, arguments: object) -> bool:
     usual = fields | {"command": words}
     if isinstance(tool, str) and tool.endswith("call_tool"):
         tool = fields.get("path") or fields.get("name") or tool
-    return is_forgetting(str(tool), usual)
+    return unkept_by(str(tool), usual)
 
 
-def has_forget_call(content: object) -> bool:
-    """Among a message's blocks, as Claude, Pi or OpenCode writes them."""
+def unkept_by_blocks(content: object) -> Unkept:
+    """By the calls among a message's blocks, as Claude, Pi or OpenCode writes them."""
+    unkept = Unkept.NOTHING
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict) and block.get("type") in ("tool_use", "toolCall", "tool"):
             holder = state if isinstance(state := block.get("state"), dict) else block
-            if is_forget_call(
-                block.get("name") or block.get("tool"), holder.get("input") or block.get("arguments")
-            ):
-                return True
-    return False
+            tool, arguments = (
+                block.get("name") or block.get("tool"),
+                holder.get("input") or block.get("arguments"),
+            )
+            unkept = max(unkept, unkept_by_call(tool, arguments))
+    return unkept
 
 
-def without_turns(messages: Iterable[Said], prompts: Collection[Said]) -> Iterator[Said]:
+def without_turns(messages: Iterable[Said], prompts: Mapping[Said, Unkept]) -> Iterator[Said]:
     is_barred = False
     for said in messages:
-        if prompts and said.role == "user":
-            is_barred = said in prompts or (is_barred and said.is_mid_turn)
+        if said.role == "user":
+            unkept = prompts.get(said) if prompts else None
+            if unkept is Unkept.REST_OF_CHAT or wishes.goes_off_record(said.text):
+                return
+            is_barred = bool(unkept) or (is_barred and said.is_mid_turn)
         if not is_barred:
             yield said
 

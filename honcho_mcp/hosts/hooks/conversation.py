@@ -10,7 +10,7 @@ from honcho_mcp.hosts.hooks.events import Event, time_limit
 from honcho_mcp.journal import accounts, entries, open_turns
 from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.memory import forking, recording
-from honcho_mcp.memory.connect import locate
+from honcho_mcp.memory.connect import locate, refreshed, with_chat
 from honcho_mcp.model import Visibility
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.resolve import Scope
@@ -49,7 +49,13 @@ class HookConversation:
         return forking.continued(self.caller, where)
 
     def add_prompt(self) -> None:
+        # Only a prompt needs its patterns compiled.
+        from honcho_mcp.text import wishes
+
         event = self.event
+        if wishes.goes_off_record(event.text):
+            self.go_off_record()
+            return
         try:
             prompt = admit("prompt", event.text, self.settings).text
         except UserError:
@@ -110,6 +116,17 @@ class HookConversation:
     def bar_turn(self) -> None:
         with self._turn() as turn:
             turn.restart("barred")
+
+    def go_off_record(self) -> Scope | None:
+        """Returns the scope if a waiting prompt was dropped, whose traces must go too."""
+        if not self.settings.enabled:
+            return None
+        scope = locate(self.caller, self.where(), is_turn=True)
+        with self.caller.journal.write(scope.owner) as db, self._turn() as turn:
+            with_chat(db, refreshed(db, scope), off_record=True)
+            had_prompt = bool(turn.prompts)
+            turn.restart("barred")
+        return scope if had_prompt else None
 
     def open_prompt(self) -> str:
         with self._turn() as turn:

@@ -15,8 +15,10 @@ from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import context, lines
 from honcho_mcp.results.instructions import HOOKS_RECORD
+from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.search import indexing
+from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.sender import flush, sending
 from honcho_mcp.text.clean import clean
 
@@ -52,6 +54,15 @@ def send_backlog(runtime: Runtime) -> None:
 
     if not anyio.run(send):
         raise UserError("Some turns have yet to reach Honcho. They are kept: see `honcho-mcp status`.")
+
+
+def scrub(scope: Scope) -> None:
+    async def work() -> None:
+        async with scope.caller.runtime.running():
+            await scope.write(lambda db: scrubbing.want(db, scope.identity.home))
+            await scrubbing.finish(scope.caller, scope.identity.home)
+
+    anyio.run(work)
 
 
 def embed_backlog(conversation: HookConversation) -> None:

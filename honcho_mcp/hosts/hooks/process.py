@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import data_dir
-from honcho_mcp.hosts.forget_calls import is_forgetting
+from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.hooks import claude_code, cursor
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, describe_tool_use, time_limit
 
@@ -88,9 +88,9 @@ def handle(event: Event, respond: Respond) -> None:
         from honcho_mcp.hosts.hooks import guard
 
         respond(Answer(refusal=guard.refusal(event)))
-    if event.kind in ("before_tool", "after_tool") and is_forgetting(event.tool, event.arguments):
+    if event.kind in ("before_tool", "after_tool") and (unkept := unkept_by(event.tool, event.arguments)):
         # Also when a subagent does it: the turn's words name what the person wants gone.
-        _conversation(event).bar_turn()
+        _leave_out(_conversation(event), unkept)
     elif event.is_subagent or event.kind == "before_tool":
         return
     elif not event.conversation.strip():
@@ -104,6 +104,18 @@ def handle(event: Event, respond: Respond) -> None:
         _compaction_mark(event).touch(mode=0o600)
     else:
         _converse(event, respond)
+
+
+def _leave_out(conversation: "HookConversation", unkept: Unkept) -> None:
+    from honcho_mcp.text import wishes
+
+    if unkept is Unkept.REST_OF_CHAT:
+        from honcho_mcp.hosts.hooks import online
+
+        if scope := conversation.go_off_record():
+            online.scrub(scope)
+    elif unkept is Unkept.ITS_TURN or not wishes.only_corrects(conversation.open_prompt()):
+        conversation.bar_turn()
 
 
 def _after_tool(event: Event, respond: Respond) -> None:

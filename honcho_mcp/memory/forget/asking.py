@@ -1,6 +1,5 @@
 """Finds the turns in which a person asked to forget, since they and their replies name what should go."""
 
-import re
 from dataclasses import dataclass, replace
 
 from honcho_mcp.journal import chats, entries, overview
@@ -10,29 +9,12 @@ from honcho_mcp.memory import dialogues, repeats
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope.handles import ACTIVE_SECONDS
 from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.text.wishes import is_short, speaks_of_forgetting
 
 # How long a model may take from a turn's first call to the one that forgets.
 _TURN_SECONDS = 600
 # With more turns than this, the talk went elsewhere before the person confirmed.
 _MOST_TURNS = 8
-_SHORT_WORDS = 12
-_FORGET = re.compile(
-    r"\b(forget|(do ?n[o'’]?t|stop|never) .{0,24}(remember|keep|stor)|verg[ei]ss|oubli|olvid|dimentic"
-    r"|esque[cç]|vergeet|glöm|zapomn|unut|заб[уы])|忘|잊",
-    re.IGNORECASE,
-)
-_NO_REQUEST = re.compile(
-    r"\b(do ?n[o'’]?t|never|I|we)( always| often| keep| might| will)? forget", re.IGNORECASE
-)
-# In a longer message these are about memory only beside one of the words below.
-_DELETE = re.compile(
-    r"\b(erase|delete|remove|wipe|purge|scrub|get rid|lösch|efface|supprim|borra|elimin|cancella|apag[au]"
-    r"|verwijder|usuń|удал|сотри)|删|刪|消して|削除|삭제|지워",
-    re.IGNORECASE,
-)
-_OF_MEMORY = re.compile(
-    r"\b(memory|remember|told|said|mention|know|everything|chat|conversation)", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -59,9 +41,9 @@ def of_call(db: Db, scope: Scope) -> Ask | None:
     said = repeats.latest_said(db, scope, chat) if chat.takes_turns else None
     if said and said.session and not said.forgotten_at:
         # The model may have asked back before it made a call.
-        near = dialogues.around(db, scope, said, _MOST_TURNS) if _is_short(said) else [said]
+        near = dialogues.around(db, scope, said, _MOST_TURNS) if is_short(said.content) else [said]
         lately = [each for each in near if each.role != "agent" and each.id <= said.id][-2:]
-        asked = list(filter(speaks_of_forgetting, lately))
+        asked = [each for each in lately if speaks_of_forgetting(each.content)]
         age, is_open = current_time(db) - chat.said_at, not repeats.replies(db, scope, said)
         is_under_way = is_open and age < _TURN_SECONDS
         if (own and is_under_way) or (asked and (is_under_way or (own and asked[-1].id == said.id))):
@@ -86,16 +68,6 @@ def takes_turns(db: Db, scope: Scope) -> bool:
     """Whether the caller seems to save turns before it answers, and so records nothing afterwards."""
     chat = scope.chat if scope.chat and scope.chat.id else _latest_chat(db, scope)
     return chat is not None and (chat.takes_turns or chat.off_record)
-
-
-def speaks_of_forgetting(message: Entry) -> bool:
-    text = message.content
-    asks_to_delete = _DELETE.search(text) and (_is_short(message) or _OF_MEMORY.search(text))
-    return bool(asks_to_delete or _FORGET.search(_NO_REQUEST.sub("", text)))
-
-
-def _is_short(message: Entry) -> bool:
-    return len(message.content.split()) <= _SHORT_WORDS
 
 
 def continued(db: Db, scope: Scope, ask: Ask, earlier: Ask, *, is_same_target: bool) -> Ask:
@@ -128,5 +100,5 @@ def _said(db: Db, scope: Scope, ask: Ask) -> list[Entry]:
         for each in later
         if each.role != "agent" and (each.chat in marks or each.id in joined or each.public_id == latest)
     ]
-    first = next((index for index, each in enumerate(said) if speaks_of_forgetting(each)), len(said))
+    first = next((index for index, each in enumerate(said) if speaks_of_forgetting(each.content)), len(said))
     return said if ask.is_certain else said[first:]

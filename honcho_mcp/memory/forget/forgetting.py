@@ -16,6 +16,7 @@ from honcho_mcp.model import Entry
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.text import wishes
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ async def delete_fact(caller: Caller, where: SessionHints, identifier: str) -> E
 
     def write(db: Db) -> Erased:
         turns = asking.turns(db, scope, ask) if (ask := asking.of_call(db, scope)) else []
-        is_request = turns and asking.speaks_of_forgetting(turns[0])
+        is_request = turns and wishes.speaks_of_forgetting(turns[0].content)
         is_correction = any(entry.kind == "fact" and entry.id != fact.id for entry in turns)
         asked = [entry for entry in turns if entry.kind == "message" and is_request and not is_correction]
         parts = erasing.erase(db, ForgetTarget(scope, [fact], [], ask, asked))
