@@ -31,6 +31,7 @@ _TESTS = {
     "role": "e.role = :role",
     "chat": "e.chat = :chat",
 }
+_IN_VIEW = "(e.agent IS NULL OR e.agent = :observer)"
 
 Phrase = tuple[str, ...]
 _Span = tuple[int, int]
@@ -63,7 +64,7 @@ class IndexReader:
             if self._is_sqlite
             else "e.forgotten_at IS NULL"
         )
-        self._observer = within.visibility.observer
+        self._values["observer"] = self._observer = within.visibility.observer
         self._by_session = within.sessions is not None
         self._accounts = self._among("accounts", within.account_ids, "bigint")
         narrowed = "".join(f" AND {_TESTS[name]}" for name in _TESTS if self._values[name] is not None)
@@ -96,12 +97,8 @@ class IndexReader:
             each, wanted = "unnest(string_to_array(:wanted, ' ')) AS w (value)", " ".join(terms)
             # Planned for its first row alone, the query would scan the table in hope of an early match.
             holders = f"WITH m AS MATERIALIZED ({self._postgres_matches((), 0, 'w.value')}) SELECT n FROM m"
-        if self._observer:
-            # The other reads leave this to whoever loads the entries.
-            in_view = f"SELECT agent IS NULL OR agent = :observer FROM entries WHERE id = {_id_in('n', 0)}"
-            holders = f"SELECT n FROM ({holders}) AS holders WHERE n < {FACT} OR ({in_view})"
         query = f"SELECT w.value FROM {each} WHERE EXISTS ({holders})"
-        rows = self._rows(query, wanted=wanted, observer=self._observer, **self._bounds(self._keys()))
+        rows = self._rows(query, wanted=wanted, **self._bounds(self._keys()))
         return {row[0].strip('"') for row in rows}
 
     def passages_holding(self, phrase: Phrase, entry_ids: Collection[int]) -> dict[int, list[int]]:
@@ -132,10 +129,11 @@ class IndexReader:
         """The ids of the latest entries of a period."""
         found: list[int] = []
         for kind in self._kinds:
+            in_view = f"AND {_IN_VIEW} " if kind == "fact" and self._observer else ""
             found += self._numbers(
                 f"SELECT e.id AS n FROM entries AS e WHERE {self._admitted} AND e.kind = '{kind}' "
                 "AND e.created_at >= :start AND e.created_at < :end AND e.forgotten_at IS NULL "
-                "ORDER BY e.created_at DESC LIMIT :limit",
+                f"{in_view}ORDER BY e.created_at DESC LIMIT :limit",
                 start=start,
                 end=end,
                 limit=limit,
@@ -195,6 +193,7 @@ class IndexReader:
         if not self._is_everything:
             source += " CROSS JOIN entries AS e INDEXED BY entries_in_scope"
             tests += [f"e.id = {_id_in('t.rowid', shift)}", self._admitted]
+        tests += self._in_view("t.rowid", shift)
         tests += [f"instr(t.terms, :{name})" for name in runs]
         return f"SELECT t.rowid AS n FROM {source} WHERE {' AND '.join(tests)}"
 
@@ -208,6 +207,7 @@ class IndexReader:
             f"string_to_array(terms, ' ') @> (SELECT string_to_array({terms}, ' '))",
             f"{rowid} BETWEEN :low AND :high",
             f"{_id_in('rowid', shift)} BETWEEN :first AND :last",
+            *self._in_view("rowid + 0", shift),
             *(f"strpos(terms, :{name}) > 0" for name in runs),
         ]
         holders = f"SELECT rowid + 0 AS n FROM entry_terms WHERE {' AND '.join(tests)}"
@@ -215,6 +215,13 @@ class IndexReader:
             return holders
         is_admitted = f"SELECT {self._admitted} FROM entries AS e WHERE e.id = {_id_in('n', shift)}"
         return f"SELECT n FROM ({holders} ORDER BY n DESC OFFSET 0) AS latest WHERE ({is_admitted})"
+
+    def _in_view(self, key: str, shift: int) -> list[str]:
+        """Another agent's facts must take no place among the matches, and change no word's weight."""
+        if shift or not self._observer:
+            return []
+        is_ours = f"SELECT {_IN_VIEW} FROM entries AS e WHERE e.id = {_id_in(f'({key})', 0)}"
+        return [f"({key} < {FACT} OR ({is_ours}))"]
 
     def _rows_by_id(self, entry_ids: Collection[int]) -> str:
         # SQLite would rather scan an account's index than look up a list of unknown length. To reach a
@@ -227,6 +234,8 @@ class IndexReader:
         members = f"SELECT e.id FROM entries AS e WHERE {self._admitted}"
         if not self._by_session or "message" not in self._kinds:
             members += f" AND e.kind IN ({', '.join(map(repr, self._kinds))})"
+        if self._observer and "fact" in self._kinds:
+            members += f" AND (e.kind <> 'fact' OR {_IN_VIEW})"
         totals = "SELECT count(*), coalesce(min(id), 0), coalesce(max(id), 0) FROM ({}) AS members"
         size, first, last = self._rows(totals.format(f"{members} LIMIT {_SMALL}"))[0]
         if size < _SMALL:

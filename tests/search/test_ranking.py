@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -339,3 +340,15 @@ def test_any_text_can_be_stored_and_asked(shelf, query):
 
     assert len(shelf.find(query, limit=3)) <= 3
     assert stored in shelf.find(stored, limit=200)
+
+
+def test_another_agents_facts_take_no_place_among_the_hits(journal):
+    shelf = Shelf(journal)
+    shelf.whole = replace(shelf.whole, observer="bee")
+    shelf.add("My old cat sleeps all day in the warm kitchen", "The vet said it was diabetes")
+    shelf.add("Has a cat with a long grey tail", kind="fact", agent="bee")
+    queries = ["cat", "cat diabetes", "Does the cat have diabetes?", "January 2020"]
+    before = [shelf.find(query, limit=3) for query in queries]
+
+    shelf.add(*(f"Cat {number} has diabetes" for number in range(9)), kind="fact", agent="ant")
+    assert [shelf.find(query, limit=3) for query in queries] == before and all(before)

@@ -104,15 +104,15 @@ def test_the_dictionary_is_that_of_the_query_or_else_of_the_latest_messages(shel
 def test_what_is_out_of_scope_has_no_say(journal, shelf):
     shelf.add("a planet", session="ours")
     ours = replace(shelf.whole, sessions=["ours"], observer="bot")
-    query = "plante dentsit kuberntes plannet"
+    query = "plante dentsit kuberntes plannet planeti secret"
     before = corrected(shelf, query, ours)
 
-    secrets = ["plane", "plant", "plate", "planner", "plante", "dentist", "kubernetes"] * 3
+    secrets = ["plane", "plant", "plate", "planner", "plante", "dentist", "kubernetes", "secret planet"] * 3
     shelf.add(*secrets, session="theirs")
     shelf.add(*secrets, session="ours", kind="fact", agent="another-bot")
     Shelf(journal, "another").add(*secrets, session="ours")
 
-    assert corrected(shelf, query, ours) == before == "planet dentsit kuberntes planet"
+    assert corrected(shelf, query, ours) == before == "planet dentsit kuberntes planet planeti secret"
 
 
 def test_a_forgotten_word_is_no_correction(shelf):
