@@ -70,7 +70,7 @@ class Judge:
         question, self._size = words.question, words.scope.size + _ASSUMED_ENTRIES
         self._every = every = self._weighed(question.clues)
         the_user = ["user"] if questions.THE_USER.search(query.text) else []
-        aside = question.dates.union(question.outcome, speakers, the_user)
+        aside = question.dates.union(question.outcome, question.naming, speakers, the_user)
         self._wanted = [word for word in every if not aside.issuperset(word.forms[0])] or every
         self._total = sum(word.weight for word in self._wanted) or 1
         self._earlier = [self._word(match.clue, "word") for match in words.earlier]

@@ -113,8 +113,9 @@ class Words:
         self.scope = scope
         self.question = question
         self._own = look_up(scope, list(question.clues))
+        asking = question.outcome | question.naming
         for match in self._own:
-            if question.clues[match.clue] in ("parts", "letter") or question.outcome.issuperset(match.clue):
+            if question.clues[match.clue] in ("parts", "letter") or asking.issuperset(match.clue):
                 match.weight *= _LESSER
         other = [(word,) for word in questions.words_of(before) if (word,) not in question.clues]
         self.earlier = look_up(scope, other[:_MOST_CLUES])[:_EARLIER_CLUES]
@@ -122,6 +123,11 @@ class Words:
             match.weight *= semantic.BEFORE
         self._matches = self._own + self.earlier
         self._by_clue = {match.clue: match for match in self._matches}
+
+    @property
+    def worth(self) -> float:
+        """Of the best match: less if nothing holds more than the "called" of "What's my pet called?"."""
+        return _LESSER**2 if all(self.question.naming.issuperset(each.clue) for each in self._matches) else 1
 
     def holders(self, clue: Phrase) -> set[int]:
         return self._by_clue[clue].keys if clue in self._by_clue else set()

@@ -73,7 +73,7 @@ class Ordering:
     def _fused(
         self, by_words: dict[int, float], near: dict[int, float], leading: list[int]
     ) -> dict[int, float]:
-        best = max(by_words.values(), default=1)
+        best = max(by_words.values(), default=1) / self._words.worth
         own = {key: score / best for key, score in by_words.items()}
         floor = max(min(near.values()), 0) if len(near) >= _NEAREST else 0
         trust = self.judge.trust(near)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from itertools import chain
 from typing import Literal
 
 from honcho_mcp.journal.text_search import Phrase
@@ -46,6 +47,10 @@ _OUTCOME = re.compile(
     r"|outcome|(?:end|wind|wound|ended) up|in the end|(?:go|went) (?:with|for)|land(?:ed)? on)\b",
     re.IGNORECASE,
 )
+# "What's my pet called?" is about the pet, and not about whatever else was called or has a name.
+_NAMING = re.compile(
+    r"(?:['’]s|s['’]) (names?)\b|\b(names?) of\b|^what\b.*\b(called|named)\W*$", re.IGNORECASE
+)
 
 # word:   a word as it was typed, or two neighbouring characters of an unspaced script
 # parts:  an identifier's parts in a row, which a longer identifier may hold
@@ -72,6 +77,8 @@ class Question:
     asks_what_agent_said: bool
     # The terms with which it asks how something was settled.
     outcome: set[str]
+    # The terms with which it asks for something's name.
+    naming: set[str]
     # The terms that only name a period.
     dates: set[str]
 
@@ -102,6 +109,7 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
         mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
         asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
         outcome=set(terms.of_text(" ".join(_OUTCOME.findall(gist))).split()),
+        naming=set(terms.of_text(" ".join(chain(*_NAMING.findall(gist)))).split()),
         dates=set(words_of(gist)).difference(terms.of_text(named.rest).split()) if named.periods else set(),
     )
 

@@ -81,6 +81,15 @@ def test_a_headings_capitals_make_no_name_of_a_common_word(memory):
         assert memory.find(name) == [], name
 
 
+def test_asking_for_a_name_does_not_match_whatever_is_called_or_named(memory):
+    memory.add(cat := "We got a cat.", "They named the new bridge after a poet.")
+
+    for query in ["What's my pet called?", "my pet's name", "What is the name of my pet?"]:
+        assert memory.find(query)[0] == cat, query
+    assert memory.good("What's my brother's name?") == memory.good("What is my street called?") == []
+    assert memory.good("Who have I called?") == ["I called my mother about the weekend."]
+
+
 def test_a_question_about_the_user_finds_what_they_said_of_themselves(memory):
     memory.add(nurse := "I work as a nurse at the hospital.")
 
