@@ -11,8 +11,9 @@ from honcho_mcp.model import Entry
 
 # Honcho's part of a context, by session and by observer; the last context given, by store; the workspaces
 # that a key has written to; and, without their text, the entries shown that only Honcho holds, and what was
-# previewed for forgetting.
-CacheKind = Literal["session", "person", "last recall", "wrote", "seen", "preview"]
+# previewed for forgetting, and the facts that may outdate a core fact.
+CacheKind = Literal["session", "person", "last recall", "wrote", "seen", "preview", "updates"]
+_WITHOUT_TEXT = ("seen", "preview", "updates")
 
 
 class Cached(NamedTuple):
@@ -55,7 +56,7 @@ def keep_newest(db: Db, account_id: int, kind: CacheKind, most: int) -> None:
 
 
 def drop_text(db: Db, account_ids: Sequence[int]) -> None:
-    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(("seen", "preview"))))
+    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(_WITHOUT_TEXT)))
 
 
 def entry_as_json(entry: Entry) -> dict[str, Any]:

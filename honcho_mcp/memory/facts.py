@@ -1,14 +1,17 @@
 """Saves, finds and deletes facts, which Honcho calls conclusions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
 from honcho_mcp.journal import entries, erasure, sessions
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory.connect import locate, reach, refreshed
+from honcho_mcp.memory.context import updates
 from honcho_mcp.model import Entry, Removals, Role, Visibility
 from honcho_mcp.scope import agents, project_labels
 from honcho_mcp.scope.caller import Caller
@@ -88,13 +91,23 @@ async def remember(
 
 
 async def outdated_by(scope: Scope, new: Sequence[Entry]) -> list[Entry]:
-    """The earlier facts that these may outdate: each one's closest, then the next closest."""
+    """The earlier facts that these may outdate: each one's closest, then the next closest.
+
+    Notes those that are core, so that a context gives the newer fact with them.
+    """
     own = set(map(remote.sameness, new))
 
     def may_be_outdated(old: Entry) -> bool:
         return remote.sameness(old) not in own and (old.core or not project_labels.is_of_another(scope, old))
 
     closest = [list(filter(may_be_outdated, await similar.facts(scope, fact))) for fact in new]
+    for fact, olds in zip(new, closest, strict=True):
+        for old in olds[:_OUTDATED_SHOWN]:
+            if old.core and not fact.core and old.created_at < fact.created_at:
+                with suppress(JournalError):
+                    await scope.write(
+                        partial(updates.note, scope=scope, core=old, update=fact), durable=False
+                    )
     found = {remote.sameness(old): old for old in remote.alternating(*closest)}
     return list(found.values())[: max(_OUTDATED_SHOWN, len(new))]
 

@@ -156,3 +156,47 @@ def test_a_later_turn_without_a_question_asks_honcho_nothing(machine, double, vi
         double.requests.clear()
         host.call("honcho_turn", message="ok", last_reply="Hello", session=session_of(first))
         assert not [request for request in double.requests if re.search("context|search|query", request.path)]
+
+
+def test_a_fact_that_may_outdate_a_core_fact_is_given_before_it(machine):
+    with machine.serve() as host:
+        host.call("honcho_turn", message="My job", core_facts=["Works at Halden Bank"])
+        machine.clock.move(86_400)
+        host.call("honcho_turn", message="News", facts=["Left Halden Bank and works at Orbis"])
+        for number in range(8):
+            host.call(
+                "honcho_turn", message=f"Note {number}", facts=[f"Owns item{number}x{it}" for it in range(8)]
+            )
+        context = host.call("honcho_turn", message="hi")
+        assert context.index("Orbis") < context.index("Works at Halden")
+        host.call("honcho_delete_conclusion", id=ids_in(context)[0])
+        assert "Orbis" not in host.call("honcho_turn", message="hello")
+
+
+def test_an_older_statement_that_follows_the_newer_one_says_so(machine):
+    with machine.serve() as host:
+        chat_of(host, ("My gym locker code is 1111", "Noted"))
+        machine.clock.move(30 * 86_400)
+        chat_of(host, ("My gym locker code is now 2222", "Noted"))
+        first = host.call("honcho_turn", message="hi")
+        later = host.call("honcho_turn", message="What is my gym locker code?", session=session_of(first))
+    assert "2222" in first and "2222" not in later and "1111 (you have had a newer statement)" in later
+
+
+def test_a_core_fact_that_the_chat_itself_remembers_is_a_change(machine):
+    with machine.serve() as host:
+        chat = session_of(host.call("honcho_turn", message="hi"))
+        host.call("honcho_remember", content="Is coeliac", core=True, session=chat)
+        assert "Is coeliac" in host.call("honcho_turn", message="ok", session=chat)
+
+
+def test_a_turns_receipt_is_within_its_budget(machine):
+    with machine.serve() as host:
+        for number in range(5):
+            host.call(
+                "honcho_turn",
+                message=f"Note {number}",
+                facts=[f"Owns bicycle {number}{it}" for it in range(8)],
+            )
+        result = host.call("honcho_turn", message="A new bicycle", facts=["Owns a red bicycle"], tokens=300)
+    assert "may outdate" in result and "Cut to fit" in result and len(result) <= 4 * 300

@@ -38,6 +38,8 @@ _PER_SCORE, _SURE = 1.25, 0.75
 _TOKENS_PER_ANSWER = 30
 _FURTHER_AT_FIRST, _FURTHER_LATER = 0.1, 0.35
 _BEST_ANSWERS = 5
+# With fewer messages than this an answer is among the best hits, and what ranks below them is filler.
+_SMALL_MEMORY = 100
 
 _QUESTION = re.compile(
     r"[?？]|^\W*(?:wh(?:at|en|ere|o|ich|y)|how|did|list|remind me|summari[sz]e)\b", re.IGNORECASE
@@ -136,10 +138,13 @@ def is_new(scope: Scope, look_up: LookUp, entry: Entry) -> bool:
     return not (is_known or entry.core or project_labels.is_of_another(scope, entry))
 
 
-def chosen(db: Db, scope: Scope, look_up: LookUp) -> list[Entry]:
-    """Best first. One that the chat has already keeps its place, or a repeat would bring the next best."""
+def chosen(db: Db, scope: Scope, look_up: LookUp) -> tuple[list[Entry], set[str]]:
+    """Best first, and the public ids of those whose newer statement the chat has had.
+
+    One that the chat has already keeps its place, or a repeat would bring the next best.
+    """
     if not (hits := [hit for hit in look_up.hits if not project_labels.is_of_another(scope, hit.entry)]):
-        return []
+        return [], set()
     query = look_up.queries[0]
     ease = _IF_VAGUE * all(len(questions.words_of(text)) < _VAGUE_WORDS for text in look_up.texts)
     merits = {hit.entry.public_id: _merit(hit, ease) for hit in hits}
@@ -148,7 +153,7 @@ def chosen(db: Db, scope: Scope, look_up: LookUp) -> list[Entry]:
         : max(look_up.tokens // _TOKENS_PER_MATCH, 2)
     ]
     if look_up.is_question and not all(hit.is_weak for hit in hits):
-        floor = _FURTHER_AT_FIRST if look_up.earlier.number == 1 else _FURTHER_LATER
+        floor = _FURTHER_AT_FIRST if look_up.earlier.number == 1 and _is_large(db, scope) else _FURTHER_LATER
         answers = [hit for hit in hits[: look_up.limit] if hit.score >= floor and not _says_nothing(hit)]
         good = [*answers[:_BY_RANK], *good, *answers[_BY_RANK:]]
     good[1:1] = [hit for hit in hits if hit.entry.public_id in look_up.honchos_best]
@@ -158,7 +163,15 @@ def chosen(db: Db, scope: Scope, look_up: LookUp) -> list[Entry]:
     newer = similar.newer_statements(db, query, [hit.entry for hit in good], [hit.entry for hit in hits])
     found = [each for hit in good for each in (*newer.get(hit.entry.public_id, ()), hit.entry)]
     each_once = {remote.sameness(entry): entry for entry in found}
-    return [entry for entry in each_once.values() if is_new(scope, look_up, entry)]
+    overtaken = {
+        old for old, later in newer.items() if any(map(look_up.earlier.has, map(given.item_of, later)))
+    }
+    return [entry for entry in each_once.values() if is_new(scope, look_up, entry)], overtaken
+
+
+def _is_large(db: Db, scope: Scope) -> bool:
+    messages = Within(scope.visibility, ["message"])
+    return len(entries.newest(db, messages, _SMALL_MEMORY, whole=False)) == _SMALL_MEMORY
 
 
 def _without_painful(

@@ -17,7 +17,7 @@ from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import locate_query, reach, with_fresh_chat
-from honcho_mcp.memory.context import given, honcho_part, last_chat, matching
+from honcho_mcp.memory.context import given, honcho_part, last_chat, matching, updates
 from honcho_mcp.memory.context.given import Earlier
 from honcho_mcp.memory.context.honcho_part import RemoteContext
 from honcho_mcp.memory.context.last_chat import LastChat
@@ -65,8 +65,12 @@ class Recalled:
     look_up: LookUp = field(default_factory=LookUp)
     pins: list[Entry] = field(default_factory=list)
     core: list[Entry] = field(default_factory=list)
+    # Ordinary facts that may outdate one of those.
+    updates: list[Entry] = field(default_factory=list)
     last_chat: LastChat = field(default_factory=LastChat)
     matches: list[Entry] = field(default_factory=list)
+    # The public ids of matches that would read as news, though the chat has had a newer statement.
+    overtaken: set[str] = field(default_factory=set)
     facts: list[Entry] = field(default_factory=list)
     more_facts: int = 0
     # Where there are few facts: what the person has said of themselves.
@@ -97,6 +101,10 @@ class Recalled:
     @property
     def most_new_facts(self) -> int:
         return min(max(self.tokens // (3 * _TOKENS_PER_FACT), 10), _MOST_FACTS_FROM_HONCHO)
+
+    def is_own(self, entry: Entry) -> bool:
+        chat = self.scope.chat
+        return bool(self.scope.has_handle and chat and entry.chat == chat.mark)
 
 
 class Worded(NamedTuple):
@@ -222,10 +230,12 @@ async def _from_journal(asked: Recalled) -> Recalled:
 
 def _read(db: Db, asked: Recalled) -> Recalled:
     scope, look_up = asked.scope, asked.look_up
+    core = entries.core_facts(db, scope.visibility)
     found = replace(
         asked,
         look_up=matching.searched(db, scope, look_up),
-        core=entries.core_facts(db, scope.visibility),
+        core=core,
+        updates=updates.of(db, scope, core),
         remote=(scope.identity.mode == "honcho" and honcho_part.last_good(db, scope)) or asked.remote,
     )
     if asked.is_first or look_up.resumes:
@@ -309,7 +319,8 @@ def _merged(db: Db, local: Recalled, answers: _Answers) -> Recalled:
 def _chosen(db: Db, found: Recalled) -> Recalled:
     """Chooses the matches, and what a first turn volunteers: nothing painful that was not asked about."""
     scope, look_up = found.scope, found.look_up
-    found = replace(found, matches=matching.chosen(db, scope, look_up))
+    matches, overtaken = matching.chosen(db, scope, look_up)
+    found = replace(found, matches=matches, overtaken=overtaken)
     has_few_facts = len(found.core) + len(found.facts) + len(found.remote.card) < _FEW_FACTS
     wants_personal = (
         has_few_facts and scope.has_handle and not scope.place.group and scope.place.kind != "project"
