@@ -123,6 +123,8 @@ def save(exchange: Exchange) -> Receipt:
         return Receipt(scope, [], [], exchange.skipped, exchange.removals)
     with scope.journal.write(scope.owner) as db:
         scope = refreshed(db, scope)
+        if turn.reply and not turn.user_message and (copy := repeats.brought_already(db, scope, turn.reply)):
+            return Receipt(scope, [], [copy], exchange.skipped, exchange.removals)
         receipt = add(db, replace(exchange, scope=scope))
         said = receipt.said
         # A retry of an older turn is not the chat's latest.

@@ -11,9 +11,11 @@ from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope.handles import ACTIVE_SECONDS
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import is_revision
+from honcho_mcp.text.ids import digest_of, short_hash
 
 _RETRY_SECONDS = 600
 _MOST_JOINED = 200
+_SHORT_ANSWER = 80
 
 
 @dataclass
@@ -116,21 +118,48 @@ def _is_recent(then: float, now: float) -> bool:
     return abs(now - then) <= _RETRY_SECONDS
 
 
-def is_retried_turn(db: Db, scope: Scope, message: Entry | None, said_with: str | None) -> bool:
+def is_retried_turn(db: Db, scope: Scope, message: Entry | None, last_reply: str | None) -> bool:
     """Whether a call before an answer repeats one of its chat's. The same words after a new reply do not."""
     if message and message.source_id:
         for copy in entries.by_ids(db, scope.visibility, [message.public_id], whole=False):
             if copy.agent == scope.agent:
                 return copy.chat == message.chat
     chat = scope.chat
-    if not (chat and said_with in (None, chat.said_with) and _is_recent(chat.said_at, current_time(db))):
+    if not (chat and _is_recent(chat.said_at, current_time(db))):
         return False
     said = latest_said(db, scope, chat)
+    answers = replies(db, scope, said) if said else []
+    if last_reply and _is_new_reply(db, scope, last_reply, answers):
+        return False
     if said and message:
         is_same = _is_same(said, message) and message.source_id in (None, said.source_id)
-        return is_same and not replies(db, scope, said)
+        return is_same and bool(last_reply or not answers)
     # A call that only looks something up, or notes a fact, is part of the turn under way.
     return not message and awaits_reply(db, scope)
+
+
+def _is_new_reply(db: Db, scope: Scope, last_reply: str, answers: list[Entry]) -> bool:
+    """Whether it is the answer to the chat's latest turn, and not to the one before."""
+    assert scope.chat
+    digest = digest_of("message", last_reply)
+    if any(answer.digest == digest for answer in answers):
+        return True
+    if scope.chat.takes_turns:
+        return short_hash(last_reply) != scope.chat.said_with
+    return bool(answers) or not _latest_reply(db, scope, digest)
+
+
+def _latest_reply(db: Db, scope: Scope, digest: str) -> Entry | None:
+    """The chat's latest saved reply, if it has this digest."""
+    assert scope.chat
+    own = Within(scope.visibility, ["message"], [scope.session], chat=scope.chat.mark, role="agent")
+    return next((each for each in entries.newest(db, own, 1, whole=False) if each.digest == digest), None)
+
+
+def brought_already(db: Db, scope: Scope, reply: str) -> Entry | None:
+    """Its copy, if this turn came with it as `last_reply`. A short answer may well be given twice."""
+    was_brought = len(reply) > _SHORT_ANSWER and scope.chat and scope.chat.said_with == short_hash(reply)
+    return _latest_reply(db, scope, digest_of("message", reply)) if was_brought else None
 
 
 def awaits_reply(db: Db, scope: Scope) -> bool:

@@ -60,10 +60,6 @@ class _Prepared:
     # Neither a handle nor a conversation id gave its chat's mark.
     is_unmarked: bool
 
-    @property
-    def said_with(self) -> str | None:
-        return ids.short_hash(reply) if (reply := self.last_reply.turn.reply) else None
-
 
 async def take(caller: Caller, where: SessionHints, request: TurnRequest) -> TurnTaken:
     recall.check_tokens(request.tokens)
@@ -120,16 +116,21 @@ def _save(prepared: _Prepared) -> tuple[Receipt, Noted]:
 
         if message.scope is not last_reply.scope:
             scope = replace(refreshed(db, message.scope), has_handle=True)
-        receipt = recording.add(db, replace(message, scope=scope))
+        if is_retry and not message.turn.message_id:
+            # Its message is the chat's latest, also if that has been answered since, or the call has none.
+            known = repeats.latest_said(db, scope, scope.chat)
+            repeated = [known] if known and (message.turn.user_message or not scope.place.group) else []
+            receipt = Receipt(scope, [], repeated, message.skipped, message.removals)
+        else:
+            receipt = recording.add(db, replace(message, scope=scope))
         said = receipt.said
-        if is_retry and not (said or scope.place.group):
-            said = repeats.latest_said(db, scope, scope.chat)
-        changes = {
-            "said": said and said.public_id,
-            "said_with": prepared.said_with or "",
-            "said_at": current_time(db),
-        }
-        scope = with_chat(db, scope, **({} if is_retry and scope.chat and scope.chat.id else changes))
+        if is_retry and scope.chat and scope.chat.id:
+            scope = with_chat(db, scope)
+        else:
+            brought = ids.short_hash(last_reply.turn.reply) if last_reply.turn.reply else ""
+            scope = with_chat(
+                db, scope, said=said and said.public_id, said_with=brought, said_at=current_time(db)
+            )
         noted = turn_facts.save(db, scope, prepared.stated, said)
 
     removals = receipt.removals + prepared.stated.removals + (replied.removals if replied else Counter())
@@ -139,7 +140,7 @@ def _save(prepared: _Prepared) -> tuple[Receipt, Noted]:
 
 def _is_retry(db: Db, scope: Scope, prepared: _Prepared) -> bool:
     message = next(iter(recording.messages(scope, prepared.message.turn, current_time(db))), None)
-    return repeats.is_retried_turn(db, scope, message, prepared.said_with)
+    return repeats.is_retried_turn(db, scope, message, prepared.last_reply.turn.reply)
 
 
 def _in_chat(db: Db, scope: Scope, prepared: _Prepared) -> Scope:

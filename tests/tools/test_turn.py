@@ -232,3 +232,19 @@ def test_a_message_that_another_bot_reported_first_is_still_the_chats_own(machin
         assert "at nine" not in context
         read = [line.partition(": ")[2] for line in atlas.call("honcho_read", id=atlas.handle).splitlines()]
     assert list(filter(None, read)) == [said[0], "atlas heard 0", said[1], "atlas heard 1", said[2]]
+
+
+def test_a_call_that_comes_late_or_early_doubles_nothing(machine):
+    plan = "Day one in Porto, day two along the Douro by train, and day three back by boat, weather allowing"
+    with machine.serve() as host:
+        chat = Chat(host).say("Plan my trip", reply=plan).say("yes")
+        chat.call("honcho_record_turn", reply=plan)
+        chat.call("honcho_record_turn", reply="Booked")
+        chat.call("honcho_turn", message="yes", last_reply=plan)
+        chat.call("honcho_turn", message="yes", last_reply="Booked")
+        chat.call("honcho_record_turn", reply="Booked")
+        chat.call("honcho_turn", message="yes", last_reply="Booked")
+        chat.call("honcho_record_turn", reply="Paid")
+        chat.call("honcho_record_turn", user_message="Thanks")
+        chat.call("honcho_turn", message="Thanks", last_reply="Paid")
+    assert stored(machine) == ["Plan my trip", plan, *["yes", "Booked"] * 2, "yes", "Paid", "Thanks"]

@@ -92,11 +92,12 @@ def plan(
 
     in_chat = Within(scope.visibility, sessions=[scope.session], after=chat.started_at, chat=chat.mark)
     own = set(entries.ids(db, in_chat))
+    # Another agent may have stored a message first, and one that is retried may be of yesterday's session.
+    said = entries.by_ids(db, scope.visibility, [chat.said] if chat.said else [], whole=False)
+    own |= {each.id for each in said}
     if scope.place.group:
-        # Another agent may have stored a message first.
         replies = entries.newest(db, replace(in_chat, role="agent"), len(own), whole=False)
-        said = entries.by_ids(db, scope.visibility, [chat.said] if chat.said else [], whole=False)
-        own |= {reply.reply_to for reply in replies if reply.reply_to} | {each.id for each in said}
+        own |= {reply.reply_to for reply in replies if reply.reply_to}
     latest = entries.newest(db, replace(in_chat, kinds=["message"]), 3, whole=False)
     # A person's message that has no answer yet is this turn's.
     before = latest[1:] if latest and latest[0].role != "agent" else latest[:2]
