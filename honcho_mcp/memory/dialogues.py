@@ -74,8 +74,13 @@ def _find_here(db: Db, scope: Scope, name: str, mark: str | None) -> Entry | Dia
     if entries.newest(db, Within(visibility, ["message"], [name], chat=mark), 1, whole=False):
         return Dialogue(name, mark)
     # A chat that was off the record, or has been forgotten, has no messages.
-    is_known_chat = mark and overview.has_chat(db, scope.identity.home.id, scope.prefix + name, mark)
-    return Dialogue(name, mark) if is_known_chat else None
+    if not (mark and overview.has_chat(db, scope.identity.home.id, scope.prefix + name, mark)):
+        return None
+    if not sessions.named(db, scope.identity.account_ids, name):
+        # A project's session is renamed once the user's name is known.
+        moved = entries.newest(db, Within(visibility, ["message"], chat=mark), 1, whole=False)
+        name = next((message.session for message in moved if message.session), name)
+    return Dialogue(name, mark)
 
 
 def known_entry(db: Db, scope: Scope, identifier: str) -> Entry | None:

@@ -248,3 +248,14 @@ def test_a_call_that_comes_late_or_early_doubles_nothing(machine):
         chat.call("honcho_record_turn", user_message="Thanks")
         chat.call("honcho_turn", message="Thanks", last_reply="Paid")
     assert stored(machine) == ["Plan my trip", plan, *["yes", "Booked"] * 2, "yes", "Paid", "Thanks"]
+
+
+def test_a_handle_outlasts_the_renaming_of_its_session(machine, honcho):
+    with machine.use(honcho, user=None).serve() as host:
+        chat = Chat(host, project=str(machine.home / "shop")).say("I keep bees")
+        old = chat.handle
+        chat.call("honcho_setup", user_peer="dana")
+        assert chat.say("And wasps").handle != old
+        assert "And wasps" in chat.call("honcho_read", id=old)
+        chat.call("honcho_forget", id=old, confirm=token_in(chat.call("honcho_forget", id=old)))
+    assert not stored(machine)

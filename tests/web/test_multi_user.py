@@ -250,3 +250,26 @@ def test_a_member_cannot_choose_the_model_and_status_does_not_name_its_folder(
     assert "someone/else" not in str(rows(shared))
     status = use(shared, token, "honcho_status")
     assert "By words alone" in status and "operators-folder" not in status
+
+
+def test_a_turn_retried_side_by_side_is_one_turn_and_its_handle_is_no_other_accounts(
+    shared_on_both, upstream
+):
+    dana, lee = (joined(shared_on_both, upstream.key(organisation=name)) for name in ("one", "two"))
+
+    def turn(token, **arguments):
+        return use(shared_on_both, token, "honcho_turn", **arguments)
+
+    turn(dana, message="My job", core_facts=["Works at Halden Bank"])
+    turn(dana, message="News", facts=["Left Halden Bank and works at Orbis"])
+    with ThreadPoolExecutor(4) as pool:
+        firsts = set(pool.map(lambda _: turn(dana, message="I keep bees"), range(4)))
+        [chat] = set(map(session_of, firsts))
+        list(pool.map(lambda _: turn(dana, message="Two", last_reply="How many?", session=chat), range(4)))
+    assert all(first.index("Orbis") < first.index("Works at") for first in firsts)
+    assert "has 3 messages" in use(shared_on_both, dana, "honcho_read", id=chat)
+
+    theirs = turn(lee, message="What do I keep? zebra", session=chat, off_record=True)
+    assert "bees" not in theirs and "Halden" not in theirs
+    assert "off the record" not in turn(dana, message="Three soon", last_reply="Nice", session=chat)
+    assert "zebra" not in upstream.dump() + str(rows(shared_on_both))
