@@ -200,3 +200,13 @@ def test_a_turns_receipt_is_within_its_budget(machine):
             )
         result = host.call("honcho_turn", message="A new bicycle", facts=["Owns a red bicycle"], tokens=300)
     assert "may outdate" in result and "Cut to fit" in result and len(result) <= 4 * 300
+
+
+def test_another_projects_facts_do_not_crowd_out_those_that_hold_everywhere(machine):
+    with machine.serve() as host:
+        host.call("honcho_remember", content="Prefers tabs")
+        for number in range(3):
+            facts = [f"Module {number}{each} is frozen" for each in range(8)]
+            host.call("honcho_turn", message=f"Note {number}", facts=facts, project=str(machine.home / "api"))
+        context = host.call("honcho_turn", message="hi", project=str(machine.home / "web"), tokens=200)
+    assert "Prefers tabs" in context and "frozen" not in context and "Cut to fit" not in context

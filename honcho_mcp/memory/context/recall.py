@@ -40,6 +40,8 @@ _TOKENS_PER_FACT = 25
 _MOST_FACTS_FROM_HONCHO = 90
 _CLOSEST_FACTS = 8
 _FEW_FACTS = 5
+# How many facts of other projects are looked past.
+_OF_OTHER_PROJECTS = 500
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
 
@@ -244,20 +246,21 @@ def _read(db: Db, asked: Recalled) -> Recalled:
         found = replace(found, last_chat=last)
     if not asked.is_first:
         return found
-    others, most = Within(scope.visibility, ["fact"], core=False), asked.tokens // _TOKENS_PER_FACT + 1
-    facts = entries.newest(db, others, most)
+    facts, more = _other_facts(db, asked)
     position, changes = _since_last_visit(db, scope)
-    return replace(
-        found,
-        facts=[
-            fact
-            for fact in facts
-            if fact.id not in look_up.own and not project_labels.is_of_another(scope, fact)
-        ],
-        more_facts=entries.count(db, others) - most if len(facts) == most else 0,
-        position=position,
-        changes=changes,
-    )
+    return replace(found, facts=facts, more_facts=more, position=position, changes=changes)
+
+
+def _other_facts(db: Db, asked: Recalled) -> tuple[list[Entry], int]:
+    """The newest that may be volunteered here, and about how many more there are."""
+    scope, most = asked.scope, asked.tokens // _TOKENS_PER_FACT + 1
+    ordinary = Within(scope.visibility, ["fact"], core=False)
+    tried = most + _OF_OTHER_PROJECTS * bool(project_labels.current(scope))
+    newest = entries.newest(db, ordinary, tried)
+    own = asked.look_up.own
+    facts = [it for it in newest if it.id not in own and not project_labels.is_of_another(scope, it)]
+    untried = entries.count(db, ordinary) - tried if len(newest) == tried else 0
+    return facts[:most], len(facts[most:]) + untried
 
 
 def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]]:
