@@ -94,7 +94,7 @@ def plan(
     own = set(entries.ids(db, in_chat))
     # Another agent may have stored a message first, and one that is retried may be of yesterday's session.
     said = entries.by_ids(db, scope.visibility, [chat.said] if chat.said else [], whole=False)
-    own |= {each.id for each in said}
+    own |= {each.id for each in said if each.created_at >= chat.started_at}
     if scope.place.group:
         replies = entries.newest(db, replace(in_chat, role="agent"), len(own), whole=False)
         own |= {reply.reply_to for reply in replies if reply.reply_to}
