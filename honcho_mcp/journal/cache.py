@@ -9,8 +9,9 @@ from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import cache
 
 # The last context given, by store; the workspaces that a key has written to; and, without its text, what was
-# previewed for forgetting.
-CacheKind = Literal["last recall", "wrote", "preview"]
+# previewed for forgetting, and the facts that may outdate a core fact.
+CacheKind = Literal["last recall", "wrote", "preview", "updates"]
+_WITHOUT_TEXT = ("preview", "updates")
 
 
 class Cached(NamedTuple):
@@ -45,4 +46,4 @@ def drop_older(db: Db, account_id: int, kind: CacheKind, seconds: float) -> None
 
 
 def drop_text(db: Db, account_ids: Sequence[int]) -> None:
-    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(("preview",))))
+    db.execute(cache.delete().where(_c.account_id.in_(account_ids), _c.kind.not_in(_WITHOUT_TEXT)))

@@ -123,6 +123,8 @@ def save(exchange: Exchange) -> Receipt:
         return Receipt(scope, [], [], exchange.skipped, exchange.removals)
     with scope.journal.write(scope.owner) as db:
         scope = refreshed(db, scope)
+        if turn.reply and not turn.user_message and (copy := repeats.brought_already(db, scope, turn.reply)):
+            return Receipt(scope, [], [copy], exchange.skipped, exchange.removals)
         receipt = add(db, replace(exchange, scope=scope))
         said = receipt.said
         # A retry of an older turn is not the chat's latest.
@@ -208,10 +210,11 @@ def _store_once(db: Db, scope: Scope, messages: list[Entry]) -> tuple[list[Entry
             repeated.append(earlier)
         else:
             # One at a time, since a reply needs the row id of what it answers.
-            entries.add(db, [message])
+            entries.insert(db, [message])
             stored.append(message)
         question = earlier or message
     if stored:
+        entries.index(db, stored)
         _enter_in_session(db, scope, stored)
     if stored or not messages[0].source_id:
         repeats.note_latest(db, scope, repeated + stored)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from itertools import chain
 from typing import Literal
 
 from honcho_mcp.journal.text_search import Phrase
@@ -25,9 +26,17 @@ _FRAMING = frozenset(
     terms.of_text("say tell mention talk discuss remember recall remind conversation").split()
 )
 
+_LETTERS = re.compile(r"(?<![\w'’])[^\W\d_]+")
+_LOWER_IN_HEADINGS = {"a", "and", "for", "in", "of", "or", "the", "to"}
+
 QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 # Some hosts put quotes round a whole prompt, and a backslash before those inside it.
 _WRAPPED = re.compile(r'["“„«「]((?:\\"|[^"“”„«»「」])+)["”“»」]')
+# How a host's model speaks of the person: "the user's job", "Where does the user work?", not "user table".
+THE_USER = re.compile(
+    r"\b(?:(?:the )?user(['’]s)|(?:(?<=\bdoes )|(?<=\bdid )|(?<=\bis )|(?<=\bhas ))the user)\b",
+    re.IGNORECASE,
+)
 _TO_THE_AGENT = re.compile(
     r"\b(?:did you|you (?:had |have )?(?:said|told|gave|wrote|mentioned|suggested|recommended|provided"
     r"|explained|listed|proposed)|your (?:answer|reply|advice|suggestion|recommendation)s?)\b",
@@ -37,6 +46,10 @@ _OUTCOME = re.compile(
     r"\b(?:decided?|decision|agreed?|cho(?:o?se|sen|ice)|pick(?:ed)?|settled?|conclu(?:ded?|sion)|verdict"
     r"|outcome|(?:end|wind|wound|ended) up|in the end|(?:go|went) (?:with|for)|land(?:ed)? on)\b",
     re.IGNORECASE,
+)
+# "What's my pet called?" is about the pet, and not about whatever else was called or has a name.
+_NAMING = re.compile(
+    r"(?:['’]s|s['’]) (names?)\b|\b(names?) of\b|^what\b.*\b(called|named)\W*$", re.IGNORECASE
 )
 
 # word:   a word as it was typed, or two neighbouring characters of an unspaced script
@@ -64,6 +77,8 @@ class Question:
     asks_what_agent_said: bool
     # The terms with which it asks how something was settled.
     outcome: set[str]
+    # The terms with which it asks for something's name.
+    naming: set[str]
     # The terms that only name a period.
     dates: set[str]
 
@@ -94,6 +109,7 @@ def parse(query: str, now: float, zone: tzinfo) -> Question:
         mentions=list(filter(None, map(_phrase, named.mentions))) if is_only_a_period else [],
         asks_what_agent_said=_TO_THE_AGENT.search(gist) is not None,
         outcome=set(terms.of_text(" ".join(_OUTCOME.findall(gist))).split()),
+        naming=set(terms.of_text(" ".join(chain(*_NAMING.findall(gist)))).split()),
         dates=set(words_of(gist)).difference(terms.of_text(named.rest).split()) if named.periods else set(),
     )
 
@@ -131,6 +147,13 @@ def clues_of(query: str) -> dict[Phrase, Source]:
 
 def is_typed(query: str) -> bool:
     return len(query) <= _TYPED_CHARACTERS
+
+
+def is_heading(query: str) -> bool:
+    """Whether every word has a capital, as in "Pets" or "Food and Drink", so that none marks a name."""
+    words = _LETTERS.findall(query) if is_typed(query) else []
+    lower = [word for word in words if not word[0].isupper()]
+    return bool(words) and words[0] not in lower and set(lower) <= _LOWER_IN_HEADINGS
 
 
 def is_small_talk(text: str) -> bool:

@@ -17,7 +17,7 @@ from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import locate_query, reach, with_fresh_chat
-from honcho_mcp.memory.context import given, honcho_part, last_chat, matching
+from honcho_mcp.memory.context import given, honcho_part, last_chat, matching, updates
 from honcho_mcp.memory.context.given import Earlier
 from honcho_mcp.memory.context.honcho_part import RemoteContext
 from honcho_mcp.memory.context.last_chat import LastChat
@@ -37,6 +37,8 @@ from honcho_mcp.upstream.errors import HonchoFailure
 # About what a fact costs, with the other sections' shares.
 _TOKENS_PER_FACT = 25
 _FEW_FACTS = 5
+# How many facts of other projects are looked past.
+_OF_OTHER_PROJECTS = 500
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
 
@@ -62,8 +64,12 @@ class Recalled:
     look_up: LookUp = field(default_factory=LookUp)
     pins: list[Entry] = field(default_factory=list)
     core: list[Entry] = field(default_factory=list)
+    # Ordinary facts that may outdate one of those.
+    updates: list[Entry] = field(default_factory=list)
     last_chat: LastChat = field(default_factory=LastChat)
     matches: list[Entry] = field(default_factory=list)
+    # The public ids of matches that would read as news, though the chat has had a newer statement.
+    overtaken: set[str] = field(default_factory=set)
     facts: list[Entry] = field(default_factory=list)
     more_facts: int = 0
     # Where there are few facts: what the person has said of themselves.
@@ -90,6 +96,10 @@ class Recalled:
     @property
     def remote_age(self) -> float:
         return abs(self.scope.caller.runtime.clock() - (self.remote.taken_at or 0))
+
+    def is_own(self, entry: Entry) -> bool:
+        chat = self.scope.chat
+        return bool(self.scope.has_handle and chat and entry.chat == chat.mark)
 
 
 class Worded(NamedTuple):
@@ -199,10 +209,12 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
 
 def _read(db: Db, asked: Recalled) -> Recalled:
     scope, look_up = asked.scope, asked.look_up
+    core = entries.core_facts(db, scope.visibility)
     found = replace(
         asked,
         look_up=matching.searched(db, scope, look_up),
-        core=entries.core_facts(db, scope.visibility),
+        core=core,
+        updates=updates.of(db, scope, core),
         remote=honcho_part.copied(db, scope) if scope.identity.mode == "honcho" else asked.remote,
     )
     if asked.is_first or look_up.resumes:
@@ -211,22 +223,22 @@ def _read(db: Db, asked: Recalled) -> Recalled:
         found = replace(found, last_chat=last)
     if not asked.is_first:
         return found
-    others, most = Within(scope.visibility, ["fact"], core=False), asked.tokens // _TOKENS_PER_FACT + 1
-    facts = entries.newest(db, others, most)
-    often = [fact for fact in honcho_part.frequent_facts(db, scope) if not fact.core]
-    by_worth = {fact.id: fact for fact in (*often, *facts)}
+    facts, more = _other_facts(db, asked)
     position, changes = _since_last_visit(db, scope)
-    return replace(
-        found,
-        facts=[
-            fact
-            for fact in by_worth.values()
-            if fact.id not in look_up.own and not project_labels.is_of_another(scope, fact)
-        ],
-        more_facts=entries.count(db, others) - len(by_worth) if len(facts) == most else 0,
-        position=position,
-        changes=changes,
-    )
+    return replace(found, facts=facts, more_facts=more, position=position, changes=changes)
+
+
+def _other_facts(db: Db, asked: Recalled) -> tuple[list[Entry], int]:
+    """The newest that may be volunteered here, and about how many more there are."""
+    scope, most = asked.scope, asked.tokens // _TOKENS_PER_FACT + 1
+    ordinary = Within(scope.visibility, ["fact"], core=False)
+    tried = most + _OF_OTHER_PROJECTS * bool(project_labels.current(scope))
+    newest = entries.newest(db, ordinary, tried)
+    often = [fact for fact in honcho_part.frequent_facts(db, scope) if not fact.core]
+    own, by_worth = asked.look_up.own, {fact.id: fact for fact in (*often, *newest)}.values()
+    facts = [it for it in by_worth if it.id not in own and not project_labels.is_of_another(scope, it)]
+    untried = entries.count(db, ordinary) - tried if len(newest) == tried else 0
+    return facts[:most], len(facts[most:]) + untried
 
 
 def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]]:
@@ -271,7 +283,8 @@ async def _ask_honcho(
 def _chosen(db: Db, found: Recalled) -> Recalled:
     """Chooses the matches, and what a first turn volunteers: nothing painful that was not asked about."""
     scope, look_up = found.scope, found.look_up
-    found = replace(found, matches=matching.chosen(db, scope, look_up))
+    matches, overtaken = matching.chosen(db, scope, look_up)
+    found = replace(found, matches=matches, overtaken=overtaken)
     has_few_facts = len(found.core) + len(found.facts) + len(found.remote.card) < _FEW_FACTS
     wants_personal = (
         has_few_facts and scope.has_handle and not scope.place.group and scope.place.kind != "project"
