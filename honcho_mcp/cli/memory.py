@@ -80,9 +80,9 @@ def pin(action: str, words: tuple[str, ...], project: str | None, as_json: bool)
         report(list(map(essentials, found)), pin_list(scope, found), as_json)
         return
     if action == "add":
-        said = describe(run(lambda caller: pins.add(caller, where, text), project, send=False))
+        said = describe(run(lambda caller: pins.add(caller, where, text), project))
     else:
-        said = describe(run(lambda caller: pins.remove(caller, where, text or None), project, send=False))
+        said = describe(run(lambda caller: pins.remove(caller, where, text or None), project))
     report({"result": said}, said, as_json)
 
 

@@ -19,6 +19,7 @@ from honcho_mcp.results import settings as settings_results
 from honcho_mcp.scope import groups
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import adopt
+from honcho_mcp.sync.sender import flush
 
 
 @click.command()
@@ -122,6 +123,8 @@ def assign(sessions: tuple[str, ...], group: str | None, project: str | None, as
         return
     meant = assigning.group_meant(scope, group) if group else None
     assigning.assign(scope, list(sessions), group=meant, project=project)
+    # So that other machines hear of it.
+    run(lambda caller: flush(caller.runtime, 0), project)
     holder = f"the group {groups.written(meant)}" if meant else f"the project {project}"
     said = f"Gave {lines.counted(len(sessions), 'session')} to {holder}."
     report({"result": said}, said, as_json)

@@ -27,6 +27,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.sender import flush
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
@@ -61,6 +62,8 @@ def import_history(
         outcome = importer.import_items(
             caller, history, write=yes, local=local, on_progress=lambda _: show(history.position)
         )
+    if yes and outcome.erased:
+        run(lambda caller: scrubbing.finish(caller, scope.identity.home), project)
     caller.journal.close()
     is_for_honcho = scope.identity.mode == "honcho" and not local
     waiting = run(lambda caller: _upload(caller, scope), project) if yes and is_for_honcho else 0
@@ -70,7 +73,8 @@ def import_history(
         warn(f"Skipped {place}: {explain(damage.problem, 'terminal')}")
     said = describe_import(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
     report(_as_data(outcome, yes, waiting), "\n".join(said), as_json)
-    if outcome.damaged and not (outcome.added or outcome.known or outcome.forgotten or outcome.turned_off):
+    left_out = outcome.known or outcome.forgotten or outcome.turned_off
+    if outcome.damaged and not (outcome.added or outcome.tombstones or left_out):
         raise UserError("Nothing could be read.")
 
 
@@ -183,6 +187,8 @@ def _as_data(outcome: Outcome, imported: bool, waiting: int) -> dict[str, object
         "removed": lines.removal_rows(outcome.removals).get("removed"),
         "already_known": outcome.known,
         "forgotten": outcome.forgotten,
+        "tombstones": outcome.tombstones,
+        "erased": outcome.erased,
         "memory_off": outcome.turned_off,
         "held": outcome.held.total(),
         "other_workspaces": dict(outcome.elsewhere),

@@ -106,12 +106,6 @@ def erase(db: Db, entry_ids: Sequence[int]) -> None:
         )
 
 
-def drop_copy(db: Db, entry_id: int) -> None:
-    """Deletes a row that has turned out to repeat another."""
-    unindex(db, [entry_id])
-    db.execute(entries.delete().where(_c.id == entry_id))
-
-
 def look_up(db: Db, visibility: Visibility, query: Executable, **parameters: object) -> list[Entry]:
     """Includes every tombstone of the accounts: it holds no text, and must win wherever a copy turns up."""
     found = _load(db, query, {"accounts": visibility.account_ids, **parameters})

@@ -171,7 +171,7 @@ async def fact_in_honcho(scope: Scope, identifier: str) -> Entry | None:
 
 async def listed(scope: Scope, session: str, **query: Any) -> tuple[list[Entry], int] | HonchoFailure:
     """A page of the session's messages in Honcho, oldest first, and how many there are."""
-    if scope.honcho is None:
+    if scope.honcho is None or session == ids.CHANGE_LOG:
         return scope.failure or ([], 0)
     honcho_id = await scope.read(lambda db: session_ids.present(db, scope.identity.account.id, session))
     page = await attempt(scope.honcho.messages(honcho_id, **query), scope.deadline)

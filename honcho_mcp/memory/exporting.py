@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,8 @@ from honcho_mcp.scope.identity import ANY_USER, user_of
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import Runtime
 from honcho_mcp.scope.session_names import infer_place
+from honcho_mcp.sync.writers import timestamp
+from honcho_mcp.text import ids
 
 # JSON allows these in a string, but some readers end a line at them, and some terminals obey them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
@@ -49,7 +50,7 @@ class Selection:
 
     @property
     def account_ids(self) -> list[int]:
-        return [account_id for ids in self.sections.values() for account_id in ids]
+        return [account_id for section in self.sections.values() for account_id in section]
 
 
 def select(scope: Scope, *, everywhere: bool, any_store: bool = False) -> Selection:
@@ -94,16 +95,16 @@ def _ownership(db: Db, scope: Scope, any_store: bool) -> Callable[[Account], boo
 
 def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
     with scope.journal.read() as db:
+        stores = {account.id: account.store for account in accounts.of_owner(db, scope.owner)}
         for section, account_ids in selection.sections.items():
+            yield from map(_line, _tombstones(db, selection, section))
             audiences = _audiences(db, scope, section, account_ids)
             renamed = agents.renamed(db, scope.identity) if section == ExportSection() else {}
             renamed |= accounts.agent_peers(db, account_ids)
             for entry, question in bulk.with_questions(db, Visibility.whole(account_ids)):
                 is_usual_thread = entry.session and entry.thread == infer_place(entry.session).thread
                 more = {
-                    "workspace": section.workspace,
-                    "local": entry.account_id in selection.local,
-                    "project": section.project,
+                    **_whereabouts(selection, section, entry.account_id),
                     **audiences.get(entry.session or "", {}),
                     "agent": entry.agent,
                     "agent_names": [name for name, peer in renamed.items() if peer == entry.agent != name],
@@ -111,13 +112,52 @@ def json_lines(scope: Scope, selection: Selection) -> Iterator[str]:
                     "thread": None if is_usual_thread else entry.thread,
                     "chat": entry.chat,
                     "metadata": entry.metadata,
+                    "pulled_from": entry.origin == "honcho" and ids.short_hash(stores[entry.account_id]),
+                    "honcho_id": entry.origin == "honcho" and entry.remote_id,
                 }
                 record = essentials(entry) | {key: value for key, value in more.items() if value}
                 if entry.kind == "fact" and (entry.project or "project" in record):
                     # Without it, an import labels a fact with its session's project.
                     record["project_key"] = entry.project
-                text = json.dumps(record, ensure_ascii=False)
-                yield _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+                yield _line(record)
+
+
+def _line(record: dict[str, object]) -> str:
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(record, ensure_ascii=False)) + "\n"
+
+
+def _whereabouts(selection: Selection, section: ExportSection, account_id: int) -> dict[str, object]:
+    return {
+        "workspace": section.workspace,
+        "local": account_id in selection.local,
+        "project": section.project,
+    }
+
+
+def _tombstones(db: Db, selection: Selection, section: ExportSection) -> Iterator[dict[str, object]]:
+    """Ids and times only: a digest would let anyone test a guess at the text."""
+
+    def line(
+        of: str, identifier: str, account_id: int, at: float | None, **more: object
+    ) -> dict[str, object]:
+        more |= _whereabouts(selection, section, account_id)
+        record = {
+            "kind": "tombstone",
+            "of": of,
+            "id": identifier,
+            "content": "",
+            "forgotten_at": timestamp(at or 0),
+        }
+        return {**record, **{key: value for key, value in more.items() if value}}
+
+    account_ids = selection.sections[section]
+    for session in sessions.forgotten(db, account_ids):
+        yield line("session", session.name, session.account_id, session.forgotten_at)
+    for gone in bulk.tombstones(db, Visibility.whole(account_ids)):
+        if gone.kind in ("message", "fact", "pin"):
+            yield line(
+                gone.kind, gone.public_id, gone.account_id, gone.forgotten_at, honcho_id=gone.remote_id
+            )
 
 
 def essentials(entry: Entry) -> dict[str, object]:
@@ -129,7 +169,7 @@ def essentials(entry: Entry) -> dict[str, object]:
         "peer": entry.peer,
         "role": entry.role,
         "content": entry.content,
-        "created_at": datetime.fromtimestamp(entry.created_at, UTC).isoformat(),
+        "created_at": timestamp(entry.created_at),
     } | ({"core": True} if entry.core else {})
 
 

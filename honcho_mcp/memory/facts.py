@@ -143,6 +143,8 @@ def save(
         if (copy.account_id == account.id or account.kind == "local")
         # Each project that says it has its own copy.
         and (copy.core or not project_labels.is_of_another(scope, copy))
+        # What Honcho only derived goes when its session is rebuilt.
+        and (PUBLIC_ID.fullmatch(copy.public_id) or not copy.session)
     ]
     if known:
         return _said_again(db, scope, known, fact, core)

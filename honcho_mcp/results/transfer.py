@@ -57,8 +57,11 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
     }
     if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
         said.append(f"Left out: {', '.join(reasons)}.")
-    elif not outcome.added:
+    elif not (outcome.added or outcome.tombstones):
         said.append("No messages were found: the history is empty.")
+    if outcome.tombstones:
+        erased = f" {outcome.erased:,} that memory held {'are now' if imported else 'would be'} erased."
+        said.append(f"It names {outcome.tombstones:,} as forgotten.{erased * bool(outcome.erased)}")
     said += [f"{count:,} of these belong to workspace {name}." for name, count in outcome.elsewhere.items()]
     if outcome.guests:
         said.append(f"Memory has one user, so these count as guests: {', '.join(sorted(outcome.guests))}.")
@@ -78,7 +81,7 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
         said.append(
             'So that every chat knows you, ask your assistant: "Build my core facts from my history."'
         )
-    if not imported and outcome.added:
+    if not imported and (outcome.added or outcome.tombstones):
         other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
         said.append(f"This was a preview. Add --yes to import{other_way}.")
     return said

@@ -44,6 +44,9 @@ def without_ours(metadata: dict[str, Any] | None) -> dict[str, Any]:
 
 def to_send(message: Entry, key: str, answers: str | None) -> dict[str, Any]:
     metadata = without_ours(message.metadata) | {DELIVERY_KEY: key}
+    if not ids.PUBLIC_ID.fullmatch(message.public_id):
+        # Another tool's, which an export has brought from another store.
+        metadata[ORIGINAL_KEY] = message.public_id
     details = Details(message.role, message.agent, message.thread, message.chat, message.source_id, answers)
     # The mark has first claim on the last free key.
     if len(metadata) + 2 <= MOST_KEYS:

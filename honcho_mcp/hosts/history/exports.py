@@ -3,14 +3,16 @@
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from honcho_mcp.hosts.forget_calls import Unkept
 from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record
 from honcho_mcp.hosts.history.turns import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line, Said
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line, Said, Tombstone
 from honcho_mcp.model import Kind, Role
+from honcho_mcp.text import ids
 
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"\ue200]*", ?"([^"\ue200]*)"[^\ue200\ue201]*\ue201')
 # Citations and widgets, which ChatGPT's page draws in place of these markers.
@@ -153,11 +155,29 @@ def _claude_ai_words(message: Json) -> str:
     return values.joined(pieces) or values.joined([optional(message, "text", str) or ""] * is_all_speech)
 
 
+def _tombstone(file: str, record: Record) -> Tombstone:
+    fields = record.fields
+    of: Any = label(fields, "of")
+    identifier, honcho_id = label(fields, "id") or "", label(fields, "honcho_id")
+    if of not in (*_KINDS, "session"):
+        raise Unreadable("`of` must be message, fact, pin or session")
+    if not (ids.is_valid(identifier) and ids.is_valid(honcho_id or identifier)):
+        raise Unreadable("a tombstone's id may hold only letters, digits, `_` and `-`")
+    at, local = values.time_of(fields, "forgotten_at"), bool(optional(fields, "local", bool))
+    project, workspace = label(fields, "project"), label(fields, "workspace")
+    return Tombstone(file, record.position, of, identifier, at, honcho_id, project, workspace, local)
+
+
 def _own_line(file: str, record: Record) -> Iterator[Item]:
     """As `export` writes it, or as a person makes it from another source."""
     fields = record.fields
-    kind = _KINDS.get((label(fields, "kind") or "message").strip().lower())
-    if kind is None:
+    name = (label(fields, "kind") or "message").strip().lower()
+    if name == "tombstone":
+        yield _tombstone(file, record)
+    # The card and summaries are Honcho's work, which it does again from the messages.
+    if name in ("tombstone", "card", "summary"):
+        return
+    if (kind := _KINDS.get(name)) is None:
         raise Unreadable("`kind` must be message, fact or pin")
     role = _ROLES.get((label(fields, "role") or ("" if kind == "message" else "user")).strip().lower())
     if role is None:

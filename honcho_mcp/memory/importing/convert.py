@@ -135,10 +135,15 @@ class Converter:
         if line.is_second_user:
             # Only now, so that the id does not depend on who the user is.
             entry.role = "guest"
+        store = destination.scope.identity.account.store
+        if is_exported and store and line.pulled_from == ids.short_hash(store):
+            # It is where it was copied from, so it must not be sent there again.
+            entry.origin = "honcho"
+            entry.remote_id = line.honcho_id if line.honcho_id and ids.is_valid(line.honcho_id) else None
         entry.chat = line.chat if line.chat and handles.is_mark(line.chat) else None
         if line.kind == "fact":
             entry.core, entry.project = line.core and entry.role == "user", _project_of(line, place)
-        answers = line.reply_to if line.reply_to and PUBLIC_ID.fullmatch(line.reply_to) else None
+        answers = line.reply_to if line.reply_to and _may_be_answered(line, line.reply_to) else None
         draft = Draft(
             entry,
             place,
@@ -177,6 +182,10 @@ class Converter:
 
     def _aware(self, time: datetime) -> datetime:
         return time if time.tzinfo else time.replace(tzinfo=self._zone)
+
+
+def _may_be_answered(line: Line, identifier: str) -> bool:
+    return bool(PUBLIC_ID.fullmatch(identifier) or (line.is_exported and ids.is_valid(identifier)))
 
 
 def _project_of(line: Line, place: Place | None) -> str | None:

@@ -9,10 +9,11 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.database import Db, JournalError, current_time
 from honcho_mcp.memory import facts
+from honcho_mcp.memory.importing import tombstones
 from honcho_mcp.memory.importing.convert import Converter, Draft, with_guests
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.duplicates import Duplicates, Verdicts
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line, Tombstone
 from honcho_mcp.memory.importing.throttle import Throttle
 from honcho_mcp.model import Removals, Within
 from honcho_mcp.scope import agents
@@ -25,6 +26,7 @@ from honcho_mcp.sync.changes.records import Renamed, publish
 from honcho_mcp.text import budget, ids
 
 _DAMAGE_LISTED = 100
+_TOMBSTONES_AT_ONCE = 200
 
 
 @dataclass
@@ -47,6 +49,9 @@ class Outcome:
     # Of `known`, what only local mode holds although this import is for Honcho.
     known_locally: int = 0
     forgotten: int = 0
+    # What the file's tombstones name: in all, and what of it memory held until now.
+    tombstones: int = 0
+    erased: int = 0
     turned_off: int = 0
     # Afterwards: whether there are core facts, and whether they leave enough of a context for the rest.
     has_core_facts: bool = False
@@ -88,6 +93,7 @@ class _Import:
         self._throttle = Throttle(self._journal, self._owner)
         self._batch: list[Draft] = []
         self._characters = 0
+        self._tombstones: list[Tombstone] = []
         self._conversations: set[str] = set()
         # A preview stores nothing, so it has to remember what it has counted.
         self._previewed: defaultdict[str, set[int]] = defaultdict(set)
@@ -97,11 +103,15 @@ class _Import:
             self._report(item)
             return
         try:
+            if isinstance(item, Tombstone):
+                self._take_tombstone(item)
+                return
+            self._flush_tombstones()
             drafts = self._of_line(item) if isinstance(item, Line) else self._of_conversation(item)
         except JournalError:
             raise
         except UserError as problem:
-            self._report(Damage(item.file, item.position if isinstance(item, Line) else "", problem))
+            self._report(Damage(item.file, "" if isinstance(item, Conversation) else item.position, problem))
             return
         for destination, draft in drafts:
             fullness = self._throttle.fullness(len(self._batch), self._characters)
@@ -114,9 +124,10 @@ class _Import:
 
     def finish(self) -> Outcome:
         self._flush()
+        self._flush_tombstones()
         self.outcome.removals += self._converter.left_out
         self._throttle.settle()
-        if self._is_writing and self.outcome.added:
+        if self._is_writing and (self.outcome.added or self.outcome.tombstones):
             # Only this commit waits for the disk, and it takes the earlier ones with it.
             with self._journal.write(self._owner) as db:
                 accounts.set_state(db, self._destination.scope.identity.home.id, imported_at=current_time(db))
@@ -147,6 +158,27 @@ class _Import:
         if draft and draft.entry.agent and line.agent_names and self._is_writing:
             self._restore_names(destination, draft.entry.agent, line.agent_names)
         return [(destination, draft)] if draft else []
+
+    def _take_tombstone(self, tombstone: Tombstone) -> None:
+        self._flush()
+        destination = self._destinations.of(
+            tombstone.project, workspace=tombstone.workspace, local=tombstone.local
+        )
+        if len(self._tombstones) >= _TOMBSTONES_AT_ONCE or not destination.takes_the_same(self._destination):
+            self._flush_tombstones()
+        self._destination = destination
+        self._tombstones.append(tombstone)
+
+    def _flush_tombstones(self) -> None:
+        named, self._tombstones = self._tombstones, []
+        if not named:
+            return
+        with self._throttle.writing() if self._is_writing else self._journal.read() as db:
+            destination = self._destinations.refreshed(self._destination)
+            self.outcome.erased += len(held := tombstones.still_held(db, destination, named))
+            if self._is_writing:
+                tombstones.store(db, destination, named, held)
+        self.outcome.tombstones += len(named)
 
     def _restore_names(self, destination: Destination, peer: str, names: tuple[str, ...]) -> None:
         """So that a renamed Bot finds what it said before. A name that is in use keeps its meaning."""
@@ -239,7 +271,9 @@ class _Import:
         exported = [draft.entry for draft in new if draft.is_exported and draft.entry.kind == "message"]
         bulk.note_exported(db, account.id, exported)
         if account.is_for_honcho:
-            queueing.enqueue(db, added, scope.settings, urgent=False)
+            queueing.enqueue(
+                db, [entry for entry in added if entry.origin == "here"], scope.settings, urgent=False
+            )
             publishing.pins(db, account, [entry for entry in added if entry.kind == "pin"])
             # The journal that these came from may have delivered them. As `refused`, a look comes first.
             jobs = outbox.of_entries(db, [message.id for message in exported]) if exported else []

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.model import Kind, Role
-from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.text.ids import PUBLIC_ID, is_valid
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,9 @@ class Line:
     # The project that a fact is labelled with. "" is none, and None leaves it to `project`.
     project_key: str | None = None
     workspace: str | None = None
+    # Of what its journal copied from Honcho: a hash that stands for that store.
+    pulled_from: str | None = None
+    honcho_id: str | None = None
     chat: str | None = None
     core: bool = False
     # To be kept from Honcho.
@@ -75,7 +78,25 @@ class Line:
 
     @property
     def is_exported(self) -> bool:
+        if self.pulled_from and self.id and is_valid(self.id) and not PUBLIC_ID.fullmatch(self.id):
+            return True
         return bool(self.id and PUBLIC_ID.fullmatch(self.id) and self.id[0] == self.kind[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """A line that says what was forgotten, by its id alone."""
+
+    file: str
+    position: str
+    of: Literal["message", "fact", "pin", "session"]
+    id: str
+    forgotten_at: datetime
+    honcho_id: str | None = None
+    # As in `Line`.
+    project: str | None = None
+    workspace: str | None = None
+    local: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,4 +108,4 @@ class Damage:
     problem: str | UserError
 
 
-Item = Conversation | Line | Damage
+Item = Conversation | Line | Tombstone | Damage

@@ -21,7 +21,7 @@ def assign(db: Db, account: Account, record: Audience) -> None:
         return
     if not (inferred.group and groups.may_have_named(group, name)):
         return
-    sessions.ensure(db, inferred.session_row(account.id, name))
+    sessions.ensure(db, inferred.session_row(account.id, name, pulled=True))
     [row] = sessions.named(db, [account.id], name)
     home = accounts.ensure_home(db, account.owner)
     shown = next((it for it in (f"{account.workspace}/{name}", name) if places.get(db, home.id, it)), name)

@@ -23,7 +23,7 @@ def share(db: Db, account: Account) -> None:
     )
     publishing.forgot(db, account, [entry for entry in gone if entry.kind == "fact"])
     for page in entries.each(db, Within(whole, ["fact"])):
-        publishing.facts(db, account, [fact.id for fact in page])
+        publishing.facts(db, account, [fact.id for fact in page if fact.origin == "here"])
     publishing.pins(db, account, entries.pins(db, whole))
     for name, peer in accounts.agent_peers(db, [account.id]).items():
         publish(db, account, Renamed(peer, name))

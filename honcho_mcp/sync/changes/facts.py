@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from honcho_mcp.config import limits
 from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.mirror import copies
 from honcho_mcp.model import Entry, Role, Visibility
 from honcho_mcp.scope import handles, project_labels
 from honcho_mcp.scope.session_names import infer_place
@@ -43,7 +44,7 @@ def apply(db: Db, route: Route, record: SavedFact, conclusion: "Conclusion | Non
     # The pull may have met the conclusion before this record.
     for copy in held:
         if copy.id != fact.id and copy.public_id == record.honcho_id and copy.content == fact.content:
-            entries.drop_copy(db, copy.id)
+            copies.delete(db, [copy.id])
             is_in_honcho = True
     said = next(iter(entries.by_ids(db, whole, [record.message_id] if record.message_id else [])), None)
     values: dict[str, object] = {"core": record.core and fact.role == "user"}

@@ -24,13 +24,12 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     held = {entry.id: entry for entry in entries.by_ids(db, whole, list(ids))}
     known = {each for entry in held.values() for each in (entry.public_id, entry.remote_id)}
     doomed = [entry for entry in held.values() if not entry.forgotten_at and entry.kind != "pin"]
-    if is_own:
-        entries.add(db, tombstones(account, named, record.at, without=known))
-    else:
+    unseen = tombstones(account, named, record.at, without=known) if is_own else []
+    entries.add(db, unseen)
+    if not is_own:
         doomed = [entry for entry in doomed if entry.role != "user" and not _answers_user(db, whole, entry)]
-    for session in {gone.session for gone in named if gone.kind == "message" and gone.session}:
-        if is_own:
-            sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
+    for session in {entry.session for entry in doomed + unseen if entry.kind == "message" and entry.session}:
+        sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
         sessions.change(db, account.id, session, hides_messages=True)
 
     messages = [entry.id for entry in doomed if entry.kind == "message"]
@@ -40,9 +39,7 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     # The record's writer has dealt in Honcho with what it knew of.
     tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
     missed = [it for it in doomed if it.id in tried or (it.kind == "fact" and it.remote_id not in ids)]
-    erase_in_honcho(db, account, missed + following, jobs)
-    for session in {it.session for it in missed + following if it.kind == "message" and it.session}:
-        queueing.rebuild(db, account.id, session)
+    _erase_in_honcho(db, account, missed + following, jobs)
 
 
 def tombstones(
@@ -74,7 +71,13 @@ def _erase(db: Db, account: Account, doomed: Sequence[Entry]) -> list[Job]:
     return erasure.erase(db, home, doomed)
 
 
-def erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job] = ()) -> None:
+def erase_everywhere(db: Db, account: Account, doomed: Sequence[Entry]) -> None:
+    for session in {entry.session for entry in doomed if entry.kind == "message" and entry.session}:
+        sessions.change(db, account.id, session, hides_messages=account.is_for_honcho)
+    _erase_in_honcho(db, account, doomed, _erase(db, account, doomed))
+
+
+def _erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job]) -> None:
     publishing.forgot_messages(db, account, [entry for entry in erased if entry.kind == "message"], jobs)
     in_flight = {job.entry_id for job in jobs if job.state == "sent"}
     for fact in erased:
@@ -87,7 +90,7 @@ def erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Seq
 def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSession) -> None:
     """What was said here since, before the news came, goes on in the session that follows it."""
     name, home = record.session, accounts.ensure_home(db, account.owner)
-    sessions.ensure(db, infer_place(name).session_row(account.id, name))
+    sessions.ensure(db, infer_place(name).session_row(account.id, name, pulled=True))
     [row] = sessions.named(db, [account.id], name)
     if row.forgotten_at:
         return
@@ -102,7 +105,7 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
         was_written |= any(map(_is_from_here, page))
         erased = _erase(db, account, earlier)
         unsure = {job.entry_id for job in erased if job.attempted_at}
-        erase_in_honcho(db, account, [it for it in earlier if it.kind == "fact" and it.id in unsure], erased)
+        _erase_in_honcho(db, account, [it for it in earlier if it.kind == "fact" and it.id in unsure], erased)
         if later:
             sessions.ensure(db, successor)
             _move(db, later, successor.name, settings)
@@ -122,7 +125,9 @@ def _successor(db: Db, gone: Session) -> Session:
     rows = {session.name: session for session in sessions.every(db, [gone.account_id])}
     taken = {gone.name, *(name for name, session in rows.items() if session.forgotten_at)}
     name = next(name for name in revisions(gone.base) if name not in taken)
-    return Session(gone.account_id, name, gone.base, gone.kind, gone.group, gone.user_prefix)
+    return Session(
+        gone.account_id, name, gone.base, gone.kind, gone.group, gone.user_prefix, pulled=gone.pulled
+    )
 
 
 def _move(db: Db, later: Sequence[Entry], session: str, settings: Settings) -> None:

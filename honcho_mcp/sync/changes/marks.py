@@ -38,8 +38,7 @@ async def _find(route: Route, session: str, ids: list[str]) -> list["HonchoMessa
     for long in (each for each in ours if f"{each}.1" in keys):
         found += await _having(route, session, DELIVERY_KEY, [f"{long}.{n}" for n in range(2, _MOST_PARTS)])
     others = [each for each in ids if each not in ours]
-    if session != session_ids.name_of(session):
-        found += await _having(route, session, session_ids.ORIGINAL_KEY, others)
+    found += await _having(route, session, session_ids.ORIGINAL_KEY, others)
     for each in others:
         found += filter(None, [await unless_missing(route.honcho.message(session, each))])
     return found

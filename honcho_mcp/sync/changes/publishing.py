@@ -46,6 +46,7 @@ def facts(db: Db, account: Account, entry_ids: Sequence[int]) -> None:
             project = project_labels.folder_name(fact.project)
             labels = fact.core, project, said.public_id if said else None, fact.chat
             record = SavedFact(fact.public_id, fact.remote_id, fact.created_at, *labels)
+            _audience_once(db, account, fact.session)
             publish(db, account, record, entry_id=fact.id)
 
 
@@ -72,6 +73,10 @@ def landed(db: Db, account: Account, done: Sequence[Job]) -> None:
     if done[0].action == "fact":
         facts(db, account, [job.entry_id for job in done if job.entry_id])
     elif done[0].action == "message":
-        for session in sessions.named(db, [account.id], done[0].lane):
-            if session.group and not session.shared_audience:
-                audience(db, account, session.name, session.group)
+        _audience_once(db, account, done[0].lane)
+
+
+def _audience_once(db: Db, account: Account, name: str | None) -> None:
+    for session in sessions.named(db, [account.id], name) if name else []:
+        if session.group and not session.shared_audience:
+            audience(db, account, session.name, session.group)
