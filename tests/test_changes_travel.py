@@ -138,6 +138,25 @@ def test_a_fact_is_replaced_and_a_session_forgotten_from_another_machine(a, b, h
     assert b"Porto" not in a.stored_bytes() and b"bees" not in a.stored_bytes()
 
 
+def test_a_deleted_fact_does_not_come_back_as_a_line_of_the_card(a, b, honcho):
+    fact = a.json("remember", "Has zebrafever")
+    sync(a)
+    honcho.request("PUT", "/peers/dana/card", {"peer_card": ["Name: Dana", "Has zebrafever."]})
+    a.run("forget", fact["id"], "--yes")
+    sync(a, b)
+    assert list(kept(b, "card")) == ["Name: Dana"]
+
+
+def test_a_fact_that_honcho_derived_is_saved_when_the_person_states_it(a, honcho):
+    honcho.add_messages("theirs", ("dana", "I keep bees"))
+    honcho.add_fact("Keeps bees", session="theirs")
+    sync(a)
+    a.run("remember", "Keeps bees", "--core")
+    a.run("forget", "theirs", "--yes")
+    sync(a)
+    assert honcho.facts() == ["Keeps bees"] and kept(a, "fact")["Keeps bees"]["core"]
+
+
 @pytest.mark.parametrize("is_told_late", [False, True])
 def test_turns_in_a_chat_that_was_forgotten_elsewhere_arrive_and_are_found(make, view, double, is_told_late):
     a, b = make("a", view), make("b", view)

@@ -12,7 +12,8 @@ from tests.support.machine import COMMAND, eventually, ids_in
 
 
 def exported(machine, *arguments):
-    return [json.loads(text) for text in machine.run("export", *arguments).stdout.splitlines()]
+    lines = map(json.loads, machine.run("export", *arguments).stdout.splitlines())
+    return [line for line in lines if line["kind"] != "tombstone"]
 
 
 def texts(machine, *arguments):

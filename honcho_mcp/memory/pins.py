@@ -53,6 +53,9 @@ async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     earlier, tokens = pins[: pins.index(same)] if same else pins, scope.settings.context_tokens
     too_few = await scope.read(lambda db: _if_too_few(db, scope.visibility, earlier, text, tokens))
     if same:
+        if caller.in_person and same.account_id == scope.identity.account.id:
+            # It may be from before pins were shared, or from local mode.
+            await scope.write(lambda db: publishing.pins(db, scope.identity.account, [same]))
         return Pinned(same, too_few, cleaned.removals, was_known=True)
     account, workspace = scope.identity.account, scope.identity.workspace
     change = AddPin(text, account.id, workspace, too_few, removals=cleaned.removals)

@@ -56,6 +56,8 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
         await route.write(lambda db: publish(db, route.account, record), durable=True)
     for conclusion_id in to_delete:
         await route.honcho.delete_conclusion(conclusion_id)
+    if not successors:
+        await marks.strip_card(route, tombstone)
     was_found = copies or tombstone.remote_id
     return route.runtime.timings.deletion_poll if not was_found and _still_watching(route, job) else None
 

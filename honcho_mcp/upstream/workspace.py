@@ -186,6 +186,13 @@ class Workspace:
         request = self.send(endpoints.PEER_CONTEXT, observer, target=target, max_conclusions=facts)
         return await unless_missing(request)
 
+    async def card(self, observer: str, target: str) -> list[str]:
+        found = await unless_missing(self.send(endpoints.CARD, observer, target=target))
+        return (found and found.peer_card) or []
+
+    async def set_card(self, observer: str, target: str, lines: list[str]) -> None:
+        await self.send(endpoints.SET_CARD, observer, body={"peer_card": lines}, target=target)
+
     async def chat(self, observer: str, target: str, query: str, level: str, timeout: float) -> str | None:
         """Creates `observer` if it is missing, so check that first."""
         body = {"query": query, "reasoning_level": level, "target": target if target != observer else None}

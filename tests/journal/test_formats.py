@@ -28,7 +28,9 @@ def released(request, machine):
 
 def test_every_entry_and_token_is_there(machine, released):
     expected = map(json.loads, released.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines())
-    found = map(json.loads, machine.run("export").stdout.splitlines())
+    found = [
+        json.loads(line) for line in machine.run("export").stdout.splitlines() if '"tombstone"' not in line
+    ]
     for old, new in zip(expected, found, strict=True):
         assert old.items() <= new.items()
     assert "laptop" in machine.run("token", "list").stdout

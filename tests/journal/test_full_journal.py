@@ -79,7 +79,7 @@ def old(request, machine):
 
 def exported(machine, session=None):
     lines = map(json.loads, machine.run("export").stdout.splitlines())
-    return [line for line in lines if session in (None, line.get("session"))]
+    return [line for line in lines if session in (None, line.get("session")) and line["kind"] != "tombstone"]
 
 
 def hook(machine, host, event, conversation, turn, **fields):
@@ -174,6 +174,23 @@ def test_emptying_the_cache_loses_nothing(old, machine):
     assert exported(machine) == before
     with machine.serve(name="miso") as host:
         assert "Plays the harpsichord" in host.call("honcho_get_context", session="elsewhere")
+
+
+def test_what_it_only_hid_is_marked_and_listed_and_its_pins_stay_here(old, machine):
+    def hidden():
+        listed = old.honcho.listed(f"/sessions/{old.sessions['conversation']}/messages")
+        return [item["metadata"] for item in listed if "zebrafever" in item["content"]]
+
+    before = hidden()
+    machine.run("sync", "--include-unclaimed", code=1)
+    assert before and hidden() == [metadata | {"honcho_mcp_forgotten": True} for metadata in before]
+    assert old.sessions["conversation"] in machine.json("status")["only_hidden"]
+    assert "Keep answers short" not in old.double.dump()
+    machine.run("pin", "add", "Keep answers short")
+    assert "Keep answers short" in old.double.dump()
+
+    machine.run("rebuild", "--yes")
+    assert "zebrafever" not in old.double.dump()
 
 
 def test_its_backlog_is_delivered_once(old, machine):

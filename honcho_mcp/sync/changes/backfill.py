@@ -9,7 +9,7 @@ from honcho_mcp.sync.changes.records import ForgotSession, Renamed, publish
 
 
 def share(db: Db, account: Account) -> None:
-    """Messages that were only hidden here get their mark in Honcho."""
+    """Messages that were only hidden get their mark. Pins stay here, as was promised when they were made."""
     if not accounts.state(db, account.id).unshared:
         return
     whole, rows = Visibility.whole([account.id]), sessions.every(db, [account.id])
@@ -24,7 +24,6 @@ def share(db: Db, account: Account) -> None:
     publishing.forgot(db, account, [entry for entry in gone if entry.kind == "fact"])
     for page in entries.each(db, Within(whole, ["fact"])):
         publishing.facts(db, account, [fact.id for fact in page if fact.origin == "here"])
-    publishing.pins(db, account, entries.pins(db, whole))
     for name, peer in accounts.agent_peers(db, [account.id]).items():
         publish(db, account, Renamed(peer, name))
     accounts.set_state(db, account.id, unshared=None)

@@ -1,12 +1,13 @@
-"""Marks forgotten messages in Honcho, which cannot delete one, so that none of our readers shows them."""
+"""Keeps what was forgotten from every reader of ours, where Honcho does not delete it."""
 
 from typing import TYPE_CHECKING
 
 from honcho_mcp.journal.bulk import IMPORTED_FROM, TITLE
+from honcho_mcp.model import Entry
 from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.message_metadata import DELIVERY_KEY, FORGOTTEN, MOST_KEYS, is_marked_forgotten
-from honcho_mcp.sync.writers import Route
-from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.sync.writers import Route, pair_of
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 from honcho_mcp.upstream.errors import unless_missing
 
 if TYPE_CHECKING:
@@ -27,6 +28,14 @@ async def mark(route: Route, session: str, ids: list[str]) -> None:
             # Without room for the mark, the log alone hides it.
             if not is_marked_forgotten(message) and len(metadata) <= MOST_KEYS:
                 await unless_missing(route.honcho.set_message_metadata(honcho_id, message.id, metadata))
+
+
+async def strip_card(route: Route, tombstone: Entry) -> None:
+    """Takes a deleted fact off the card, where a machine that never held the fact could not tell it."""
+    observer, target = pair_of(tombstone).values()
+    lines = await route.honcho.card(observer, target)
+    if (kept := [line for line in lines if digest_of("fact", line) != tombstone.digest]) != lines:
+        await route.honcho.set_card(observer, target, kept)
 
 
 async def _find(route: Route, session: str, ids: list[str]) -> list["HonchoMessage"]:
