@@ -177,6 +177,35 @@ def test_turns_in_a_chat_that_was_forgotten_elsewhere_arrive_and_are_found(make,
     assert b"zebrafever" not in b.stored_bytes()
 
 
+def test_what_a_second_forgetting_of_a_session_covered_is_not_carried_on(make, view, double):
+    a, b, c = (make(name, view) for name in "abc")
+    session = record(a, "I keep bees")
+    sync(a, b, c)
+    double.stop()
+    a.run("forget", session, "--yes")
+    double.start()
+    record(c, "I have zebrafever")
+    sync(c, b)
+    double.stop()
+    b.run("forget", session, "--yes")
+    double.start()
+    sync(a, c, b, c, a)
+    assert [kept(each, "message") for each in (a, b, c)] == [{}] * 3
+    assert "zebrafever" not in double.dump()
+
+
+def test_news_of_a_forgotten_session_leaves_what_another_tool_has_since_written_there(make, view):
+    a, b, honcho = make("a", view), make("b", view), view
+    session = record(b, "I have zebrafever", conversation_id="c")
+    sync(b, a)
+    a.run("forget", session, "--yes")
+    sync(a)
+    honcho.add_messages(session, ("dana", "I keep bees"))
+    b.run("remember", "Lives in Porto")
+    sync(b)
+    assert (kept(b, "message"), honcho.messages(session)) == ({}, [("dana", "I keep bees")])
+
+
 def test_forgetting_one_chat_leaves_the_others_of_its_session(a, b):
     with a.serve(name="miso") as host:
         first, second = Chat(host).say("I have zebrafever"), Chat(host).say("I keep bees")

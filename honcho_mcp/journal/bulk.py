@@ -116,7 +116,7 @@ def with_questions(db: Db, visibility: Visibility) -> Iterator[tuple[Entry, str 
         for *columns, question in rows:
             entry = Entry(*columns)
             after = entry.id
-            if visibility.admits(entry) and entry.kind not in ("card", "summary"):
+            if visibility.admits(entry):
                 yield entry, question
 
 

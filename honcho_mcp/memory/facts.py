@@ -217,10 +217,7 @@ def delete(
     scrubbing.want(db, scope.identity.home)
     if not account.is_for_honcho:
         return
-    # Copies can share one conclusion, which stays while one of them does.
-    shared = {copy.remote_id for copy in copies if copy not in doomed}
-    told = [replace(it, remote_id=None) if it.remote_id in shared else it for it in doomed]
-    publishing.forgot(db, account, told)
+    publishing.forgot(db, account, doomed)
     for tombstone in doomed:
         # Without an id there it may be of any age, as when it came from an export.
         payload = {"in_flight": in_flight, "anywhere": not tombstone.remote_id}

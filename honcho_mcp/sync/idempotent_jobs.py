@@ -15,6 +15,7 @@ from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.changes import log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.changes.records import Forgot, Gone, publish
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY
 from honcho_mcp.sync.writers import Route, pair_of
 from honcho_mcp.text.ids import digest_of
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -72,6 +73,11 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
     # It may have been rebuilt elsewhere.
     await catch_up(route)
     honcho_ids, remains = await route.every_id(session), _still_watching(route, job)
+    if job.payload.get("if_ours"):
+        # It was deleted once already, and another tool may have begun it anew.
+        found = [message for each in honcho_ids for message in await honcho.all_messages(each, {})]
+        if found and not any(DELIVERY_KEY in message.metadata for message in found):
+            return route.runtime.timings.deletion_poll if remains else None
     for honcho_id in honcho_ids:
         await honcho.delete_session(honcho_id)
     for honcho_id in honcho_ids:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from honcho_mcp.config.settings import Settings
-from honcho_mcp.journal import accounts, entries, erasure, open_turns, outbox, places, sessions
+from honcho_mcp.journal import accounts, bulk, entries, erasure, open_turns, outbox, places, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
@@ -38,7 +38,14 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     jobs = _erase(db, account, doomed + following)
     # The record's writer has dealt in Honcho with what it knew of.
     tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
-    missed = [it for it in doomed if it.id in tried or (it.kind == "fact" and it.remote_id not in ids)]
+    told = {(gone.id, gone.session) for gone in named}
+
+    def is_elsewhere(entry: Entry) -> bool:
+        if entry.kind == "fact":
+            return _is_from_here(entry) and entry.remote_id not in ids
+        return (entry.public_id, entry.session) not in told
+
+    missed = [entry for entry in doomed if entry.id in tried or is_elsewhere(entry)]
     _erase_in_honcho(db, account, missed + following, jobs)
 
 
@@ -72,16 +79,20 @@ def _erase(db: Db, account: Account, doomed: Sequence[Entry]) -> list[Job]:
 
 
 def erase_everywhere(db: Db, account: Account, doomed: Sequence[Entry]) -> None:
-    for session in {entry.session for entry in doomed if entry.kind == "message" and entry.session}:
-        sessions.change(db, account.id, session, hides_messages=account.is_for_honcho)
     _erase_in_honcho(db, account, doomed, _erase(db, account, doomed))
 
 
 def _erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job]) -> None:
-    publishing.forgot_messages(db, account, [entry for entry in erased if entry.kind == "message"], jobs)
+    if not account.is_for_honcho:
+        return
+    messages = [entry for entry in erased if entry.kind == "message"]
+    publishing.forgot_messages(db, account, messages, jobs)
+    for session in {message.session for message in messages if message.session}:
+        sessions.change(db, account.id, session, hides_messages=True)
+        queueing.rebuild(db, account.id, session)
     in_flight = {job.entry_id for job in jobs if job.state == "sent"}
     for fact in erased:
-        if fact.kind == "fact" and account.is_for_honcho:
+        if fact.kind == "fact":
             payload = {"in_flight": fact.id in in_flight, "in_session": True}
             queueing.add_job(db, account.id, queueing.FACTS_LANE, "delete_fact", fact.id, **payload)
     publishing.forgot(db, account, [entry for entry in erased if entry.kind == "fact"])
@@ -93,6 +104,12 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
     sessions.ensure(db, infer_place(name).session_row(account.id, name, pulled=True))
     [row] = sessions.named(db, [account.id], name)
     if row.forgotten_at:
+        if row.forgotten_at > record.at:
+            # We forgot more of it, which other machines would carry on into the next session.
+            gone = bulk.tombstones(db, Visibility.whole([account.id]))
+            publishing.forgot(
+                db, account, [it for it in gone if it.session == name and it.created_at > record.at]
+            )
         return
     place = places.get(db, home.id, f"{account.workspace}/{name}") or places.get(db, home.id, name)
     successor = _successor(db, replace(row, base=place.name if place else row.base))
@@ -114,7 +131,7 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
     sessions.change(db, account.id, name, forgotten_at=record.at or 1.0)
     # A write from here may have come after the purge, and have made the session anew.
     if in_flight or (was_written and (accounts.state(db, account.id).delivered_at or 0) > record.at):
-        queueing.add_job(db, account.id, name, "delete_session", in_flight=in_flight)
+        queueing.add_job(db, account.id, name, "delete_session", in_flight=in_flight, if_ours=True)
 
 
 def _is_from_here(entry: Entry) -> bool:

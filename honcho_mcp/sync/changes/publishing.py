@@ -16,9 +16,19 @@ _IDS_IN_A_RECORD = 100
 
 
 def forgot(db: Db, account: Account, gone: Sequence[Entry]) -> None:
-    named = [Gone(entry.kind, entry.public_id, entry.remote_id, entry.session) for entry in gone]
-    for start in range(0, len(named), _IDS_IN_A_RECORD):
-        publish(db, account, Forgot(named[start : start + _IDS_IN_A_RECORD], current_time(db)))
+    """Call it once they are erased."""
+    for start in range(0, len(gone), _IDS_IN_A_RECORD):
+        some = gone[start : start + _IDS_IN_A_RECORD]
+        # Copies of a fact can share one conclusion, which stays while one of them does.
+        alike = entries.by_ids(
+            db, Visibility.whole([account.id]), [it.remote_id for it in some if it.remote_id], whole=False
+        )
+        shared = {entry.remote_id for entry in alike if not entry.forgotten_at}
+        named = [
+            Gone(it.kind, it.public_id, None if it.remote_id in shared else it.remote_id, it.session)
+            for it in some
+        ]
+        publish(db, account, Forgot(named, current_time(db)))
 
 
 def forgot_messages(db: Db, account: Account, gone: Sequence[Entry], jobs: Sequence[Job] = ()) -> None:
