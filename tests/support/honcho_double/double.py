@@ -108,7 +108,9 @@ class HonchoDouble:
         row |= {"level": "explicit", "created_at": now(), "metadata": {"message_ids": [1]}}
         with self._lock:
             self._catch_up()
-            self._organisations[organisation].open(workspace).conclusions.append(row)
+            held = self._organisations[organisation].open(workspace)
+            if session is None or session in held.sessions:
+                held.conclusions.append(row)
 
     def dump(self):
         """Everything stored, as JSON by organisation. Keys and request records are no part of it."""

@@ -6,6 +6,7 @@
 The seed fixes each actor's plan, but not how they interleave.
 """
 
+import json
 import threading
 import time
 from collections import Counter
@@ -22,10 +23,15 @@ from .expectations import Expectations
 
 _MACHINES = ("laptop", "desktop", "server")
 _MOST_ROUNDS = 5
+# Rebuilds start while the others still write, and a killed one is soon taken over.
+_TIMINGS = SHORT_TIMINGS | {"rebuild_pause": 0.3, "rebuild_patience": 5, "pull_pause": 0.3, "lease": 3}
 
 
-def run(folder, honcho, *, steps, kills, seed, has_deriver, fault_rate=0.15):
-    """What was done, and the faults by kind. `steps` and `kills` are for each machine."""
+def run(folder, honcho, *, steps, kills, seed, double=None, fault_rate=0.15):
+    """What was done, and the faults by kind.
+
+    `steps` and `kills` are for each machine. `double` is the one behind `honcho`, unless that is real.
+    """
     expected, done = Expectations(), threading.Event()
     with FaultyProxy(honcho.url) as proxy, ThreadPoolExecutor(len(_MACHINES) + 1) as pool:
         view = HonchoView(proxy.url, honcho.key, honcho.workspace)
@@ -35,7 +41,7 @@ def run(folder, honcho, *, steps, kills, seed, has_deriver, fault_rate=0.15):
         list(pool.map(_sync, machines))
 
         proxy.faults.chaos(seed, fault_rate, FAULTS, "")
-        tool = pool.submit(OtherTool(honcho, expected, f"{seed} tool", derives=not has_deriver).act, done)
+        tool = pool.submit(OtherTool(honcho, expected, f"{seed} tool", double).act, done)
         people = [Person(machine, expected, f"{seed} {machine.home.name}") for machine in machines]
         try:
             tally = sum(pool.map(lambda person: person.act(steps, kills), people), Counter())
@@ -52,23 +58,33 @@ def run(folder, honcho, *, steps, kills, seed, has_deriver, fault_rate=0.15):
         while clean < 2 and tally["rounds"] < _MOST_ROUNDS + clean:
             tally["rounds"] += 1
             list(pool.map(_sync, machines))
+            tally["rebuilds_chosen_later"] += sum(map(_rebuild_hidden, machines))
             _await_deriver(honcho)
             list(pool.map(_sync, [*machines, newcomer]))
             faults = verdict.faults(expected, [*machines, newcomer], honcho)
             clean = 0 if any(faults.values()) else clean + 1
+        trace = (json.dumps([it.route, it.query, it.body, it.status]) + "\n" for it in proxy.requests)
+        (folder / "requests.jsonl").write_text("".join(trace))
         tally["requests"] = len(proxy.requests)
         tally["deletions"] = len({each.path for each in proxy.requests if _deletes_session(each)})
     return dict(tally + Counter(map(expected.fate, expected.every()))), faults
 
 
 def _machine(home, view):
-    machine = Machine(home, SHORT_TIMINGS).use(view, USER)
+    machine = Machine(home, _TIMINGS).use(view, USER)
     machine.env["HONCHO_MCP_SETTLE_SECONDS"] = str(SETTLE_SECONDS)
     return machine
 
 
 def _sync(machine):
     machine.run("sync", "--timeout", 120, timeout=200)
+
+
+def _rebuild_hidden(machine):
+    """A rebuild that one machine leaves to another needs the person's choice there, if another tool wrote."""
+    if hiding := machine.json("status")["only_hidden"]:
+        machine.run("rebuild", "--yes", *hiding, timeout=200)
+    return len(hiding)
 
 
 def _await_deriver(honcho):

@@ -20,14 +20,17 @@ parser.add_argument("--kills", type=int, default=10, help="for each machine")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--fault-rate", type=float, default=0.15)
 parser.add_argument("--honcho", metavar="URL", help="a real one, with its deriver (key: HONCHO_TEST_KEY)")
-parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the machines' homes")
+parser.add_argument(
+    "--keep", type=Path, metavar="FOLDER", help="a new folder, for the homes and the requests"
+)
 options = vars(parser.parse_args())
 url, kept = options.pop("honcho"), options.pop("keep")
 
 with ExitStack() as stack:
     stack.enter_context(fork_server())
     folder = (kept or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
-    honcho = HonchoView(url or stack.enter_context(HonchoDouble()).url, os.environ.get("HONCHO_TEST_KEY"))
-    tally, faults = several_machines.run(folder, honcho, has_deriver=bool(url), **options)
+    double = None if url else stack.enter_context(HonchoDouble())
+    honcho = HonchoView(url or double.url, os.environ.get("HONCHO_TEST_KEY"))
+    tally, faults = several_machines.run(folder, honcho, double=double, **options)
 print(json.dumps({"workspace": honcho.workspace, **tally, **faults}, indent=2))
 raise SystemExit(any(faults.values()))

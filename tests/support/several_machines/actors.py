@@ -22,7 +22,7 @@ _SHARED_PLACES = {
     "named": {"conversation_id": "shared", "direct": True},
     "group": {"group": "all", "conversation_id": "g"},
 }
-_BEATEN_TO_IT = re.compile("forgotten already|has been used|has that id|not the token")
+_BEATEN_TO_IT = re.compile("forgotten already|has been used|has that id")
 
 
 def exported(machine):
@@ -150,11 +150,11 @@ class Person:
         """False if another machine came first, or the answer was lost."""
         answer = self._call("honcho_forget", id=identifier, direct=True)
         shown = []
-        while tokens := re.findall(r"confirm: (\w+)", answer or ""):
+        while tokens := re.findall(r"confirm: (\S+)", answer or ""):
             shown = self._expected.named_in(answer)
             for said in shown:
                 said.is_in_doubt = True
-            answer = self._call("honcho_forget", id=identifier, confirm=tokens[-1], direct=True)
+            answer = self._call("honcho_forget", id=identifier, confirm=tokens[-1], rebuild=True, direct=True)
         for said in shown if answer else ():
             said.is_forgotten = True
         return bool(answer)
@@ -195,11 +195,12 @@ class Person:
 class OtherTool:
     """Writes straight to Honcho: to sessions of its own, and to one of ours."""
 
-    def __init__(self, honcho, expected, seed, *, derives):
-        """With `derives` it also plays Honcho's deriver, which the double lacks."""
+    def __init__(self, honcho, expected, seed, double=None):
+        """It also plays the deriver of a `double`, which has none."""
+        self._double = double
         self._honcho, self._expected, self._chance = honcho, expected, random.Random(seed)
         self._steps = [self._write_own, self._write_own, self._write_ours, self._save_fact]
-        self._steps += [self._derive] * 3 * derives
+        self._steps += [self._derive] * 3 * bool(double)
 
     def act(self, until):
         self._write_own()
@@ -231,7 +232,9 @@ class OtherTool:
         said.is_acknowledged = True
 
     def _derive(self):
-        session = self._chance.choice(self._honcho.ids("sessions"))
         with suppress(IndexError):
+            session = self._chance.choice(self._honcho.ids("sessions"))
             told = [text for peer, text in self._honcho.messages(session) if peer == USER and text]
-            self._honcho.add_fact(DERIVED + self._chance.choice(told)[:40], USER, session)
+            self._double.derive(
+                self._honcho.workspace, session, DERIVED + self._chance.choice(told)[:40], USER
+            )
