@@ -11,7 +11,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -29,6 +29,10 @@ def timed(work, *arguments, **options):
     began = time.perf_counter()
     work(*arguments, **options)
     return 1000 * (time.perf_counter() - began)
+
+
+def megabytes(process):
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) / 1024
 
 
 def envelope(method, params):
@@ -50,7 +54,7 @@ class Server:
         return text
 
     def megabytes(self):
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])) / 1024
+        return megabytes(self.process)
 
     def __enter__(self):
         return self
@@ -116,33 +120,59 @@ class HttpServer(Server):
 
 
 class Relay:
-    """Forwards to a Honcho over plain HTTP, delays each request, and counts them."""
+    """Forwards to a Honcho over plain HTTP, delays each request by `delay` seconds, and counts them."""
 
     def __init__(self, honcho_url, delay):
+        self.honcho_url, self.delay = honcho_url, delay
         self.requests = 0
-        self._target, self._delay = urlsplit(honcho_url), delay
         self._active_at = 0.0
+        self._clients = set()
         self._loop = asyncio.new_event_loop()
-        server = self._loop.run_until_complete(asyncio.start_server(self._connect, "127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._server = self._run(asyncio.start_server(self._connect, "127.0.0.1", 0))
+        self._port = self._server.sockets[0].getsockname()[1]
+        self.url = f"http://127.0.0.1:{self._port}"
 
     def settle(self):
         """Waits out work that a server does behind its answer, so that it weighs on no other sample."""
         self._active_at = time.monotonic()
-        while time.monotonic() - self._active_at < self._delay + 0.15:
+        while time.monotonic() - self._active_at < self.delay + 0.15:
             time.sleep(0.02)
 
-    async def _connect(self, client_reader, client_writer):
-        reader, writer = await asyncio.open_connection(self._target.hostname, self._target.port)
-        await asyncio.gather(
-            self._pump(client_reader, writer, self._delay), self._pump(reader, client_writer, 0)
-        )
+    @contextmanager
+    def delayed(self, seconds):
+        usual, self.delay = self.delay, seconds
+        yield
+        self.delay = usual
 
-    async def _pump(self, reader, writer, delay):
+    @contextmanager
+    def down(self):
+        """Cuts the open connections, and refuses new ones."""
+
+        async def close():
+            for each in (self._server, *self._clients):
+                each.close()
+
+        self._run(close())
+        yield
+        self._server = self._run(asyncio.start_server(self._connect, "127.0.0.1", self._port))
+
+    def _run(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _connect(self, client_reader, client_writer):
+        target = urlsplit(self.honcho_url)
+        self._clients.add(client_writer)
+        reader, writer = await asyncio.open_connection(target.hostname, target.port)
+        await asyncio.gather(
+            self._pump(client_reader, writer, is_request=True), self._pump(reader, client_writer)
+        )
+        self._clients.remove(client_writer)
+
+    async def _pump(self, reader, writer, *, is_request=False):
         with suppress(ConnectionError):
             while chunk := await reader.read(1 << 16):
                 self._active_at = time.monotonic()
-                self.requests += bool(delay and _REQUEST_LINE.match(chunk))
-                self._loop.call_later(delay, writer.write, chunk)
-        self._loop.call_later(delay, writer.close)
+                self.requests += bool(is_request and _REQUEST_LINE.match(chunk))
+                self._loop.call_later(self.delay * is_request, writer.write, chunk)
+        self._loop.call_later(self.delay * is_request, writer.close)

@@ -10,17 +10,18 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import chart
 import interfaces
 import load
+import pull_cost
 import turns
 from rig import Relay
 from workbench import Home
 
-PARTS = ("turns", "tools", "commands", "memory", "http")
+PARTS = ("turns", "tools", "commands", "memory", "http", "requests", "pull")
 
 
 def table(title, columns):
@@ -53,7 +54,7 @@ def run(options, folder, honcho_url):
         }
 
     if "turns" in options.only:
-        results = turns.compare(folder, relay, options.peer, options.rounds)
+        results = turns.compare(folder, relay, options.peer, options.rounds, options.history)
         names = ("honcho-mcp", "official", "bare SDK")
         table(
             "ms, bytes or requests",
@@ -84,6 +85,14 @@ def run(options, folder, honcho_url):
             "Calls a second, 100 clients",
             {name: load.throughput(folder, url, 4) for name, url in places.items()},
         )
+    if "requests" in options.only:
+        measure = partial(
+            pull_cost.requests_a_turn, folder, relay, turns=10 * options.rounds, pause=options.pause
+        )
+        table("Sessions in Honcho", {f"{size:,}": measure(size) for size in options.sessions})
+    if "pull" in options.only:
+        figures = pull_cost.first_pull(folder, relay, options.messages)
+        table("A first pull", {f"{options.messages:,} messages": figures})
 
 
 def main():
@@ -101,7 +110,12 @@ def main():
     )
     parser.add_argument("--delay", type=float, default=50, help="milliseconds added to each request (50)")
     parser.add_argument("--rounds", type=int, default=9, help="(9)")
-    parser.add_argument("--messages", type=int, default=100_000, help="in the large store (100000)")
+    parser.add_argument(
+        "--messages", type=int, default=100_000, help="in the large store, and to pull (100000)"
+    )
+    parser.add_argument("--history", type=int, default=2_000, help="messages behind the turns (2000)")
+    parser.add_argument("--sessions", type=int, nargs="+", default=[50, 5_000], help="for requests (50 5000)")
+    parser.add_argument("--pause", type=float, default=3, help="seconds between turns, for requests (3)")
     parser.add_argument("--turns", type=int, default=10_000, help="for memory (10000)")
     parser.add_argument("--chart", type=Path, help="with --peer, where to write the chart")
     options = parser.parse_args()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from statistics import median
 
+from honcho_history import made_up
 from rig import StdioServer, timed
 from workbench import FLOOR, USER, Home, exchanges
 
@@ -16,8 +17,10 @@ FIRST, ORDINARY, RECORD, WARM = (
     "Context without a query, warm",
 )
 START, LISTING, TRAFFIC = "Spawn to tool list", "Tool list and instructions", "Calls and results of a turn"
-DELIVERY = "Requests to deliver a turn"
+DELIVERY = "Requests to record a turn"
+FAR, DOWN = "Ordinary turn, Honcho 500 ms away", "Ordinary turn, Honcho down"
 _TURNS_PER_CONVERSATION = 5
+_FACTS = 100
 
 
 class Ours:
@@ -25,17 +28,16 @@ class Ours:
         self.server = server
 
     def first_turn(self, conversation, said, reply):
-        context = self.server.call("honcho_get_context", query=said, conversation_id=conversation)
-        self._session = context.split()[1]
-        self.record(said, reply)
+        self._session = self.server.call("honcho_turn", message=said, conversation_id=conversation).split()[1]
+        self._reply = reply
 
     def turn(self, said, reply):
-        if "\nnote: Honcho" in self.server.call("honcho_get_context", query=said, session=self._session):
-            raise RuntimeError("Honcho did not answer, so this is no measure of a turn.")
-        self.record(said, reply)
+        self.server.call("honcho_turn", message=said, last_reply=self._reply, session=self._session)
+        self._reply = reply
 
     def record(self, said, reply):
         self.server.call("honcho_record_turn", user_message=said, reply=reply, session=self._session)
+        self._reply = reply
 
     def context(self):
         self.server.call("honcho_get_context", session=self._session)
@@ -70,8 +72,8 @@ class Official:
         self.server.call("get_peer_context", peer_id=USER)
 
 
-def compare(folder, relay, peer_command, rounds):
-    """Medians by work and server."""
+def compare(folder, relay, peer_command, rounds, history):
+    """Medians by work and server. Each one's workspace starts with the same `history` messages."""
     homes = {
         "honcho-mcp": Home(folder, relay.url),
         "official": Home(folder, relay.url),
@@ -89,39 +91,54 @@ def compare(folder, relay, peer_command, rounds):
             with start() as server:
                 samples[START][name].append(server.start_ms)
 
+    kinds = {"honcho-mcp": Ours, "official": Official}
+    for name in kinds.keys() & starters.keys():
+        _fill(homes[name], relay, history)
+    homes["honcho-mcp"].catch_up()
     with ExitStack() as stack:
-        kinds = {"honcho-mcp": Ours, "official": Official}
         flows = {
             name: kinds[name](stack.enter_context(starters[name]())) for name in kinds if name in starters
         }
         for name, flow in flows.items():
             samples[LISTING][name].append(flow.server.listing_bytes)
-            _seed(flow, relay)
+            _warm_up(flow, relay)
         texts = exchanges(seed=1)
         for number in range(rounds):
             conversation = [next(texts) for _ in range(2 * _TURNS_PER_CONVERSATION + 1)]
             for name, flow in flows.items():
                 for work, value in _converse(flow, relay, f"c{number}", iter(conversation)):
                     samples[work][name].append(value)
+        with relay.delayed(0.5):
+            for name, flow in flows.items():
+                samples[FAR][name] += _ordinary_turns(flow, relay, exchanges(seed=4), rounds // 3 + 1)
+        with relay.down():
+            samples[DOWN]["honcho-mcp"] += _ordinary_turns(flows["honcho-mcp"], relay, texts, rounds)
     return {
         work: {name: median(values) for name, values in by_server.items()}
         for work, by_server in samples.items()
     }
 
 
-def _seed(flow, relay):
-    """Gives recall something to return, and opens the connections."""
-    texts = exchanges(seed=2)
-    flow.first_turn("seed", *next(texts))
-    facts = [next(texts)[0][:120] for _ in range(30)]
-    if isinstance(flow, Official):
-        flow.server.call("create_conclusions", peer_id=USER, target_peer_id=USER, conclusions=facts)
-    else:
-        for fact in facts:
-            flow.server.call("honcho_remember", content=fact)
+def _fill(home, relay, messages):
+    history, texts = home.history(relay.honcho_url), exchanges(seed=2)
+    history.add(made_up(messages, USER))
+    history.add_facts(USER, [next(texts)[0][:120] for _ in range(_FACTS)])
+
+
+def _warm_up(flow, relay):
+    """Opens the connections, and loads what is loaded on first use."""
+    texts = exchanges(seed=3)
+    flow.first_turn("warm-up", *next(texts))
+    for _ in range(3):
+        relay.settle()
+        flow.turn(*next(texts))
     relay.settle()
-    flow.turn(*next(texts))
-    relay.settle()
+
+
+def _ordinary_turns(flow, relay, texts, rounds):
+    for _ in range(_TURNS_PER_CONVERSATION * rounds):
+        relay.settle()
+        yield timed(flow.turn, *next(texts))
 
 
 def _converse(flow, relay, conversation, texts):

@@ -11,11 +11,13 @@ from pathlib import Path
 
 import corpus
 import derived_vectors
+from honcho_history import HonchoHistory
 from rig import HttpServer, StdioServer
 
 COMMAND = str(Path(sys.executable).with_name("honcho-mcp"))
 FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
 USER = "dana"
+LONGEST_SYNC = 4 * 3600
 
 
 def exchanges(seed):
@@ -52,6 +54,14 @@ class Home:
         if done.returncode:
             raise RuntimeError(done.stdout + done.stderr)
         return done.stdout
+
+    def history(self, honcho_url):
+        """This home's workspace, past any relay."""
+        return HonchoHistory(honcho_url, self.env["HONCHO_WORKSPACE_ID"])
+
+    def catch_up(self):
+        self.run("sync", "--timeout", LONGEST_SYNC)
+        derived_vectors.fill(self.journal)
 
     def stdio(self):
         return StdioServer([COMMAND], self.env)
