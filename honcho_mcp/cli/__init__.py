@@ -35,7 +35,7 @@ COMMANDS = {
         "ui": ("ui:ui", "Open a page that shows what is remembered"),
     },
     "Moving data": {
-        "sync": ("backlog:sync", "Send what waits to Honcho"),
+        "sync": ("backlog:sync", "Send what waits to Honcho, and copy what is there"),
         "import": ("transfer:import_history", "Import chat history"),
         "export": ("transfer:export", "Write out everything that is kept"),
     },

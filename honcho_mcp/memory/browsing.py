@@ -8,6 +8,7 @@ from math import ceil
 from typing import Generic, TypeVar
 
 from honcho_mcp.journal import entries, outbox, overview
+from honcho_mcp.journal.mirror import copies
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Kind
 from honcho_mcp.scope.resolve import Scope
@@ -92,6 +93,17 @@ def entry(scope: Scope, public_id: str) -> Entry | None:
     with scope.journal.read() as db:
         found = entries.by_ids(db, scope.visibility, [public_id])
     return next((each for each in found if each.forgotten_at is None), None)
+
+
+def card(scope: Scope) -> list[Entry]:
+    """Every agent's lines, each once."""
+    with scope.journal.read() as db:
+        return list({line.digest: line for line in copies.of_kind(db, scope.visibility, "card")}.values())
+
+
+def summaries(scope: Scope, session: str) -> list[Entry]:
+    with scope.journal.read() as db:
+        return copies.summaries(db, scope.visibility, session)
 
 
 def count(scope: Scope, kind: Kind) -> int:

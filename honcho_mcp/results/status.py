@@ -30,7 +30,7 @@ def _kept(messages: int | None, facts: int | None) -> str:
     return f"{lines.counted(messages or 0, 'message')}, {lines.counted(facts or 0, 'fact')}"
 
 
-def _freshness(copy: Copy) -> str:
+def freshness(copy: Copy) -> str:
     if copy.age_seconds is None:
         said = "not made yet; it starts with the next turn, or with `honcho-mcp sync`"
     elif copy.caught_up:
@@ -56,7 +56,7 @@ def describe(report: StatusReport, reader: Reader) -> str:
         "user": state.user or ("unnamed" if is_local else "not known yet"),
         "agent": state.agent,
         "kept here": state.messages is not None and _kept(state.messages, state.facts),
-        "copy of Honcho": state.copy and _freshness(state.copy),
+        "copy of Honcho": state.copy and freshness(state.copy),
         "search": search and " ".join(filter(None, (readiness.summary(search), readiness.next_step(search)))),
         "backlog": not is_local and f"{state.backlog} waiting{age}",
         "for other workspaces or sign-ins": state.backlog_elsewhere and f"{state.backlog_elsewhere} waiting",

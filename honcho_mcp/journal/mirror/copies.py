@@ -8,6 +8,7 @@ from honcho_mcp.journal.bulk import link_replies
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.entries import erase, look_up
 from honcho_mcp.journal.schema import entries
+from honcho_mcp.journal.sessions import named
 from honcho_mcp.model import Entry, Kind, Visibility
 
 _c = entries.c
@@ -36,6 +37,14 @@ def of_kind(db: Db, visibility: Visibility, kind: Kind, **columns: str | None) -
     """Card lines or summaries, in the order stored."""
     query = select(entries).where(_c.account_id.in_(visibility.account_ids), _c.kind == kind, *_IS_COPY)
     return look_up(db, visibility, query.filter_by(**columns).order_by(_c.id))
+
+
+def summaries(db: Db, visibility: Visibility, session: str) -> list[Entry]:
+    """None where Honcho holds a forgotten message, since a summary may tell of it."""
+    found = of_kind(db, visibility, "summary", session=session)
+    return (
+        [] if found and any(it.hides_messages for it in named(db, visibility.account_ids, session)) else found
+    )
 
 
 def drop_derived(db: Db, account_ids: Sequence[int], sessions: set[str]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import anyio
 
-from honcho_mcp.journal import bulk, entries, sessions, vector_index
+from honcho_mcp.journal import bulk, entries, vector_index
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.memory import searching
@@ -44,12 +44,7 @@ def copied(db: Db, scope: Scope) -> RemoteContext:
     user, visibility = scope.identity.user_peer, scope.visibility
     observer = scope.observer_of(user)
     card = copies.of_kind(db, visibility, "card", agent=None if observer == user else observer)
-    summaries = copies.of_kind(db, visibility, "summary", session=scope.session)
-    # A summary may tell of a hidden message.
-    if summaries and any(
-        it.hides_messages for it in sessions.named(db, visibility.account_ids, scope.session)
-    ):
-        summaries = []
+    summaries = copies.summaries(db, visibility, scope.session)
     state = pulls.state(db, scope.identity.unheld.account.id)
     return RemoteContext(card, "".join(it.content for it in summaries), state.news_at or state.profile_at)
 

@@ -41,7 +41,9 @@ def is_whole(db: Db, scope: Scope, session: str) -> bool:
 
 
 async def facts(scope: Scope, found: Sequence["Conclusion"]) -> list[Entry]:
-    made = await in_thread(rows.of_conclusions, scope, found)
+    peers, role_of = (scope.identity.user, scope.agent), scope.identity.role_of
+    ours = [it for it in found if it.observed_id in peers or role_of(it.observed_id) == "guest"]
+    made = await in_thread(rows.of_conclusions, scope, ours)
     return await _visible(scope, puller_of(scope).keep(made))
 
 

@@ -11,7 +11,7 @@ from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import PullBudget, Runtime
+from honcho_mcp.scope.runtime import PullBudget, Runtime, in_thread
 from honcho_mcp.sync.pull import rounds, sweep
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.routing import Router
@@ -32,9 +32,15 @@ def budget_of(scope: Scope) -> PullBudget:
 def behind_call(scope: Scope, *, has_asked: bool = False) -> None:
     """Starts a round if one is due. In a process that is about to end, it does nothing."""
     identity = scope.identity.unheld
+    runtime, owner = scope.caller.runtime, scope.caller.owner
+
+    async def routing() -> Route | None:
+        # The copy serves every project, so one's own settings count only where it has its own workspace.
+        choices = [await in_thread(owner.settings), scope.settings]
+        is_usual = choices[0].workspace == scope.settings.workspace
+        return await Router(runtime).route(owner, identity.account, choices if is_usual else choices[1:])
+
     if identity.link and not identity.erasing and scope.settings.enabled:
-        runtime, owner = scope.caller.runtime, scope.caller.owner
-        routing = partial(Router(runtime).route, owner, identity.account, [scope.settings])
         _start(runtime, identity.account, routing, [scope.agent], has_asked=has_asked)
 
 
@@ -92,6 +98,6 @@ async def _pull(unleased: Puller, budget: PullBudget, agents: Sequence[str], *, 
                 await rounds.read_news(puller, agents)
             if wants_news and is_caught_up:
                 await sweep.step(puller)
+            await rounds.read_unfinished(puller)
         finally:
             budget.add(-puller.requests * is_caught_up)
-        await rounds.read_unfinished(puller)

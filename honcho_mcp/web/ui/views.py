@@ -17,7 +17,7 @@ from honcho_mcp.results import lines, rebuilding
 from honcho_mcp.results.changes import summary
 from honcho_mcp.results.forgetting import describe
 from honcho_mcp.results.refusals import explain
-from honcho_mcp.results.status import notes
+from honcho_mcp.results.status import freshness, notes
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import questions
@@ -46,6 +46,7 @@ async def show_overview(request: PageRequest) -> Response:
         "overview",
         state=report.state,
         notes=notes(report, "page"),
+        freshness=freshness,
         days=days,
         bars=_bars(days),
         sessions=sessions,
@@ -101,7 +102,8 @@ async def show_session(request: PageRequest) -> Response:
     page = await in_thread(browsing.messages, request.scope, name, request.page_number, around=around)
     if not page.total:
         return request.problem("No message of that session is kept here. It may have been forgotten.", 404)
-    return request.show("session", name=name, page=page)
+    summaries = await in_thread(browsing.summaries, request.scope, name)
+    return request.show("session", name=name, page=page, summaries=summaries)
 
 
 async def show_message(request: PageRequest) -> Response:
@@ -147,7 +149,8 @@ async def forget(request: PageRequest) -> Response:
 
 async def show_facts(request: PageRequest, error: str = "") -> Response:
     found = await searching.list_facts(request.caller, SessionHints(), page=request.page_number)
-    return request.show("facts", error=error, found=found)
+    card = await in_thread(browsing.card, request.scope) if request.page_number == 1 else []
+    return request.show("facts", error=error, found=found, card=card)
 
 
 async def add_fact(request: PageRequest) -> Response:
