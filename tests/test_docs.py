@@ -56,7 +56,8 @@ that say where a call is from.
 | A handle, or a session | That chat alone, or the session, in order. A message is cut at 4,000 characters |
 | None | The conversations in the journal, 20 a page, the latest first: id, date, and title or opening words |
 
-A fact or session of yours that has yet to be [copied](sync.md) can be read by its id. In `honcho_search`, `role` keeps to
+A fact or session of yours that has yet to be [copied](sync.md) can be read by its id.
+In `honcho_search`, `role` keeps to
 messages, and `project` to that project's sessions, whose rules also apply. That includes other worktrees and
 branches where sessions are named after the repository. To search everywhere from a project, pass `session`
 alone. [Forgetting](guarantees.md#forgetting) explains `honcho_forget`.

@@ -66,6 +66,16 @@ def test_the_users_side_is_copied_once_and_other_people_s_is_not(machine, honcho
     assert len(honcho.messages("notes")) == 2
 
 
+def test_a_first_export_makes_the_copy_with_its_card_and_summaries(machine, view, double):
+    add_many(view, "notes", 20)
+    double.set_summary(view.workspace, "notes", "They counted lines.")
+    view.request("PUT", "/peers/dana/card", {"peer_card": ["Name: Dana"]})
+    assert len(exported(machine)) == 22
+    double.stop()
+    text = machine.run("export", "--format", "markdown").stdout
+    assert all(words in text for words in ("> They counted lines.", "> Name: Dana", "> notes line 19"))
+
+
 def test_a_long_session_keeps_its_order_and_goes_on(machine, honcho):
     said = add_many(honcho, "long", 230)
     machine.use(honcho).run("sync")

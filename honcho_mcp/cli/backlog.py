@@ -67,7 +67,7 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
             for each in caller.owner.every_settings()
         )
         await flush(caller.runtime, timeout if can_send else 0)
-        with _progress() as show:
+        with copy_progress() as show:
             is_copied = await pulling.pull(caller, give_up - anyio.current_time(), sweeps=True, show=show)
         # What the pull has learnt may have queued more.
         await flush(caller.runtime, max(give_up - anyio.current_time(), 0) if can_send else 0)
@@ -84,7 +84,7 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
 
 
 @contextmanager
-def _progress() -> Iterator[pulling.Show]:
+def copy_progress() -> Iterator[pulling.Show]:
     """One line that changes on a terminal, and otherwise a line for each change."""
     is_terminal, last = sys.stderr.isatty(), ""
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import anyio
 import click
 
+from honcho_mcp.cli.backlog import copy_progress
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run, warn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.history.reading import History, files_of
 from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.integrity.damage import REPAIR
-from honcho_mcp.memory import exporting
+from honcho_mcp.memory import exporting, pulling
 from honcho_mcp.memory.connect import connect, locate
 from honcho_mcp.memory.exporting import select
 from honcho_mcp.memory.importing import importer
@@ -32,6 +33,8 @@ from honcho_mcp.sync.sender import flush
 
 # The command waits for Honcho for as long as some of the backlog arrives this often.
 _PATIENCE_SECONDS = 10
+
+_COPY_SECONDS = 180
 
 
 @click.command("import")
@@ -92,6 +95,8 @@ def export(form: str, output: Path | None, project: str | None) -> None:
     caller = person(project)
     with exporting.readable_journal(caller.runtime) as loss:
         scope = _own_scope(caller)
+        if not loss:
+            scope = _with_copy(scope)
         selection = select(scope, everywhere=project is None, any_store=bool(loss and loss.lacks_bindings))
         lost = loss.count(selection.account_ids) if loss else 0
         if output and lost != 0 and output.is_file():
@@ -116,6 +121,23 @@ def export(form: str, output: Path | None, project: str | None) -> None:
         warn(f"{said} {REPAIR}")
         if lost != 0:
             raise SystemExit(1)
+
+
+def _with_copy(scope: Scope) -> Scope:
+    """Makes the first copy of Honcho, without which an export would lack what others wrote."""
+    caller = scope.caller
+    with scope.journal.read() as db:
+        if not (scope.identity.link and scope.identity.user) or pulling.copy_of(db, scope).caught_up:
+            return scope
+
+    async def pull() -> bool:
+        async with caller.runtime.running():
+            with copy_progress() as show:
+                return await pulling.pull(caller, _COPY_SECONDS, show=show)
+
+    if not anyio.run(pull):
+        warn("Part of what Honcho holds is not included. Run `honcho-mcp sync`, and then export again.")
+    return locate(caller, SessionHints(), touches_memory=False)
 
 
 def _own_scope(caller: Caller) -> Scope:

@@ -15,7 +15,7 @@ from honcho_mcp.journal.accounts import Account, Bindings
 from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.integrity.salvage import Loss, salvage
 from honcho_mcp.journal.sessions import Session
-from honcho_mcp.model import Entry, Visibility, Within
+from honcho_mcp.model import Entry, Kind, Visibility, Within
 from honcho_mcp.scope import agents
 from honcho_mcp.scope.identity import ANY_USER, user_of
 from honcho_mcp.scope.resolve import Scope
@@ -26,6 +26,9 @@ from honcho_mcp.text import ids
 
 # JSON allows these in a string, but some readers end a line at them, and some terminals obey them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+
+
+_LISTED: tuple[Kind, ...] = ("pin", "card", "fact", "summary")
 
 
 @dataclass(frozen=True)
@@ -174,13 +177,13 @@ def essentials(entry: Entry) -> dict[str, object]:
 
 
 def in_reading_order(scope: Scope, selection: Selection) -> Iterator[PlacedEntry]:
-    """Section by section: its pins, its facts, and each session's messages."""
+    """Section by section: its pins, card, facts and summaries, and each session's messages."""
     with scope.journal.read() as db:
         for section, account_ids in selection.sections.items():
             whole = Visibility.whole(account_ids)
             by_name = {session.name: session for session in sessions.every(db, account_ids)}
             chats = [(by_name[name], Within(whole, ["message"], [name])) for name in sorted(by_name)]
-            for session, within in [(None, Within(whole, ["pin"])), (None, Within(whole, ["fact"])), *chats]:
+            for session, within in [*((None, Within(whole, [kind])) for kind in _LISTED), *chats]:
                 yield from ((section, session, entry) for page in entries.each(db, within) for entry in page)
 
 

@@ -49,7 +49,7 @@ def copy_of(db: Db, scope: Scope) -> Copy:
 
 
 async def pull(caller: Caller, seconds: float, *, sweeps: bool = False, show: Show | None = None) -> bool:
-    """False if Honcho may hold more. With `sweeps`, time that is left goes to a whole sweep."""
+    """False if Honcho may hold more. With `sweeps`, it outlasts failures, and sweeps in the time left."""
     runtime, is_done = caller.runtime, False
     with anyio.move_on_after(seconds):
         for stalls in range(1, _TRIES + 1):
@@ -79,7 +79,7 @@ async def pull(caller: Caller, seconds: float, *, sweeps: bool = False, show: Sh
                 return True
             except (HonchoFailure, LeaseLost) as failure:
                 is_done = False
-                if isinstance(failure, HonchoFailure) and failure.is_refusal:
+                if not sweeps or (isinstance(failure, HonchoFailure) and failure.is_refusal):
                     break
                 await anyio.sleep(runtime.timings.backoff(stalls))
     return is_done

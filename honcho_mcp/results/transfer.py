@@ -13,6 +13,7 @@ from honcho_mcp.results.lines import counted, flat
 from honcho_mcp.scope import groups
 from honcho_mcp.scope.resolve import Scope
 
+_HEADINGS = {"pin": "Pins", "card": "Honcho's card", "fact": "Facts", "summary": "Honcho's summaries"}
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 
 
@@ -25,14 +26,15 @@ def markdown(scope: Scope, contents: Iterable[PlacedEntry]) -> Iterator[str]:
             last_section, last_heading = section, ""
             waiting = section.project and f"Waiting for trust in {flat(section.project)}"
             yield f"\n# {waiting or f'Memory of workspace {section.workspace}'}\n"
-        heading = f"Session {session.name}" if session else f"{entry.kind.capitalize()}s"
+        heading = f"Session {session.name}" if session else _HEADINGS[entry.kind]
         if heading != last_heading:
             last_heading = heading
             group = f" (group {flat(groups.written(session.group))})" if session and session.group else ""
             yield f"\n## {heading}{group}\n"
         when = datetime.fromtimestamp(entry.created_at, zone)
         quoted = "\n".join(f"> {line}".rstrip() for line in _LINE_BREAK.split(entry.content))
-        yield f"\n**{entry_lines.speaker(scope, entry)}**, {when:%Y-%m-%d %H:%M} `{entry.public_id}`\n"
+        label = entry.session if entry.kind == "summary" else entry_lines.speaker(scope, entry)
+        yield f"\n**{label}**, {when:%Y-%m-%d %H:%M} `{entry.public_id}`\n"
         yield f"\n{quoted}\n"
 
 

@@ -149,7 +149,7 @@ def test_what_its_notes_quoted_can_be_forgotten_without_a_trace(old, machine):
         return [words for words in quoted if words in str(rows).encode() + machine.stored_bytes()]
 
     old.double.inject(Fault.status(503), times=None)
-    quoted = [b"sluggish", b"spoke of her sister", b"heard about my harpsichord"]
+    quoted = [b"sluggish", b"spoke of her sister"]
     machine.run("export")
     assert left() == quoted
     machine.run("forget", old.sessions["code/shop"], "--yes")

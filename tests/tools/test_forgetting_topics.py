@@ -210,12 +210,12 @@ def test_deleting_a_fact_takes_a_request_to_forget_but_not_a_correction(machine)
 
 def test_a_topic_includes_what_only_honcho_holds(machine, honcho):
     honcho.add_messages(
-        "elsewhere", ("dana", "I have zebrafever"), ("bot", "It passes."), ("dana", "I keep bees")
+        "elsewhere", ("dana", "I have zebrafever"), ("bot", "It passes."), ("dana", "Unrelated: I keep bees")
     )
     honcho.add_fact("Had zebrafever in May")
     with machine.use(honcho).serve() as host:
         assert "here and in Honcho" in forget(Chat(host).say("Forget it"), about="zebrafever")
-        assert ids_in(host.call("honcho_read", id="elsewhere")) == [id_of(host, "I keep bees")]
+        assert ids_in(host.call("honcho_read", id="elsewhere")) == [id_of(host, "Unrelated")]
     assert honcho.facts() == []
 
 
