@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from threading import Event
@@ -128,6 +129,24 @@ def test_the_newest_come_first_and_a_killed_pull_goes_on(machine, view, double):
     assert {"4", "5"}.isdisjoint(it.query.get("page") for it in double.requests)
 
 
+def test_two_processes_share_one_pull(machine, view, double, either_database):
+    said = add_many(view, "long", 450)
+    machine.run("status")
+    double.latency = 0.05
+    with ThreadPoolExecutor() as pool:
+        states = list(pool.map(lambda _: machine.json("sync"), range(2)))
+    assert [state["messages"] for state in states] == [len(said)] * 2
+    pages = [it.query.get("page") for it in double.requests if it.path.endswith(f"long/{LISTS}")]
+    assert [pages.count(page) for page in "234"] == [1, 1, 1]
+
+
+def test_hooks_alone_make_the_copy(machine, view, double):
+    view.add_messages("notes", ("dana", "My kayak is yellow."))
+    event = {"session_id": "one", "cwd": str(machine.home), "hook_event_name": "SessionEnd"}
+    machine.run("hook", "claude-code", input=json.dumps(event), env={"HONCHO_MCP_HOOK_SECONDS": "100"})
+    assert rows(machine) == ["My kayak is yellow."]
+
+
 def test_it_keeps_to_a_rate_limit_and_outlasts_faults(machine, view, double):
     for number in range(8):
         add_many(view, f"s{number}", 2)
@@ -176,6 +195,17 @@ def test_a_failed_or_partial_listing_erases_nothing(machine, view, double, fault
     double.inject(fault, route, times=None)
     assert "The last try failed: Honcho failed" in machine.run("sync", code=1).stdout
     assert (rows(machine), rows(machine, "fact")) == (["This stays."], ["So does this."])
+
+
+def test_a_search_does_not_show_what_was_just_forgotten_elsewhere(machine, other):
+    with other.serve() as host:
+        host.call("honcho_record_turn", user_message="I have zebrafever.")
+    other.run("sync")
+    machine.run("sync")
+    [message] = ids_in(machine.run("search", "zebrafever").stdout)
+    other.run("forget", message, "--yes")
+    other.run("sync")
+    assert ids_in(machine.run("search", "zebrafever").stdout) == []
 
 
 def test_what_is_copied_is_cleaned(machine, honcho):

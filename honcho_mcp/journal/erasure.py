@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from honcho_mcp.journal import accounts, bulk, cache, entries, outbox, schema, traces
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.backends import Scrubbing
-from honcho_mcp.journal.database import Db, Journal, current_time
+from honcho_mcp.journal.database import Db, Journal
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry
@@ -44,9 +44,8 @@ EXEMPT_TABLES = (
 
 
 def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
-    """Leaves tombstones, also of what only Honcho holds. Returns the jobs that were waiting to send them."""
-    entries.add(db, [_tombstone(entry, current_time(db)) for entry in doomed if not entry.id])
-    stored = [entry.id for entry in doomed if entry.id]
+    """Leaves tombstones. Returns the jobs that were waiting to send them."""
+    stored = [entry.id for entry in doomed]
     jobs = [
         job
         for start in range(0, len(stored), 500)
@@ -62,11 +61,6 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     pulls.want_profiles(db, owned)
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs
-
-
-def _tombstone(entry: Entry, now: float) -> Entry:
-    entry.content, entry.metadata, entry.forgotten_at = "", None, now
-    return entry
 
 
 def scrub(journal: Journal) -> bool:

@@ -211,8 +211,6 @@ def delete(
     others = [it for it in copies if with_copies and scope.visibility.admits(it)]
     others = [it for it in others if in_every_project or not project_labels.is_of_another(scope, it)]
     doomed = [it for it in copies if it.id == fact.id or it in others]
-    if not fact.id and not entries.by_ids(db, whole, [fact.public_id]):
-        doomed.append(replace(fact, account_id=account.id))
     in_flight = any(job.state == "sent" for job in erasure.erase(db, scope.identity.home, doomed))
     scrubbing.want(db, scope.identity.home)
     if not account.is_for_honcho:

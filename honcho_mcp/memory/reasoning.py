@@ -47,7 +47,9 @@ async def representation(caller: Caller, where: SessionHints, about: str = "user
     elif scope.honcho:
         asking = scope.honcho.peer_context(observer, peer, 2 * profile.FREQUENT)
         listing = searching.newest_facts(scope, _MOST_FACTS, peer)
-        context, listed = await gather(attempt(asking, scope.deadline), attempt(listing, scope.deadline))
+        context, listed, _ = await gather(
+            attempt(asking, scope.deadline), attempt(listing, scope.deadline), live.read_log(scope)
+        )
         if about == "user" and not isinstance(context, HonchoFailure):
             with suppress(JournalError):
                 await profile.keep(live.puller_of(scope), observer, context)

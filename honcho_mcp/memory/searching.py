@@ -85,7 +85,12 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         chat=where.chat if asked.only_chat else None,
         role=asked.role,
     )
-    meant, ranked, failure = await matches(scope, query, within, asked.limit)
+    (meant, ranked, failure), _ = await gather(
+        matches(scope, query, within, asked.limit), live.read_log(scope)
+    )
+    # Honcho may just have told that one was forgotten elsewhere.
+    kept = await scope.read(lambda db: entries.admitted(db, within, [hit.entry.id for hit in ranked]))
+    ranked = [hit for hit in ranked if hit.entry.id in {entry.id for entry in kept}]
     schedule.behind_call(scope, has_asked=True)
     if await was_merged(scope):
         return await search(caller, where, asked)
@@ -130,7 +135,8 @@ async def list_facts(caller: Caller, where: SessionHints, query: str | None = No
         return replace(found, hits=found.hits[end - FACTS_PER_PAGE : end], has_more=len(found.hits) > end)
 
     scope = await connect(caller, where)
-    replies = await scope.ask(newest_facts(scope, end + 1)) if scope.honcho else ()
+    listing = [newest_facts(scope, end + 1)] if scope.honcho else []
+    replies, _ = await gather(scope.ask(*listing), live.read_log(scope))
     failure = first_failure(*replies, scope.failure)
     facts = await scope.read(lambda db: newest_distinct(db, Within(scope.visibility, ["fact"]), end + 1))
     schedule.behind_call(scope, has_asked=True)

@@ -1,4 +1,4 @@
-"""Turns what Honcho returns into entries, and squares it with the journal."""
+"""Turns what Honcho returns into entries, which `pull/rows.py` stores and the `api` toolset only checks."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,6 @@ from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
-from honcho_mcp.text import terms
 from honcho_mcp.text.ids import CHANGE_LOG, PUBLIC_ID, digest_of, is_valid, public_id
 
 if TYPE_CHECKING:
@@ -126,8 +125,7 @@ def reconcile(db: Db, scope: Scope, found: Sequence[Entry]) -> list[Entry]:
         if entry.kind == "fact":
             entry = _fact_here(scope, by_id.get(entry.public_id, entry), saved)
         elif not entry.forgotten_at and (own := by_id.get(entry.public_id)):
-            # Honcho holds a long message in parts, and has returned the one that matters.
-            entry = replace(own, content=entry.content) if terms.is_long(own.content) else own
+            entry = own
         if visibility.admits(entry):
             kept.setdefault(sameness(entry), entry)
     return list(kept.values())

@@ -111,6 +111,18 @@ def test_a_turn_costs_at_most_four_requests(machine, view, double, request, has_
         assert "leaking" in chat.call("honcho_search", query="boiler")
 
 
+def test_a_burst_of_news_in_many_sessions_is_found_without_a_sweep(machine, honcho):
+    for session in "abc":
+        honcho.add_messages(session, ("dana", "Hello there."))
+    machine.use(honcho).run("sync")
+    for session in "abcd":
+        honcho.add_messages(session, *[("dana", f"Line {number} of {session}") for number in range(70)])
+    honcho.add_messages("bobs", *[("bob", f"Line {number}") for number in range(100)])
+    with machine.serve() as host:
+        host.call("honcho_get_context", session="a")
+        eventually(lambda: machine.json("status")["messages"] == 283)
+
+
 def test_other_people_s_sessions_are_neither_shown_nor_kept(machine, view):
     view.add_messages("bobs", ("bob", "My kayak is stolen."))
     view.add_messages("shared", ("dana", "Hello."), ("bob", "Your kayak is here."))

@@ -11,7 +11,7 @@ from honcho_mcp.memory.api import views
 from honcho_mcp.memory.api.calls import ApiCall, cache_key, live_session, with_account
 from honcho_mcp.memory.approvals import SetWorkspaceMetadata
 from honcho_mcp.memory.forget import erasing
-from honcho_mcp.model import Entry, Removals, Written
+from honcho_mcp.model import Entry, Removals, Visibility, Written
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.placing import stored_place
 from honcho_mcp.scope.resolve import Scope
@@ -117,7 +117,15 @@ class Writes(ApiCall):
             raise UserError(
                 "Nothing deleted: these peers have no conclusion with that id. See list_conclusions."
             )
-        await scope.write(lambda db: facts.delete(db, scope, fact))
+
+        def delete(db: Db) -> None:
+            # One that the journal does not hold needs a row for its tombstone, but not its text.
+            held = entries.by_ids(db, Visibility.whole(scope.identity.account_ids), [fact.public_id])
+            if not held:
+                entries.add(db, held := [replace(fact, content="", origin="honcho")])
+            facts.delete(db, scope, held[0])
+
+        await scope.write(delete)
         await scrubbing.finish(scope.caller, scope.identity.home)
         if not await self.delivered(queueing.FACTS_LANE, scope.caller.runtime.timings.api_fact_wait):
             return "Conclusion deleted here; its deletion in Honcho is queued"

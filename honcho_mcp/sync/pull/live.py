@@ -40,6 +40,13 @@ def is_whole(db: Db, scope: Scope, session: str) -> bool:
     return is_read and not pulls.state(db, account_id).since
 
 
+async def read_log(scope: Scope) -> None:
+    """For a call that asks Honcho anyway, and reports a failure by that request."""
+    if scope.honcho:
+        with suppress(JournalError):
+            await attempt(rounds.read_log(puller_of(scope)), scope.deadline)
+
+
 async def facts(scope: Scope, found: Sequence["Conclusion"]) -> list[Entry]:
     peers, role_of = (scope.identity.user, scope.agent), scope.identity.role_of
     ours = [it for it in found if it.observed_id in peers or role_of(it.observed_id) == "guest"]

@@ -9,6 +9,7 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.sync import remote
+from honcho_mcp.sync.message_metadata import is_marked_forgotten
 from honcho_mcp.sync.pull import listings, messages
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.writers import timestamp
@@ -39,7 +40,7 @@ async def note(puller: Puller) -> None:
         hits = await search(puller, sorted(busy))
         times += [remote.seconds(hit.created_at) for hit in hits]
         is_cut = len(hits) == _MOST_HITS
-        busy |= {hit.session_id for hit in (hits if is_cut else await _unknown(puller, hits))}
+        busy |= {hit.session_id for hit in (hits if is_cut else await _news_among(puller, hits))}
         if not is_cut:
             break
     own = None if is_cut else sorted(await listings.users_sessions(puller, busy))
@@ -56,16 +57,17 @@ async def note(puller: Puller) -> None:
     await puller.write(save)
 
 
-async def _unknown(puller: Puller, hits: Sequence["HonchoMessage"]) -> list["HonchoMessage"]:
+async def _news_among(puller: Puller, hits: Sequence["HonchoMessage"]) -> list["HonchoMessage"]:
     wanted = list(map(remote.message_id, hits))
     held = await puller.read(lambda db, own: entries.by_ids(db, Visibility.whole([own]), wanted, whole=False))
-    known = {row.public_id for row in held}
+    marked = {remote.message_id(hit) for hit in hits if is_marked_forgotten(hit)}
+    known = {row.public_id for row in held if row.forgotten_at or row.public_id not in marked}
     return [hit for hit in hits if remote.message_id(hit) not in known]
 
 
 async def keep_hits(puller: Puller, hits: Sequence["HonchoMessage"]) -> list[Entry]:
     """The rows of those in the user's sessions, in order. Other people's are dropped."""
-    new = await _unknown(puller, hits)
+    new = await _news_among(puller, hits)
     # Writing to a session makes one a member.
     own = {hit.session_id for hit in hits if hit.peer_id == puller.user}
     own |= await listings.users_sessions(puller, {hit.session_id for hit in new} - own)

@@ -26,9 +26,10 @@ async def step(puller: Puller) -> None:
         check_facts,
         _read_a_recent_session,
         check_sessions,
+        partial(listings.step, listing="sessions"),
         _read_any_session,
         _read_a_recent_session,
-        partial(listings.step, listing="facts again" if count // 7 % 2 else "sessions again"),
+        partial(listings.step, listing="facts again" if count // 8 % 2 else "sessions again"),
     )
     await kinds[count % len(kinds)](puller)
 
