@@ -102,6 +102,17 @@ def test_another_tools_message_is_marked_and_keeps_its_metadata(a, make, honcho)
         assert "reserved" in host.error("delete_session", session_id=CHANGE_LOG)
 
 
+def test_the_api_gives_no_summary_of_a_session_with_a_mark(machine, view, double):
+    [message] = view.add_messages("theirs", ("dana", "I have zebrafever"))
+    double.set_summary(view.workspace, "theirs", "Dana has zebrafever")
+    double.inject(Fault.status(503), "/dana/sessions", times=None)
+    with machine.serve(*api.SERVE) as host:
+        assert "Dana has" in host.call("get_session_context", session_id="theirs")
+        view.request("PUT", f"/sessions/theirs/messages/{message['id']}", {"metadata": {MARK: True}})
+        for tool in ("get_session_context", "inspect_session"):
+            assert "zebrafever" not in host.call(tool, session_id="theirs")
+
+
 def test_every_part_of_a_long_message_is_marked(a, honcho):
     session = record(a, "zebrafever " * 6_000, conversation_id="c")
     sync(a)
@@ -234,6 +245,7 @@ def test_a_facts_labels_travel_without_its_path(a, b, honcho):
 def test_a_pin_and_its_removal_wait_for_approval(a, b, make, honcho):
     a.run("pin", "add", "Answer in zebra units")
     sync(b, a)
+    b.clock.advance(days=8)
     assert (b.json("pin"), a.json("approve", "--list")) == ([], [])
     assert "Answer in zebra units" in b.json("approve", "--list")[0]["summary"]
     b.run("approve", "--yes")

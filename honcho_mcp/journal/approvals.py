@@ -20,6 +20,8 @@ class ApprovalRow(NamedTuple):
     asked_at: float
 
 
+# It never expires, since nobody here asked for it and so would miss it.
+SHARED_PIN = "shared_pin"
 _c = approvals.c
 
 
@@ -38,7 +40,9 @@ def every(db: Db, owner: str) -> list[ApprovalRow]:
 
 
 def save(db: Db, home_id: int, row: ApprovalRow, *, keep_since: float) -> None:
-    db.execute(approvals.delete().where(_c.account_id == home_id, _c.asked_at < keep_since))
+    db.execute(
+        approvals.delete().where(_c.account_id == home_id, _c.asked_at < keep_since, _c.action != SHARED_PIN)
+    )
     upsert(db, approvals, [{"account_id": home_id, **row._asdict()}], replacing=row._fields)
 
 

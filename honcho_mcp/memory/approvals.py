@@ -57,7 +57,7 @@ class AddPin(Change):
 class AddSharedPin(Change):
     """A pin that the change log told of."""
 
-    action = "shared_pin"
+    action = approvals.SHARED_PIN
     stored_as = ("text", "account_id", "pin_id")
     text: str
     account_id: int
@@ -185,7 +185,7 @@ def waiting(caller: Caller) -> list[Waiting]:
     with caller.journal.read() as db:
         found = approvals.every(db, caller.owner.name)
     oldest = caller.runtime.clock() - _KEPT_SECONDS
-    return [_loaded(row) for row in found if row.asked_at > oldest]
+    return [_loaded(row) for row in found if row.asked_at > oldest or row.action == approvals.SHARED_PIN]
 
 
 def withdraw(caller: Caller, is_void: Callable[[Change], bool]) -> None:

@@ -142,7 +142,7 @@ class Reads(ApiCall):
             self.api.send_json(endpoints.SUMMARIES, session_id),
         )
         kinds = ("short_summary", "long_summary")
-        summaries = {kind: await views.summary(self.scope, session_id, found.get(kind)) for kind in kinds}
+        summaries = {kind: await views.summary(self, session_id, found.get(kind)) for kind in kinds}
         return {
             "session_id": session_id,
             "peers": [{"id": peer} for peer in peers],
@@ -171,7 +171,7 @@ class Reads(ApiCall):
             # Nothing is known of that peer yet, which is no reason to withhold the messages.
             without_peer = views.picked(asked, ("summary", "tokens"))
             found = await self.api.send_json(endpoints.SESSION_CONTEXT, session_id, **without_peer)
-        summary = await views.summary(scope, session_id, found.get("summary"))
+        summary = await views.summary(self, session_id, found.get("summary"))
         context: Json = {"session_id": session_id, "summary": summary and views.camel_cased(summary)}
         context["messages"] = await views.messages(scope, found["messages"])
         if target:

@@ -11,7 +11,7 @@ from honcho_mcp.memory.api.calls import ApiCall
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
-from honcho_mcp.sync.message_metadata import DELIVERY_KEY, without_ours
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY, FORGOTTEN, is_marked_forgotten, without_ours
 from honcho_mcp.text.ids import CHANGE_LOG
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Json
@@ -107,7 +107,11 @@ async def representation(scope: Scope, peer: str, text: str | None, purged: list
     return "\n".join(line for line in text.split("\n") if _LEAD_IN.sub("", line) not in gone)
 
 
-async def summary(scope: Scope, session: str, found: Json | None) -> Json | None:
-    """None too when it may tell of a hidden message."""
+async def summary(call: ApiCall, session: str, found: Json | None) -> Json | None:
+    """None too when it may tell of a hidden message, of which this journal need not have heard yet."""
+    scope = call.scope
     rows = await scope.read(lambda db: sessions.named(db, scope.identity.account_ids, session))
-    return picked(found, _SUMMARY) if found and not any(row.hides_messages for row in rows) else None
+    if not found or any(row.hides_messages for row in rows):
+        return None
+    marked = await call.api.messages(session, {"metadata": {FORGOTTEN: True}}, size=1)
+    return None if any(map(is_marked_forgotten, marked.items)) else picked(found, _SUMMARY)

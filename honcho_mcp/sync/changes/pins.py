@@ -7,7 +7,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, approvals, entries
 from honcho_mcp.journal.accounts import Account
-from honcho_mcp.journal.approvals import ApprovalRow
+from honcho_mcp.journal.approvals import SHARED_PIN, ApprovalRow
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.model import Visibility
 from honcho_mcp.sync import scrubbing
@@ -15,8 +15,6 @@ from honcho_mcp.sync.changes.records import Forgot, Pinned
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.hidden import refuse_hidden
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
-
-ADDED, REMOVED = "shared_pin", "remove_pins"
 
 
 def offer(db: Db, account: Account, settings: Settings, record: Pinned) -> None:
@@ -35,7 +33,7 @@ def offer(db: Db, account: Account, settings: Settings, record: Pinned) -> None:
             "From another machine, or from anyone else with the key. "
             f"Pin for every conversation in workspace {account.workspace}: {_flat(text)}"
         )
-        _ask(db, account, ADDED, summary, {"text": text, "account_id": account.id, "pin_id": record.id})
+        _ask(db, account, SHARED_PIN, summary, {"text": text, "account_id": account.id, "pin_id": record.id})
 
 
 def offer_removal(db: Db, account: Account, record: Forgot) -> None:
@@ -48,12 +46,12 @@ def offer_removal(db: Db, account: Account, record: Forgot) -> None:
     for pin in entries.by_ids(db, Visibility.whole([account.id]), removed):
         if pin.kind == "pin" and not pin.forgotten_at:
             summary = f"It was removed on another machine. Remove 1 pin: {_flat(pin.content)}"
-            _ask(db, account, REMOVED, summary, {"pin_ids": [pin.public_id]})
+            _ask(db, account, "remove_pins", summary, {"pin_ids": [pin.public_id]})
 
 
 def _offers(db: Db, account: Account) -> list[ApprovalRow]:
     waiting = approvals.every(db, account.owner)
-    return [row for row in waiting if row.action == ADDED and row.arguments["account_id"] == account.id]
+    return [row for row in waiting if row.action == SHARED_PIN and row.arguments["account_id"] == account.id]
 
 
 def _flat(text: str) -> str:
