@@ -245,7 +245,7 @@ def test_a_facts_labels_travel_without_its_path(a, b, honcho):
 def test_a_pin_and_its_removal_wait_for_approval(a, b, make, honcho):
     a.run("pin", "add", "Answer in zebra units")
     sync(b, a)
-    b.clock.advance(days=8)
+    b.clock.move(8 * 86_400)
     assert (b.json("pin"), a.json("approve", "--list")) == ([], [])
     assert "Answer in zebra units" in b.json("approve", "--list")[0]["summary"]
     b.run("approve", "--yes")

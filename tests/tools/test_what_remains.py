@@ -56,7 +56,11 @@ def test_an_export_imported_into_local_mode_may_be_in_honcho(export, double, vie
         double.stop()
         assert "Queued" in other.run("sync", "--include-local", "--timeout", "0.1", code=None).stderr
 
-    assert_may_remain(forget(other))
+    said = forget(other)
+
+    assert "No copy remains" not in said and SESSION in said
+    # Once it has been found in Honcho, there is no doubt.
+    assert ("Honcho may have it" in said) == (then == "stays local")
 
 
 def test_local_mode_after_honcho_erases_both_copies_and_says_what_honcho_has(export, machine):

@@ -65,7 +65,7 @@ async def _read_page(route: Route) -> bool:
     if not new:
         return False
     logged = [each for each in map(log.parse, new) if each]
-    saved = [it.record for it in logged if isinstance(it.record, records.SavedFact) and _is_own(route, it)]
+    saved = [it.record for it in logged if isinstance(it.record, records.FactLabels) and _is_own(route, it)]
     conclusions = await facts.fetch_unknown(route, saved)
 
     def write(db: Db) -> bool:
@@ -96,9 +96,9 @@ def _apply(db: Db, route: Route, logged: Sequence[Logged], conclusions: dict[str
                     pins.offer_removal(db, route.account, record)
             case records.ForgotSession() as record if is_shared:
                 forgetting.erase_session(db, route.account, route.settings, record)
-            case records.SavedFact() as record if _is_own(route, each):
+            case records.FactLabels() as record if _is_own(route, each):
                 facts.apply(db, route, record, conclusions.get(record.honcho_id))
-            case records.Pinned() as record if _is_own(route, each):
+            case records.PinAdded() as record if _is_own(route, each):
                 pins.offer(db, route.account, route.settings, record)
             case records.Audience() as record if is_shared:
                 audiences.assign(db, route.account, record)

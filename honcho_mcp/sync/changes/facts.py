@@ -12,7 +12,7 @@ from honcho_mcp.scope import handles, project_labels
 from honcho_mcp.scope.session_names import infer_place
 from honcho_mcp.sync import session_ids
 from honcho_mcp.sync.changes import forgetting
-from honcho_mcp.sync.changes.records import Forgot, Gone, SavedFact
+from honcho_mcp.sync.changes.records import FactLabels, Forgot, Gone
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.text.clean import clean
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion
 
 
-async def fetch_unknown(route: Route, saved: Sequence[SavedFact]) -> dict[str, "Conclusion"]:
+async def fetch_unknown(route: Route, saved: Sequence[FactLabels]) -> dict[str, "Conclusion"]:
     """The conclusions that the journal does not hold yet, by id."""
     wanted, whole = {record.honcho_id for record in saved}, Visibility.whole([route.account.id])
     held = await route.runtime.read(lambda db: entries.by_ids(db, whole, list(wanted), whole=False))
@@ -30,7 +30,7 @@ async def fetch_unknown(route: Route, saved: Sequence[SavedFact]) -> dict[str, "
     return {conclusion.id: conclusion for conclusion in found if conclusion.id in wanted}
 
 
-def apply(db: Db, route: Route, record: SavedFact, conclusion: "Conclusion | None") -> None:
+def apply(db: Db, route: Route, record: FactLabels, conclusion: "Conclusion | None") -> None:
     """Its text, subject and session come from Honcho's own copy, so a record cannot show it to a group."""
     whole = Visibility.whole([route.account.id])
     held = entries.by_ids(db, whole, [record.id, record.honcho_id])
@@ -67,7 +67,7 @@ def apply(db: Db, route: Route, record: SavedFact, conclusion: "Conclusion | Non
 
 
 def _meant(
-    db: Db, route: Route, record: SavedFact, held: list[Entry], conclusion: "Conclusion | None"
+    db: Db, route: Route, record: FactLabels, held: list[Entry], conclusion: "Conclusion | None"
 ) -> Entry | None:
     if own := next((fact for fact in held if fact.public_id == record.id), None):
         return own
@@ -88,7 +88,7 @@ def _meant(
 
 
 def _add(
-    db: Db, route: Route, record: SavedFact, peer: str, agent: str | None, text: str, session: str | None
+    db: Db, route: Route, record: FactLabels, peer: str, agent: str | None, text: str, session: str | None
 ) -> Entry | None:
     account = route.account
     if peer != account.user_peer and not peer.startswith("guest-"):

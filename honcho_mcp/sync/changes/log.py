@@ -10,7 +10,7 @@ from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry
-from honcho_mcp.sync.changes.records import Record
+from honcho_mcp.sync.changes.records import LogRecord
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.text import ids
 from honcho_mcp.text.ids import CHANGE_LOG
@@ -30,7 +30,7 @@ _LATEST = 2.2e11
 
 @dataclass(frozen=True)
 class Logged:
-    record: Record
+    record: LogRecord
     # Whose memory it changed. Empty if its writer had no user, as the `api` toolset need not.
     user: str
 
@@ -76,10 +76,10 @@ def parse(message: "HonchoMessage") -> Logged | None:
 
 
 @cache
-def _adapters() -> dict[str, "TypeAdapter[Record]"]:
+def _adapters() -> dict[str, "TypeAdapter[LogRecord]"]:
     from pydantic import TypeAdapter  # A recording hook has no time to load it.
 
-    return {kind.type: TypeAdapter(kind) for kind in Record.__subclasses__()}
+    return {kind.type: TypeAdapter(kind) for kind in LogRecord.__subclasses__()}
 
 
 def _is_sound(name: str, value: Any) -> bool:

@@ -11,13 +11,13 @@ from honcho_mcp.journal.approvals import SHARED_PIN, ApprovalRow
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.model import Visibility
 from honcho_mcp.sync import scrubbing
-from honcho_mcp.sync.changes.records import Forgot, Pinned
+from honcho_mcp.sync.changes.records import Forgot, PinAdded
 from honcho_mcp.text.clean import admit_statement
 from honcho_mcp.text.hidden import refuse_hidden
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 
 
-def offer(db: Db, account: Account, settings: Settings, record: Pinned) -> None:
+def offer(db: Db, account: Account, settings: Settings, record: PinAdded) -> None:
     try:
         text = admit_statement("text", record.text, settings, limits.PIN_CHARACTERS).text.strip()
         refuse_hidden("The text", text)

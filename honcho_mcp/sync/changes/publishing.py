@@ -10,7 +10,7 @@ from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Group, Visibility
 from honcho_mcp.scope import project_labels
 from honcho_mcp.sync import queueing
-from honcho_mcp.sync.changes.records import Audience, Forgot, Gone, Pinned, SavedFact, publish
+from honcho_mcp.sync.changes.records import Audience, FactLabels, Forgot, Gone, PinAdded, publish
 
 _IDS_IN_A_RECORD = 100
 
@@ -55,14 +55,14 @@ def facts(db: Db, account: Account, entry_ids: Sequence[int]) -> None:
             said = entries.by_row_ids(db, whole, [fact.reply_to or 0], whole=False).get(fact.reply_to or 0)
             project = project_labels.folder_name(fact.project)
             labels = fact.core, project, said.public_id if said else None, fact.chat
-            record = SavedFact(fact.public_id, fact.remote_id, fact.created_at, *labels)
+            record = FactLabels(fact.public_id, fact.remote_id, fact.created_at, *labels)
             _audience_once(db, account, fact.session)
             publish(db, account, record, entry_id=fact.id)
 
 
 def pins(db: Db, account: Account, added: Sequence[Entry]) -> None:
     for pin in added:
-        publish(db, account, Pinned(pin.public_id, pin.content), entry_id=pin.id)
+        publish(db, account, PinAdded(pin.public_id, pin.content), entry_id=pin.id)
 
 
 def unpinned(db: Db, account: Account, removed: Sequence[Entry]) -> None:

@@ -10,7 +10,7 @@ from honcho_mcp.sync import queueing
 
 
 @dataclass(frozen=True)
-class Record:
+class LogRecord:
     """Applying one twice does no harm. Fields whose names end in `id` or `session` must hold Honcho ids."""
 
     # Its name in the log. A reader skips those that it does not know.
@@ -27,7 +27,7 @@ class Gone:
 
 
 @dataclass(frozen=True)
-class Forgot(Record):
+class Forgot(LogRecord):
     """Messages and facts were forgotten or replaced, or pins removed."""
 
     type = "forgot"
@@ -36,7 +36,7 @@ class Forgot(Record):
 
 
 @dataclass(frozen=True)
-class ForgotSession(Record):
+class ForgotSession(LogRecord):
     type = "forgot_session"
     session: str
     # What was said in it later is kept, in the session that follows it.
@@ -44,7 +44,7 @@ class ForgotSession(Record):
 
 
 @dataclass(frozen=True)
-class SavedFact(Record):
+class FactLabels(LogRecord):
     """All that a conclusion cannot carry. Written when the fact lands, and whenever this changes."""
 
     type = "fact"
@@ -59,7 +59,7 @@ class SavedFact(Record):
 
 
 @dataclass(frozen=True)
-class Pinned(Record):
+class PinAdded(LogRecord):
     """Its text is taken out of the log when the pin is removed."""
 
     type = "pinned"
@@ -68,7 +68,7 @@ class Pinned(Record):
 
 
 @dataclass(frozen=True)
-class Audience(Record):
+class Audience(LogRecord):
     """The exact group of a session, whose id gives only a slug."""
 
     type = "audience"
@@ -80,7 +80,7 @@ class Audience(Record):
 
 
 @dataclass(frozen=True)
-class Renamed(Record):
+class Renamed(LogRecord):
     type = "renamed"
     peer_id: str
     name_id: str
@@ -90,7 +90,7 @@ Stage = Literal["claimed", "switched", "ended"]
 
 
 @dataclass(frozen=True)
-class Rebuild(Record):
+class Rebuild(LogRecord):
     """A step of a session's rebuild. Its holder repeats the claim to show that it is alive."""
 
     type = "rebuild"
@@ -102,7 +102,7 @@ class Rebuild(Record):
     after_id: str | None = None
 
 
-def publish(db: Db, account: Account, record: Record, *, entry_id: int | None = None) -> None:
+def publish(db: Db, account: Account, record: LogRecord, *, entry_id: int | None = None) -> None:
     """Queues the record, unless the account is kept from Honcho. Erasing `entry_id` drops it unsent."""
     if account.is_for_honcho:
         fields = {"type": record.type, **asdict(record)}
