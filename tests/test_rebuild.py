@@ -1,6 +1,7 @@
 """A forgotten message leaves Honcho, and nothing that is kept is lost or doubled on the way."""
 
 import json
+import os
 import re
 import subprocess
 import threading
@@ -200,6 +201,90 @@ def test_a_server_rebuilds_by_itself_and_shows_the_summary_again(machine, view, 
         listed = host.call("get_session_messages", session_id=SESSION) + host.call("list_sessions")
     assert "q3" in listed
     assert "--rebuilt" not in listed
+
+
+def test_what_honcho_derived_from_it_goes_and_the_rest_is_derived_anew(machine, honcho):
+    if "HONCHO_TEST_URL" not in os.environ:
+        pytest.skip("needs a deriver")
+    with machine.use(honcho).serve() as host:
+        for text in ("Lately I keep bees", "Lately I keep axolotls"):
+            host.call("honcho_record_turn", agent="miso", conversation_id="c", user_message=text, reply="Oh")
+    eventually(lambda: "axolotls" in str(honcho.facts()), 60)
+    machine.run("sync")
+    forget(machine, "c: Lately I keep axolotls")
+    machine.run("sync")
+    eventually(lambda: "bees" in str(honcho.facts()), 60)
+    assert "axolotls" not in str(honcho.facts() + texts(honcho))
+    assert b"axolotls" not in machine.stored_bytes()
+
+
+def test_scopes_are_kept_and_one_who_left_stays_out(machine, view, forgotten):
+    view.request("POST", "/sessions", {"id": SESSION, "scopes": ["work"]})
+    view.request("DELETE", f"/sessions/{SESSION}/peers", ["miso"])
+    machine.run("sync")
+    assert_rebuilt(view)
+    [present] = honcho_ids(view)
+    assert [each["id"] for each in view.listed("/scopes/work/sessions")] == [present]
+    assert [each["id"] for each in view.request("GET", f"/sessions/{present}/peers")["items"]] == ["dana"]
+
+
+def test_every_machine_gets_the_new_summary(machine, view, double, desktop):
+    say(machine, *range(1, 13))
+    double.set_summary(view.workspace, SESSION, "They talked of axolotls.")
+    desktop.run("sync")
+    forget(machine, "q2")
+    with held_at(double, machine, "end"):
+        double.set_summary(view.workspace, honcho_ids(view)[0], "Of boats.")
+    desktop.run("sync")
+    desktop.run("sync")
+    assert b"Of boats." in desktop.stored_bytes()
+    assert b"axolotls" not in desktop.stored_bytes()
+
+
+def test_a_copy_that_honcho_rejects_is_deleted_and_the_session_stays(machine, view, double, forgotten):
+    double.inject(Fault.status(422), "/conclusions$", None)
+    state = machine.json("sync", code=None)
+    assert (state["set_aside"], state["only_hidden"], honcho_ids(view)) == (1, [SESSION], [SESSION])
+    double.clear_faults()
+    machine.run("sync", "--retry")
+    assert_rebuilt(view)
+
+
+def test_a_late_write_is_read_from_the_deleted_session_after_a_kill(machine, view, double, forgotten):
+    double.purge_seconds = 5
+    kill_at(double, machine, "delete", meanwhile=lambda: view.add_messages(SESSION, ("dana", "late")))
+    machine.run("sync")
+    assert_rebuilt(view, [*KEPT, "late"])
+
+
+def test_a_message_that_lands_after_it_was_forgotten_leaves_too(machine, view, double):
+    machine.env["HONCHO_MCP_SETTLE_SECONDS"] = "5"
+    say(machine, 1, 3)
+    view.add_fact("Dana rows", session=SESSION)
+    release = threading.Event()
+    double.inject(Fault.hold(release), f"POST .*/sessions/{SESSION}/messages$")
+    with machine.serve() as host:
+        record(host, 2)
+        eventually(lambda: any("q2" in json.dumps(each.body) for each in double.requests))
+        host.kill()
+    forget(machine, "q2")
+    with syncing(machine) as process:
+        eventually(lambda: any(each.route.endswith("/sessions/list") for each in double.requests[-3:]))
+        release.set()
+        assert process.wait(60) == 0
+    assert_rebuilt(view)
+
+
+def test_a_session_is_rebuilt_many_times_and_then_forgotten(machine, view):
+    say(machine, *range(1, 8))
+    for number in range(2, 7):
+        forget(machine, f"q{number}")
+        machine.run("sync")
+    assert texts(view) == ["q1", "a1", "q7", "a7"]
+    view.add_messages(SESSION, ("dana", "under the first id"))
+    machine.run("forget", "-y", SESSION)
+    machine.run("sync")
+    assert honcho_ids(view) == []
 
 
 def test_forgettings_in_a_row_share_a_rebuild(machine, view, double, forgotten):

@@ -43,15 +43,16 @@ def rebuild_lane(session: str) -> str:
 
 
 def rebuild(
-    db: Db, account_id: int, session: str, *, chosen: bool = False, watch: float = 0.0, pause: float = 0.0
+    db: Db, account_id: int, session: str, *, watch: float = 0.0, pause: float = 0.0, **payload: bool
 ) -> None:
     """Unless `chosen`, a session that is large or that another tool has written to is left as it is.
 
     For `watch` seconds a forgotten message may yet land. The job begins after `pause`, or at `sync`.
     """
     lane, until = rebuild_lane(session), watch and current_time(db) + watch
-    add_job(db, account_id, lane, "rebuild", session=session, chosen=chosen, watch_until=until)
-    lanes.rest(db, account_id, lane, pause)
+    add_job(db, account_id, lane, "rebuild", session=session, watch_until=until, **payload)
+    if pause:
+        lanes.rest(db, account_id, lane, pause)
 
 
 def upload_text(job: Job, entry: Entry) -> str:

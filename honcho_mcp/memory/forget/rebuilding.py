@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 # By session. None where Honcho could not be asked.
 Costs = dict[str, "Cost | None"]
 _SESSIONS_AT_ONCE = 4
+_LISTING_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,20 @@ def queue(
             queueing.rebuild(db, account_id, session, chosen=chosen, watch=watch, pause=pause)
 
 
-async def costs(scope: Scope, names: Sequence[str], doomed: Collection[str] = ()) -> Costs:
+async def costs(
+    scope: Scope, names: Sequence[str], doomed: Collection[str] = (), seconds: float = 0
+) -> Costs:
     if scope.honcho is None:
         return dict.fromkeys(names)
     from honcho_mcp.sync.rebuild.cost import estimate  # Loads Honcho's types.
 
     route = Route(scope.caller.runtime, scope.identity.account, scope.honcho, scope.settings)
-    deadline = anyio.current_time() + scope.settings.recall_seconds
-    found: Costs = {}
+    deadline, found = anyio.current_time() + (seconds or 2 * scope.settings.recall_seconds), Costs()
     for start in range(0, len(names), _SESSIONS_AT_ONCE):
-        if scope.caller.in_person:
-            deadline = anyio.current_time() + scope.settings.send_seconds
         some = names[start : start + _SESSIONS_AT_ONCE]
         results = await gather(*(attempt(estimate(route, name, doomed), deadline) for name in some))
         found |= {name: result_or(result, None) for name, result in zip(some, results, strict=True)}
-        if not any(map(found.get, some)):
-            break
-    return dict.fromkeys(names) | found
+    return found
 
 
 async def costs_of(target: ForgetTarget) -> Costs:
@@ -100,7 +98,7 @@ async def choices(caller: Caller, where: SessionHints, named: Sequence[str]) -> 
     names = [name.removeprefix(scope.prefix) for name in dict.fromkeys(named)]
     if unknown := [name for name in names if name not in every]:
         raise UserError(f"Nothing was rebuilt: {unknown[0]} is not a session that hides a forgotten message.")
-    return await costs(scope, names or every)
+    return await costs(scope, names or every, seconds=_LISTING_SECONDS)
 
 
 async def rebuild(caller: Caller, where: SessionHints, names: Sequence[str], seconds: float) -> Hidden:

@@ -33,9 +33,10 @@ def apply(db: Db, account: Account, record: Rebuild) -> None:
         sessions.change(db, account.id, name, joined=None)
     elif record.stage == "ended":
         state = replace(state, claim=None)
-        if rows:
+        is_rejected = queueing.rebuild_lane(name) in {job.lane for job in outbox.set_aside(db, [account.id])}
+        if rows and not is_rejected:
             # To square this journal with the result.
-            queueing.rebuild(db, account.id, name)
+            queueing.rebuild(db, account.id, name, follows_up=True)
     rebuilds.save(db, replace(state, heard_at=current_time(db)))
 
 

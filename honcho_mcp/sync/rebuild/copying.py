@@ -50,20 +50,22 @@ class Copier:
     confirm: Callable[[], Awaitable[None]]
 
     async def create(self, like: str) -> None:
-        """With the metadata and the configuration of `like`."""
+        """With the metadata and the configuration of `like`, and in its scopes."""
         honcho = self.route.honcho
         record = await honcho.find(endpoints.SESSIONS, like)
         settings = record.model_dump(include={"metadata", "configuration"}) if record else {}
-        await honcho.send(endpoints.CREATE_SESSION, body={"id": self.target, **settings})
+        scopes = await listing.scopes_of(honcho, like) or None
+        await honcho.send(endpoints.CREATE_SESSION, body={"id": self.target, "scopes": scopes, **settings})
 
     async def copy(self, source: str) -> None:
         honcho = self.route.honcho
         found = await listing.read(honcho, source)
-        await self._send(found, await self._lacking(found, await listing.read(honcho, self.target)))
+        await self._send(source, await self._lacking(found, await listing.read(honcho, self.target)))
 
     async def retire(self, source: str) -> None:
         """Deletes it only when the target's own listing shows all that is kept of it."""
         honcho, sent = self.route.honcho, set[str]()
+        await self._send(source, Listing(source, [], [], None))
         while True:
             await self.confirm()
             there = await listing.read(honcho, self.target)
@@ -74,14 +76,14 @@ class Copier:
             keys = {*map(selection.key, missing.messages), *map(selection.key, missing.saved)}
             if there.record is None or keys & sent:
                 raise HonchoFailure("broken")
-            await self._send(found, missing)
             if not keys:
                 return await self._delete(found)
+            await self._send(source, missing)
             sent |= keys
 
     async def send_late(self) -> None:
         progress = self.checkpoint.now
-        if progress.late_messages or progress.late_facts:
+        if progress.has_late:
             late = Listing(self.target, progress.late_messages, progress.late_facts, None)
             await self._write(await self._lacking(late, await listing.read(self.route.honcho, self.target)))
             await self.checkpoint.save(late_messages=[], late_facts=[])
@@ -113,17 +115,17 @@ class Copier:
         missing = selection.lacking(source, there)
         return await self.route.runtime.read(lambda db: selection.kept(db, self.route, missing))
 
-    async def _send(self, source: Listing, missing: Listing) -> None:
+    async def _send(self, source: str, missing: Listing) -> None:
         """Members join first: a message would add its author as observed. Those who had left then leave."""
         honcho = self.route.honcho
         members, joined = [
             {peer.id for peer in await listing.every(honcho, endpoints.MEMBERS, each)}
-            for each in (source.id, self.target)
+            for each in (source, self.target)
         ]
         departed = {message.peer_id for message in missing.messages} - members - joined
         flags: dict[str, Json] = {}
         for peer in sorted(members - joined | departed):
-            flags[peer] = await unless_missing(honcho.send(endpoints.MEMBER_FLAGS, source.id, peer)) or {}
+            flags[peer] = await unless_missing(honcho.send(endpoints.MEMBER_FLAGS, source, peer)) or {}
             flags[peer] |= {"observe_others": False} if peer in departed else {}
         if flags:
             await honcho.join(self.target, flags)

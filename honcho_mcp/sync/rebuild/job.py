@@ -8,9 +8,9 @@ from typing import Any
 
 import anyio
 
-from honcho_mcp.journal import accounts, cache, outbox, sessions
+from honcho_mcp.journal import accounts, outbox, sessions
 from honcho_mcp.journal.database import Db
-from honcho_mcp.journal.mirror import copies, rebuilds
+from honcho_mcp.journal.mirror import rebuilds
 from honcho_mcp.journal.mirror.rebuilds import Rebuilds
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.sync import queueing, scrubbing, session_ids
@@ -22,14 +22,22 @@ from honcho_mcp.sync.rebuild.listing import Listing
 from honcho_mcp.sync.rebuild.progress import Checkpoint, PauseError, Progress
 from honcho_mcp.sync.rebuild.selection import Moves
 from honcho_mcp.sync.writers import Route
+from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.errors import HonchoFailure
 
 # For our own records to reach the log, before the job gives up its turn.
 _RECORD_SECONDS = 3.0
 
 
 async def run(route: Route, job: Job) -> float | None:
+    rebuilder = _Rebuilder(route, job)
     try:
-        await _Rebuilder(route, job).run()
+        try:
+            await rebuilder.run()
+        except HonchoFailure as failure:
+            if failure.kind == "rejected":
+                await rebuilder.give_up()
+            raise
     except PauseError as pause:
         return max([route.runtime.timings.deletion_poll, *pause.args])
     return None
@@ -63,16 +71,25 @@ class _Rebuilder:
                 break
         return None
 
+    async def give_up(self) -> None:
+        """Leaves no partial copy, and no claim for another machine to take over and fail at."""
+        state, claim = await self._news(), self._progress.claim
+        if state and claim and state.claim == claim:
+            if state.present != claim:
+                await self._route.honcho.delete_session(claim)
+            await self._tell("ended", claim)
+
     def _hand_on(self, db: Db) -> bool:
         """True if a later job will do this one's work, so that several forgettings share a rebuild."""
         progress, job = self._progress, self._checkpoint.job
-        if progress.claim or progress.attempt or progress.late_messages or progress.late_facts:
+        if progress.claim or progress.attempt or progress.has_late:
             return False
         later = [each for each in outbox.head(db, job.account_id, job.lane, 2) if each.id > job.id]
         if later:
             self._checkpoint.write(db)
             theirs = Progress.model_validate(later[0].payload)
             theirs.chosen |= progress.chosen
+            theirs.follows_up &= progress.follows_up
             theirs.watch_until = max(theirs.watch_until, progress.watch_until)
             outbox.change(db, later[:1], payload=theirs.model_dump(mode="json"))
             outbox.finish(db, [job])
@@ -127,8 +144,12 @@ class _Rebuilder:
         is_watching = 0 < progress.watch_until - self._runtime.clock() <= self._route.settings.settle_seconds
         expected = await self._runtime.read(lambda db: reconciling.delivered(db, self._route, self._session))
         found, plan = await self._survey(state)
-        is_begun = state.claim or progress.late_messages or progress.late_facts
-        if is_begun or (plan.sources and (progress.chosen or not plan.needs_consent)):
+        is_begun = state.claim or progress.has_late
+        # Whoever forgets a message rebuilds for it. Otherwise one could take out what another sends again.
+        is_wanted = (
+            plan.has_strays if progress.follows_up and not progress.watch_until else bool(plan.sources)
+        )
+        if is_begun or (is_wanted and (progress.chosen or not plan.needs_consent)):
             await self._tell("claimed", session_ids.new(self._session), state.ids[-1])
             return False
         if state.present != self._session and not await self._square(state, expected, found):
@@ -138,7 +159,7 @@ class _Rebuilder:
         if purging or is_watching:
             raise PauseError
         if not plan.sources:
-            await self._route.write(self._show_summary, durable=True)
+            await self._route.write(partial(self._show_summary, state.present), durable=True)
         return True
 
     async def _square(self, state: Rebuilds, expected: set[int], found: list[Listing]) -> bool:
@@ -159,12 +180,11 @@ class _Rebuilder:
                 await route.honcho.delete_conclusion(fact.id)
         return True
 
-    def _show_summary(self, db: Db) -> None:
+    def _show_summary(self, present: str, db: Db) -> None:
         job = self._checkpoint.job
+        # A later job is for a message that has been forgotten since the listing.
         if len(outbox.head(db, job.account_id, job.lane, 2)) == 1:
-            cache.drop_text(db, [self._account.id])
-            copies.drop_derived(db, [self._account.id], {self._session})
-            sessions.change(db, self._account.id, self._session, hides_messages=False)
+            reconciling.show_summary(db, self._route, self._session, present)
 
     async def _carry_on(self, state: Rebuilds) -> None:
         """The next step of a rebuild whose claim holds."""
@@ -172,7 +192,7 @@ class _Rebuilder:
         if target is None:
             found, plan = await self._survey(state)
             has_present = any(each.id == state.present and each.record for each in found)
-            is_new = plan.needs_new_id or (not has_present and bool(self._progress.late_messages))
+            is_new = plan.needs_new_id or (not has_present and self._progress.has_late)
             target = claim if is_new else state.present
             await self._checkpoint.save(target=target, sources=plan.sources)
         copier = copying.Copier(self._route, self._checkpoint, target, self._confirm)
@@ -181,6 +201,9 @@ class _Rebuilder:
             for source in sorted(self._progress.sources, key=lambda each: each != state.present):
                 await copier.copy(source)
             return await self._tell("switched", claim)
+        if not await self._route.honcho.find(endpoints.SESSIONS, target):
+            # Another tool has deleted it. What is left to move needs a new claim, and a new id.
+            return await self._tell("ended", claim)
         while self._progress.sources:
             await copier.retire(self._progress.sources[0])
             await self._checkpoint.save(sources=self._progress.sources[1:])
@@ -189,7 +212,7 @@ class _Rebuilder:
         await self._route.write(
             lambda db: reconciling.relink(db, self._route, self._session, facts, publish=True), durable=True
         )
-        return await self._tell("ended", claim, chosen=False)
+        return await self._tell("ended", claim, chosen=False, follows_up=True)
 
     async def _confirm(self) -> None:
         """Stops if the session is forgotten or the claim is lost, and shows that we are alive."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, TypeVar
 
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, Json, ReplyPage, Resource
 from honcho_mcp.upstream.errors import HonchoFailure
@@ -62,6 +63,17 @@ async def facts(honcho: Workspace, honcho_id: str, filters: Json | None = None) 
     body = {"filters": {"session_id": honcho_id, **(filters or {})}}
     found = await every(honcho, endpoints.CONCLUSIONS, body=body, reverse=True)
     return [fact for fact in found if fact.session_id == honcho_id]
+
+
+async def scopes_of(honcho: Workspace, honcho_id: str) -> list[str]:
+    try:
+        scopes = await every(honcho, endpoints.SCOPES, body={})
+    except HonchoFailure:
+        raise
+    except UserError:
+        return []  # This Honcho is too old to have any.
+    held = {scope.id: await every(honcho, endpoints.SCOPE_SESSIONS, scope.id, body={}) for scope in scopes}
+    return [scope for scope, members in held.items() if any(each.id == honcho_id for each in members)]
 
 
 async def count_derived(honcho: Workspace, honcho_id: str) -> int:

@@ -26,6 +26,8 @@ class Progress(BaseModel):
     session: str
     # The person has accepted its cost.
     chosen: bool = False
+    # It was queued by the end of a rebuild, not by a forgetting.
+    follows_up: bool = False
     # Until then a forgotten message that was being sent may still land.
     watch_until: float = 0.0
     claim: str | None = None
@@ -38,6 +40,10 @@ class Progress(BaseModel):
     # Deleted sessions that can still be read.
     purging: list[str] = []
     saves: int = 0
+
+    @property
+    def has_late(self) -> bool:
+        return bool(self.late_messages or self.late_facts)
 
 
 class Checkpoint:

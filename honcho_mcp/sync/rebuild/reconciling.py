@@ -1,10 +1,11 @@
 """Squares this journal with a session that has been rebuilt, here or elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from honcho_mcp.journal import accounts, cache, entries, outbox
+from honcho_mcp.journal import accounts, cache, entries, outbox, sessions
 from honcho_mcp.journal.database import Db
-from honcho_mcp.journal.mirror import copies
+from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.sync import queueing, remote, scrubbing
 from honcho_mcp.sync.changes import publishing
@@ -48,6 +49,17 @@ def relink(db: Db, route: Route, session: str, facts: Sequence[Conclusion], *, p
                 copies.delete(db, [pulled.pop(copy)])
             if publish and PUBLIC_ID.fullmatch(fact.public_id):
                 publishing.facts(db, route.account, [fact.id])
+
+
+def show_summary(db: Db, route: Route, session: str, present: str) -> None:
+    """Honcho holds nothing forgotten of it any more. Only a summary from now on can be trusted."""
+    account_id = route.account.id
+    if any(row.hides_messages for row in sessions.named(db, [account_id], session)):
+        stale = copies.of_kind(db, Visibility.whole([account_id]), "summary", session=session)
+        copies.delete(db, [summary.id for summary in stale])
+        for cursor in pulls.sessions(db, account_id, [present]).values():
+            pulls.save_session(db, replace(cursor, summarised=0, has_news=True))
+        sessions.change(db, account_id, session, hides_messages=False)
 
 
 def square(

@@ -27,6 +27,8 @@ class Moves:
     sources: list[str]
     needs_new_id: bool
     needs_consent: bool
+    # Something lies under an earlier id, or is there twice.
+    has_strays: bool
 
 
 def key(item: HonchoMessage | Conclusion) -> str:
@@ -112,4 +114,7 @@ def plan(db: Db, route: Route, state: Rebuilds, found: Sequence[Listing]) -> Mov
         [each.id for each in sources],
         needs_new_id=bool(sources) and (state.present in tainted or not has_present),
         needs_consent=has_foreign or is_large(len(copied), sum(copied.values())),
+        has_strays=any(
+            it.id != state.present or len({*map(key, it.messages)}) < len(it.messages) for it in sources
+        ),
     )
