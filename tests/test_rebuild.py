@@ -218,6 +218,23 @@ def test_what_honcho_derived_from_it_goes_and_the_rest_is_derived_anew(machine, 
     assert b"axolotls" not in machine.stored_bytes()
 
 
+def test_a_group_still_reads_its_session_and_long_messages_stay_whole(machine, view, desktop):
+    long, here = "kayak " * 9_000 + "paddle", {"group": "Family", "agent": "miso", "speaker": "Ben"}
+    with machine.serve() as host:
+        host.call("honcho_record_turn", user_message=long, reply="a1", **here)
+        host.call("honcho_record_turn", user_message="axolotl " * 7_000, reply="a2", **here)
+    machine.run("sync")
+    machine.run("forget", "-y", ids_in(machine.run("search", "axolotl").stdout)[0])
+    machine.run("sync")
+    [present] = view.ids("sessions")
+    assert "".join(text for _, text in view.messages(present)) == long + "a1"
+    desktop.run("sync")
+    with desktop.serve() as host:
+        found = host.call("honcho_search", query="paddle", group="Family", agent="miso")
+    assert "paddle" in found
+    assert "--rebuilt" not in found
+
+
 def test_scopes_are_kept_and_one_who_left_stays_out(machine, view, forgotten):
     view.request("POST", "/sessions", {"id": SESSION, "scopes": ["work"]})
     view.request("DELETE", f"/sessions/{SESSION}/peers", ["miso"])

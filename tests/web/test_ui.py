@@ -321,6 +321,18 @@ def test_what_only_honcho_holds_is_shown_and_an_outage_is_named(ui, sign_in, dou
         assert "unreachable" in ui.texts(".notice.warn")[0]
 
 
+def test_a_rebuild_that_costs_is_chosen_on_the_page(ui, sign_in):
+    honcho = sign_in()
+    ui.open("")
+    honcho.add_messages("elsewhere", ("dana", "my kayak is orange"), ("dana", "hello"))
+    ui.open("search?q=kayak")
+    ui.page.get_by_role("link", name="Forget this message").first.click()
+    assert "1 message to copy" in ui.page.locator(".notice.warn").inner_text()
+    ui.press("button", "Forget and rebuild")
+    eventually(lambda: not honcho.messages("elsewhere"), 40)
+    assert [honcho.messages(each) for each in honcho.ids("sessions")] == [[("dana", "hello")]]
+
+
 def test_a_page_on_another_port_cannot_post(ui):
     form = (
         f'<form method="post" action="{ui.root}pins"><input name="text" value="planted"><button>Go</button>'
