@@ -157,6 +157,26 @@ def test_it_keeps_to_a_rate_limit_and_outlasts_faults(machine, view, double):
     assert any(request.status == 429 for request in double.requests)
 
 
+def test_a_session_that_honcho_fails_on_holds_up_no_other(machine, view, double):
+    said = add_many(view, "long", 250)
+    add_many(view, "broken", 2)
+    machine.timings["longest_backoff"] = 0.01
+    double.inject(Fault.status(500), f"broken/{LISTS}", times=None)
+    assert not machine.json("sync", code=1)["copy"]["caught_up"]
+    assert rows(machine) == said
+
+
+def test_a_message_of_any_date_can_be_shown(machine, view):
+    said = [
+        {"peer_id": "dana", "content": f"Kayak {at}", "created_at": at}
+        for at in ("0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z")
+    ]
+    view.request("POST", "/sessions/odd/messages", {"messages": said})
+    machine.run("sync")
+    for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):
+        assert len(ids_in(machine.run("search", "kayak", env={"HONCHO_MCP_TIMEZONE": zone}).stdout)) == 2
+
+
 def test_pull_days_limits_messages_but_not_facts(machine, honcho):
     add_dated(honcho, "notes", "Last week", 7)
     add_dated(honcho, "notes", "Last year", 365)

@@ -58,6 +58,7 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     owned = accounts.ids_of(db, home.owner)
     cache.drop_text(db, owned)
     copies.drop_derived(db, owned, {entry.session for entry in doomed if entry.session})
+    copies.drop_inferred(db, owned, {it.session for it in doomed if it.session and it.kind == "message"})
     pulls.want_profiles(db, owned)
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs

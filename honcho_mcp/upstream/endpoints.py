@@ -67,6 +67,12 @@ class Conclusion(BaseModel):
     observed_id: str
     created_at: datetime
     session_id: str | None = None
+    level: str | None = None
+
+    @property
+    def is_of_its_session(self) -> bool:
+        """Honcho draws other levels from all sessions, and then labels them with the one last used."""
+        return self.level == "explicit"
 
 
 class PeerCard(BaseModel):

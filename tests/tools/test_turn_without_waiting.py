@@ -136,19 +136,25 @@ def test_other_people_s_sessions_are_neither_shown_nor_kept(machine, view):
     assert b"stolen" not in machine.stored_bytes()
 
 
-def test_a_group_gets_what_honcho_derived_in_its_own_sessions(machine, view):
+def test_a_group_gets_what_honcho_derived_in_its_own_sessions(machine, view, double):
     with machine.serve() as host:
         where = {"group": "Book club", "agent": "miso"}
         session = Chat(host, **where).say("Hello all", speaker="owner").handle.partition("~")[0]
         machine.run("sync")
         view.add_fact("Dana is reading Middlemarch.", session=session)
         view.add_fact("Dana is reading her biopsy report.")
+        double.derive(view.workspace, session, "Dana reads to forget her illness.", level="deductive")
         view.request("PUT", "/peers/dana/card", {"peer_card": ["Health: in treatment"]})
         machine.run("sync")
         given = host.call("honcho_get_context", **where) + host.call("honcho_get_representation", **where)
+        given += host.call("honcho_search", query="illness biopsy", **where).replace("Middlemarch", "")
+        assert "her illness" in host.call("honcho_get_context", direct=True)
+    assert "her illness" not in given
     assert given.count("Middlemarch") == 2
-    assert "biopsy" not in given
+    assert "biopsy report" not in given
     assert "treatment" not in given
+    machine.run("forget", session, "--yes")
+    assert b"her illness" not in machine.stored_bytes()
 
 
 def test_a_fact_that_honcho_met_often_outranks_newer_ones(machine, view, monkeypatch):

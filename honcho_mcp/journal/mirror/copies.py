@@ -56,6 +56,14 @@ def drop_derived(db: Db, account_ids: Sequence[int], sessions: set[str]) -> None
         delete(db, found)
 
 
+def drop_inferred(db: Db, account_ids: Sequence[int], sessions: set[str]) -> None:
+    """Facts that Honcho drew from several sessions, and labelled with one of these."""
+    query = select(_c.id, _c.thread).where(_c.account_id.in_(account_ids), _c.kind == "fact", *_IS_COPY)
+    rows = db.execute(query.where(_c.thread.is_not(None), _c.session.is_(None))).all() if sessions else []
+    if found := [row.id for row in rows if row.thread in sessions]:
+        delete(db, found)
+
+
 def link_facts(db: Db, account_id: int, messages: Sequence[Entry]) -> None:
     """A fact that the change log brought ahead of its message names that in `source_id`."""
     if row_ids := {message.public_id: message.id for message in messages}:

@@ -258,7 +258,10 @@ class _Import:
         scope, identity = destination.scope, destination.scope.identity
         account, added = identity.account, [draft.entry for draft in new]
         used = {draft.entry.session: draft.place for draft in new if draft.place and draft.entry.session}
-        sessions.ensure(db, *(place.session_row(account.id, name) for name, place in used.items()))
+        own = {entry.session for entry in added if entry.origin == "here"}
+        sessions.ensure(
+            db, *(it.session_row(account.id, name, pulled=name not in own) for name, it in used.items())
+        )
         # So that a session brings its audience and project when only its id is passed.
         for session, place in used.items():
             if places.get(db, identity.home.id, shown := destination.prefix + session) is None:

@@ -79,7 +79,7 @@ def _meant(
     if held:
         like = held[0]
         return _add(db, route, record, like.peer, like.agent, like.content, like.session)
-    if conclusion is None:
+    if conclusion is None or (conclusion.session_id and not conclusion.is_of_its_session):
         return None
     peer, observer = conclusion.observed_id, conclusion.observer_id
     agent = None if observer == peer else observer

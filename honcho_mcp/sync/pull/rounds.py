@@ -1,7 +1,7 @@
 """A round of the pull, under the account's lease: the change log, the news, then all that is unfinished."""
 
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -23,7 +23,7 @@ from honcho_mcp.upstream.errors import HonchoFailure
 
 _DAY = 86_400
 _PROFILE_SECONDS, _LOG_SECONDS = 600, 15
-_SESSIONS_PER_BATCH, _SIDE_BY_SIDE = 24, 4
+_SESSIONS_PER_BATCH, _SIDE_BY_SIDE, _MOST_FAILED = 24, 4, 8
 
 
 @asynccontextmanager
@@ -123,28 +123,33 @@ async def read_news(puller: Puller, observers: Collection[str]) -> None:
 
 
 async def read_unfinished(puller: Puller) -> None:
+    """A session that Honcho fails on does not hold up the others. Its failure is raised at the end."""
+    failures: dict[str, HonchoFailure] = {}
     log_read_at = anyio.current_time()
-    while batch := await puller.read(partial(pulls.unfinished, limit=_SESSIONS_PER_BATCH)):
+
+    async def read_each(waiting: Iterator[SessionCursor]) -> None:
+        for cursor in waiting:
+            try:
+                await messages.read_on(puller, cursor)
+            except HonchoFailure as failure:
+                failures[cursor.honcho_id] = failure
+                if failure.kind not in ("broken", "rejected", "missing") or len(failures) > _MOST_FAILED:
+                    raise
+
+    while True:
+        found = await puller.read(partial(pulls.unfinished, limit=_SESSIONS_PER_BATCH))
+        if not (batch := [cursor for cursor in found if cursor.honcho_id not in failures]):
+            break
         if anyio.current_time() - log_read_at > _LOG_SECONDS:
             await read_log(puller)
             log_read_at = anyio.current_time()
-        await _side_by_side(partial(messages.read_on, puller), batch)
+        await gather(*map(read_each, [iter(batch)] * _SIDE_BY_SIDE))
         puller.runtime.stored.send()
+    await scrubbing.resume(puller.runtime, puller.identity.home)
+    for failure in failures.values():
+        raise failure
     if (await puller.state()).caught_up_at is None:
         await puller.set_state(caught_up_at=puller.runtime.clock())
-    await scrubbing.resume(puller.runtime, puller.identity.home)
-
-
-async def _side_by_side(
-    read: Callable[[SessionCursor], Awaitable[None]], batch: Sequence[SessionCursor]
-) -> None:
-    waiting = iter(batch)
-
-    async def work() -> None:
-        for cursor in waiting:
-            await read(cursor)
-
-    await gather(*(work() for _ in range(_SIDE_BY_SIDE)))
 
 
 async def catch_up_fully(puller: Puller) -> None:

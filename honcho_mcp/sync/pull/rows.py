@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # The kind of a session whose id is of no shape that we give. It is no place's last chat.
 _OTHER = "other"
 _LABEL_CHARACTERS = 300
+# A writer may give any date, and not all can be shown in every time zone.
+_LATEST = 2.2e11
 
 
 class Pulled(NamedTuple):
@@ -49,12 +51,20 @@ def of_messages(to: Recipient, found: Sequence["HonchoMessage"]) -> list[Pulled]
 
 
 def of_conclusions(to: Recipient, found: Sequence["Conclusion"]) -> list[Pulled]:
-    return [Pulled(cleaned(to, remote.conclusion(to, conclusion))) for conclusion in found]
+    """One that may draw on other sessions gets none, so no group reads it. `thread` has Honcho's label."""
+    made = []
+    for conclusion in found:
+        fact = cleaned(to, remote.conclusion(to, conclusion))
+        made.append(
+            Pulled(fact if conclusion.is_of_its_session else replace(fact, session=None, thread=fact.session))
+        )
+    return made
 
 
 def cleaned(to: Recipient, entry: Entry) -> Entry:
     text = _text(to, entry.content)
-    return replace(entry, content=text, digest=digest_of(entry.kind, text), origin="honcho")
+    at = min(max(entry.created_at, 0), _LATEST)
+    return replace(entry, content=text, digest=digest_of(entry.kind, text), created_at=at, origin="honcho")
 
 
 def _text(to: Recipient, text: str) -> str:
@@ -76,7 +86,7 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     ours = entries.by_ids(db, whole, wanted, whole=False)
     by_id = {key: row for row in ours for key in (row.remote_id, row.public_id) if key}
     saved = entries.by_digests(db, whole, "fact", [it.digest for it in found if it.kind == "fact"])
-    names = {it.session for it in found if it.session}
+    names = set(filter(None, map(_labelled_with, found)))
     gone = {it.name for it in sessions.named(db, alike, *names) if it.forgotten_at}
 
     rows, new, replies = {}, [], []
@@ -84,7 +94,7 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
         row, question = by_id.get(entry.public_id), by_id.get(answers or "")
         if row is None and entry.kind == "fact":
             row = _same_fact(to, entry, saved)
-        is_forgotten = entry.session in gone or (question and question.forgotten_at)
+        is_forgotten = _labelled_with(entry) in gone or (question and question.forgotten_at)
         if row is None and entry.content and not is_forgotten:
             by_id[entry.public_id] = row = replace(entry, account_id=account.id)
             new.append(row)
@@ -96,6 +106,10 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     bulk.link_replies(db, {reply.id: question.id for reply, question in replies})
     copies.link_facts(db, account.id, [it for it in new if PUBLIC_ID.fullmatch(it.public_id)])
     return list(rows.values())
+
+
+def _labelled_with(entry: Entry) -> str | None:
+    return entry.session or entry.thread
 
 
 def _erase_marked(db: Db, to: Recipient, whole: Visibility, marked: Sequence[Entry]) -> None:
