@@ -180,6 +180,7 @@ def test_turns_in_a_chat_that_was_forgotten_elsewhere_arrive_and_are_found(make,
     double.start()
     assert record(b, "I keep bees", "How sweet") == session
     if is_told_late:
+        view.add_fact("Has zebrafever", session=session)
         sync(b, a, b)
     with b.serve(), a.serve():
         eventually(lambda: view.messages(f"{session}-r2") == [("dana", "I keep bees"), ("miso", "How sweet")])

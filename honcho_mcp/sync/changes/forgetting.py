@@ -14,6 +14,7 @@ from honcho_mcp.scope.session_names import infer_place, revisions
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.changes import publishing
 from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
+from honcho_mcp.text.ids import PUBLIC_ID
 
 
 def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = True) -> None:
@@ -115,8 +116,8 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
     successor = _successor(db, replace(row, base=place.name if place else row.base))
     was_written, in_flight = False, False
     for page in entries.each(db, Within(Visibility.whole([account.id]), sessions=[name])):
-        later = [entry for entry in page if entry.created_at > record.at]
-        earlier = [entry for entry in page if entry.created_at <= record.at]
+        later = [entry for entry in page if _was_said_after(entry, record.at)]
+        earlier = [entry for entry in page if not _was_said_after(entry, record.at)]
         jobs = outbox.of_entries(db, [entry.id for entry in page])
         in_flight |= any(job.state == "sent" for job in jobs)
         was_written |= any(map(_is_from_here, page))
@@ -132,6 +133,13 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
     # A write from here may have come after the purge, and have made the session anew.
     if in_flight or (was_written and (accounts.state(db, account.id).delivered_at or 0) > record.at):
         queueing.add_job(db, account.id, name, "delete_session", in_flight=in_flight, if_ours=True)
+
+
+def _was_said_after(entry: Entry, moment: float) -> bool:
+    """A derived fact is dated when Honcho derived it, which may be long after the words."""
+    return entry.created_at > moment and (
+        entry.kind == "message" or bool(PUBLIC_ID.fullmatch(entry.public_id))
+    )
 
 
 def _is_from_here(entry: Entry) -> bool:
