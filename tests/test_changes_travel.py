@@ -85,6 +85,19 @@ def test_a_forgotten_message_is_gone_from_every_machine(a, b, make, honcho):
     assert "zebrafever" not in json.dumps([log(honcho), honcho.facts(), unmarked(honcho)])
 
 
+def test_a_first_turn_that_hears_of_an_erasure_does_not_recall_it(make, view, double):
+    a, b = make("a", view), make("b", view)
+    session = record(a, "I have zebrafever", conversation_id="c")
+    sync(a, b)
+    double.purge_seconds = 600
+    a.run("forget", session, "--yes")
+    # So that Honcho's matches are in before the log's news.
+    double.inject(Fault.delay(0.5), f"{CHANGE_LOG}/messages/list", times=None)
+    with b.serve(name="miso") as host:
+        assert "I have zebrafever" not in host.call("honcho_turn", message="Do I have zebrafever?")
+    assert "I have zebrafever" not in b.run("recall").stdout
+
+
 def test_another_tools_message_is_marked_and_keeps_its_metadata(a, make, honcho):
     said = [
         {"peer_id": "dana", "content": text, "metadata": {"by": "other"}} for text in ("zebrafever", "bees")

@@ -276,6 +276,9 @@ async def _ask_honcho(
             scope = await scope.read(lambda db: completed(db, scope))
             begun = await scope.read(lambda db: _begun(db, scope, asked.request))
             asked = replace(begun, look_up=replace(begun.look_up, queries=look_up.queries))
+            found = [entry.id for entry in answers.closest]
+            kept = {it.id for it in await scope.read(lambda db: entries.admitted(db, scope.within, found))}
+            answers = answers._replace(closest=[entry for entry in answers.closest if entry.id in kept])
     schedule.behind_call(scope, has_asked=for_matches)
     return replace(asked, scope=scope, failure=answers.failure), answers.closest
 

@@ -56,6 +56,8 @@ async def facts(scope: Scope, found: Sequence["Conclusion"]) -> list[Entry]:
 
 async def hits(scope: Scope, found: Sequence["HonchoMessage"]) -> list[Entry]:
     """Of a long message, which Honcho holds in parts, only the part that it found."""
+    # Until a forgotten session is purged, a turn that has moved on from it is in both.
+    found = [hit for hit in found if session_ids.name_of(hit.session_id) not in scope.visibility.forgotten]
     kept = await _visible(scope, news.keep_hits(puller_of(scope), found))
     long = {row.public_id for row in kept if terms.is_long(row.content)}
     if parts := [hit for hit in reversed(found) if remote.message_id(hit) in long]:
