@@ -21,7 +21,7 @@ parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--fault-rate", type=float, default=0.15)
 parser.add_argument("--honcho", metavar="URL", help="a real one, with its deriver (key: HONCHO_TEST_KEY)")
 parser.add_argument(
-    "--keep", type=Path, metavar="FOLDER", help="a new folder, for the homes and the requests"
+    "--keep", type=Path, metavar="FOLDER", help="a new folder, for the homes, calls and requests"
 )
 options = vars(parser.parse_args())
 url, kept = options.pop("honcho"), options.pop("keep")

@@ -171,6 +171,8 @@ class Person:
                 self._stop()
                 continue
             text = result.content[0].text
+            with self._machine.home.with_name(f"{self._name}-calls.jsonl").open("a") as log:
+                print(json.dumps([time.time(), tool, arguments, text]), file=log)
             assert not result.is_error or _BEATEN_TO_IT.search(text), f"{tool}: {text}"
             return None if result.is_error else text
 

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+from honcho_mcp.text.ids import PUBLIC_ID
+
 from .actors import exported
 from .expectations import DERIVED, markers_in
 
@@ -54,4 +56,7 @@ def _traces(text):
 
 
 def _row(record):
-    return record["kind"], record["id"], record["session"], record["peer"], record["content"][:40]
+    # Another tool's fact is known by Honcho's id, which a rebuild changes.
+    is_anothers_fact = record["kind"] == "fact" and not PUBLIC_ID.fullmatch(record["id"])
+    identifier = None if is_anothers_fact else record["id"]
+    return record["kind"], identifier, record["session"], record["peer"], record["content"][:40]
