@@ -64,6 +64,13 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     return jobs
 
 
+def delete_copies(db: Db, home: Account, row_ids: Sequence[int]) -> None:
+    """Of what Honcho no longer holds. They leave no tombstone, and no saved recall may go on quoting them."""
+    copies.delete(db, row_ids)
+    cache.drop_text(db, accounts.ids_of(db, home.owner))
+    accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
+
+
 def scrub(journal: Journal) -> bool:
     return journal.scrub(TABLES)
 

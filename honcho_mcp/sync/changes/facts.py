@@ -41,11 +41,10 @@ def apply(db: Db, route: Route, record: FactLabels, conclusion: "Conclusion | No
     if fact is None or fact.forgotten_at or outbox.of_entries(db, [fact.id]):
         return
     is_in_honcho = conclusion is not None or not fact.remote_id
-    # The pull may have met the conclusion before this record.
-    for copy in held:
-        if copy.id != fact.id and copy.public_id == record.honcho_id and copy.content == fact.content:
+    for copy in _pulled_as_new(db, fact):
+        if not copy.forgotten_at and copy.content == fact.content:
             copies.delete(db, [copy.id])
-            is_in_honcho = True
+            is_in_honcho |= copy.remote_id == record.honcho_id
     said = next(iter(entries.by_ids(db, whole, [record.message_id] if record.message_id else [])), None)
     values: dict[str, object] = {"core": record.core and fact.role == "user"}
     if is_in_honcho:
@@ -64,6 +63,13 @@ def apply(db: Db, route: Route, record: FactLabels, conclusion: "Conclusion | No
     if said and said.forgotten_at:
         gone = Gone("fact", str(values.get("public_id", fact.public_id)))
         forgetting.erase_entries(db, route.account, Forgot([gone], said.forgotten_at))
+
+
+def _pulled_as_new(db: Db, fact: Entry) -> list[Entry]:
+    """The pull may have met it before its record, and under any of the ids that rebuilds have given it."""
+    alike = entries.by_digests(db, Visibility.whole([fact.account_id]), "fact", [fact.digest])
+    bare = [it for it in alike if it.id != fact.id and not PUBLIC_ID.fullmatch(it.public_id)]
+    return [it for it in bare if (it.peer, it.agent, it.session) == (fact.peer, fact.agent, fact.session)]
 
 
 def _meant(
@@ -102,5 +108,7 @@ def _add(
     role: Role = "user" if peer == account.user_peer else "guest"
     fact = Entry(account.id, "fact", record.id, role, peer, text, digest_of("fact", text), record.at, session)
     fact.agent, fact.remote_id, fact.origin = agent, record.honcho_id, "honcho"
+    if any((copy.forgotten_at or 0) >= record.at for copy in _pulled_as_new(db, fact)):
+        return None
     entries.add(db, [fact])
     return fact

@@ -98,6 +98,7 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
         if row is None and entry.content and not is_forgotten:
             by_id[entry.public_id] = row = replace(entry, account_id=account.id)
             new.append(row)
+            saved += [row] if row.kind == "fact" else []
             replies += [(row, question)] if question else []
         if row:
             rows[row.public_id] = row
@@ -126,7 +127,9 @@ def _same_fact(to: Recipient, fact: Entry, saved: Sequence[Entry]) -> Entry | No
     alike = [copy for copy in saved if remote.sameness(copy) == remote.sameness(fact)]
     for copy in alike:
         is_ours = copy.origin == "here" and copy.agent == fact.agent and fact.session in (None, copy.session)
-        if is_ours and not copy.forgotten_at:
+        # A rebuild carries a fact over under a new id.
+        is_carried = fact.session and (copy.session, copy.agent) == (fact.session, fact.agent)
+        if (is_ours or is_carried) and not copy.forgotten_at:
             return copy
     # Saved anew well after its deletion, a fact is true again.
     since = fact.created_at - to.settings.settle_seconds

@@ -6,6 +6,7 @@ A copy goes only when Honcho, asked for it by id, answers in full without it. Wh
 from collections.abc import Sequence
 from functools import partial
 
+from honcho_mcp.journal import erasure
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls, rebuilds
 from honcho_mcp.journal.mirror.pulls import SessionCursor
@@ -95,7 +96,7 @@ async def _drop_session(puller: Puller, cursor: SessionCursor) -> None:
 
 async def _delete(puller: Puller, row_ids: Sequence[int]) -> None:
     def delete(db: Db) -> None:
-        copies.delete(db, row_ids)
+        erasure.delete_copies(db, puller.identity.home, row_ids)
         scrubbing.want(db, puller.identity.home)
 
     await puller.give_way()

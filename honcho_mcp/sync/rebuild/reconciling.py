@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from honcho_mcp.journal import accounts, cache, entries, outbox, sessions
+from honcho_mcp.journal import accounts, entries, erasure, outbox, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.model import Entry, Visibility, Within
@@ -80,9 +80,9 @@ def square(
         if (entry.public_id if entry.kind == "message" else entry.remote_id) not in there
     ]
     if derived := [it.id for it in absent if it.kind == "fact" and not PUBLIC_ID.fullmatch(it.public_id)]:
-        copies.delete(db, derived)
-        cache.drop_text(db, [route.account.id])
-        scrubbing.want(db, accounts.ensure_home(db, route.account.owner))
+        home = accounts.ensure_home(db, route.account.owner)
+        erasure.delete_copies(db, home, derived)
+        scrubbing.want(db, home)
     ours = [it for it in absent if it.origin == "here" and PUBLIC_ID.fullmatch(it.public_id)]
     queueing.enqueue(db, ours, route.settings)
     # As `refused`, so that a look comes before the attempt.
