@@ -111,6 +111,8 @@ def test_its_migrated_tables_are_those_of_a_new_journal(old, machine):
 
 
 def test_export_and_status_show_all_of_it(old, machine):
+    # Or else the export would also copy what only Honcho holds.
+    old.double.inject(Fault.status(503), times=None)
     found = {line["id"]: line for line in exported(machine) if "id" in line}
     assert found.keys() == {line["id"] for line in old.exported}
     for line in old.exported:
