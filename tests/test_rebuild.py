@@ -418,6 +418,17 @@ def test_the_whole_session_is_forgotten_meanwhile(machine, view, double, forgott
     assert (honcho_ids(view), facts(view)) == ([], [])
 
 
+def test_another_tools_late_message_goes_with_a_forgotten_session(machine, view, double, desktop):
+    say(machine, 1)
+    double.stop()
+    machine.run("forget", "-y", SESSION)
+    double.start()
+    view.add_messages(SESSION, ("dana", "late"))
+    assert desktop.json("sync")["messages"] == 3
+    machine.run("sync")
+    assert (desktop.json("sync")["messages"], honcho_ids(view)) == (0, [])
+
+
 @pytest.mark.parametrize(
     "fault",
     [Fault.status(500), Fault.other_reply({"items": [], "total": 6, "page": 1, "pages": 1})],

@@ -136,10 +136,8 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
 
 
 def _was_said_after(entry: Entry, moment: float) -> bool:
-    """A derived fact is dated when Honcho derived it, which may be long after the words."""
-    return entry.created_at > moment and (
-        entry.kind == "message" or bool(PUBLIC_ID.fullmatch(entry.public_id))
-    )
+    """Only of ours: nobody would send another tool's message again, and a derived fact is dated late."""
+    return entry.created_at > moment and bool(PUBLIC_ID.fullmatch(entry.public_id))
 
 
 def _is_from_here(entry: Entry) -> bool:
