@@ -96,8 +96,9 @@ async def forget(caller: Caller, where: SessionHints, wanted: Wanted, token: str
         if hmac.compare_digest(token.encode(), previews.token_of(db, target).encode()):
             previews.use_up(db, fresh, token)
             return Erased(erasing.erase(db, target, rebuild=wanted.rebuild), asking.takes_turns(db, fresh))
-        # A pulled fact may have been given its own id since.
-        if by_id and {*target.ids, *(it.remote_id for it in target.entries)}.isdisjoint(shown.ids):
+        # A pulled fact may have been given its own id since, and another machine may have erased it all.
+        known_as = {*target.ids, *(it.remote_id for it in target.entries)}
+        if by_id and known_as and known_as.isdisjoint(shown.ids):
             raise Refusal(Reason.WRONG_CONFIRMATION)
         return None
 
