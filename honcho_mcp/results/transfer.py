@@ -53,6 +53,7 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
         "already in memory": outcome.known,
         "forgotten": outcome.forgotten,
         "from where memory or saveMessages is off": outcome.turned_off,
+        "from where a chat went off the record": outcome.off_record,
         "damaged": outcome.damaged,
     }
     if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:

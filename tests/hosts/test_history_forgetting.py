@@ -84,11 +84,13 @@ def test_the_turn_includes_what_was_typed_while_it_ran(is_subagents, tmp_path):
 
 
 @pytest.mark.parametrize("is_by_call", [False, True])
-def test_nothing_counts_from_where_a_chat_went_off_the_record(is_by_call, tmp_path):
+def test_nothing_counts_from_where_a_chat_went_off_the_record(is_by_call, tmp_path, machine):
     call = [{"type": "tool_use", "name": "mcp__honcho__honcho_turn", "input": {"off_record": is_by_call}}]
     records = [
         *samples.claude_chat(Q1, A1, "Between us two" if is_by_call else "Off the record, please", "Sure"),
         claude_record("call", "3", "assistant", 42, call),
         claude_record("next", "call", "user", 43, "I owe Zed"),
     ]
-    assert texts(write_lines(tmp_path / "history", records)) == [Q1, A1]
+    report = machine.run("import", write_lines(tmp_path / "history.jsonl", records), "--yes").stdout
+    assert "Imported 2 messages" in report and "3 from where a chat went off the record" in report
+    assert b"Zed" not in machine.stored_bytes()

@@ -7,7 +7,7 @@ anything from where a chat went off the record.
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.history.records import parse
@@ -89,14 +89,15 @@ def unkept_by_blocks(content: object) -> Unkept:
 
 
 def without_turns(messages: Iterable[Said], prompts: Mapping[Said, Unkept]) -> Iterator[Said]:
-    is_barred = False
+    is_barred = is_off_record = False
     for said in messages:
         if said.role == "user":
             unkept = prompts.get(said) if prompts else None
-            if unkept is Unkept.REST_OF_CHAT or wishes.goes_off_record(said.text):
-                return
+            is_off_record |= unkept is Unkept.REST_OF_CHAT or wishes.goes_off_record(said.text)
             is_barred = bool(unkept) or (is_barred and said.is_mid_turn)
-        if not is_barred:
+        if is_off_record:
+            yield replace(said, text="", is_off_record=True)
+        elif not is_barred:
             yield said
 
 

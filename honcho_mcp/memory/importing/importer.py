@@ -46,6 +46,7 @@ class Outcome:
     known_locally: int = 0
     forgotten: int = 0
     turned_off: int = 0
+    off_record: int = 0
     # Afterwards: whether there are core facts, and whether they leave enough of a context for the rest.
     has_core_facts: bool = False
     core_facts_fit: bool = True
@@ -131,6 +132,7 @@ class _Import:
         if not (settings.enabled and settings.save_messages):
             self.outcome.turned_off += len(conversation.messages)
             return []
+        self.outcome.off_record += sum(said.is_off_record for said in conversation.messages)
         return [(destination, draft) for draft in self._converter.of_conversation(conversation, destination)]
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:

@@ -21,6 +21,8 @@ class Said:
     shared_key: str | None = None
     # The person said it while the assistant was at work on an earlier prompt.
     is_mid_turn: bool = False
+    # An import only counts it.
+    is_off_record: bool = False
 
 
 @dataclass
