@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support import api
 from tests.support.chats import Chat, id_of
@@ -229,6 +230,26 @@ def test_news_of_a_forgotten_session_leaves_what_another_tool_has_since_written_
     b.run("remember", "Lives in Porto")
     sync(b)
     assert (kept(b, "message"), honcho.messages(session)) == ({}, [("dana", "I keep bees")])
+
+
+@pytest.mark.parametrize("reason", ["it wrote there too", "someone rebuilds it"])
+def test_a_session_that_others_went_on_using_is_not_deleted_again(make, view, reason):
+    a, b = make("a", view), make("b", view)
+    session = record(b, "I have zebrafever", conversation_id="c")
+    sync(b, a)
+    a.run("forget", session, "--yes")
+    sync(a)
+    next_day = {"peer_id": "lee", "created_at": timestamp(time.time() + 86_400)}
+    ours = {"metadata": {"honcho_mcp_key": "m_aaaaaaaaaaaa.0"}}
+    later = [next_day | {"content": "I keep bees"}, next_day | ours | {"content": "I keep goats"}]
+    view.request("POST", f"/sessions/{session}/messages", {"messages": later})
+    if reason == "it wrote there too":
+        b.run("remember", "Lives in Porto")
+    else:
+        claim = {"claim_id": f"{session}--rebuilt-0123456789", "after_id": session, "stage": "claimed"}
+        forge(view, {"type": "rebuild", "user": "lee", "session": session} | claim)
+    sync(b if reason == "it wrote there too" else a)
+    assert view.messages(session) == [("lee", "I keep bees"), ("lee", "I keep goats")]
 
 
 def test_forgetting_one_chat_leaves_the_others_of_its_session(a, b):

@@ -11,17 +11,19 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import session_ids
+from honcho_mcp.sync import remote, session_ids
 from honcho_mcp.sync.changes import log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.changes.records import Forgot, Gone, publish
-from honcho_mcp.sync.message_metadata import DELIVERY_KEY
 from honcho_mcp.sync.writers import Route, pair_of
-from honcho_mcp.text.ids import digest_of
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion
+
+# What is written in a session within this time of its forgetting was on its way before the news.
+_NEWS_SECONDS = 600
 
 
 def _still_watching(route: Route, job: Job) -> bool:
@@ -73,11 +75,8 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
     # It may have been rebuilt elsewhere.
     await catch_up(route)
     honcho_ids, remains = await route.every_id(session), _still_watching(route, job)
-    if job.payload.get("if_ours"):
-        # It was deleted once already, and another tool may have begun it anew.
-        found = [message for each in honcho_ids for message in await honcho.all_messages(each, {})]
-        if found and not any(DELIVERY_KEY in message.metadata for message in found):
-            return route.runtime.timings.deletion_poll if remains else None
+    if job.payload.get("if_ours") and await _spare(route, session, honcho_ids):
+        return route.runtime.timings.deletion_poll if remains else None
     for honcho_id in honcho_ids:
         await honcho.delete_session(honcho_id)
     for honcho_id in honcho_ids:
@@ -86,6 +85,27 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
         return route.runtime.timings.deletion_poll
     await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
     return None
+
+
+async def _spare(route: Route, session: str, honcho_ids: list[str]) -> bool:
+    """Whether others have begun a deleted session anew. If so, what is forgotten in it is only marked."""
+    from honcho_mcp.sync.rebuild.selection import is_foreign  # Loads Honcho's types.
+
+    found = [message for each in honcho_ids for message in await route.honcho.all_messages(each, {})]
+    dates = {remote.message_id(message): remote.seconds(message.created_at) for message in found}
+
+    def load(db: Db) -> tuple[float, list[Entry]]:
+        [row], whole = sessions.named(db, [route.account.id], session), Visibility.whole([route.account.id])
+        return row.forgotten_at or 0, entries.by_ids(db, whole, list(dates), whole=False)
+
+    forgotten_at, held = await route.runtime.read(load)
+    # These are sent again, to the session that follows.
+    ours = {it.public_id for it in held if it.origin == "here" and PUBLIC_ID.fullmatch(it.public_id)}
+    is_in_use = any(at > forgotten_at + _NEWS_SECONDS for each, at in dates.items() if each not in ours)
+    if is_in_use:
+        gone = [it.public_id for it in held if it.forgotten_at and it.created_at <= forgotten_at]
+        await marks.mark(route, session, gone)
+    return is_in_use or (bool(found) and all(map(is_foreign, found)))
 
 
 async def _delete_workspace(route: Route, job: Job, _: Entry | None) -> float | None:

@@ -25,7 +25,7 @@ def apply(db: Db, account: Account, record: Rebuild) -> None:
     if record.stage == "claimed" and record.after_id == state.ids[-1] and claim not in state.ids:
         state = replace(state, ids=[*state.ids, claim], claim=claim)
         if any(row.forgotten_at for row in rows):
-            queueing.add_job(db, account.id, name, "delete_session", in_flight=True)
+            queueing.add_job(db, account.id, name, "delete_session", in_flight=True, if_ours=True)
     elif claim != state.claim:
         return
     elif record.stage == "switched":
