@@ -1,4 +1,4 @@
-"""The log's records, and how one is queued. They hold ids, and never forgotten text or its hash."""
+"""The log's records, and how one is queued. They hold ids, and never forgotten text or its digest."""
 
 from dataclasses import asdict, dataclass
 from typing import ClassVar, Literal
