@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.machine import session_of
+from tests.support.machine import session_of, without_mark
 
 PLUGINS = Path(__file__).parents[1] / "examples" / "plugins"
 TYPES = os.environ.get("HONCHO_MCP_TEST_PLUGIN_TYPES")
@@ -81,8 +81,10 @@ def test_sample_events_are_recalled_guarded_and_recorded(compiled, machine, honc
     machine.use(honcho).configure(saveToolUse=True)
     given = play(compiled, machine, host)
 
-    assert session_of(given["context"]) == session_of(given["compacted"]) == "dana-shop"
-    assert "My bike is green" in given["context"]
+    assert session_of(given["context"]) == session_of(given["compacted"])
+    assert without_mark(session_of(given["context"])) == "dana-shop"
+    # The chat still has its own turns, until it is compacted.
+    assert "My bike is green" not in given["context"]
     assert "My bike is green" in given["compacted"]
     assert "config or data folder" in given["refusal"]
     is_pi = HOSTS[host][0] == "pi"
@@ -93,7 +95,7 @@ def test_sample_events_are_recalled_guarded_and_recorded(compiled, machine, honc
         (host, "Noted"),
     ]
     if is_pi:
-        fork = session_of(given["forked"])
+        fork = without_mark(session_of(given["forked"]))
         assert honcho.ids("sessions") == ["dana-shop", fork]
         assert [text for _, text in honcho.messages(fork)] == [
             "My bike is green",

@@ -317,6 +317,14 @@ def test_context_fits_what_claude_code_passes_on(chat, machine):
     assert 5_000 < len(Chat(chat.project, conversation="c2").ask("last", "bees honey")) <= 10_000
 
 
+def test_pi_gets_the_pins_with_its_first_prompt_since_its_plugin_drops_the_start(chat, machine):
+    machine.run("pin", "add", "Be brief")
+    pi = Chat(chat.project, "pi")
+    pi.context("SessionStart", source="startup")
+    assert "pin: Be brief" in pi.exchange("p1", "Hello", "Hi")
+    assert "pin: Be brief" not in pi.ask("p2", "Rename the parser")
+
+
 def test_compaction_brings_back_the_conversation_and_keeps_its_turn(chat, kept):
     chat.exchange("p1", "Call the table invoices", "Will do")
     chat.ask("p2", "Go on")

@@ -8,7 +8,7 @@ import anyio
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.hooks.conversation import HookConversation
-from honcho_mcp.hosts.hooks.events import Answer, Respond, time_limit
+from honcho_mcp.hosts.hooks.events import Answer, Event, Respond, time_limit
 from honcho_mcp.memory import forking
 from honcho_mcp.memory.connect import locate_query
 from honcho_mcp.memory.context import recall
@@ -81,10 +81,16 @@ def _recall(conversation: HookConversation, running: _Running, query: str, respo
             recalled = await recall.in_scope(scope, where, recall.ContextRequest(asked, tokens=tokens))
             worded = context.worded(recalled, lines.as_notes([HOOKS_RECORD] * is_start))
             respond(Answer(context=worded.text))
-            await recall.save(recalled, worded)
+            if _reaches_model(conversation.event):
+                await recall.save(recalled, worded)
 
     if conversation.settings.enabled:
         anyio.run(work)
+
+
+def _reaches_model(event: Event) -> bool:
+    """Pi's plugin passes on a context at a turn's first prompt and after a compaction, but not at a start."""
+    return event.host not in ("pi", "oh-my-pi") or event.is_mid_turn == (event.kind == "start")
 
 
 def _fork(conversation: HookConversation) -> None:
