@@ -48,7 +48,10 @@ def test_a_record_that_names_its_copy_is_about_it(machine, view, pulled):
 
 
 def test_such_a_record_does_not_bring_it_back(machine, view, pulled):
+    # Long enough before the copy is made that this could pass for a fact saved anew.
+    machine.clock.move(-60)
     machine.run("forget", "-y", pulled)
+    machine.clock.move(60)
     publish(view, carry_over(view))
     machine.run("sync")
     assert fact_ids(machine) == []

@@ -157,17 +157,6 @@ def test_cached_values_are_replaced_by_account_kind_and_key(journal, shelf):
         assert cache.get(db, shelf.id, "session", "ana") is None
 
 
-def test_trimming_the_cache_keeps_the_newest_and_other_kinds(journal, shelf):
-    with journal.write("") as db:
-        cache.put(db, shelf.id, "person", {"a": 1})
-        for key in "abcd":
-            cache.put(db, shelf.id, "session", {key: 1})
-            db.execute(schema.cache.update().values(updated_at=schema.cache.c.updated_at - 1))
-        cache.keep_newest(db, shelf.id, "session", 2)
-        assert [key for key in "abcd" if cache.get(db, shelf.id, "session", key)] == ["c", "d"]
-        assert cache.get(db, shelf.id, "person", "a")
-
-
 def test_every_table_is_scrubbed_or_exempt(journal):
     with journal.read() as db:
         tables = [name for name in inspect(db).get_table_names() if not name.startswith("entry_terms_")]

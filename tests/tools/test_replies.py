@@ -67,8 +67,8 @@ def test_a_newer_honchos_fields_and_levels_are_accepted(machine, double, view):
         assert "Keeps bees" in host.call("honcho_search", query="hobbies", **HERE)
 
 
-def test_a_fact_with_a_line_that_only_looks_dated_is_recalled(machine, double, view):
-    view.add_messages("miso-conv-c", ("dana", "Hello"))
+def test_a_representation_with_a_line_that_only_looks_dated_does_no_harm(machine, double, view):
+    view.add_fact("Keeps bees")
     context = {"peer_id": "dana", "target_id": "dana", "representation": "[2026-13-45 99:00:00] Keeps bees"}
     double.inject(Fault.other_reply(context), "/peers/dana/context$", times=None)
     with machine.serve() as host:

@@ -108,7 +108,9 @@ def _add(
     role: Role = "user" if peer == account.user_peer else "guest"
     fact = Entry(account.id, "fact", record.id, role, peer, text, digest_of("fact", text), record.at, session)
     fact.agent, fact.remote_id, fact.origin = agent, record.honcho_id, "honcho"
-    if any((copy.forgotten_at or 0) >= record.at for copy in _pulled_as_new(db, fact)):
-        return None
+    erased_at = max((copy.forgotten_at or 0 for copy in _pulled_as_new(db, fact)), default=0)
+    if erased_at and erased_at >= record.at:
+        # A tombstone under this id too, or the pull would take Honcho's copy for a fact saved anew.
+        fact.content, fact.forgotten_at = "", erased_at
     entries.add(db, [fact])
     return fact
