@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from honcho_mcp.journal import entries, vectors
@@ -59,10 +60,12 @@ def newer_statements(
     meaning, ids = query.meaning, [hit.id for hit in stated if hit.id]
     cosines = vectors.cosines_among(db, meaning.model.identity, len(meaning.vector), ids) if meaning else {}
 
+    words_of = cache(_words)
+
     def is_alike(old: Entry, new: Entry) -> bool:
         if meaning and (cosine := cosines.get(old.id, {}).get(new.id)) is not None:
             return meaning.closeness(cosine) >= _SAME_SUBJECT
-        return 2 * _share_of_words(old.content[:_COMPARED], new.content[:_COMPARED]) >= 1
+        return 2 * _share(words_of(old.content[:_COMPARED]), words_of(new.content[:_COMPARED])) >= 1
 
     found = {}
     for old in [each for each in best if each in stated][:_MAY_BE_OUTDATED]:
@@ -108,7 +111,7 @@ def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]
         ours, theirs = _without(new.content, names), _without(old.content, names)
         if ours not in meanings:
             meanings[ours] = semantic.meaning(model, ours)
-        shared = _share_of_words(ours, theirs)
+        shared = _share(_words(ours), _words(theirs))
         if (meaning := meanings[ours]) and semantic.knows(meaning.model, old.content):
             [closeness] = meaning.closeness_of([theirs])
             length = min(len(questions.words_of(ours)), len(questions.words_of(theirs)), len(_CLOSE) - 1)
@@ -143,7 +146,10 @@ def _without(text: str, names: set[str]) -> str:
     return _WORD.sub(unless_name, _SUBJECT.sub("", text)).strip()
 
 
-def _share_of_words(one: str, other: str) -> float:
-    """Of the shorter of the two."""
-    first, second = set(questions.words_of(one)), set(questions.words_of(other))
+def _words(text: str) -> set[str]:
+    return set(questions.words_of(text))
+
+
+def _share(first: set[str], second: set[str]) -> float:
+    """Of the smaller of the two."""
     return len(first & second) / max(min(len(first), len(second)), 1)

@@ -198,13 +198,11 @@ def _merit(hit: Hit, ease: float) -> float:
     if hit.closeness is None:
         # Honcho gives its closest however far, so beyond its best a hit must hold some of the words.
         return _PER_SCORE * hit.score * (hit.holds_words and not _says_nothing(hit))
-    missing = max(_TELLING_WORDS - len(questions.words_of(entry.content[:200])), 0)
-    of_kind = (
-        _AS_FACT
-        if entry.kind == "fact"
-        else _PER_MISSING_WORD * missing + _AS_REPLY * (entry.role == "agent")
-    )
+    of_kind = _AS_FACT if entry.kind == "fact" else _AS_REPLY * (entry.role == "agent")
     merit = hit.closeness + _PER_RARE_WORD * hit.rare_words + of_kind + ease
+    # Counting words is slow, and most hits fall short anyway.
+    if entry.kind == "message" and merit >= _ENOUGH:
+        merit += _PER_MISSING_WORD * max(_TELLING_WORDS - len(questions.words_of(entry.content[:200])), 0)
     return max(merit, _ENOUGH) if hit.score >= _SURE and not _says_nothing(hit) else merit
 
 
