@@ -59,7 +59,7 @@ def objection(claim: Claim, calls: list[GuardedCall]) -> Objection | None:
     calls = [call for call in calls if not _is_another(claim, call)]
     if claim.group:
         return _objection_to_group(claim, claim.group, calls)
-    if not calls or where.direct or (claim.known and not _NO_PLACE.fullmatch(claim.known.name.lower())):
+    if not calls or where.direct or (claim.known and not is_no_place(claim.known.name)):
         return None
     if all(_names_another_place(claim, call) for call in calls):
         return None
@@ -104,14 +104,14 @@ def _objection_to_group(claim: Claim, group: Group, calls: list[GuardedCall]) ->
         return "which_group"
     last = _last_part(named)
     for call in calls:
-        if call.place.group is None and (_NO_PLACE.fullmatch(last) or last in (call.shown, *_names_of(call))):
+        if call.place.group is None and (is_no_place(last) or last in (call.shown, *_names_of(call))):
             return "say_where"
     return None
 
 
 def is_made_up(place: Place) -> bool:
     """A caller chose this id, as it would a garbled one."""
-    is_anyones = place.project is None or _NO_PLACE.fullmatch(place.name.lower()) is not None
+    is_anyones = place.project is None or is_no_place(place.name)
     return place.kind == "conversation" and place.agent is None and is_anyones
 
 
@@ -138,9 +138,7 @@ def _names_another_place(claim: Claim, call: GuardedCall) -> bool:
     if is_real or claim.project_has_own_settings:
         return True
     names = [name for name in (routine, project) if name]
-    return bool(names) and not any(
-        _may_mean(name, call) or _NO_PLACE.fullmatch(_last_part(name)) for name in names
-    )
+    return bool(names) and not any(_may_mean(name, call) or is_no_place(_last_part(name)) for name in names)
 
 
 def _may_mean(given: str, call: GuardedCall) -> bool:
