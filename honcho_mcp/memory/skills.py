@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from honcho_mcp.config import limits, paths, plain_yaml
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import shared_lock, write_atomic
@@ -26,6 +24,8 @@ _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _NAME_CHARACTERS = 64
 _DESCRIPTION_CHARACTERS = 1_024
+# Names that YAML may read as a number, a date, a truth value or nothing.
+_NOT_TEXT = re.compile(r"\d.*|y|n|yes|no|on|off|true|false|null")
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 _FILE = "SKILL.md"
 # Each action's texts. Any other would be dropped without a word, so it is refused.
@@ -61,7 +61,7 @@ class Skill:
     def with_description(self, description: str) -> "Skill":
         """Only for a header that `fields` has accepted."""
         line = f"description: {_scalar(description)}"
-        mapping = yaml.compose(self.header, yaml.SafeLoader)
+        mapping = plain_yaml.nodes(self.header)
         for key, value in mapping.value if mapping else []:
             if key.value == "description":
                 start, end = key.start_mark.index, len(self.header[: value.end_mark.index].rstrip())
@@ -231,8 +231,8 @@ def _write(scope: Scope, path: Path, request: Request) -> SkillFile:
             raise UserError(f"{path} exists already. Use `update` or `patch`, or another name.")
         if request.description is None or request.content is None:
             raise UserError("`create` needs `description` and `content`. Nothing was done.")
-        # Quoted where YAML would read the name as a number, a date or a truth value.
-        skill, line_end = Skill(yaml.safe_dump({"name": path.parent.name}), ""), "\n"
+        name = path.parent.name
+        skill, line_end = Skill(f"name: {repr(name) if _NOT_TEXT.fullmatch(name) else name}\n", ""), "\n"
     else:
         skill, line_end = _load(path)
 

@@ -268,7 +268,7 @@ import sys, datetime
 sys.modules["fcntl"] = None
 from honcho_mcp.config import loading, saving, settings
 saving.save_settings({"aiPeer": "miso"})
-print(settings.zone(loading.load_settings()), {"yaml", "pyjson5", "re2", "tzlocal"} & set(sys.modules))
+print(settings.zone(loading.load_settings()), {"ruamel.yaml", "pyjson5", "re2", "tzlocal"} & set(sys.modules))
 print(datetime.datetime.now(settings.zone(settings.Settings())).utcoffset())
 """
     environment = os.environ | {"PYTHONTZPATH": "", "TZ": machine}

@@ -282,7 +282,7 @@ def test_hosts_without_a_file_get_steps_and_uploads(home, host):
 
 def test_a_grok_bot_that_runs_the_server_never_keeps_memory_only_there():
     output = cli("install", "grok-bot")
-    assert "HONCHO_MCP_MODE=honcho" in output and "uvx --from " in output
+    assert "HONCHO_MCP_MODE=honcho" in output and 'uvx --python ">=3.11,<3.15" --from ' in output
 
 
 @pytest.mark.parametrize("host", [host for host in FILES if FILES[host][3]])

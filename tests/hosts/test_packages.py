@@ -37,7 +37,8 @@ def test_the_repositorys_manifests_are_up_to_date():
 def test_the_repositorys_plugins_run_their_own_folder():
     for name in ("mcp.json", ".cursor-plugin/plugin.json", ".claude-plugin/plugin.json"):
         (server,) = load(ROOT / name)["mcpServers"].values()
-        assert server["args"][0] == "--from" and server["args"][1].endswith("PLUGIN_ROOT}")
+        assert server["args"][:3] == ["--python", ">=3.11,<3.15", "--from"]
+        assert server["args"][3].endswith("PLUGIN_ROOT}")
     assert "packages" not in load(ROOT / "server.json")
     for_bots = load(ROOT / ".cursor-plugin/plugin.json")["mcpServers"]["honcho-mcp"]
     assert for_bots["env"] == {"HONCHO_MCP_MODE": "honcho"}

@@ -181,14 +181,16 @@ def _plan_copy(plan: InstallPlan) -> None:
         plan.add(launch.keep_copy, FileChange("update" if folder.exists() else "create", folder, "program"))
     plan.notes.append(
         "This run is from a cache, so hosts use a lasting copy of it. "
-        f"For a `honcho-mcp` command of your own, run `uv tool install {launch.source()}`."
+        f"For a `honcho-mcp` command of your own, run `{launch.tool_install_command()}`."
     )
 
 
 def _add_connection_steps(plan: InstallPlan, url: str | None) -> None:
     host, plan.server = plan.target.host, url
     if not url and host.command_steps:
-        plan.server = f"uvx --from {launch.source(from_anywhere=True)} honcho-mcp"
+        plan.server = (
+            f'uvx --python "{launch.pythons()}" --from {launch.source(from_anywhere=True)} honcho-mcp'
+        )
         plan.steps += [step.format(command=plan.server) for step in host.command_steps]
         remote = install_command(plan.target, "--url", "URL")
         plan.notes.append(f"If you have deployed a server, use `{remote}`.")

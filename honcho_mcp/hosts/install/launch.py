@@ -90,7 +90,7 @@ def keep_copy() -> None:
     except (OSError, subprocess.CalledProcessError) as error:
         raise UserError(
             f"honcho-mcp could not copy itself out of the cache to {target}: {error}. Close the hosts that "
-            f"use it and try again, or run `uv tool install {source()}` and install from there."
+            f"use it and try again, or run `{tool_install_command()}` and install from there."
         ) from None
 
 
@@ -112,6 +112,15 @@ def _load_once(python: Path) -> subprocess.CompletedProcess[bytes]:
     """Leaves bytecode for what the server and the hooks import, in a fraction of `compileall`'s time."""
     imports = f"import {', '.join(_LOADED)}"
     return subprocess.run([python, "-E", "-P", "-c", imports], capture_output=True, check=False)
+
+
+def pythons() -> str:
+    """For uv's `--python`. Left to itself, uv may take a Python that is too new, and then need a compiler."""
+    return ",".join(sorted(metadata.metadata("honcho-mcp")["Requires-Python"].split(","), reverse=True))
+
+
+def tool_install_command() -> str:
+    return f'uv tool install --python "{pythons()}" {source()}'
 
 
 def source(*, from_anywhere: bool = False) -> str:

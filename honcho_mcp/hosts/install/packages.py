@@ -14,6 +14,7 @@ import tomlkit
 import honcho_mcp
 from honcho_mcp.config.files import write_atomic
 from honcho_mcp.config.paths import SKILL_NAMES, skills_dir
+from honcho_mcp.hosts.install import launch
 from honcho_mcp.hosts.install.host_file import digest
 from honcho_mcp.hosts.install.table import SERVER_NAME
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
@@ -84,7 +85,10 @@ def repository_manifests() -> Contents:
     """The files that make a checkout a plugin. Each runs the checkout itself, never a package by name."""
 
     def run_from(root: str) -> Json:
-        return {"command": "uvx", "args": ["--from", f"${{{root}}}", "honcho-mcp"]}
+        return {
+            "command": "uvx",
+            "args": ["--python", launch.pythons(), "--from", f"${{{root}}}", "honcho-mcp"],
+        }
 
     variables = {"host": {"description": "Where you deployed honcho-mcp", "isRequired": True}}
     return _manifests(
@@ -167,7 +171,7 @@ def bundle() -> Contents:
     project = {
         "name": "honcho-mcp-bundle",
         "version": honcho_mcp.__version__,
-        "requires-python": installed.metadata["Requires-Python"],
+        "requires-python": launch.pythons(),
         "dependencies": [line for line in installed.requires or () if "extra ==" not in line],
     }
     files = {
