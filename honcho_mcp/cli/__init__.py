@@ -47,11 +47,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:] and not any(word.startswith("-") for word in sys.argv[2:]):
         # A host waits for this at every event, so it does without click.
         from honcho_mcp.hosts.hooks import process
 
-        process.run(sys.argv[2])
+        process.run(*sys.argv[2:])
     from honcho_mcp.cli.group import commands
 
     # At the default of 700, a busy server spends a fifth of its time collecting, and imports a tenth.

@@ -18,6 +18,7 @@ from honcho_mcp.hosts.install.changes import InstallPlan, Ledger
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.table import HOSTS, InstallTarget, hosts_here
 from honcho_mcp.results.refusals import explain
+from honcho_mcp.tools.toolsets import harmless_tools
 
 _HOST_LIST = f"\b\nHOST is one of: {', '.join(HOSTS)}."
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
@@ -44,9 +45,7 @@ def _shared_options(command: Callable[..., None]) -> Any:
 @click.command(epilog=_HOST_LIST)
 @_shared_options
 @click.option("--url", help="Connect to a deployed server instead of running one here.")
-@click.option(
-    "--hooks/--no-hooks", default=None, help="Recall and record through Claude Code's or Cursor's hooks."
-)
+@click.option("--hooks/--no-hooks", default=None, help="Recall and record through the host's hooks.")
 @click.option("--workspace", help="The Honcho workspace for this host only.")
 def install(
     host: str | None, project: str | None, yes: bool, dry_run: bool, as_json: bool, **chosen: Any
@@ -60,7 +59,7 @@ def install(
     answered: set[str] = set()
 
     def one(target: InstallTarget) -> InstallPlan:
-        choices = installer.InstallChoices(**chosen)
+        choices = installer.InstallChoices(**chosen, allowed_tools=harmless_tools())
         if not host and not target.host.hooks:
             choices = replace(choices, hooks=None)
         if may_ask and not (choices.url or choices.workspace) and (recorder := find_recorder(target)):

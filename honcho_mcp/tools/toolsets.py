@@ -25,3 +25,8 @@ def _api() -> tuple[Tool, ...]:
 
 _Load = Callable[[], tuple[Tool, ...]]
 TOOLSETS: dict[str, _Load] = {"memory": lambda: _MEMORY, "api": _api, "skills": lambda: (skills.manage,)}
+
+
+def harmless_tools() -> list[str]:
+    """The default tools that read or only add."""
+    return [tool.name for tool in _MEMORY if tool.effect != "changes"]

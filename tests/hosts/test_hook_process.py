@@ -135,7 +135,7 @@ def test_bad_input_blocks_nothing(machine, event):
 
 @pytest.mark.parametrize("arguments", [[], ["claude"], ["--verbose", "claude", "code"]])
 def test_bad_usage_does_not_exit_with_the_code_that_blocks(machine, arguments):
-    assert "claude-code, cursor" in machine.run("hook", *arguments).stderr
+    assert "claude-code, codex, cursor" in machine.run("hook", *arguments).stderr
 
 
 def test_a_broken_config_is_named_and_nothing_is_kept(machine, hook):

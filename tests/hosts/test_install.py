@@ -28,6 +28,13 @@ from tests.support.installs import (
 )
 from tests.support.machine import connected, session_of
 
+CODEX = {
+    "startup_timeout_sec": 30,
+    "tool_timeout_sec": 200,
+    "required": True,
+    "omit_tools_from": ["deferred"],
+    "tools": {"honcho_remember": {"approval_mode": "approve"}},
+}
 JSON_FILES = [
     None,
     "",
@@ -145,7 +152,7 @@ def test_one_bad_file_stops_every_change_to_that_host_but_not_others(home):
     before = tree(home / ".cursor")
     assert "hooks.stop must be a list" in cli("install", "--yes", "--hooks", code=1)
     assert tree(home / ".cursor") == before
-    assert words(entry(home, "codex")) == SERVE
+    assert words(entry(home, "codex")) == [*SERVE, "--capture", "hooks"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
@@ -237,7 +244,9 @@ def test_a_reinstall_keeps_what_the_person_added(home):
         ("claude-code", {"type": "http"}),
         ("vscode", {"type": "http"}),
         ("opencode", {"type": "remote"}),
-        ("codex", {"startup_timeout_sec": 30, "tool_timeout_sec": 200}),
+        ("codex", CODEX),
+        ("gemini", {"type": "http"}),
+        ("pi", {"exposure": "direct"}),
     ],
 )
 def test_url_replaces_the_command(home, host, expected):
@@ -261,7 +270,7 @@ def test_url_replaces_the_command(home, host, expected):
         ("cursor", "--url", ""),
         ("cursor", "--url", URL, "--hooks"),
         ("chatgpt", "--url", "http://localhost:8765/mcp"),
-        ("codex", "--hooks"),
+        ("vscode", "--hooks"),
     ],
 )
 def test_bad_choices_are_refused(home, arguments):

@@ -20,6 +20,9 @@ FILES = {
     "codex": (".codex/config.toml", ".codex/config.toml", "mcp_servers", ".codex/skills"),
     "kilo": (".config/kilo/kilo.jsonc", ".kilo/kilo.jsonc", "mcp", ".kilo/skills"),
     "opencode": (".config/opencode/opencode.json", "opencode.json", "mcp", ".config/opencode/skills"),
+    "gemini": (".gemini/settings.json", ".gemini/settings.json", "mcpServers", ".gemini/skills"),
+    "pi": (".pi/agent/mcp.json", ".pi/mcp.json", "mcpServers", ".pi/agent/skills"),
+    "oh-my-pi": (".omp/agent/mcp.json", ".omp/mcp.json", "mcpServers", ".omp/agent/skills"),
 }
 SECRET = "hch-v3-" + "k" * 40
 

@@ -16,9 +16,14 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.doctor.checks import Check, fail, ok, warn
 from honcho_mcp.hosts.install import launch
 from honcho_mcp.hosts.install.changes import Ledger
-from honcho_mcp.hosts.install.entries import Server, ServerEntry, installed_hooks, server_url, shell_line
+from honcho_mcp.hosts.install.entries import Server, ServerEntry, server_url
+from honcho_mcp.hosts.install.hook_entries import HookEntries
+from honcho_mcp.hosts.install.hook_trust import HookTrust
+from honcho_mcp.hosts.install.hooking import has_hooks, hooks_of, may_have_own_plugin
+from honcho_mcp.hosts.install.host_file import HostFile, HostFiles
 from honcho_mcp.hosts.install.installer import install_command
 from honcho_mcp.hosts.install.own_plugin import find_recorder
+from honcho_mcp.hosts.install.plugins import PluginFile
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget, hosts_here
 from honcho_mcp.memory.status import Status
 from honcho_mcp.results.refusals import explain
@@ -65,7 +70,7 @@ async def check_hosts(terminal: Status | None) -> list[Check]:
 async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | None) -> list[Check]:
     if target.host.servers is None:
         return []
-    entry = ServerEntry(target, target.host.servers)
+    entry = ServerEntry(target, target.host.servers, HostFiles())
     server, name, path = entry.read(), target.title, entry.file.path
     if server is None:
         gone = fail(name, f"{SERVER_NAME} is no longer in {path}.", _run_install(target))
@@ -77,7 +82,7 @@ async def _check_host(target: InstallTarget, ledger: Ledger, terminal: Status | 
     if not server.program or (target.project and not _is_plain(server)):
         fix = f"Read the entry in {path}, then run `{install_command(target)}`."
         return [warn(name, "Not started, since the entry is not the one that this honcho-mcp writes.", fix)]
-    return [await _check_command(target, server, terminal), *_check_recording(target, server)]
+    return [await _check_command(target, server, terminal), *_check_recording(target, server, ledger)]
 
 
 def _run_install(target: InstallTarget, *options: str) -> str:
@@ -175,11 +180,10 @@ def _compare(name: str, server: Server, text: str, terminal: Status) -> Check | 
     return None
 
 
-def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
+def _check_recording(target: InstallTarget, server: Server, ledger: Ledger) -> Iterator[Check]:
     """A host has exactly one recorder: the model, our hooks or Honcho's own plugin."""
-    name, host = target.title, target.host
-    hooked = ((each, found) for each in target.and_user() if (found := installed_hooks(each)))
-    scope, hooks = next(hooked, (target, {}))
+    name = target.title
+    hooked = next(filter(has_hooks, target.and_user()), None)
     recorder = find_recorder(target)
     is_recording = not server.leaves_recording_to_hooks
     repair, add_hooks = _run_install(target), _run_install(target, "--hooks")
@@ -187,22 +191,40 @@ def _check_recording(target: InstallTarget, server: Server) -> Iterator[Check]:
         offered = recorder.unshared_workspace(target.project, server.env.get("HONCHO_WORKSPACE"))
         share = _run_install(target, "--workspace", recorder.workspace)
         its = f"Honcho's own plugin records here ({recorder.seen_in}), in the workspace {recorder.workspace}"
-        if hooks or is_recording:
+        if hooked or is_recording:
             yield fail(name, f"{its}. So do we, so turns are stored twice.", share)
         elif offered:
             yield warn(name, f"{its}, which we do not read. Our recording is off.", share)
         else:
             yield ok(name, f"{its}. Our recording is off.")
-    elif hooks and host.hooks:
-        if is_recording:
-            yield fail(name, "Both the hooks and the model record, so turns are stored twice.", repair)
-        elif scope == target and hooks != dict.fromkeys(host.hooks.events, shell_line(host, server)):
-            detail = "Some hooks are missing, or differ from the server in command or settings."
-            yield fail(name, detail, add_hooks)
-        else:
-            yield ok(name, "Its hooks record turns.")
-    elif not is_recording and host.hooks:
+    elif hooked and is_recording:
+        yield fail(name, "Both the hooks and the model record, so turns are stored twice.", repair)
+    elif hooked:
+        yield _check_hooks(target, hooked, server)
+    elif not is_recording and not may_have_own_plugin(target, ledger):
         yield fail(name, "Recording is left to hooks, but there are none.", add_hooks)
     elif not is_recording:
         fix = f"Unless a plugin of yours does, run `{install_command(target, '--no-hooks')}`."
         yield warn(name, "Recording is left to hooks, so something must call `honcho-mcp hook`.", fix)
+
+
+def _check_hooks(target: InstallTarget, hooked: InstallTarget, server: Server) -> Check:
+    """The hooks are those of `hooked`, which may be the user's where `target` is a project."""
+    name, hooks, repair = target.title, hooks_of(hooked, HostFiles()), _run_install(target, "--hooks")
+    assert hooks
+    if hooked != target:
+        return ok(name, "The user's hooks record turns.")
+    if target.project and has_hooks(InstallTarget(target.host)):
+        return fail(name, "It has hooks of its own and the user's, so each context is given twice.", repair)
+    if isinstance(hooks, PluginFile) and (folder := hooks.set_up_by_hand()):
+        return fail(name, "A second plugin forwards the same events.", f"Remove the one in {folder}.")
+    if not hooks.runs(server):
+        if isinstance(hooks, HookEntries) and hooks.runs_in_shell(server):
+            return warn(name, "Its hooks record turns, but are an earlier version's.", repair)
+        return fail(name, "Some hooks are missing, or differ from the server in command or settings.", repair)
+    if isinstance(hooks, HookEntries) and hooks.hooks.trusted_in:
+        config = HostFile(InstallTarget(target.host).path(hooks.hooks.trusted_in))
+        if not HookTrust(config, hooks).is_given():
+            fix = f"In {target.host.title}, trust and switch on the hooks under /hooks."
+            return fail(name, "Some hooks are not trusted or are switched off, so they do not run.", fix)
+    return ok(name, "Its hooks record turns.")

@@ -1,7 +1,8 @@
-"""Claude Code's hook format, which the example plugins speak too."""
+"""Claude Code's hook format, which our plugins speak too."""
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,9 +26,9 @@ _TYPED_SOURCES = ("", "user", "sdk")
 _TAIL_BYTES = 1024 * 1024
 
 
-def read(host: str, fields: Json) -> Event | None:
+def read(host: str, fields: Json, kinds: Mapping[str, Kind] = KINDS) -> Event | None:
     name, source, cwd = (text_of(fields, key) for key in ("hook_event_name", "source", "cwd"))
-    kind = KINDS.get(name)
+    kind = kinds.get(name)
     if kind is None or source == "poll_event" or fields.get("is_interrupt"):
         return None
     # Cursor runs Claude Code's hooks as well as its own, and a host has one recorder.

@@ -12,6 +12,8 @@ Kind = Literal[
     "start", "prompt", "before_tool", "after_tool", "reply", "stop", "abort", "compacting", "send", "end"
 ]
 
+DEFAULT_SECONDS = 8
+
 _SHELLS = ("bash", "shell", "powershell")
 _CHANGES = {
     **dict.fromkeys(("edit", "multiedit", "notebookedit", "strreplace", "editnotebook"), "Edited"),
@@ -62,7 +64,7 @@ Respond = Callable[[Answer], None]
 def time_limit() -> float:
     """In seconds. The default is within the shortest timeout that `install --hooks` gives a host."""
     given = variable("HONCHO_MCP_HOOK_SECONDS") or ""
-    return (re.fullmatch(r"\d{1,4}(\.\d+)?", given) and float(given)) or 8
+    return (re.fullmatch(r"\d{1,4}(\.\d+)?", given) and float(given)) or DEFAULT_SECONDS
 
 
 def text_of(fields: Json, name: str) -> str:

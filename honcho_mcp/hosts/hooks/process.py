@@ -15,19 +15,22 @@ from typing import TYPE_CHECKING, NoReturn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
-from honcho_mcp.hosts.hooks import claude_code, cursor
+from honcho_mcp.hosts.hooks import claude_code, codex, cursor
 from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, describe_tool_use, time_limit
 
 if TYPE_CHECKING:
     from honcho_mcp.hosts.hooks.conversation import HookConversation
 
 # Each host's format, as a module with `read` and `write`.
-FORMATS = {"claude-code": claude_code, "cursor": cursor}
+FORMATS = {"claude-code": claude_code, "codex": codex, "cursor": cursor}
 FORMATS |= dict.fromkeys(("kilo", "opencode", "pi", "oh-my-pi"), claude_code)
 _EVENT_BYTES = 32 * 1024 * 1024
 
 
-def run(host: str) -> NoReturn:
+def run(host: str, *settings: str) -> NoReturn:
+    """Each setting is `HONCHO_NAME=value`, since most hosts let a hook have no variables of its own."""
+    pairs = (setting.partition("=") for setting in settings)
+    os.environ.update({name: value for name, _, value in pairs if name.startswith("HONCHO_")})
     # Collecting while importing, and tearing down at exit, would take a fifth of this short life.
     gc.disable()
     # A host may pass on a project's PYTHONDONTWRITEBYTECODE, and compiling takes seconds at each event.

@@ -5,20 +5,21 @@ All changes are worked out before any is made, so a bad file stops them all.
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, PlainSerializer, ValidationError
 
 from honcho_mcp.config.errors import ConfigError
 from honcho_mcp.config.files import write_atomic
 from honcho_mcp.config.paths import data_dir
-from honcho_mcp.hosts.install.entries import HookEntries, Server, ServerEntry
-from honcho_mcp.hosts.install.host_file import HostFile, Undo
+from honcho_mcp.hosts.install.entries import Server
+from honcho_mcp.hosts.install.host_file import HostFile, HostFiles, Undo
+from honcho_mcp.hosts.install.own_file import OwnFile
 from honcho_mcp.hosts.install.packages import Contents, fingerprint, read_folder, write_folder
 from honcho_mcp.hosts.install.table import HOSTS, InstallTarget
 
@@ -36,11 +37,15 @@ class Install(BaseModel):
     project: Path | None
     # Hosts may share one.
     copies: list[Path] = []
+    # Recording was left to hooks of ours.
+    has_hooks: bool = False
 
 
 class Ledger(BaseModel):
     installs: list[Install] = []
     files: dict[Path, Undo] = {}
+    # Values that we put into a file, and that look no different from the person's own.
+    added: dict[Path, list[str]] = {}
     # Folders of skills, with the digest of what was put there.
     copies: dict[Path, str] = {}
     made_folders: Annotated[set[Path], PlainSerializer(sorted)] = set()
@@ -85,6 +90,25 @@ class FileChange:
     what: str
 
 
+class Entry(Protocol):
+    """Something of ours in a host's file."""
+
+    what: str
+    file: HostFile
+
+    @property
+    def containers(self) -> Sequence[list[str]]:
+        """The members that hold it, innermost first."""
+
+    def remove(self) -> None: ...
+
+
+class _Edit(NamedTuple):
+    entry: Entry
+    write: Callable[[], None] | None
+    added: Sequence[str]
+
+
 @dataclass
 class InstallPlan:
     target: InstallTarget
@@ -95,6 +119,9 @@ class InstallPlan:
     steps: list[str] = field(default_factory=list)
     # The command or URL that the host is given.
     server: str | None = None
+    has_hooks: bool = False
+    files: HostFiles = field(default_factory=HostFiles)
+    _edits: dict[HostFile, list[_Edit]] = field(default_factory=dict)
     _actions: list[Callable[[], object]] = field(default_factory=list)
 
     def add(self, action: Callable[[], object], change: FileChange | None = None) -> None:
@@ -109,40 +136,71 @@ class InstallPlan:
         for action in self._actions:
             action()
 
-    def set_entry(self, entry: ServerEntry | HookEntries, write: Callable[[], None] | None) -> None:
-        """Puts our entry into its file with `write`, or takes it out."""
-        file, undo = entry.file, self.ledger.files.get(entry.file.path)
+    def set_entry(self, entry: Entry, write: Callable[[], None] | None, *, added: Sequence[str] = ()) -> None:
+        """Puts an entry into its file with `write`, or takes it out, once `finish_entries` is called."""
+        self._edits.setdefault(entry.file, []).append(_Edit(entry, write, added if write else ()))
 
-        def take_out() -> None:
-            entry.remove()
+    def finish_entries(self, *files: HostFile) -> None:
+        """For these files, or for all. The entries of one file are undone together."""
+        for file in files or list(self._edits):
+            self._edit(file, self._edits.pop(file))
+
+    def _edit(self, file: HostFile, edits: list[_Edit]) -> None:
+        undo, whats = self.ledger.files.get(file.path), []
+
+        def take_out(undo: Undo | None) -> None:
+            for edit in edits:
+                edit.entry.remove()
             if undo:
                 file.undo(undo)
 
-        if write is None:
-            take_out()
-            undo = None
-        else:
+        with file.trying():
+            take_out(undo)
+            base, made_file = file.text, file.original is None or file.delete
+            made_members = [path for it in edits for path in it.entry.containers if file.get(path) is None]
+        for entry, write, _ in edits:
+            before = file.text
+            (write or entry.remove)()
+            whats += [entry.what] * (file.text != before)
+        if any(edit.write for edit in edits):
+            file.drop_empty([path for path in made_members if undo and path in undo.made_members])
             with file.trying():
-                take_out()
-                base, made_file = file.text, file.original is None or file.delete
-                made_members = [path for path in entry.containers if file.get(path) is None]
-            write()
-            with file.trying():
-                entry.remove()
+                take_out(None)
                 undo = file.undo_to(base, made_file, made_members)
+        else:
+            take_out(undo)
+            undo = None
         change = None
         if file.changed:
             file.check_writable()
-            what = "hooks" if isinstance(entry, HookEntries) else "server"
+            what = ", ".join(whats or [edits[0].entry.what])
             change = FileChange(_action(file.original is not None, not file.delete), file.path, what)
-        self.add(partial(self._save, file, undo), change)
+        self.add(partial(self._save, file, undo, [value for edit in edits for value in edit.added]), change)
 
-    def _save(self, file: HostFile, undo: Undo | None) -> None:
+    def _save(self, file: HostFile, undo: Undo | None, added: list[str]) -> None:
         if file.changed:
             file.save(private=self.target.project is None)
         self.ledger.files.pop(file.path, None)
+        self.ledger.added.pop(file.path, None)
         if undo:
             self.ledger.files[file.path] = undo
+        if added:
+            self.ledger.added[file.path] = added
+
+    def set_file(self, file: OwnFile, body: str | None, what: str) -> None:
+        """Writes a file that is wholly ours, or deletes it."""
+        if not file.may_be_replaced:
+            if body or file.is_ours:
+                self._leave(file.path, is_wanted=bool(body))
+        elif (body or "") != file.body:
+            change = FileChange(_action(file.text is not None, bool(body)), file.path, what)
+            self.add(partial(file.save, body, private=self.target.project is None), change)
+
+    def _leave(self, path: Path, *, is_wanted: bool) -> None:
+        advice = " For this version's, move it away and run `install` again."
+        self.notes.append(
+            f"{path} is another tool's, or was edited, so it is left as it is." + advice * is_wanted
+        )
 
     def set_copies(self, wanted: Mapping[Path, Contents] | None) -> None:
         """Makes the host's folders of skills these, and records the install. None ends it."""
@@ -156,7 +214,12 @@ class InstallPlan:
         if old:
             self.add(partial(ledger.installs.remove, old))
         if wanted is not None:
-            new = Install(host=self.target.host.name, project=self.target.project, copies=list(wanted))
+            new = Install(
+                host=self.target.host.name,
+                project=self.target.project,
+                copies=list(wanted),
+                has_hooks=self.has_hooks,
+            )
             self._actions.insert(0, partial(ledger.installs.append, new))
 
     def _set_copy(self, folder: Path, contents: Contents | None) -> None:
@@ -166,9 +229,7 @@ class InstallPlan:
             return
         if exists and (folder.is_symlink() or found != self.ledger.copies.get(folder)):
             if contents or folder in self.ledger.copies:
-                note = f"{folder} is another tool's, or was edited, so it is left as it is."
-                advice = " For this version's, move it away and run `install` again."
-                self.notes.append(note + advice * bool(contents))
+                self._leave(folder, is_wanted=bool(contents))
             self.add(partial(self.ledger.copies.pop, folder, None))
             return
         change = FileChange(_action(exists, bool(contents)), folder, "skills") if exists or contents else None

@@ -1,23 +1,18 @@
-"""Our entries in a host's files: the MCP server, and the hooks that call `honcho-mcp hook`."""
+"""The MCP server's entry in a host's file."""
 
 import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from honcho_mcp.config import jsonc
 from honcho_mcp.config.errors import ConfigError, UserError
 from honcho_mcp.config.values import is_loopback
-from honcho_mcp.hosts.install import launch, table
-from honcho_mcp.hosts.install.host_file import HostFile
-from honcho_mcp.hosts.install.table import SERVER_NAME, Hooks, Host, InstallTarget, Servers
+from honcho_mcp.hosts.install.host_file import HostFiles
+from honcho_mcp.hosts.install.table import SERVER_NAME, InstallTarget, Servers
 
 CAPTURE = ["--capture", "hooks"]
 _TRANSPORT_KEYS = ("type", "command", "args", "env", "environment", "cwd", "url", "headers")
-
-_OUR_HOOK = re.compile(r"""honcho[-_]mcp(\.exe)?['"]? hook\b""")
 
 
 @dataclass(frozen=True)
@@ -51,11 +46,13 @@ class Server:
 
 
 class ServerEntry:
-    def __init__(self, target: InstallTarget, servers: Servers) -> None:
+    what = "server"
+
+    def __init__(self, target: InstallTarget, servers: Servers, files: HostFiles) -> None:
         self._servers = servers
         paths = target.candidates(servers.file)
-        files = [HostFile(path) for path in paths if path.exists()] or [HostFile(paths[0])]
-        spots = [(file, (*parent, SERVER_NAME)) for file in files for parent in servers.tables]
+        read = [files[path] for path in paths if path.exists()] or [files[paths[0]]]
+        spots = [(file, (*parent, SERVER_NAME)) for file in read for parent in servers.tables]
         in_first = spots[: len(servers.tables)]
         # Where it already is; else the first file's first table that exists.
         held = [(file, path) for file, path in spots if file.get(path) is not None]
@@ -90,10 +87,16 @@ class ServerEntry:
         else:
             ours = {"command": server.command[0], "args": server.command[1:], "env": server.env}
         defaults = (self._servers.remote or {}) if server.url else self._servers.local
-        self.file.put(self._path, {**defaults, **entry, **ours})
+        self.file.put(self._path, {**_with_defaults(entry, defaults), **ours})
 
     def remove(self) -> None:
         self.file.remove(self._path)
+
+
+def _with_defaults(own: Any, defaults: object) -> Any:
+    if not (isinstance(own, dict) and isinstance(defaults, Mapping)):
+        return own
+    return {**defaults, **{name: _with_defaults(value, defaults.get(name)) for name, value in own.items()}}
 
 
 def server_url(text: str) -> str:
@@ -114,68 +117,3 @@ def server_url(text: str) -> str:
     if parts.scheme == "http" and not is_loopback(parts.hostname):
         raise UserError("The URL must start with https://, unless the server is on this machine.")
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/') or '/mcp'}"
-
-
-def shell_line(host: Host, server: Server) -> str:
-    """The hook that runs the same program as `server`, with the same settings."""
-    command, env = [*server.program, "hook", host.name], launch.without_secrets(server.env)
-    if table.system() != "win32":
-        return shlex.join(["/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *command])
-    # Bare, with forward slashes, a path means the same to bash and PowerShell.
-    program, *arguments = (word.replace("\\", "/") for word in command)
-    if host.hooks and host.hooks.windows_shell == "powershell" and not re.fullmatch(r"[\w:/.-]+", program):
-        return " ".join(["&", "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", program) + "'", *arguments])
-    return shlex.join([program, *arguments])
-
-
-class HookEntries:
-    def __init__(self, target: InstallTarget, hooks: Hooks) -> None:
-        self.hooks = hooks
-        self.file = HostFile(target.path(hooks.file))
-        events = [["hooks", event] for event in hooks.events]
-        self.containers = [*events, ["hooks"], *([name] for name in hooks.required)]
-
-    def read(self) -> dict[str, str]:
-        """Our command line, for each event that has one."""
-        hooks = ((event, hook) for event, _, item in self._items() for hook in _hooks_in(item))
-        return {event: hook["command"] for event, hook in hooks if _is_our_hook(hook)}
-
-    def write(self, line: str) -> None:
-        if self.read() == dict.fromkeys(self.hooks.events, line):
-            return
-        self.remove()
-        for name, value in self.hooks.required.items():
-            if self.file.get([name]) is None:
-                self.file.put([name], value)
-        for event, seconds in self.hooks.events.items():
-            hook = {"command": line, "timeout": seconds}
-            item = {"hooks": [{"type": "command", **hook}]} if self.hooks.grouped else hook
-            self.file.edit(jsonc.append_item, ("hooks", event), item)
-
-    def remove(self) -> None:
-        for event, index, item in reversed(list(self._items())):
-            others = [hook for hook in _hooks_in(item) if not _is_our_hook(hook)]
-            if len(others) < len(_hooks_in(item)):
-                self.file.edit(jsonc.remove_item, ("hooks", event), index)
-                if others:
-                    self.file.edit(jsonc.append_item, ("hooks", event), {**item, "hooks": others})
-
-    def _items(self) -> Iterator[tuple[str, int, Any]]:
-        events = self.file.get(["hooks"])
-        for event, items in events.items() if isinstance(events, dict) else ():
-            for index, item in enumerate(items if isinstance(items, list) else ()):
-                yield event, index, item
-
-
-def _hooks_in(item: Any) -> list[Any]:
-    group = item.get("hooks") if isinstance(item, dict) else None
-    return group if isinstance(group, list) else [item]
-
-
-def _is_our_hook(hook: Any) -> bool:
-    line = hook.get("command") if isinstance(hook, dict) else None
-    return isinstance(line, str) and bool(_OUR_HOOK.search(line))
-
-
-def installed_hooks(target: InstallTarget) -> dict[str, str]:
-    return HookEntries(target, target.host.hooks).read() if target.host.hooks else {}

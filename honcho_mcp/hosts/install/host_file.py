@@ -138,6 +138,13 @@ class HostFile:
             write_atomic(self.path, self.text.encode(), private=private and self.original is None)
 
 
+class HostFiles(dict[Path, HostFile]):
+    """Reads each file once, so that several entries can be made in it."""
+
+    def __missing__(self, path: Path) -> HostFile:
+        return self.setdefault(path, HostFile(path))
+
+
 def _shared_length(one: str, other: str) -> int:
     return len(one) if one == other else len(os.path.commonprefix([one, other]))  # noqa: RUF071
 

@@ -1,7 +1,7 @@
 """Adds honcho-mcp to a host, or takes it out."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,17 +12,11 @@ from honcho_mcp.config.files import shared_lock
 from honcho_mcp.config.options import BY_KEY, checked
 from honcho_mcp.config.paths import data_dir, variable
 from honcho_mcp.config.values import is_loopback
-from honcho_mcp.hosts.install import launch, packages
+from honcho_mcp.hosts.install import launch, packages, permissions
 from honcho_mcp.hosts.install.changes import FileChange, InstallPlan, Ledger, ledger_file, missing_folders
-from honcho_mcp.hosts.install.entries import (
-    CAPTURE,
-    HookEntries,
-    Server,
-    ServerEntry,
-    installed_hooks,
-    server_url,
-    shell_line,
-)
+from honcho_mcp.hosts.install.entries import CAPTURE, Server, ServerEntry, server_url
+from honcho_mcp.hosts.install.hooking import has_hooks, may_have_own_plugin, set_hooks
+from honcho_mcp.hosts.install.own_file import OwnFile
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget
 from honcho_mcp.results.instructions import CUSTOM_INSTRUCTION
@@ -34,6 +28,8 @@ class InstallChoices:
     # None: as it is now.
     hooks: bool | None = None
     workspace: str | None = None
+    # The tools that a host may run without asking.
+    allowed_tools: Sequence[str] = ()
 
 
 def install(target: InstallTarget, choices: InstallChoices, *, dry_run: bool = False) -> InstallPlan:
@@ -81,7 +77,7 @@ def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
     url = server_url(choices.url) if choices.url is not None else None
     in_file = host.servers is not None and not (url and host.servers.remote is None)
     if choices.hooks and not host.hooks:
-        able = " and ".join(name for name, other in HOSTS.items() if other.hooks)
+        able = ", ".join(name for name, other in HOSTS.items() if other.hooks)
         raise UserError(f"--hooks is for {able}. In {host.title}, the model records turns with a tool.")
     if (url or not in_file) and (choices.hooks or choices.workspace):
         raise UserError("--hooks and --workspace are for a server that runs on this machine.")
@@ -91,7 +87,7 @@ def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
     if not host.servers:
         _add_connection_steps(plan, url)
     else:
-        entry = ServerEntry(target, host.servers)
+        entry = ServerEntry(target, host.servers, plan.files)
         old, path = entry.read(), entry.file.path
         if old and not plan.ledger.owns(old, path) and not (url and old.url == url):
             raise UserError(f"{path} already has another server called {SERVER_NAME}. Rename or remove it.")
@@ -102,24 +98,27 @@ def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
             _plan_remote(plan, entry, url)
         else:
             _plan_local(plan, entry, old if old and not old.url else Server(), choices)
+        if in_file:
+            _plan_permissions(plan, choices.allowed_tools)
+            plan.notes += host.notes
         if in_file and old and old.is_off:
             plan.notes.append(f"{SERVER_NAME} is switched off in {path}. Switch it on there.")
         if target.project and not url:
             plan.notes.append(f"{path} names this machine's paths, so keep it out of version control.")
+    plan.finish_entries()
     _plan_skills(plan)
 
 
 def _plan_remote(plan: InstallPlan, entry: ServerEntry, url: str) -> None:
     target, plan.server = plan.target, url
     plan.set_entry(entry, partial(entry.write, Server(url=url)))
-    if target.host.hooks:
-        _plan_hooks(plan, HookEntries(target, target.host.hooks), None)
+    _plan_hooks(plan, None)
     if recorder := find_recorder(target):
         plan.notes.append(
             f"Honcho's own plugin already records here ({recorder.seen_in}). To store each turn once, "
             f"switch off the tools honcho_turn and honcho_record_turn in {target.host.title}."
         )
-    plan.steps.append(f"Restart {target.host.title}, and sign in to {SERVER_NAME} when it asks.")
+    plan.steps.append(target.host.sign_in_step.format(title=target.host.title, name=SERVER_NAME))
 
 
 def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: InstallChoices) -> None:
@@ -138,19 +137,15 @@ def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: Ins
         if offered := recorder.unshared_workspace(target.project, env.get("HONCHO_WORKSPACE")):
             note += f" To read what it records, run `{install_command(target, '--workspace', offered)}`."
         plan.notes.append(note)
-    if host.hooks:
-        hooks = HookEntries(target, host.hooks)
-        for_user = bool(target.project and installed_hooks(InstallTarget(host)))
-        wanted = bool(hooks.read()) if choices.hooks is None else choices.hooks
-        wanted = wanted and not recorder and not for_user
-        line = shell_line(host, Server(launch.command(), env))
-        _plan_hooks(plan, hooks, line if wanted else None)
-        hooks_record = wanted or for_user
-        if for_user:
-            plan.notes.append(f"The hooks that you installed for all of {host.title} record here too.")
-    else:
-        # A plugin of the person's may be forwarding events to `hook`.
-        hooks_record = old.leaves_recording_to_hooks and choices.hooks is None
+    had_hooks, for_user = has_hooks(target), bool(target.project and has_hooks(InstallTarget(host)))
+    wanted = (had_hooks if choices.hooks is None else choices.hooks) and not recorder and not for_user
+    plan.has_hooks = hooks_record = (
+        _plan_hooks(plan, Server(launch.command(), env) if wanted else None) or for_user
+    )
+    if for_user:
+        plan.notes.append(f"The hooks that you installed for all of {host.title} record here too.")
+    if choices.hooks is None and old.leaves_recording_to_hooks and not had_hooks:
+        hooks_record |= may_have_own_plugin(target, plan.ledger)
 
     command = [*launch.command(), "serve", *old.own_options(), *(CAPTURE if hooks_record or recorder else [])]
     plan.set_entry(entry, partial(entry.write, Server(command, env)))
@@ -165,14 +160,38 @@ def _plan_local(plan: InstallPlan, entry: ServerEntry, old: Server, choices: Ins
     plan.steps.append(f"Restart {host.title}. If it does not remember, run `honcho-mcp doctor`.")
 
 
-def _plan_hooks(plan: InstallPlan, hooks: HookEntries, line: str | None) -> None:
-    if plan.target.project is None and bool(hooks.read()) != bool(line):
+def _plan_hooks(plan: InstallPlan, server: Server | None) -> bool:
+    has_any = set_hooks(plan, server)
+    if plan.target.project is None and has_hooks(plan.target) != has_any:
         plan.steps += [
             f"Run `{install_command(other)}`, so that exactly one thing records in that project."
             for other in plan.ledger.targets()
             if other.host is plan.target.host and other.project
         ]
-    plan.set_entry(hooks, partial(hooks.write, line) if line else None)
+    return has_any
+
+
+def _plan_permissions(plan: InstallPlan, tools: Sequence[str]) -> None:
+    target, allowing = plan.target, plan.target.host.permissions
+    if allowing is None:
+        return
+    if not target.candidates(allowing.file):
+        note = f"{target.host.title} takes no allowed tools from a project, so it asks before each call."
+        plan.notes += [note] * bool(tools)
+        return
+    path = target.path(allowing.file)
+    if allowing.form == "policy":
+        plan.set_file(
+            OwnFile(path), permissions.policy(tools) if tools else None, permissions.AllowRules.what
+        )
+    else:
+        rules = permissions.AllowRules(plan.files[path], plan.ledger.added.get(path, ()), tools)
+        plan.set_entry(rules, rules.write if tools else None, added=rules.rules)
+    if tools:
+        plan.notes.append(
+            f"The tools that read or only add are allowed without asking: {', '.join(tools)}. "
+            f"{target.host.title} still asks before anything is replaced, forgotten, pinned or set."
+        )
 
 
 def _plan_copy(plan: InstallPlan) -> None:
@@ -219,14 +238,15 @@ def _plan_skills(plan: InstallPlan) -> None:
 def _plan_removal(plan: InstallPlan) -> None:
     target, host = plan.target, plan.target.host
     if host.servers:
-        entry = ServerEntry(target, host.servers)
+        entry = ServerEntry(target, host.servers, plan.files)
         old = entry.read()
         if old is None or plan.ledger.owns(old, entry.file.path):
             plan.set_entry(entry, None)
         else:
             plan.notes.append(f"{SERVER_NAME} in {entry.file.path} was not added from here, so it stays.")
-    if host.hooks:
-        _plan_hooks(plan, HookEntries(target, host.hooks), None)
+    _plan_hooks(plan, None)
+    _plan_permissions(plan, ())
+    plan.finish_entries()
     plan.set_copies(None)
     if not host.skills:
         added = "any Honcho connection, skills and instruction that you added"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from honcho_mcp.config.paths import absolute, variable
-from honcho_mcp.hosts.hooks import claude_code, cursor
+from honcho_mcp.hosts.hooks import claude_code, codex, cursor
 from honcho_mcp.hosts.hooks.events import Kind
 
 # Not "honcho", which Honcho's own server and plugins go by.
@@ -43,7 +43,27 @@ class Hooks:
     # Whether an event lists groups of hooks, rather than hooks.
     grouped: bool
     required: Mapping[str, object] = field(default_factory=dict)
-    windows_shell: Literal["bash", "powershell"] = "bash"
+    # A hook may be a program and its `args`, which no shell reads.
+    takes_arguments: bool = False
+    # The file that must hold a hook's hash before the host runs it.
+    trusted_in: Location | None = None
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Hooks as a file of code, which the host loads from a folder."""
+
+    file: Location
+    # In hosts/plugins/.
+    source: str
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """For a host that would ask before every tool, and refuse it when nobody is there."""
+
+    file: Location
+    form: Literal["rules", "policy"]
 
 
 @dataclass(frozen=True)
@@ -68,8 +88,12 @@ class Host:
     servers: Servers | None = None
     # None: skills are uploaded.
     skills: Location | None = None
-    hooks: Hooks | None = None
+    hooks: Hooks | Plugin | None = None
+    permissions: Permissions | None = None
     own_plugin: OwnPlugin | None = None
+    # What the person should know of the entry.
+    notes: tuple[str, ...] = ()
+    sign_in_step: str = "Restart {title}, and sign in to {name} when it asks."
     # What the person does in the host: to connect to `{url}`, to run `{command}`, to add the `{archives}`.
     url_steps: tuple[str, ...] = ()
     command_steps: tuple[str, ...] = ()
@@ -80,6 +104,10 @@ def _events(kinds: Mapping[str, Kind]) -> dict[str, int]:
     """The host's own events among those that `hook` understands. Those that recall or record get longer."""
     slow = ("start", "prompt", "stop", "end")
     return {event: 15 if kind in slow else 10 for event, kind in kinds.items() if kind != "send"}
+
+
+def _plugin(user: str, project: str, source: str) -> Plugin:
+    return Plugin(Location((f"{user}/{SERVER_NAME}.ts",), (f"{project}/{SERVER_NAME}.ts",)), source)
 
 
 _stdio_or_http = partial(Servers, local={"type": "stdio"}, remote={"type": "http"})
@@ -100,8 +128,21 @@ _KILO_FILE = Location(
 _OPENCODE_FILE = Location(
     ("{xdg}/opencode/opencode.json", "{xdg}/opencode/opencode.jsonc"), ("opencode.json", "opencode.jsonc")
 )
-# Codex gives a server 10 s to start and a tool 60 s, and a deep chat question may take 180.
-_CODEX_LIMITS = {"startup_timeout_sec": 30, "tool_timeout_sec": 200}
+_CODEX_ENTRY = {
+    # It gives a server 10 s to start and a tool 60 s, and a deep chat question may take 180.
+    "startup_timeout_sec": 30,
+    "tool_timeout_sec": 200,
+    # It waits about a second for any other server, and then starts the turn without its tools.
+    "required": True,
+    # Or else the model has to search for the tools before it can call one.
+    "omit_tools_from": ["deferred"],
+    # It runs the tools that read or only add. This one can replace a fact, so `codex exec` would cancel it.
+    "tools": {"honcho_remember": {"approval_mode": "approve"}},
+}
+# It allows these events no longer.
+_CODEX_EVENTS = _events(codex.KINDS) | {"Interrupt": 3, "SessionEnd": 3}
+# By default the model can call a server's tools only from a script, and no prompt waits for them.
+_PI_ENTRY = {"exposure": "direct"}
 _CLAUDE_CONNECTOR = (
     "In Claude, open Customize > Connectors and choose Add custom connector.",
     "Name it Honcho, enter {url} and choose Add, then Connect.",
@@ -126,7 +167,8 @@ _HOSTS = (
         signs=("{claude}", "{claude_state}/.claude.json"),
         servers=_stdio_or_http(Location(("{claude_state}/.claude.json",), (".mcp.json",))),
         skills=Location(("{claude}/skills",), (".claude/skills",)),
-        hooks=Hooks(_CLAUDE_SETTINGS, _events(claude_code.KINDS), grouped=True),
+        hooks=Hooks(_CLAUDE_SETTINGS, _events(claude_code.KINDS), grouped=True, takes_arguments=True),
+        permissions=Permissions(_CLAUDE_SETTINGS, "rules"),
         own_plugin=OwnPlugin("claude_code", (_CLAUDE_SETTINGS, _CLAUDE_SHARED), ("enabledPlugins", "hooks")),
     ),
     Host(
@@ -135,13 +177,7 @@ _HOSTS = (
         signs=("{home}/.cursor",),
         servers=Servers(Location(("{home}/.cursor/mcp.json",), (".cursor/mcp.json",)), remote={}),
         skills=Location(("{home}/.cursor/skills",), _PROJECT_SKILLS),
-        hooks=Hooks(
-            _CURSOR_HOOKS,
-            _events(cursor.KINDS),
-            grouped=False,
-            required={"version": 1},
-            windows_shell="powershell",
-        ),
+        hooks=Hooks(_CURSOR_HOOKS, _events(cursor.KINDS), grouped=False, required={"version": 1}),
         own_plugin=OwnPlugin("cursor", (_CURSOR_HOOKS,), under=("hooks",), folders=_CURSOR_PLUGIN),
     ),
     Host(
@@ -155,9 +191,15 @@ _HOSTS = (
         "codex",
         "Codex",
         signs=("{codex}",),
-        servers=Servers(_CODEX_FILE, tables=(("mcp_servers",),), local=_CODEX_LIMITS, remote=_CODEX_LIMITS),
+        servers=Servers(_CODEX_FILE, tables=(("mcp_servers",),), local=_CODEX_ENTRY, remote=_CODEX_ENTRY),
         skills=Location(("{codex}/skills",), _PROJECT_SKILLS),
+        hooks=Hooks(_CODEX_HOOKS, _CODEX_EVENTS, grouped=True, trusted_in=_CODEX_FILE),
         own_plugin=OwnPlugin("codex", (_CODEX_HOOKS,), under=("hooks",)),
+        notes=(
+            "Codex waits for the server, and stops if it cannot reach it (`required`). It runs "
+            "honcho_remember without asking, and still asks before anything is forgotten, pinned or set.",
+        ),
+        sign_in_step="Run `codex mcp login {name}`, then restart {title}.",
     ),
     Host(
         "kilo",
@@ -165,6 +207,7 @@ _HOSTS = (
         signs=("{xdg}/kilo", "{home}/.kilo"),
         servers=_local_or_remote(_KILO_FILE, tables=(("mcp",),)),
         skills=Location(("{home}/.kilo/skills",), _PROJECT_SKILLS),
+        hooks=_plugin("{xdg}/kilo/plugins", ".kilo/plugins", "opencode.ts"),
         own_plugin=OwnPlugin("kilo", (_KILO_FILE,), under=("plugin",)),
     ),
     Host(
@@ -174,7 +217,37 @@ _HOSTS = (
         # OpenCode 2 reads both; OpenCode 1 only the second.
         servers=_local_or_remote(_OPENCODE_FILE, tables=(("mcp", "servers"), ("mcp",))),
         skills=Location(("{xdg}/opencode/skills",), _PROJECT_SKILLS),
+        hooks=_plugin("{xdg}/opencode/plugins", ".opencode/plugins", "opencode.ts"),
         own_plugin=OwnPlugin("opencode", (_OPENCODE_FILE,), under=("plugin", "plugins")),
+    ),
+    Host(
+        "gemini",
+        "Gemini CLI",
+        signs=("{gemini}",),
+        servers=Servers(
+            Location(("{gemini}/settings.json",), (".gemini/settings.json",)), remote={"type": "http"}
+        ),
+        skills=Location(("{gemini}/skills",), _PROJECT_SKILLS),
+        permissions=Permissions(Location((f"{{gemini}}/policies/{SERVER_NAME}.toml",)), "policy"),
+        notes=("Gemini CLI starts servers only in folders that you have trusted.",),
+        sign_in_step="Restart {title}, and enter /mcp auth {name}.",
+    ),
+    Host(
+        "pi",
+        "Pi",
+        signs=("{pi}",),
+        servers=Servers(Location(("{pi}/mcp.json",), (".pi/mcp.json",)), local=_PI_ENTRY, remote=_PI_ENTRY),
+        skills=Location(("{pi}/skills",), _PROJECT_SKILLS),
+        hooks=_plugin("{pi}/extensions", ".pi/extensions", "pi.ts"),
+        sign_in_step="Run `pi mcp login {name}`, then restart {title}.",
+    ),
+    Host(
+        "oh-my-pi",
+        "oh-my-pi",
+        signs=("{home}/.omp/agent",),
+        servers=_stdio_or_http(Location(("{home}/.omp/agent/mcp.json",), (".omp/mcp.json",))),
+        skills=Location(("{home}/.omp/agent/skills",), _PROJECT_SKILLS),
+        hooks=_plugin("{home}/.omp/agent/extensions", ".omp/extensions", "pi.ts"),
     ),
     Host(
         "grok-bot",
@@ -240,6 +313,8 @@ def _bases() -> dict[str, Path]:
         "claude_state": folder_from("CLAUDE_CONFIG_DIR", home),
         "codex": folder_from("CODEX_HOME", home / ".codex"),
         "copilot": folder_from("COPILOT_HOME", home / ".copilot"),
+        "gemini": folder_from("GEMINI_CLI_HOME", home) / ".gemini",
+        "pi": folder_from("PI_CODING_AGENT_DIR", home / ".pi/agent"),
     }
 
 

@@ -29,34 +29,44 @@ def parse(text: str, source: object = "The file") -> dict[str, Any]:
 
 
 def set_value(text: str, path: Sequence[str], value: Mapping[str, object]) -> str:
-    table, name = path
     text = remove_value(text, path)
     bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     document = tomlkit.parse(body)
-    if isinstance(parent := document.get(table), InlineTable):
-        parent[name] = value
+    # The innermost table on the path that exists.
+    depth = max(depth for depth in range(len(path)) if _at(document, path[:depth]) is not None)
+    if isinstance(parent := _at(document, path[:depth]), InlineTable):
+        parent[path[depth]] = _nested(path[depth + 1 :], value)
         return bom + tomlkit.dumps(document)
     newline = "\r\n" if "\r\n" in body else "\n"
     gap = "" if not body else newline if body.endswith("\n") else newline * 2
-    return text + gap + tomlkit.dumps({table: {name: value}}).replace("\n", newline)
+    return text + gap + tomlkit.dumps(_nested(path, value)).replace("\n", newline)
 
 
 def remove_value(text: str, path: Sequence[str]) -> str:
-    table, name = path
-    if name not in parse(text).get(table, {}):
+    if _at(parse(text), path) is None:
         return text
     bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     kept: list[str] = []
     inside = False
     for line in re.findall(r"[^\n]*\n|[^\n]+", body):
         if header := _HEADER.fullmatch(line):
-            inside = name in parse(f"[{header[1]}]").get(table, {})
+            inside = _at(parse(f"[{header[1]}]"), path) is not None
             if inside and kept and not kept[-1].strip():
                 kept.pop()
         if not inside or line.lstrip()[:1] in ("", "#"):
             kept.append(line)
     document = tomlkit.parse("".join(kept))
-    if name not in document.get(table, {}):
+    if _at(document, path) is None:
         return bom + "".join(kept)
-    del document[table][name]
+    del _at(document, path[:-1])[path[-1]]
     return bom + tomlkit.dumps(document)
+
+
+def _at(data: Any, path: Sequence[str]) -> Any:
+    for name in path:
+        data = data.get(name) if isinstance(data, Mapping) else None
+    return data
+
+
+def _nested(path: Sequence[str], value: Mapping[str, object]) -> Mapping[str, object]:
+    return {path[0]: _nested(path[1:], value)} if path else value

@@ -1,6 +1,6 @@
 // Plays a host's events to a compiled plugin, and prints what the plugin gave back.
 //
-//     node sample-events.mjs PLUGIN.js opencode|pi PROJECT
+//     node plugin_events.mjs PLUGIN.js opencode|pi PROJECT
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

@@ -1,8 +1,6 @@
-// Forwards OpenCode's and Kilo's events to `honcho-mcp hook`. See docs/hooks.md.
+// Forwards OpenCode's and Kilo's events to `honcho-mcp hook`.
 import type { Plugin, PluginModule } from "@opencode-ai/plugin";
-import { hook } from "./honcho-hook.ts";
 
-const HOST = "opencode";
 type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean };
 const words = (parts: Part[]) =>
   parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored).map((part) => part.text).join("\n\n");
@@ -17,7 +15,7 @@ const server: Plugin = async ({ client, directory }) => {
     const answer = queue.then(async () => {
       const session = await client.session.get({ path: { id } }).catch(() => undefined);
       const agent_id = session?.data && !session.data.parentID ? undefined : id;
-      return hook(HOST, name, { session_id: id, cwd: directory, agent_id, ...(await fields) });
+      return hook(name, { session_id: id, cwd: directory, agent_id, ...(await fields) });
     });
     return (queue = answer);
   };
@@ -58,7 +56,7 @@ const server: Plugin = async ({ client, directory }) => {
         const id = event.properties.sessionID;
         await send("Stop", id, ending(id));
         // Sessions here have no end, so the backlog goes after each turn. No prompt waits for it.
-        await hook(HOST, "Send", { session_id: id, cwd: directory });
+        await hook("Send", { session_id: id, cwd: directory });
       }
     },
   };

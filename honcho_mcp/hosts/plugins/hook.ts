@@ -1,13 +1,13 @@
-// What both plugins share: one event in, one answer out, in Claude Code's hook format.
+// One event in, one answer out, in Claude Code's hook format.
+// `install` writes a plugin as one file: a line that defines COMMAND, this part, and the host's part.
 import { execFile } from "node:child_process";
 
-export type Answer = { additionalContext?: string; permissionDecisionReason?: string };
+type Answer = { additionalContext?: string; permissionDecisionReason?: string };
 
 // Never rejects: without memory, the host goes on. The command keeps its own time limit.
-export function hook(host: string, name: string, fields: object): Promise<Answer> {
-  const command = process.env.HONCHO_MCP_COMMAND || "honcho-mcp";
+function hook(name: string, fields: object): Promise<Answer> {
   return new Promise<Answer>((resolve) => {
-    const child = execFile(command, ["hook", host], (error, stdout) => {
+    const child = execFile(COMMAND[0], COMMAND.slice(1), { windowsHide: true }, (error, stdout) => {
       try {
         resolve(error ? {} : (JSON.parse(stdout).hookSpecificOutput ?? {}));
       } catch {

@@ -1,18 +1,20 @@
-"""The example plugins, compiled against each host's types and played sample events. See .ci/plugins."""
+"""The installed plugins, compiled against each host's types and played sample events. See .ci/plugins."""
 
 import json
 import os
 import shutil
 import subprocess
-import sysconfig
 import tempfile
 from pathlib import Path
 
 import pytest
 
+from honcho_mcp.hosts.install import launch, table
+from honcho_mcp.hosts.install.entries import Server
+from honcho_mcp.hosts.install.plugins import PluginFile
 from tests.support.machine import session_of, without_mark
 
-PLUGINS = Path(__file__).parents[1] / "examples" / "plugins"
+EVENTS = Path(__file__).parents[1] / "support" / "plugin_events.mjs"
 TYPES = os.environ.get("HONCHO_MCP_TEST_PLUGIN_TYPES")
 # Each host's plugin, the package whose types it is written for, and the host's own package.
 HOSTS = {
@@ -33,12 +35,14 @@ def compiled():
     """A folder with each host's plugin as JavaScript, and what the compiler said."""
     with tempfile.TemporaryDirectory(dir=TYPES) as name:
         folder = Path(name)
-        shutil.copy(PLUGINS / "honcho-hook.ts", folder)
         (folder / "package.json").write_text('{"type": "module"}')
-        for host, (family, written_for, package) in HOSTS.items():
-            source = (PLUGINS / f"{family}.ts").read_text()
-            source = source.replace(written_for, package).replace(f'HOST = "{family}"', f'HOST = "{host}"')
-            (folder / f"{host}.ts").write_text(source)
+        for host, (_, written_for, package) in HOSTS.items():
+            target = table.InstallTarget(table.HOSTS[host], folder)
+            plugin = PluginFile(target, target.host.hooks)
+            for name, command in {host: launch.command(), f"{host}-missing": [str(folder / "gone")]}.items():
+                (folder / f"{name}.ts").write_text(
+                    plugin.source(Server(command)).replace(written_for, package)
+                )
         # Were a host's types missing or all `any`, these would be no errors, and the compiler would say so.
         for host, (family, _, package) in HOSTS.items():
             kind = "Hooks" if family == "opencode" else "AgentEndEvent"
@@ -58,13 +62,12 @@ def compiled():
         yield folder, subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def play(compiled, machine, host, command=None):
+def play(compiled, machine, host, variant=""):
     project = machine.home / "shop"
     project.mkdir()
-    command = command or shutil.which("honcho-mcp", path=sysconfig.get_path("scripts"))
     done = subprocess.run(
-        ["node", PLUGINS / "sample-events.mjs", compiled[0] / f"{host}.js", HOSTS[host][0], project],
-        env=machine.env | {"HONCHO_MCP_COMMAND": command, "HONCHO_MCP_HOOK_SECONDS": "60"},
+        ["node", EVENTS, compiled[0] / f"{host}{variant}.js", HOSTS[host][0], project],
+        env=machine.env | {"HONCHO_MCP_HOOK_SECONDS": "60"},
         capture_output=True,
         text=True,
     )
@@ -107,4 +110,4 @@ def test_sample_events_are_recalled_guarded_and_recorded(compiled, machine, honc
 
 @pytest.mark.parametrize("host", ["opencode", "pi"])
 def test_a_missing_command_does_not_break_the_host(compiled, machine, host):
-    assert play(compiled, machine, host, command=str(machine.home / "missing")) == {}
+    assert play(compiled, machine, host, "-missing") == {}

@@ -1,8 +1,6 @@
-// Forwards Pi's and oh-my-pi's events to `honcho-mcp hook`. See docs/hooks.md.
+// Forwards Pi's and oh-my-pi's events to `honcho-mcp hook`.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { hook } from "./honcho-hook.ts";
 
-const HOST = "pi";
 type Content = string | { type: string; text?: string }[];
 const words = (content: Content) =>
   typeof content === "string" ? content : content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n\n");
@@ -15,7 +13,7 @@ export default function honchoMemory(pi: ExtensionAPI) {
   const send = (name: string, ctx: ExtensionContext, fields: object = {}) => {
     const { agent } = ctx as { agent?: { kind: string; id: string } };
     const where = { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, prompt_id: turn };
-    return hook(HOST, name, { ...where, agent_id: agent?.kind === "sub" ? agent.id : undefined, ...fields });
+    return hook(name, { ...where, agent_id: agent?.kind === "sub" ? agent.id : undefined, ...fields });
   };
   const start = async (ctx: ExtensionContext, source: string) => {
     session = ctx.sessionManager.getSessionId();
