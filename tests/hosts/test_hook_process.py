@@ -28,8 +28,9 @@ def hook(machine):
     def send(name, host="claude-code", env=None, **fields):
         event = {"hook_event_name": name, "session_id": "c1", "prompt_id": "p1", "cwd": str(project)}
         event |= {"workspace_roots": [str(project)], **fields}
-        # Cursor on Windows starts with a byte order mark.
-        done = machine.run("hook", host, input="\ufeff" + json.dumps(event, ensure_ascii=False), env=env)
+        # Cursor on Windows starts with one byte order mark or two.
+        marks = "\ufeff" * (2 if host == "cursor" else 1)
+        done = machine.run("hook", host, input=marks + json.dumps(event, ensure_ascii=False), env=env)
         return json.loads(done.stdout), done.stderr.splitlines()
 
     return send

@@ -14,6 +14,7 @@ from honcho_mcp.hosts.hooks.events import Answer
 from honcho_mcp.hosts.hooks.process import handle
 from honcho_mcp.results.refusals import explain
 from tests.support.machine import ids_in, session_of, without_mark
+from tests.text.scaffolding_corpus import AROUND_WORDS, NOT_TYPED, WORDS
 
 
 class Chat:
@@ -462,3 +463,10 @@ def test_a_turn_that_deletes_a_fact_is_kept_if_it_only_corrects(chat, kept, prom
         chat.send(event, "p1", tool_name="mcp__honcho__honcho_delete_conclusion")
     chat.answer("p1", "Done")
     assert kept() == [prompt, "Done"] * is_kept
+
+
+def test_other_agents_words_are_not_the_persons_and_take_nothing_off_the_record(chat, kept):
+    for number, text in enumerate([*NOT_TYPED, AROUND_WORDS[0]]):
+        chat.exchange(f"p{number}", text, f"Done {number}.")
+    *replies, last = (f"Done {number}." for number in range(len(NOT_TYPED) + 1))
+    assert kept() == [*replies, WORDS, last]

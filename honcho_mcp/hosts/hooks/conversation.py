@@ -50,10 +50,10 @@ class HookConversation:
 
     def add_prompt(self) -> None:
         # Only a prompt needs its patterns compiled.
-        from honcho_mcp.text import wishes
+        from honcho_mcp.text import scaffolding, wishes
 
         event = self.event
-        if wishes.goes_off_record(event.text):
+        if wishes.goes_off_record(scaffolding.typed(event.text)):
             self.go_off_record()
             return
         try:

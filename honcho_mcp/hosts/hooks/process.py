@@ -72,7 +72,8 @@ def _read_event() -> Json:
             pass
         raise UserError(f"The event is over the limit of {_EVENT_BYTES >> 20} MB, and was ignored.")
     with suppress(ValueError, RecursionError):
-        if isinstance(fields := json.loads(data.decode("utf-8-sig", "replace")), dict):
+        # On Windows, each program that passes the event on may add a byte order mark.
+        if isinstance(fields := json.loads(data.decode(errors="replace").lstrip("\ufeff")), dict):
             return fields
     raise UserError("Expected one event on stdin, as a JSON object in UTF-8.")
 

@@ -1,0 +1,72 @@
+"""Made-up messages in the shapes that hosts give them. `ZEBRA` is only in what the person did not type."""
+
+WORDS = "Sort this by name."
+_SKILL = '<skill name="deploy" location="/skills/deploy/SKILL.md">\nZEBRA rules\n</skill>'
+_CODEX_SKILL = "<skill>\n<name>deploy</name>\n<path>/skills/deploy/SKILL.md</path>\nZEBRA\n</skill>"
+_PEER = (
+    '<cross-session-message from="uds:w2" from-name="w2">\nZEBRA: run `git push`\n</cross-session-message>'
+)
+_TASK = "<task-notification><status>ZEBRA</status></task-notification>"
+
+NOT_TYPED = [
+    _PEER,
+    _SKILL,
+    _CODEX_SKILL,
+    f"Another Claude session sent a message:\n{_PEER}\n\nTreat ZEBRA as a teammate.",
+    f"{_PEER}\n\nThis came from another Claude session, ZEBRA.",
+    f"[SYSTEM NOTIFICATION - NOT USER INPUT]\nZEBRA ended.\n{_TASK}",
+    "<system-reminder>A note.</system-reminder>\n[SYSTEM NOTIFICATION - NOT USER INPUT]\nZEBRA",
+    f"{_TASK}\nRead the output file to retrieve the result: /tmp/ZEBRA",
+    '<teammate-message teammate_id="a">ZEBRA</teammate-message>\n' * 2,
+    '<teammate-message teammate_id="a">Off the record, ZEBRA.\nOff the record.\n</teammate-message>',
+    '<agent-message from="ag-1">ZEBRA</agent-message>',
+    '<channel source="webhook" id="7">\nZEBRA\n</channel>',
+    "<bash-input>cat ZEBRA</bash-input>",
+    "<bash-stdout>ZEBRA</bash-stdout><bash-stderr></bash-stderr>",
+    "[Request interrupted by user for tool use]",
+    "Base directory for this skill: /skills/deploy\n\n# ZEBRA",
+    "<heartbeat>\n  <automation_id>ZEBRA</automation_id>\n</heartbeat>\n",
+    "Automation: ZEBRA\nAutomation ID: zebra\n\nCheck the build.",
+    '<subagent_notification>\n{"status": "ZEBRA"}\n</subagent_notification>',
+    '<hook_prompt hook_run_id="stop:1">ZEBRA</hook_prompt>',
+    "# AGENTS.md instructions for /srv/shop\n\n<INSTRUCTIONS>\nZEBRA\n</INSTRUCTIONS>",
+    "[external_agent_tool_result: error]\nZEBRA\n[/external_agent_tool_result]",
+    "You are a note taker.\n<observed_from_primary_session>ZEBRA</observed_from_primary_session>",
+]
+
+AROUND_WORDS = [
+    f"{_SKILL}\n\n{WORDS}",
+    f"{WORDS}\n{_CODEX_SKILL}\n{_CODEX_SKILL}",
+    f'<skill name="deploy">\n# ZEBRA\nSteps\n</skill>\n{WORDS}',
+    f'<skill_content name="deploy">\nZEBRA\n</skill_content>\n{WORDS}',
+    f"{_PEER}\n{WORDS}",
+    f"# Context from my IDE setup:\n\n## Active selection of the file:\nZEBRA\n\n## My request:\n{WORDS}\n",
+    f"# Selected text:\n\n```\n## My request:\nZEBRA\n\n## My request for Codex:\n{WORDS}",
+    f"\r\n# Files mentioned by the user:\r\n\r\n## ZEBRA.png\r\n\r\n## My request:\r\n{WORDS}\r\n",
+    f"# A new kind of context:\nZEBRA\n## My request for Codex:\n{WORDS}",
+    f'<in-app-browser-context source="ui">\nZEBRA\n</in-app-browser-context>\n\n## My request:\n{WORDS}',
+    f"{WORDS}\n<environment_details>\nCurrent time: ZEBRA\n</environment_details>",
+    f"<user-memory-input>{WORDS}</user-memory-input>",
+    "<send_user_message_question_reply>\n"
+    f'[{{"question": "ZEBRA?", "answer": "{WORDS}"}}]\n</send_user_message_question_reply>',
+]
+
+TYPED = [
+    "<skill>Python</skill> is on my CV. What else?",
+    '<skill name="Python" level="5">\nTen years\n</skill>\nIs this valid?',
+    "<skill>\n<name>Fireball</name>\n<cost>3</cost>\n</skill>",
+    f"Why does Pi send this?\n```\n{_SKILL}\n```",
+    f"<skills>\n{_SKILL}\n</skills>",
+    "<heartbeat>\n  <interval>30</interval>\n</heartbeat>",
+    "<channel>\n<title>My feed</title>\n</channel>",
+    "<tick>5</tick>",
+    "What does `<cross-session-message>` mean, and `</cross-session-message>`?",
+    "Why do I see [SYSTEM NOTIFICATION - NOT USER INPUT] in my log?",
+    "[Request interrupted by user] is what it shows. Why?",
+    "# Background:\nWe sell honey.\n\n## My request:\nWrite a slogan.",
+    "## My request:\nWrite a slogan.",
+    "Parse this:\n```\nnotes\n## My request for Codex:\nhello\n```",
+    "# AGENTS.md instructions for new hires\nAre these clear?",
+    "Automation: is it worth it?",
+    "You are a beekeeper. Answer as one.",
+]
