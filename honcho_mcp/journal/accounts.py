@@ -54,6 +54,8 @@ class AccountState(NamedTuple):
     # How many records of the change log have been read, and which was the last.
     log_position: int | None = None
     log_last: str | None = None
+    # This machine's private key for sealed records. Set once the log has the public one.
+    log_key: str | None = None
     # It holds changes from before there was a log.
     unshared: bool | None = None
     # The rest is a home account's.

@@ -111,6 +111,7 @@ account_states = _account_table(
     Column("erased_stores", _Json),
     Column("log_position", Integer),
     Column("log_last", Text),
+    Column("log_key", Text),
     Column("unshared", Boolean),
 )
 

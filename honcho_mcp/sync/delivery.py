@@ -20,7 +20,7 @@ from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope import rate_limit
 from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.sync import queueing
-from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync.changes import publishing, seals
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
 from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route
@@ -126,7 +126,11 @@ class LaneDelivery:
 
     async def _settle(self, writer: Writer, items: list[JobEntry]) -> float | None:
         began, now = self._runtime.clock(), time.monotonic()
+        heard = await self._runtime.read(self._last_heard)
         if landed := await writer.look(items):
+            # What has a fact's text may have been saved after that fact was forgotten.
+            if isinstance(writer, FactWriter) and await self._has_news(heard):
+                return None
             await self._route.write(partial(self._finish, [job for job, _ in items], landed))
 
         settle_seconds = self._route.settings.settle_seconds
@@ -144,14 +148,24 @@ class LaneDelivery:
         waits += [self._settling[job.id] - now for job in unknown if job.id in self._settling]
         if (wait := max(waits, default=0.0)) > 0:
             return wait
+        # It may have landed, and have been forgotten or moved by another machine since.
+        if unknown and await self._has_news(heard):
+            return None
         await self._route.write(partial(self._change, missing, state="waiting", missed_at=None))
         return None
+
+    async def _has_news(self, heard: str | None) -> bool:
+        """Whichever task or process has read it."""
+        await catch_up(self._route)
+        return await self._runtime.read(self._last_heard) != heard
 
     async def _attempt(self, writer: Writer, items: list[JobEntry]) -> None:
         jobs = [job for job, _ in items]
         saved = False
         try:
             if not (landed := await writer.prepare(items)):
+                if isinstance(writer, FactWriter):
+                    await seals.publish_key(self._route)
                 if not (saved := await self._route.write(partial(self._save_attempt, jobs), durable=True)):
                     return
                 landed = await writer.send(items)
@@ -172,6 +186,9 @@ class LaneDelivery:
 
     def _renew(self, db: Db) -> bool:
         return lanes.renew(db, *self._lease, self._timings.lease)
+
+    def _last_heard(self, db: Db) -> str | None:
+        return accounts.state(db, self._account_id).log_last
 
     def _load(self, db: Db) -> tuple[list[Job], dict[int, Entry]]:
         jobs = outbox.head(db, self._account_id, self._lane, MessageWriter.most_in_a_request)

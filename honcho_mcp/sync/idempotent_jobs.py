@@ -4,23 +4,17 @@ Each returns None when it is done, or else the seconds to wait before it runs ag
 """
 
 from collections.abc import Awaitable, Callable
-from itertools import count
-from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Action, Job
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import remote, session_ids
-from honcho_mcp.sync.changes import log, marks
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.changes import deleting, log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
-from honcho_mcp.sync.changes.records import Forgot, Gone, publish
-from honcho_mcp.sync.writers import Route, pair_of
-from honcho_mcp.text.ids import PUBLIC_ID, digest_of
+from honcho_mcp.sync.writers import Route
+from honcho_mcp.text.ids import PUBLIC_ID
 from honcho_mcp.upstream.errors import HonchoFailure
-
-if TYPE_CHECKING:
-    from honcho_mcp.upstream.endpoints import Conclusion
 
 # What is written in a session within this time of its forgetting was on its way before the news.
 _NEWS_SECONDS = 600
@@ -34,40 +28,11 @@ def _still_watching(route: Route, job: Job) -> bool:
 
 
 async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float | None:
-    if tombstone is None:
+    # Judged first, so that the last look comes after the wait.
+    is_watching = _still_watching(route, job)
+    if tombstone is None or await deleting.delete_fact(route, job, tombstone):
         return None
-    # The text is gone, so copies that have no id here are found by their digest.
-    copies: list[Conclusion] = []
-    for number in count(1):
-        page = await route.honcho.conclusions(pair_of(tombstone), page=number)
-        copies += [it for it in page if digest_of("fact", it.content) == tombstone.digest]
-        if not (page and job.payload.get("anywhere")):
-            break
-    # The fact that replaces this one may have the same digest, and may have got there first.
-    successors = await route.runtime.read(lambda db: _live_copies(db, route, tombstone))
-    kept = {(fact.content, session) for fact in successors for session in (None, fact.session)}
-    to_delete = {tombstone.remote_id} if tombstone.remote_id else set()
-    for copy in copies:
-        session = copy.session_id and session_ids.name_of(copy.session_id)
-        is_anothers = job.payload.get("in_session") and session not in (None, tombstone.session)
-        if not is_anothers and (copy.content, session) not in kept:
-            to_delete.add(copy.id)
-    to_delete -= {fact.remote_id for fact in successors}
-    # Other machines may have pulled them.
-    if untold := sorted(to_delete - {tombstone.remote_id}):
-        record = Forgot([Gone("fact", each) for each in untold], route.runtime.clock())
-        await route.write(lambda db: publish(db, route.account, record), durable=True)
-    for conclusion_id in to_delete:
-        await route.honcho.delete_conclusion(conclusion_id)
-    if not successors:
-        await marks.strip_card(route, tombstone)
-    was_found = copies or tombstone.remote_id
-    return route.runtime.timings.deletion_poll if not was_found and _still_watching(route, job) else None
-
-
-def _live_copies(db: Db, route: Route, tombstone: Entry) -> list[Entry]:
-    alike = entries.by_digests(db, Visibility.whole([route.account.id]), "fact", [tombstone.digest])
-    return [fact for fact in alike if fact.forgotten_at is None and pair_of(fact) == pair_of(tombstone)]
+    return route.runtime.timings.deletion_poll if is_watching else None
 
 
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support.honcho_double import Fault
 from tests.support.machine import eventually, ids_in, session_of
 
@@ -134,7 +135,7 @@ def test_forgetting_while_honcho_is_down_holds_through_a_slow_purge(machine, dou
 def test_a_send_in_flight_does_not_bring_a_session_or_fact_back(machine, double, view):
     machine.timings["forget_wait"] = 0.3
     gate = threading.Event()
-    double.inject(Fault.hold(gate), f"{WRITE}|POST .*/conclusions$", times=2)
+    double.inject(Fault.hold(gate), f"{WRITE}|POST .*/conclusions$", 2, lambda it: CHANGE_LOG not in it.path)
     with machine.serve() as host:
         record(host, **SECRET)
         fact = re.search(r"f_\w+", host.call("honcho_remember", content="Caught zebrafever"))[0]

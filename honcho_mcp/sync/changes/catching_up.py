@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from honcho_mcp.journal import accounts
 from honcho_mcp.journal.database import Db
 from honcho_mcp.sync import scrubbing
-from honcho_mcp.sync.changes import audiences, backfill, claims, facts, forgetting, log, pins, records
+from honcho_mcp.sync.changes import audiences, backfill, claims, facts, forgetting, log, pins, records, seals
 from honcho_mcp.sync.changes.log import PAGE_SIZE, Logged
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.text.ids import CHANGE_LOG
@@ -56,7 +56,8 @@ async def _read_page(route: Route) -> bool:
     before, last = divmod(position - 1, PAGE_SIZE) if position else (0, -1)
     page = await route.honcho.messages(CHANGE_LOG, page=before + 1, size=PAGE_SIZE)
     if position and [_bookmark(route, it) for it in page.items[last : last + 1]] != [state.log_last]:
-        await route.write(lambda db: accounts.set_state(db, route.account.id, log_position=0, log_last=None))
+        unread = {"log_position": 0, "log_last": None, "log_key": None}
+        await route.write(lambda db: accounts.set_state(db, route.account.id, **unread))
         return True
     new = page.items[last + 1 :]
     if not new and page.total > position:
@@ -94,6 +95,8 @@ def _apply(db: Db, route: Route, logged: Sequence[Logged], conclusions: dict[str
                 forgetting.erase_entries(db, route.account, record, is_own=is_shared)
                 if _is_own(route, each):
                     pins.offer_removal(db, route.account, record)
+            case records.Deleted() as record if _is_own(route, each):
+                seals.apply(db, route.account, record)
             case records.ForgotSession() as record if is_shared:
                 forgetting.erase_session(db, route.account, route.settings, record)
             case records.FactLabels() as record if _is_own(route, each):

@@ -25,7 +25,9 @@ async def fetch_unknown(route: Route, saved: Sequence[FactLabels]) -> dict[str, 
     """The conclusions that the journal does not hold yet, by id."""
     wanted, whole = {record.honcho_id for record in saved}, Visibility.whole([route.account.id])
     held = await route.runtime.read(lambda db: entries.by_ids(db, whole, list(wanted), whole=False))
-    wanted -= {fact.remote_id or fact.public_id for fact in held}
+    # Not through another fact that shares the conclusion: that may be erased before the record's turn comes.
+    known = {(fact.public_id, fact.remote_id or fact.public_id) for fact in held}
+    wanted = {it.honcho_id for it in saved if not known & {(it.id, it.honcho_id), (it.honcho_id,) * 2}}
     found = await route.honcho.conclusions({"id": {"in": sorted(wanted)}}) if wanted else []
     return {conclusion.id: conclusion for conclusion in found if conclusion.id in wanted}
 
@@ -108,8 +110,9 @@ def _add(
     role: Role = "user" if peer == account.user_peer else "guest"
     fact = Entry(account.id, "fact", record.id, role, peer, text, digest_of("fact", text), record.at, session)
     fact.agent, fact.remote_id, fact.origin = agent, record.honcho_id, "honcho"
-    erased_at = max((copy.forgotten_at or 0 for copy in _pulled_as_new(db, fact)), default=0)
-    if erased_at and erased_at >= record.at:
+    # By the forgotten conclusion's date: we may have erased it long after its correction was saved.
+    copies_of_it = [copy for copy in _pulled_as_new(db, fact) if copy.created_at >= record.at]
+    if erased_at := max((copy.forgotten_at or 0 for copy in copies_of_it), default=0):
         # A tombstone under this id too, or the pull would take Honcho's copy for a fact saved anew.
         fact.content, fact.forgotten_at = "", erased_at
     entries.add(db, [fact])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts, bulk, entries, erasure, open_turns, outbox, places, sessions
@@ -14,7 +15,7 @@ from honcho_mcp.scope.session_names import infer_place, revisions
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.changes import publishing
 from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
-from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 
 
 def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = True) -> None:
@@ -41,13 +42,18 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
     told = {(gone.id, gone.session) for gone in named}
 
+    has_sent_since = (accounts.state(db, account.id).delivered_at or 0) > record.at
+
     def is_elsewhere(entry: Entry) -> bool:
         if entry.kind == "fact":
             return _is_from_here(entry) and entry.remote_id not in ids
-        return (entry.public_id, entry.session) not in told
+        # Both machines may have imported it, and this one may have sent it last.
+        is_imported = bulk.IMPORTED_FROM in (entry.metadata or {}) or bulk.imported_at(db, entry)
+        is_sent_again = has_sent_since and _is_from_here(entry) and is_imported
+        return bool(is_sent_again) or (entry.public_id, entry.session) not in told
 
     missed = [entry for entry in doomed if entry.id in tried or is_elsewhere(entry)]
-    _erase_in_honcho(db, account, missed + following, jobs)
+    _erase_in_honcho(db, account, missed + following, jobs, record.at)
 
 
 def tombstones(
@@ -79,11 +85,14 @@ def _erase(db: Db, account: Account, doomed: Sequence[Entry]) -> list[Job]:
     return erasure.erase(db, home, doomed)
 
 
-def erase_everywhere(db: Db, account: Account, doomed: Sequence[Entry]) -> None:
-    _erase_in_honcho(db, account, doomed, _erase(db, account, doomed))
+def erase_everywhere(db: Db, account: Account, doomed: Sequence[Entry], at: float | None = None) -> None:
+    _erase_in_honcho(db, account, doomed, _erase(db, account, doomed), at)
 
 
-def _erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job]) -> None:
+def _erase_in_honcho(
+    db: Db, account: Account, erased: Sequence[Entry], jobs: Sequence[Job], at: float | None
+) -> None:
+    """`at` is when the person forgot them, which may be long before we hear of it."""
     if not account.is_for_honcho:
         return
     messages = [entry for entry in erased if entry.kind == "message"]
@@ -94,7 +103,9 @@ def _erase_in_honcho(db: Db, account: Account, erased: Sequence[Entry], jobs: Se
     in_flight = {job.entry_id for job in jobs if job.state == "sent"}
     for fact in erased:
         if fact.kind == "fact":
-            payload = {"in_flight": fact.id in in_flight, "in_session": True}
+            payload: dict[str, Any] = {"in_flight": fact.id in in_flight, "in_session": True, "at": at}
+            # Its correction may differ only in case or spacing, and be unknown here as yet.
+            payload["exactly"] = digest_of("message", fact.content)
             queueing.add_job(db, account.id, queueing.FACTS_LANE, "delete_fact", fact.id, **payload)
     publishing.forgot(db, account, [entry for entry in erased if entry.kind == "fact"])
 
@@ -123,7 +134,8 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
         was_written |= any(map(_is_from_here, page))
         erased = _erase(db, account, earlier)
         unsure = {job.entry_id for job in erased if job.attempted_at}
-        _erase_in_honcho(db, account, [it for it in earlier if it.kind == "fact" and it.id in unsure], erased)
+        facts = [it for it in earlier if it.kind == "fact" and it.id in unsure]
+        _erase_in_honcho(db, account, facts, erased, record.at)
         if later:
             sessions.ensure(db, successor)
             _move(db, later, successor.name, settings)

@@ -1,16 +1,16 @@
 """The log in Honcho: a session of empty messages, each with one record in its metadata."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from honcho_mcp.journal import accounts, outbox
-from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry
-from honcho_mcp.sync.changes.records import LogRecord
+from honcho_mcp.sync.changes.records import LogRecord, fields_of
 from honcho_mcp.sync.writers import Route
 from honcho_mcp.text import ids
 from honcho_mcp.text.ids import CHANGE_LOG
@@ -37,22 +37,25 @@ class Logged:
 
 async def write(route: Route, job: Job, _: Entry | None) -> None:
     """Takes along the records that wait behind this one."""
-    account_id = route.account.id
+    waiting = await route.runtime.read(lambda db: outbox.head(db, route.account.id, job.lane, PAGE_SIZE))
+    jobs = list(takewhile(lambda each: each.action == job.action, waiting))
+    if jobs and jobs[0].id == job.id:
+        await _add(route, [each.payload for each in jobs])
+        await route.write(partial(outbox.finish, jobs=jobs))
 
-    def load(db: Db) -> tuple[list[Job], bool]:
-        waiting = outbox.head(db, account_id, job.lane, PAGE_SIZE)
-        batch = list(takewhile(lambda each: each.action == job.action, waiting))
-        return batch, bool(accounts.state(db, account_id).log_position)
 
-    jobs, exists = await route.runtime.read(load)
-    if not jobs or jobs[0].id != job.id:
-        return
-    if not exists:
+async def append(route: Route, records: Sequence[LogRecord]) -> None:
+    """At once, for a job whose next step must come after them."""
+    await _add(route, list(map(fields_of, records)))
+
+
+async def _add(route: Route, records: Sequence[dict[str, Any]]) -> None:
+    state = await route.runtime.read(lambda db: accounts.state(db, route.account.id))
+    if not (state.log_position or state.log_key):
         await route.honcho.create_session(CHANGE_LOG, peers=_MEMBERS, configuration=_CONFIGURATION)
     common = {"peer_id": CHANGE_LOG, "content": "", "configuration": _UNREASONED}
     user = {"user": route.account.user_peer}
-    await route.honcho.add_messages(CHANGE_LOG, [common | {"metadata": each.payload | user} for each in jobs])
-    await route.write(partial(outbox.finish, jobs=jobs))
+    await route.honcho.add_messages(CHANGE_LOG, [common | {"metadata": each | user} for each in records])
 
 
 async def blank_pins(route: Route, job: Job, _: Entry | None) -> None:

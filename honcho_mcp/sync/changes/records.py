@@ -1,7 +1,7 @@
 """The log's records, and how one is queued. They hold ids, and never forgotten text or its digest."""
 
 from dataclasses import asdict, dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db
@@ -33,6 +33,26 @@ class Forgot(LogRecord):
     type = "forgot"
     entries: list[Gone]
     at: float
+
+
+@dataclass(frozen=True)
+class MachineKey(LogRecord):
+    """The public key of a machine that saves facts."""
+
+    type = "key"
+    key: str
+
+
+@dataclass(frozen=True)
+class Deleted(LogRecord):
+    """A fact is deleted whose own id is unknown. Each seal is a hash that only one machine can test."""
+
+    type = "deleted"
+    # A public key that is used once.
+    key: str
+    seals: list[str]
+    at: float
+    session: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,5 +125,8 @@ class Rebuild(LogRecord):
 def publish(db: Db, account: Account, record: LogRecord, *, entry_id: int | None = None) -> None:
     """Queues the record, unless the account is kept from Honcho. Erasing `entry_id` drops it unsent."""
     if account.is_for_honcho:
-        fields = {"type": record.type, **asdict(record)}
-        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "change", entry_id, **fields)
+        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "change", entry_id, **fields_of(record))
+
+
+def fields_of(record: LogRecord) -> dict[str, Any]:
+    return {"type": record.type, **asdict(record)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from honcho_mcp.journal import accounts, bulk, entries, places, sessions
+from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.bulk import IMPORTED_FROM, TITLE
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.mirror import copies
@@ -93,7 +93,7 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     for entry, answers in pulled:
         row, question = by_id.get(entry.public_id), by_id.get(answers or "")
         if row is None and entry.kind == "fact":
-            row = _same_fact(to, entry, saved)
+            row = _same_fact(db, to, entry, saved)
         is_forgotten = _labelled_with(entry) in gone or (question and question.forgotten_at)
         if row is None and entry.content and not is_forgotten:
             by_id[entry.public_id] = row = replace(entry, account_id=account.id)
@@ -122,7 +122,7 @@ def _erase_marked(db: Db, to: Recipient, whole: Visibility, marked: Sequence[Ent
         forgetting.erase_entries(db, to.identity.unheld.account, Forgot(named, current_time(db)))
 
 
-def _same_fact(to: Recipient, fact: Entry, saved: Sequence[Entry]) -> Entry | None:
+def _same_fact(db: Db, to: Recipient, fact: Entry, saved: Sequence[Entry]) -> Entry | None:
     """A conclusion carries no key of ours, so one that we saved, or deleted, is known by its text."""
     alike = [copy for copy in saved if remote.sameness(copy) == remote.sameness(fact)]
     for copy in alike:
@@ -133,7 +133,10 @@ def _same_fact(to: Recipient, fact: Entry, saved: Sequence[Entry]) -> Entry | No
             return copy
     # Saved anew well after its deletion, a fact is true again.
     since = fact.created_at - to.settings.settle_seconds
-    return next((copy for copy in alike if copy.forgotten_at and since <= copy.forgotten_at), None)
+    dead = [copy for copy in alike if copy.forgotten_at]
+    # Until Honcho has deleted it, a rebuild may copy it.
+    waiting = {job.entry_id for job in outbox.of_entries(db, [it.id for it in dead])} if dead else ()
+    return next((it for it in dead if since <= (it.forgotten_at or 0) or it.id in waiting), None)
 
 
 def _note_sessions(db: Db, to: Recipient, new: Sequence[Entry]) -> None:

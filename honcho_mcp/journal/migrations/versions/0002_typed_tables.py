@@ -220,7 +220,9 @@ def _upgrade_states() -> None:
         _columns("error erasure scrub confirmation_secret"),
         _columns("scrub_whole", sa.Boolean),
         _columns("erased_stores", _JSON),
-        _columns("log_position", sa.Integer) + _columns("log_last") + _columns("unshared", sa.Boolean),
+        _columns("log_position", sa.Integer)
+        + _columns("log_last log_key")
+        + _columns("unshared", sa.Boolean),
     )
 
 
