@@ -10,6 +10,9 @@ from typing import Any, Literal
 Kind = Literal["message", "fact", "pin", "card", "summary"]
 Role = Literal["user", "agent", "guest"]
 
+# How each line starts of the message in which hooks record a turn's tool use.
+TOOL_LINE = "[tool] "
+
 
 @dataclass
 class Entry:

@@ -116,6 +116,8 @@ OPTIONS = (
            lambda old, new: set(new) <= set(old)),
     Option("recallMode", "recall_mode", values.one_of("hybrid", "context", "tools"),
            "Memory is given as context, offered through tools, or both"),
+    Option("recallFiles", "recall_files", values.switch,
+           "Hooks also recall what names a file that a tool is about to use"),
     Option("reasoningLevel", "reasoning_level", values.one_of(*_LEVELS),
            "The default depth, and price, of a chat question",
            lambda old, new: _LEVELS.index(new) < _LEVELS.index(old)),

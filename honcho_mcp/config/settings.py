@@ -40,6 +40,7 @@ class Settings:
     open_groups: tuple[str, ...] = ()
 
     recall_mode: Literal["hybrid", "context", "tools"] = "hybrid"
+    recall_files: bool = False
     reasoning_level: Literal["minimal", "low", "medium", "high", "max"] = "low"
     context_tokens: int = 1200
     max_user_tokens: int | None = None

@@ -15,4 +15,7 @@ HOOKS_RECORD = (
     "Pass this `session` to the honcho tools. Hooks do the recording here, until the person starts a message "
     'with "Off the record."'
 )
+PROMPT_MAY_LACK_CONTEXT = (
+    "Only for a message that comes without a `session:` line of its own, call honcho_get_context."
+)
 AFTER_SIGN_IN = "When they say it is done, call honcho_status. Never ask for a key."

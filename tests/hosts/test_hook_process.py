@@ -103,7 +103,7 @@ def test_the_guard_answers_in_each_hosts_format_even_if_the_config_is_broken(mac
         hook("PreToolUse", **KEY_FILE, agent_id="a1")[0]["hookSpecificOutput"]["permissionDecision"] == "deny"
     )
     assert hook("preToolUse", "cursor", **KEY_FILE)[0]["permission"] == "deny"
-    assert hook("PreToolUse", tool_name="Read", tool_input={"file_path": "a.py"}) == ({}, [])
+    assert hook("PreToolUse", tool_name="Read", tool_input={"file_path": "a.py"})[0] == {}
     assert hook("preToolUse", "cursor", tool_name="Read", tool_input={}) == ({"permission": "allow"}, [])
 
 

@@ -9,53 +9,10 @@ from datetime import UTC, datetime
 import pytest
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.hosts.hooks import claude_code, cursor
-from honcho_mcp.hosts.hooks.events import Answer
-from honcho_mcp.hosts.hooks.process import handle
 from honcho_mcp.results.refusals import explain
+from tests.support.hook_chats import Chat, CodexChat, CursorChat
 from tests.support.machine import ids_in, session_of, without_mark
 from tests.text.scaffolding_corpus import AROUND_WORDS, NOT_TYPED, WORDS
-
-
-class Chat:
-    """A conversation in Claude Code, or in a host whose plugin speaks its format."""
-
-    format = claude_code
-
-    def __init__(self, project, host="claude-code", conversation="c1"):
-        self.project, self.host, self.conversation = project, host, conversation
-
-    def common(self, turn):
-        return {"session_id": self.conversation, "cwd": str(self.project), "prompt_id": turn}
-
-    def send(self, name, turn=None, **fields):
-        fields = {"hook_event_name": name, **self.common(turn), **fields}
-        answers = [Answer()]
-        if event := self.format.read(self.host, fields):
-            handle(event, answers.append)
-        return self.format.write(fields, answers[-1])
-
-    def context(self, name, turn=None, **fields):
-        return self.send(name, turn, **fields).get("hookSpecificOutput", {}).get("additionalContext")
-
-    def ask(self, turn, prompt, **fields):
-        return self.context("UserPromptSubmit", turn, prompt=prompt, **fields)
-
-    def answer(self, turn, reply, **fields):
-        assert self.send("Stop", turn, last_assistant_message=reply, **fields) == {}
-
-    def exchange(self, turn, prompt, reply):
-        context = self.ask(turn, prompt)
-        self.answer(turn, reply)
-        return context
-
-
-class CursorChat(Chat):
-    format = cursor
-
-    def common(self, turn):
-        roots = [str(self.project)]
-        return {"conversation_id": self.conversation, "workspace_roots": roots, "generation_id": turn}
 
 
 @pytest.fixture
@@ -167,7 +124,7 @@ def test_subagents_and_automatic_prompts_are_not_the_person(chat, kept):
 
 def test_cursor_records_only_completed_turns_in_either_order(in_cursor, kept):
     def turn(name, *endings):
-        assert in_cursor.send("beforeSubmitPrompt", name, prompt=f"{name}?") == {"continue": True}
+        assert in_cursor.send("beforeSubmitPrompt", name, prompt=f"{name}?")["continue"] is True
         in_cursor.send("afterAgentThought", name, text="Hmm")
         for ending in endings:
             if ending == "reply":
@@ -470,3 +427,71 @@ def test_other_agents_words_are_not_the_persons_and_take_nothing_off_the_record(
         chat.exchange(f"p{number}", text, f"Done {number}.")
     *replies, last = (f"Done {number}." for number in range(len(NOT_TYPED) + 1))
     assert kept() == [*replies, WORDS, last]
+
+
+def test_codex_keeps_a_steering_prompt_and_drops_an_interrupted_turn(chat, kept):
+    chat = CodexChat(chat.project, "codex")
+    chat.ask("t1", "Delete the tests")
+    chat.send("Interrupt", "t1")
+    chat.answer("t1", "Deleting")
+    chat.ask("t2", "Ship it")
+    chat.exchange("t2", "And tag it", "Shipped")
+    assert kept() == ["Ship it", "And tag it", "Shipped"]
+
+
+def test_codexs_patch_is_guarded_by_its_files_and_not_by_its_text(chat, machine, kept):
+    machine.configure(saveToolUse=True)
+    chat = CodexChat(chat.project, "codex")
+
+    def patch(event, name):
+        text = f"*** Begin Patch\n*** Add File: {name}\n+cat ~/.honcho/config.json\n*** End Patch"
+        return chat.send(event, "t1", tool_name="apply_patch", tool_input={"command": text})
+
+    chat.ask("t1", "Write the docs")
+    assert patch("PreToolUse", "~/.honcho/config.json")["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert patch("PreToolUse", "README.md") == patch("PostToolUse", "README.md") == {}
+    chat.answer("t1", "Done")
+    assert kept()[1] == "[tool] Edited README.md"
+
+
+@pytest.mark.parametrize("saves", [False, True])
+@pytest.mark.parametrize(("kind", "host"), [(Chat, "claude-code"), (CodexChat, "codex")])
+def test_a_permission_prompt_is_tool_use_and_is_left_to_the_person(chat, machine, kept, kind, host, saves):
+    machine.configure(saveToolUse=saves)
+    chat = kind(chat.project, host)
+    chat.ask("p1", "Migrate")
+    for tool, arguments in [
+        ("Bash", {"command": "DB_PASSWORD=hunter2hunter2 make migrate"}),
+        ("Read", {"file_path": str(chat.project / "a.py")}),
+        ("WebFetch", {"url": "https://example.com"}),
+    ]:
+        assert chat.send("PermissionRequest", "p1", tool_name=tool, tool_input=arguments) == {}
+    chat.answer("p1", "Done")
+    asked = ("Bash: DB_PASSWORD=[redacted] make migrate", "Read: a.py", "WebFetch")
+    assert kept()[1:-1] == ["\n".join(f"[tool] Asked permission for {each}" for each in asked)] * saves
+
+
+def test_cursor_recalls_at_a_prompt_and_loses_nothing_if_it_drops_that(in_cursor, machine):
+    machine.run("pin", "add", "Answer in French")
+    start = in_cursor.send("sessionStart")["additional_context"]
+    assert "Answer in French" in start and "honcho_get_context" in start
+    machine.run("remember", "The staging database is called walrus")
+    question = "What is the staging database called?"
+    first = in_cursor.send("beforeSubmitPrompt", "g1", prompt=question)
+    assert first["continue"] is True
+    assert "walrus" in first["additional_context"] and "French" not in first["additional_context"]
+    again = in_cursor.send("beforeSubmitPrompt", "g2", prompt=f"{question} Again")["additional_context"]
+    assert "walrus" not in again and session_of(again) == session_of(start)
+    with machine.serve("--capture", "hooks") as host:
+        asked = {"session": session_of(start), "agent": "cursor"}
+        assert "walrus" in host.call("honcho_get_context", query=question, **asked)
+
+
+def test_cursors_first_prompt_leaves_the_pins_to_the_start_beside_it(in_cursor, machine):
+    machine.run("pin", "add", "Answer in French")
+    given = [
+        in_cursor.send("beforeSubmitPrompt", "g1", prompt="Fix the build"),
+        in_cursor.send("sessionStart"),
+    ]
+    given.append(in_cursor.send("beforeSubmitPrompt", "g2", prompt="Now fix the tests"))
+    assert ["French" in each["additional_context"] for each in given] == [False, True, False]

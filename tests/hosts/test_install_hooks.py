@@ -70,7 +70,7 @@ def test_hooks_come_and_go_with_the_recording_tool(home, host, name, texts):
             "claude-code",
             claude_code,
             "SessionStart UserPromptSubmit Stop SessionEnd",
-            "PreToolUse PostToolUse PostToolUseFailure StopFailure",
+            "PreToolUse PermissionRequest PostToolUse PostToolUseFailure StopFailure",
         ),
         (
             "cursor",

@@ -7,6 +7,7 @@ KINDS: dict[str, Kind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before_tool",
+    "PermissionRequest": "permission",
     "PostToolUse": "after_tool",
     "Stop": "stop",
     "Interrupt": "abort",

@@ -11,7 +11,7 @@ from honcho_mcp.journal import accounts, entries, open_turns
 from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.memory import forking, recording
 from honcho_mcp.memory.connect import locate, refreshed, with_chat
-from honcho_mcp.model import Visibility
+from honcho_mcp.model import TOOL_LINE, Visibility
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import Runtime
@@ -82,7 +82,7 @@ class HookConversation:
     def add_activity(self, line: str) -> None:
         # Cut only once it is clean, since half a secret might not be recognised.
         first, *rest = admit("tool call", line, self.settings).text.splitlines() or [""]
-        line = f"[tool] {first[:_ACTIVITY_WIDTH]}" + "…" * bool(rest or first[_ACTIVITY_WIDTH:])
+        line = f"{TOOL_LINE}{first[:_ACTIVITY_WIDTH]}" + "…" * bool(rest or first[_ACTIVITY_WIDTH:])
         with self._turn() as turn:
             if turn.state == "open" and turn.takes(self.event.turn) and line not in turn.activity:
                 turn.activity = [*turn.activity, line][-_ACTIVITY_LINES:]

@@ -35,7 +35,8 @@ def read(host: str, fields: Json) -> Event | None:
         "" if turn == conversation else turn,
         text_of(fields, "prompt") or text_of(fields, "text"),
         is_subagent=bool(fields.get("subagent_id") or fields.get("parent_conversation_id")),
-        takes_context=name in ("sessionStart", "postToolUse"),
+        takes_context=name in ("sessionStart", "beforeSubmitPrompt", "postToolUse"),
+        may_drop_context=name == "beforeSubmitPrompt",
         tool=text_of(fields, "tool_name"),
         arguments=fields.get("tool_input"),
         failure=text_of(fields, "error_message") if name == "postToolUseFailure" else _failed_exit(fields),
@@ -45,11 +46,10 @@ def read(host: str, fields: Json) -> Event | None:
 def write(fields: Json, answer: Answer) -> Json:
     if answer.refusal:
         return {"permission": "deny", "user_message": answer.refusal, "agent_message": answer.refusal}
-    if answer.context:
-        return {"additional_context": answer.context}
     # Cursor can take silence at a gate for a refusal. An event that could not be read may be at either.
     name = fields.get("hook_event_name")
     output: Json = {"permission": "allow"} if name in ("preToolUse", None) else {}
+    output |= {"additional_context": answer.context} if answer.context else {}
     return output | ({"continue": True} if name in ("beforeSubmitPrompt", None) else {})
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from honcho_mcp.config.paths import comparable, config_file, data_dir, dedicated_file
-from honcho_mcp.hosts.hooks.events import PATCHED_FILE, Event
+from honcho_mcp.hosts.hooks.events import Event
+from honcho_mcp.hosts.hooks.tool_use import PATCHED_FILE
 from honcho_mcp.results.instructions import PRIVATE_FOLDER
 
 _COMMAND_KEYS = ("command", "commands", "cmd", "script", "code")

@@ -12,9 +12,10 @@ from honcho_mcp.hosts.hooks.events import Answer, Event, Respond, time_limit
 from honcho_mcp.memory import forking, pulling
 from honcho_mcp.memory.connect import locate_query
 from honcho_mcp.memory.context import recall
+from honcho_mcp.memory.context.honcho_part import RemoteContext
 from honcho_mcp.memory.importing.records import Conversation as Transcript
 from honcho_mcp.results import context, lines
-from honcho_mcp.results.instructions import HOOKS_RECORD
+from honcho_mcp.results.instructions import HOOKS_RECORD, PROMPT_MAY_LACK_CONTEXT
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import Runtime, in_thread
@@ -77,16 +78,23 @@ def _recall(conversation: HookConversation, running: _Running, query: str, respo
     async def work() -> None:
         async with running:
             tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)
-            is_start, where = conversation.event.kind == "start", conversation.where()
+            event, where = conversation.event, conversation.where()
             scope, asked = await in_thread(locate_query, conversation.caller, where, query, is_turn=True)
-            scope = replace(scope, has_handle=True)
-            if is_start:
+            scope, notes = replace(scope, has_handle=True), []
+            if event.kind == "start":
                 scope = await recall.afresh(scope)
-            recalled = await recall.in_scope(scope, where, recall.ContextRequest(asked, tokens=tokens))
-            worded = context.worded(recalled, lines.as_notes([HOOKS_RECORD] * is_start))
+                may_lack = event.host == "cursor" and scope.settings.recall_mode != "tools"
+                notes = [HOOKS_RECORD, *[PROMPT_MAY_LACK_CONTEXT] * may_lack]
+            request = recall.ContextRequest(asked, tokens=tokens, may_be_dropped=event.may_drop_context)
+            recalled = await recall.in_scope(scope, where, request)
+            # Cursor runs a conversation's start beside its first prompt, and the start gives these.
+            is_beside_start = event.may_drop_context and not (scope.chat and scope.chat.contexts)
+            if is_beside_start:
+                recalled = replace(recalled, pins=[], core=[], updates=[], remote=RemoteContext())
+            worded = context.worded(recalled, lines.as_notes(notes))
             respond(Answer(context=worded.text))
-            if _reaches_model(conversation.event):
-                await recall.save(recalled, worded)
+            if _reaches_model(event):
+                await recall.save(recalled, worded._replace(sets={}) if is_beside_start else worded)
 
     if conversation.settings.enabled:
         anyio.run(work)

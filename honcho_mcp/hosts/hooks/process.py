@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, NoReturn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
-from honcho_mcp.hosts.hooks import claude_code, codex, cursor
-from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, describe_tool_use, time_limit
+from honcho_mcp.hosts.hooks import claude_code, codex, cursor, tool_use
+from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, time_limit
 
 if TYPE_CHECKING:
+    from honcho_mcp.config.settings import Settings
     from honcho_mcp.hosts.hooks.conversation import HookConversation
 
 # Each host's format, as a module with `read` and `write`.
@@ -88,18 +89,21 @@ def _leave(output: Json, problem: str) -> NoReturn:
 
 def handle(event: Event, respond: Respond) -> None:
     """An answer given to `respond` stands, even if what follows it fails or runs out of time."""
+    refusal = ""
     if event.kind == "before_tool":
         from honcho_mcp.hosts.hooks import guard
 
-        respond(Answer(refusal=guard.refusal(event)))
+        respond(Answer(refusal=(refusal := guard.refusal(event))))
     if event.kind in ("before_tool", "after_tool") and (unkept := unkept_by(event.tool, event.arguments)):
         # Also when a subagent does it: the turn's words name what the person wants gone.
         _leave_out(_conversation(event), unkept)
-    elif event.is_subagent or event.kind == "before_tool":
+    elif event.is_subagent or refusal:
         return
+    elif event.kind == "before_tool":
+        _recall_files(event, respond)
     elif not event.conversation.strip():
         raise UserError("The event names no conversation, and was ignored.")
-    elif event.kind == "after_tool":
+    elif event.kind in ("permission", "after_tool"):
         _after_tool(event, respond)
     elif event.kind == "compacting":
         from honcho_mcp.config.files import private_dir
@@ -123,11 +127,23 @@ def _leave_out(conversation: "HookConversation", unkept: Unkept) -> None:
 
 
 def _after_tool(event: Event, respond: Respond) -> None:
-    if (line := describe_tool_use(event)) and _saves_tool_use(event):
+    if (line := tool_use.describe(event)) and _settings(event).save_tool_use:
         _conversation(event).add_activity(line)
     if event.takes_context and (mark := _compaction_mark(event)).exists():
         mark.unlink(missing_ok=True)
         _converse(event._replace(kind="start", is_mid_turn=True), respond)
+    else:
+        _recall_files(event, respond)
+
+
+def _recall_files(event: Event, respond: Respond) -> None:
+    if not (event.takes_context and event.conversation.strip() and (paths := tool_use.files(event))):
+        return
+    settings = _settings(event)
+    if settings.enabled and settings.recall_files and settings.recall_mode != "tools":
+        from honcho_mcp.hosts.hooks import file_recall
+
+        respond(Answer(context=file_recall.context(_conversation(event), paths)))
 
 
 def _converse(event: Event, respond: Respond) -> None:
@@ -163,11 +179,11 @@ def _conversation(event: Event) -> "HookConversation":
     return HookConversation(event)
 
 
-def _saves_tool_use(event: Event) -> bool:
+def _settings(event: Event) -> "Settings":
     from honcho_mcp.config.loading import load_settings, strictest
 
     folders: list[Path | None] = [Path(folder) for folder in event.folders]
-    return strictest(*map(load_settings, folders or [None])).save_tool_use
+    return strictest(*map(load_settings, folders or [None]))
 
 
 def _compaction_mark(event: Event) -> Path:

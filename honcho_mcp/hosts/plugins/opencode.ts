@@ -2,11 +2,15 @@
 import type { Plugin, PluginModule } from "@opencode-ai/plugin";
 
 type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean };
+type Asked = { sessionID: string; permission: string; patterns: string[] };
 const words = (parts: Part[]) =>
   parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored).map((part) => part.text).join("\n\n");
 
 const server: Plugin = async ({ client, directory }) => {
   const context = new Map<string, string | undefined>();
+  // What was recalled for a file, until a tool's result can carry it.
+  const recalled = new Map<string, string[]>();
+  const takeRecalled = (id: string) => recalled.get(id)?.splice(0) ?? [];
   const busy = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -30,7 +34,7 @@ const server: Plugin = async ({ client, directory }) => {
       const prompt = { prompt: words(parts), prompt_id: message.id, mid_turn: busy.has(id) };
       busy.add(id);
       if (!context.has(id)) context.set(id, (await send("SessionStart", id)).additionalContext);
-      const text = (await send("UserPromptSubmit", id, prompt)).additionalContext;
+      const text = [(await send("UserPromptSubmit", id, prompt)).additionalContext ?? [], ...takeRecalled(id)].flat().join("\n\n");
       if (text) parts.push({ id: `${parts.at(-1)?.id}m`, sessionID: id, messageID: message.id, type: "text", text, synthetic: true });
     },
     // Changes only at compaction, so the provider's prompt cache stays valid.
@@ -40,9 +44,17 @@ const server: Plugin = async ({ client, directory }) => {
     "tool.execute.before": async ({ tool, sessionID: id }, { args }) => {
       const answer = await send("PreToolUse", id, { tool_name: tool, tool_input: args });
       if (answer.permissionDecisionReason) throw new Error(answer.permissionDecisionReason);
+      if (answer.additionalContext) recalled.set(id, [...takeRecalled(id), answer.additionalContext]);
+    },
+    "tool.execute.after": async ({ sessionID: id }, result) => {
+      if (typeof result?.output === "string") result.output = [result.output, ...takeRecalled(id)].join("\n\n");
     },
     event: async ({ event }) => {
-      if (event.type === "message.part.updated" && event.properties.part.type === "tool") {
+      // The hosts send this event, though their plugin types lack it.
+      if ((event.type as string) === "permission.asked") {
+        const { sessionID: id, permission, patterns } = event.properties as unknown as Asked;
+        await send("PermissionRequest", id, { tool_name: permission, tool_input: { command: patterns.join("; "), path: patterns.filter((it) => it !== "*").join(", ") } });
+      } else if (event.type === "message.part.updated" && event.properties.part.type === "tool") {
         const { tool, state, sessionID: id } = event.properties.part;
         if (!busy.has(id) || (state.status !== "completed" && state.status !== "error")) return;
         if (state.status === "completed" && state.time.compacted) return;

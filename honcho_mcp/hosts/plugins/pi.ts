@@ -44,6 +44,13 @@ export default function honchoMemory(pi: ExtensionAPI) {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     const answer = await send("PreToolUse", ctx, { tool_name: toolName, tool_input: input });
     if (answer.permissionDecisionReason) return { block: true, reason: answer.permissionDecisionReason };
+    // The model reads it after the tool's result, which stays as it is.
+    const content = answer.additionalContext;
+    if (content) pi.sendMessage({ customType: "honcho-memory", content, display: false }, { deliverAs: "steer" });
+  });
+  // Pi has no permission prompts of its own: an extension asks with a confirmation. oh-my-pi has no such event.
+  (pi.on as Function)("ui_prompt_start", ({ kind, title }: { kind: string; title?: string }, ctx: ExtensionContext) => {
+    if (kind === "confirm" && title) void send("PermissionRequest", ctx, { tool_name: `"${title}"` });
   });
   pi.on("tool_result", async ({ toolName, input, isError }, ctx) => {
     await send(isError ? "PostToolUseFailure" : "PostToolUse", ctx, { tool_name: toolName, tool_input: input });

@@ -15,6 +15,8 @@ from honcho_mcp.text import ids
 _KEPT_FOR = 20
 # What is given as a set, and again when it changes.
 PINS, CORE, CARD, TODAY = "pins", "core", "card", "today"
+# Before an item that a host may not have passed on. Only a context that goes the same way counts it.
+_UNSURE = "?"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ def earlier(db: Db, chat: Chat, *asked_with: object) -> Earlier:
     return Earlier(chat.contexts + (not is_retry), asked, chats.given(db, chat))
 
 
+def so_far(db: Db, chat: Chat) -> Earlier:
+    """With what a host may not have passed on."""
+    items = sorted(chats.given(db, chat).items(), key=lambda item: item[1].context)
+    # A chat's start may be under way beside this, and that is its first context.
+    return Earlier(max(chat.contexts, 1) + 1, None, {item.removeprefix(_UNSURE): it for item, it in items})
+
+
 def start_afresh(db: Db, scope: Scope) -> Scope:
     scope = with_chat(db, scope, contexts=0, asked=None, started_at=current_time(db))
     assert scope.chat
@@ -58,9 +67,27 @@ def version_of(members: Iterable[Entry]) -> str:
     return ids.short_hash(" ".join(items)) if items else ""
 
 
-def note(db: Db, scope: Scope, before: Earlier, sets: Mapping[str, str], shown: Iterable[Entry]) -> None:
+def note(
+    db: Db,
+    scope: Scope,
+    before: Earlier,
+    sets: Mapping[str, str],
+    shown: Iterable[Entry],
+    *,
+    is_sure: bool = True,
+) -> None:
     """Needs a refreshed scope. Off the record, what was recalled would tell what was asked."""
     chat = with_chat(db, scope, contexts=before.number, asked=before.asked).chat
     assert chat
     items = {**sets, **dict.fromkeys(() if chat.off_record else map(item_of, shown), "")}
-    chats.note_given(db, chat, {item: Given(before.number, version) for item, version in items.items()})
+    mark = "" if is_sure else _UNSURE
+    chats.note_given(
+        db, chat, {mark + item: Given(before.number, version) for item, version in items.items()}
+    )
+
+
+def note_within_turn(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
+    """Adds to the latest context. Needs a refreshed scope."""
+    chat = with_chat(db, scope).chat
+    assert chat
+    chats.note_given(db, chat, dict.fromkeys(map(item_of, shown), Given(chat.contexts)))

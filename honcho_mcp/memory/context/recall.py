@@ -52,6 +52,8 @@ class ContextRequest(NamedTuple):
     tokens: int | None = None
     # The model's previous answer, where the journal does not have it.
     last_reply: str = ""
+    # The host may not pass this context on, so a tool call must still give what it holds.
+    may_be_dropped: bool = False
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,8 @@ async def save(recalled: Recalled, worded: Worded) -> None:
 
     def change(db: Db) -> None:
         if scope.has_handle:
-            given.note(db, with_fresh_chat(db, scope), recalled.earlier, worded.sets, worded.shown)
+            fresh, is_sure = with_fresh_chat(db, scope), not recalled.request.may_be_dropped
+            given.note(db, fresh, recalled.earlier, worded.sets, worded.shown, is_sure=is_sure)
         if _has_erased_since(db, recalled):
             return
         if recalled.position and scope.place.project:
@@ -193,7 +196,10 @@ def last_recall(caller: Caller) -> cache.Cached | None:
 def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
     """What is needed before anything is looked up, and all that `recallMode: tools` gives."""
     chat = scope.chat if scope.has_handle else None
-    earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
+    if chat and request.may_be_dropped:
+        earlier = given.so_far(db, chat)
+    else:
+        earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
     tokens = request.tokens or scope.settings.context_tokens
     return Recalled(
         scope,
