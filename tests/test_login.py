@@ -15,10 +15,13 @@ from tests.support.authorization_server_visitors import (
     NO_BROWSER,
     Browser,
     device_prompt,
+    final_url,
     log_in,
     our_block,
+    printed_link,
     running_login,
     tab,
+    type_line,
 )
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double.wire import Reply
@@ -80,6 +83,33 @@ def test_device_flow_where_no_browser_opens_with_a_given_client(machine, cloud):
         cloud.answer_device(code)
     assert our_block(machine)["oauth"]["clientId"] == "given-client"
     assert list(cloud.clients) == ["given-client"]
+
+
+def test_where_the_device_flow_is_not_ours_the_final_url_is_pasted(machine, cloud):
+    with running_login(machine, "--url", cloud.url, "--no-browser", answers=None) as login:
+        address = final_url(link := printed_link(login))
+        for line in ("", link, "hch-a-key", address.replace("state=", "state=é"), f' "{address}"\r'):
+            type_line(login, line)
+    assert login.said.count("Paste it again") == 3
+    assert "hch-" not in login.said
+    registered = cloud.clients[our_block(machine)["oauth"]["clientId"]]
+    assert (registered["client_name"], registered["scope"]) == ("honcho-mcp", "write")
+
+
+@pytest.mark.parametrize("refusal", [Reply(404), Reply(403, {"detail": "No"}), Reply(400, {"error": "no"})])
+def test_the_printed_link_also_works_on_this_machine(machine, cloud, refusal):
+    cloud.scripted["/oauth/device_authorization"] = [refusal]
+    with running_login(machine, "--url", cloud.url, "--no-browser", answers=None) as login, tab() as client:
+        assert "You are signed in" in client.get(printed_link(login)).text
+
+
+def test_a_device_flow_that_is_refused_only_at_the_token_gives_way_to_pasting(machine, cloud):
+    cloud.grants_device_flow = True
+    cloud.scripted["/oauth/token"] = [Reply(400, {"error": "unauthorized_client"})]
+    with running_login(machine, "--url", cloud.url, "--device", answers=None) as login:
+        device_prompt(login)
+        type_line(login, final_url(printed_link(login)))
+    assert "Signed in" in login.said
 
 
 def test_a_declined_sign_in_saves_nothing(machine, chrome, cloud):

@@ -11,7 +11,7 @@ from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.web.sign_in import chat
 from tests.support.authorization_server import HonchoWithOAuth
-from tests.support.authorization_server_visitors import NO_BROWSER, Browser, our_block, tab
+from tests.support.authorization_server_visitors import NO_BROWSER, Browser, final_url, our_block, tab
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
 from tests.support.machine import eventually
@@ -140,6 +140,7 @@ def test_a_browser_sign_in_to_another_store_is_answered_on_the_page(machine, chr
 
 
 def test_a_device_code_in_a_strangers_hands_changes_nothing(machine, cloud):
+    cloud.grants_device_flow = True
     machine.configure(baseUrl=cloud.url, apiKey=(key := cloud.key()))
     with machine.serve(env=NO_BROWSER) as host:
         assert "is default" in facts(host)
@@ -162,6 +163,7 @@ def test_a_device_code_in_a_strangers_hands_changes_nothing(machine, cloud):
 
 
 def test_a_host_that_can_ask_approves_another_store(machine, cloud):
+    cloud.grants_device_flow = True
     questions = []
 
     async def say_yes(_, request):
@@ -179,6 +181,7 @@ def test_a_host_that_can_ask_approves_another_store(machine, cloud):
 
 
 def test_a_device_sign_in_to_the_same_store_resumes_the_backlog_unasked(machine, cloud):
+    cloud.grants_device_flow = True
     machine.configure(baseUrl=cloud.url, apiKey=(key := cloud.key()))
     with machine.serve(env=NO_BROWSER) as host:
         assert "is default" in facts(host)
@@ -196,8 +199,44 @@ def test_a_device_sign_in_to_the_same_store_resumes_the_backlog_unasked(machine,
 
 
 def test_a_device_sign_in_does_not_end_local_mode_unasked(machine, cloud):
+    cloud.grants_device_flow = True
     machine.configure(baseUrl=cloud.url, mode="local")
     with machine.serve(env=NO_BROWSER) as host:
         cloud.answer_device(device_code(host))
         eventually(lambda: machine.json("approve"))
+    assert "oauth" not in our_block(machine)
+
+
+def offered_link(host):
+    said = host.call("honcho_setup", sign_in=True)
+    assert "final_url" in said
+    return re.search(r"http\S+", said)[0]
+
+
+def test_without_the_device_flow_the_final_url_is_passed_on(machine, cloud):
+    machine.configure(baseUrl=cloud.url)
+    with machine.serve(env=NO_BROWSER) as host:
+        assert "No sign-in waits" in host.error("honcho_setup", final_url="http://127.0.0.1/callback?code=1")
+        cloud.organisation = None
+        declined = final_url(offered_link(host))
+        assert "declined" in host.error("honcho_setup", final_url=declined)
+
+        cloud.organisation = "default"
+        address = final_url(offered_link(host))
+        assert "another sign-in" in host.error("honcho_setup", final_url=declined)
+        wrapped = f"Here it is: <{address[:60]}\n{address[60:]}>."
+        assert "Signed in" in host.call("honcho_setup", sign_in=True, final_url=wrapped)
+        assert "is default" in facts(host)
+
+
+@pytest.mark.parametrize("is_pasted", [True, False])
+def test_a_link_that_the_model_was_given_does_not_end_local_mode_unasked(machine, cloud, is_pasted):
+    machine.configure(baseUrl=cloud.url, mode="local")
+    with machine.serve(env=NO_BROWSER) as host, tab() as stranger:
+        address = final_url(offered_link(host))
+        if is_pasted:
+            assert "Nothing has changed yet" in host.call("honcho_setup", final_url=address)
+        else:
+            assert "Approve" not in stranger.get(address).text
+        assert machine.json("approve")
     assert "oauth" not in our_block(machine)

@@ -111,6 +111,7 @@ def test_plain_http_stays_on_the_machine_that_was_named():
 
 
 async def test_there_is_no_code_flow_without_s256(server):
+    server.grants_device_flow = True
     server.metadata = {"code_challenge_methods_supported": ["plain"]}
     with pytest.raises(SignInRefused, match="PKCE"):
         await begin(server)
@@ -136,6 +137,7 @@ async def test_a_redirect_does_not_carry_a_token_on(server):
 
 
 async def test_the_device_flow_waits_through_an_outage(server):
+    server.grants_device_flow = True
     metadata, client, *_ = await begin(server)
     code = await flows.start_device(metadata, client)
     server.scripted[TOKEN] = [Reply(400, {"error": "authorization_pending"}), Reply(502), None]
@@ -144,6 +146,7 @@ async def test_the_device_flow_waits_through_an_outage(server):
 
 
 async def test_the_device_flow_slows_down_and_expires(server):
+    server.grants_device_flow = True
     metadata, client, *_ = await begin(server)
     code = replace(await flows.start_device(metadata, client), seconds=1)
     server.scripted[TOKEN] = [Reply(400, {"error": "slow_down"})]

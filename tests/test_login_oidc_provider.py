@@ -9,7 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.authorization_server_visitors import Browser, device_prompt, our_block, running_login, tab
+from tests.support.authorization_server_visitors import (
+    Browser,
+    device_prompt,
+    our_block,
+    printed_link,
+    running_login,
+    tab,
+)
 from tests.support.honcho import HonchoView
 
 FOLDER = os.environ.get("HONCHO_MCP_TEST_OIDC_PROVIDER")
@@ -69,7 +76,15 @@ def test_registration_code_flow_rotation_and_revocation(machine, provider):
         assert "Not signed in" in one.call("honcho_get_context")
 
 
+def test_a_client_without_the_device_flow_is_given_a_link(machine, provider):
+    with running_login(machine, "--url", provider, "--device") as login:
+        assert "You are signed in" in say_yes(printed_link(login))
+    assert "Paste its address" in login.said
+    assert "I keep bees" in machine.run("search", "bees").stdout
+
+
 def test_device_flow(machine, provider):
+    machine.env["HONCHO_OAUTH_CLIENT_ID"] = "given-client"
     with running_login(machine, "--url", provider, "--device") as login:
         link, code = device_prompt(login)
         assert code in link

@@ -1,13 +1,17 @@
 """`login` and `logout`."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
+import anyio
 import click
 from starlette.responses import Response
 
 from honcho_mcp.cli.common import run
 from honcho_mcp.cli.offers import offer_workspaces
+from honcho_mcp.cli.typed_lines import next_line
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import changes, signing_in, uploading
 from honcho_mcp.memory.signing_in import LONGEST_KEY, CredentialRefused, SignInTarget, Verified
 from honcho_mcp.results import settings
@@ -26,7 +30,7 @@ _KEY_TRIES = 3
 @click.command()
 @click.option("--url", help="The Honcho server. By default the configured one, else Honcho Cloud.")
 @click.option("--workspace", help="The workspace to use, for a key that covers only one.")
-@click.option("--device", "--no-browser", is_flag=True, help="Sign in with a code, on another device.")
+@click.option("--device", "--no-browser", is_flag=True, help="Open no browser: sign in on any device.")
 @click.option("--key", "by_key", is_flag=True, help="Give a key, at a hidden prompt or on standard input.")
 def login(url: str | None, workspace: str | None, device: bool, by_key: bool) -> None:
     """Sign in to Honcho."""
@@ -48,23 +52,47 @@ async def _without_prompt(caller: Caller, *, target: SignInTarget, browser: bool
         await _adopt(caller, verified)
         return notice("Signed in", f"You are signed in to {verified.place}. Go back to the terminal.")
 
+    reading = anyio.CancelScope()
+
+    def show(prompt: Prompt) -> None:
+        _show(prompt)
+        if prompt.paste:
+            caller.runtime.in_background(reading, partial(_read_address, prompt.paste, reading))
+
     try:
-        await oauth_flow.sign_in(target, _show, accept, browser=browser)
+        await oauth_flow.sign_in(target, show, accept, browser=browser)
     except NoOAuth as reason:
         if (keyless := await signing_in.without_key(caller, target)) is None:
             click.echo(f"{reason} A key is needed.", err=True)
             return False
         click.echo("This Honcho needs no key.")
         await _adopt(caller, keyless)
+    finally:
+        reading.cancel()
     return True
+
+
+async def _read_address(paste: Callable[[str], None], reading: anyio.CancelScope) -> None:
+    with reading:
+        while line := await next_line():
+            try:
+                if line.strip():
+                    paste(line)
+                    return
+            except UserError as error:
+                click.echo(f"{error} Paste it again.", err=True)
 
 
 def _show(prompt: Prompt) -> None:
     if prompt.user_code:
         click.echo(f"On any device, open\n\n  {prompt.link}\n\nand enter the code {prompt.user_code}")
+    elif prompt.opened:
+        click.echo(f"Sign in in your browser. If none opened, open\n\n  {prompt.link}\n")
     else:
-        lead = "Sign in in your browser. If none opened, open" if prompt.opened else "On this machine, open"
-        click.echo(f"{lead}\n\n  {prompt.link}\n")
+        click.echo(
+            f"On any device, open\n\n  {prompt.link}\n\nOn another device, the browser ends on a page at "
+            "127.0.0.1 that does not load. Paste its address here at once."
+        )
     click.echo("Waiting. To use a key instead, press Ctrl-C and run `honcho-mcp login --key`.")
 
 

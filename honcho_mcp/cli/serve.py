@@ -103,10 +103,10 @@ def _share_one_heap() -> None:
 class _BrowserPages:
     """Opens our pages in this machine's browser."""
 
-    async def sign_in(self, caller: "Caller") -> str:
-        from honcho_mcp.web.sign_in.chat import begin
+    async def sign_in(self, caller: "Caller", final_url: str | None) -> str:
+        from honcho_mcp.web.sign_in.chat import begin, finish
 
-        return await begin(caller)
+        return await (finish(caller, final_url) if final_url else begin(caller))
 
     async def approvals(self, caller: "Caller") -> str:
         from honcho_mcp.web.ui.approval_server import show_approvals

@@ -15,6 +15,7 @@ class SetupArguments(PlaceArguments):
     display_name: Name | None = Field(None, description="`agent`'s new name")
     open_group: Name | None = Field(None, description="May read all memory")
     sign_in: bool = False
+    final_url: str | None = None
     agent: Name | None = None
 
 
@@ -30,7 +31,8 @@ async def setup(call: Call, arguments: SetupArguments) -> str:
 
     caller, choices = call.caller, arguments.given()
     said = []
-    if signs_in := choices.pop("sign_in", False):
+    final_url = choices.pop("final_url", None)
+    if signs_in := choices.pop("sign_in", False) or final_url:
         # Whoever opens the link decides where memory goes.
         (await in_thread(locate, caller, call.where, touches_memory=False)).require_private("Sign-ins")
         if caller.pages is None:
@@ -38,7 +40,7 @@ async def setup(call: Call, arguments: SetupArguments) -> str:
     if choices or not signs_in:
         said.append(settings.setup(await set_up(caller, call.where, SetupChoices(**choices)), "model"))
     if signs_in and caller.pages:
-        said.append(await caller.pages.sign_in(caller))
+        said.append(await caller.pages.sign_in(caller, final_url))
     return "\n".join(said)
 
 

@@ -50,7 +50,7 @@ class Requester:
     client: str | None = None
     read_only: bool = False
 
-    async def sign_in(self, caller: Caller) -> str:
+    async def sign_in(self, caller: Caller, final_url: str | None) -> str:
         advice = lines.sign_in_advice(self.owner, "model")
         return f"Signing in to Honcho cannot start from this chat. {advice}"
 

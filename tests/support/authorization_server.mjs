@@ -16,6 +16,15 @@ const issuer = `http://127.0.0.1:${server.address().port}`;
 
 const provider = new Provider(issuer, {
   scopes: ["openid", "offline_access", "read", "write"],
+  clients: [
+    {
+      client_id: "given-client",
+      application_type: "native",
+      token_endpoint_auth_method: "none",
+      redirect_uris: ["http://127.0.0.1/callback"],
+      grant_types: ["authorization_code", "refresh_token", "urn:ietf:params:oauth:grant-type:device_code"],
+    },
+  ],
   features: {
     registration: { enabled: true },
     deviceFlow: { enabled: true },
@@ -33,7 +42,7 @@ provider.on("access_token.saved", (token) => accessTokens.push(token));
 
 async function guard(request, response) {
   const token = await provider.AccessToken.find(request.headers.authorization?.replace("Bearer ", ""));
-  if (!token?.scopes.has("read") || !token.scopes.has("write")) {
+  if (!token?.scopes.has("write")) {
     response.writeHead(401, { "Content-Type": "application/json" }).end('{"detail": "Invalid JWT"}');
     return;
   }

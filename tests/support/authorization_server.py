@@ -1,4 +1,8 @@
-"""A Honcho double with OAuth as Honcho Cloud documents it: tokens rotate, and a replay ends the grant."""
+"""A Honcho double with OAuth. It grants only what Honcho's own clients show that Honcho Cloud grants.
+
+A client may register for the code flow, with one scope. The device flow is for clients that Honcho set up.
+Tokens rotate, and a replay ends the grant.
+"""
 
 import base64
 import hashlib
@@ -11,6 +15,8 @@ from tests.support.honcho_double import HonchoDouble
 from tests.support.honcho_double.wire import Reply
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+CODE_GRANTS = ["authorization_code", "refresh_token"]
+SCOPES = ["read", "write"]
 METADATA = "/.well-known/oauth-authorization-server"
 
 
@@ -34,6 +40,8 @@ class HonchoWithOAuth(HonchoDouble):
         super().__init__(auth=True)
         self.organisation = "default"
         self.lifetime = 3600
+        # True for another kind of server, which gives every client the device flow.
+        self.grants_device_flow = False
         # Changes to the metadata; None removes a member.
         self.metadata = {}
         # Replies to give instead, by path, one for each request.
@@ -42,7 +50,7 @@ class HonchoWithOAuth(HonchoDouble):
         self.refresh_gate = threading.Event()
         self.refresh_gate.set()
         self.refreshes = 0
-        self.clients = {"given-client": {"redirect_uris": None}}
+        self.clients = {"given-client": {"redirect_uris": None, "grant_types": [*CODE_GRANTS, DEVICE_GRANT]}}
         self.issued = []
         self.oauth_requests = []
         self._codes = {}
@@ -91,21 +99,27 @@ class HonchoWithOAuth(HonchoDouble):
             "device_authorization_endpoint": f"{self.url}/oauth/device_authorization",
             "registration_endpoint": f"{self.url}/oauth/register",
             "revocation_endpoint": f"{self.url}/oauth/revoke",
-            "scopes_supported": ["read", "write"],
+            "scopes_supported": SCOPES,
+            "grant_types_supported": [*CODE_GRANTS, DEVICE_GRANT],
             "code_challenge_methods_supported": ["S256"],
             "authorization_response_iss_parameter_supported": True,
         } | self.metadata
         return Reply(200, {name: value for name, value in document.items() if value is not None})
 
     def _register(self, client):
+        granted = [*CODE_GRANTS, DEVICE_GRANT] if self.grants_device_flow else CODE_GRANTS
+        if not set(client["grant_types"]) <= set(granted) or client.get("scope") not in SCOPES:
+            return _error("invalid_client_metadata")
         client_id = secrets.token_hex(8)
-        self.clients[client_id] = client
-        return Reply(201, client | {"client_id": client_id})
+        self.clients[client_id] = client | {"grant_types": granted}
+        return Reply(201, self.clients[client_id] | {"client_id": client_id})
 
     def _authorize(self, query):
         allowed = self.clients[query["client_id"]]["redirect_uris"]
         if query["code_challenge_method"] != "S256" or (allowed and query["redirect_uri"] not in allowed):
             return _error("invalid_request")
+        if query.get("scope") not in SCOPES:
+            return _error("invalid_scope")
         code = secrets.token_hex(8)
         self._codes[code] = query | {"organisation": self.organisation}
         outcome = {"code": code} if self.organisation else {"error": "access_denied"}
@@ -115,6 +129,10 @@ class HonchoWithOAuth(HonchoDouble):
     def _device(self, form):
         if form["client_id"] not in self.clients:
             return _error("invalid_client", 401)
+        if DEVICE_GRANT not in self.clients[form["client_id"]]["grant_types"]:
+            return _error("unauthorized_client")
+        if form.get("scope") not in SCOPES:
+            return _error("invalid_scope")
         secret, user_code = secrets.token_hex(16), f"CODE-{len(self._devices):04}"
         self._devices[secret] = {"user_code": user_code}
         codes = {"device_code": secret, "user_code": user_code}

@@ -48,7 +48,10 @@ def tab():
 
 @contextmanager
 def running_login(machine, *arguments, answers="", code=0):
-    """Yields the process. Afterwards its `said` is what it printed and nobody had read."""
+    """Yields the process. Afterwards its `said` is what it printed and nobody had read.
+
+    With `answers` None, its input stays open for `type_line`.
+    """
     with subprocess.Popen(
         machine.command("login", *arguments),
         env=machine.env,
@@ -58,8 +61,9 @@ def running_login(machine, *arguments, answers="", code=0):
         encoding="utf-8",
     ) as process:
         try:
-            process.stdin.write(answers)
-            process.stdin.close()
+            if answers is not None:
+                process.stdin.write(answers)
+                process.stdin.close()
             yield process
             process.said = process.stdout.read()
             assert process.wait() == code, process.said
@@ -68,10 +72,23 @@ def running_login(machine, *arguments, answers="", code=0):
             process.kill()
 
 
+def printed_link(login):
+    return next(line for line in login.stdout if line.startswith("  http")).strip()
+
+
+def type_line(login, line):
+    print(line, file=login.stdin, flush=True)
+
+
+def final_url(link):
+    """Where a browser on another machine ends, at a server that says yes at once."""
+    with tab() as client:
+        return client.get(link, follow_redirects=False).headers["Location"]
+
+
 def device_prompt(login):
     """The link and the code that `login` prints."""
-    link = next(line for line in login.stdout if line.startswith("  http")).strip()
-    return link, next(line for line in login.stdout if "code" in line).split()[-1]
+    return printed_link(login), next(line for line in login.stdout if "code" in line).split()[-1]
 
 
 def log_in(machine, browser, url, **options):

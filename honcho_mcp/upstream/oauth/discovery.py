@@ -10,7 +10,8 @@ from honcho_mcp.config.values import is_loopback
 from honcho_mcp.upstream.oauth.grants import SignInRefused
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
-_HONCHO_SCOPES = ("read", "write")
+# What Honcho's own clients ask for. It includes reading.
+_HONCHO_SCOPE = "write"
 # What RFC 3986 allows, less `#`. That leaves no space, quote or control character.
 _URL = re.compile(r"[A-Za-z0-9\-._~:/?\[\]@!$&'()*+,;=%]{1,2000}")
 
@@ -67,10 +68,10 @@ def read_metadata(url: str, document: Mapping[str, Any]) -> Metadata:
 
 def _scope(supported: object) -> str:
     if not isinstance(supported, list):
-        return " ".join(_HONCHO_SCOPES)
+        return _HONCHO_SCOPE
     # An OpenID provider grants nothing without a scope it knows, and no refresh without `offline_access`.
-    wanted = _HONCHO_SCOPES if any(scope in supported for scope in _HONCHO_SCOPES) else ("openid",)
-    return " ".join(scope for scope in (*wanted, "offline_access") if scope in supported)
+    wanted = _HONCHO_SCOPE if _HONCHO_SCOPE in supported else "openid"
+    return " ".join(scope for scope in (wanted, "offline_access") if scope in supported)
 
 
 def checked_url(candidate: object, server: str) -> str:

@@ -67,17 +67,14 @@ async def register(metadata: Metadata, redirect_uris: Sequence[str], *, native: 
     """Registers a client of our own (RFC 7591). A server with a public callback is not `native`."""
     if (endpoint := metadata.registration_endpoint) is None:
         raise SignInRefused("The server does not register new OAuth clients.")
-    offered = {
-        "authorization_code": metadata.authorization_endpoint,
-        DEVICE_GRANT: native and metadata.device_endpoint,
-        "refresh_token": metadata.refreshes,
-    }
+    # Honcho's own clients register for the code flow alone. Their device clients are set up by Honcho.
+    flow = "authorization_code" if metadata.authorization_endpoint else DEVICE_GRANT
     request = {
         "client_name": CLIENT_NAME,
         "software_version": __version__,
         "application_type": "native" if native else "web",
         "redirect_uris": list(redirect_uris),
-        "grant_types": [name for name, is_offered in offered.items() if is_offered],
+        "grant_types": [flow, "refresh_token"] if metadata.refreshes else [flow],
         "response_types": ["code"] if metadata.authorization_endpoint else [],
         "token_endpoint_auth_method": "none",
         **({"scope": metadata.scope} if metadata.scope else {}),

@@ -1,4 +1,4 @@
-"""Signing in from a chat. The model learns what the person should do, never a credential or our links."""
+"""Signing in from a chat. The model learns what the person should do, never a credential or our pages."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -48,7 +48,7 @@ class SignInPages:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
         self._key_for: SignInTarget | None = None
-        self._said = ""
+        self.said = ""
         self._closing = anyio.CancelScope(deadline=anyio.current_time())
         # A double click must not sign in twice.
         self._turn = anyio.Lock()
@@ -72,7 +72,7 @@ class SignInPages:
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
         if await signing_in.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
             obstacles = sign_in_obstacles(await in_thread(self._caller.owner.settings), verified.target)
-            self._said = " ".join([f"Signed in to {verified.place}.", *obstacles])
+            self.said = " ".join([f"Signed in to {verified.place}.", *obstacles])
 
     async def key(self, request: Request) -> Response:
         async with self._turn:
@@ -92,26 +92,29 @@ class SignInPages:
 
     async def outcome(self, request: Request) -> Response:
         """Leads on to the approvals page, with what has been done so far."""
-        return PageRequest(request, self._caller).done(self._said, "/approvals")
+        return PageRequest(request, self._caller).done(self.said, "/approvals")
 
     async def person(self, request: Request) -> Caller | Response:
         if await in_thread(approvals.waiting, self._caller):
             return replace(self._caller, in_person=True)
-        self._said = PageRequest(request, self._caller).outcome or self._said
+        self.said = PageRequest(request, self._caller).outcome or self.said
         return self.done()
 
     def done(self) -> Response:
         if self._key_for is None:
             self._closing.cancel()
-        return render("sign_in_done.html", said=self._said)
+        return render("sign_in_done.html", said=self.said)
 
 
 class _Flow:
     """A sign-in that goes on behind the call that began it."""
 
     def __init__(self) -> None:
-        self.is_over = False
         self.failure: UserError | None = None
+        self.over = anyio.Event()
+        self.paste: Callable[[str], None] | None = None
+        # What came of a sign-in that succeeded.
+        self.said = ""
         self._text = ""
         self._told = anyio.Event()
         self._link: Callable[[], str] | None = None
@@ -140,7 +143,7 @@ class _Flow:
         except UserError as error:
             self.failure = error
         finally:
-            self.is_over = True
+            self.over.set()
             self._told.set()
 
 
@@ -159,7 +162,7 @@ async def begin(caller: Caller) -> str:
         )
     target = await in_thread(signing_in.target_for, caller)
     last = _flows.get(caller.runtime)
-    if last and not last.is_over:
+    if last and not last.over.is_set():
         # A model that calls again while the person is busy gets the same answer, and the same code.
         await last.reopen()
         return await last.told()
@@ -168,6 +171,21 @@ async def begin(caller: Caller) -> str:
     failure = explain(last.failure, "model").rstrip(".") if last and last.failure else ""
     earlier = failure and f"The last attempt failed. {failure}. "
     return earlier + await flow.told()
+
+
+async def finish(caller: Caller, address: str) -> str:
+    """Takes the address that the person's browser ended on. Its code is useless without our PKCE verifier."""
+    flow = _flows.get(caller.runtime)
+    if flow is None or flow.paste is None or flow.over.is_set():
+        raise UserError("No sign-in waits for an address. Check honcho_status, or call `sign_in` for a link.")
+    flow.paste(address)
+    await flow.over.wait()
+    if flow.said:
+        return flow.said
+    if not flow.failure and (found := await in_thread(signing_in.pending, caller)):
+        raise approvals.ApprovalNeeded(found.change, found.summary)
+    failure, flow.failure = flow.failure, None
+    raise UserError(f"{explain(failure, 'model') if failure else ''} Call `sign_in` for a new link.".lstrip())
 
 
 async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
@@ -186,7 +204,8 @@ async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
         except NoOAuth:
             await _ask_for_key(caller, target, pages, flow)
         else:
-            flow.is_over = True
+            flow.said = pages.said
+            flow.over.set()
         await pages.until_closed()
 
 
@@ -197,17 +216,22 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
             f"Ask the person to open {prompt.link} and enter the code {prompt.user_code} {within}. "
             f"Give the code to nobody else. {AFTER_SIGN_IN}"
         )
-    elif prompt.opened:
+    elif prompt.paste:
+        flow.paste = prompt.paste
+        flow.tell(
+            f"Ask the person to open {prompt.link} on any device and sign in {within}. Give the link to "
+            "nobody else. If their browser ends on a page at 127.0.0.1 that does not load, have them paste "
+            "its address here at once, and pass that to honcho_setup as `final_url`. " + AFTER_SIGN_IN
+        )
+    else:
         text = f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}."
         flow.tell(f"{text} {AFTER_SIGN_IN}", lambda: prompt.link)
-    else:
-        raise UserError(_USE_A_TERMINAL)
 
 
 async def _ask_for_key(caller: Caller, target: SignInTarget, pages: SignInPages, flow: _Flow) -> None:
     if await signing_in.without_key(caller, target):
         flow.tell(f"The Honcho at {target.shown} needs no sign-in.")
-        flow.is_over = True
+        flow.over.set()
     elif await in_thread(open_browser, pages.key_link(target)):
         flow.tell(
             "A page on this machine is open in the person's browser for two minutes. "

@@ -1,8 +1,14 @@
-"""Takes the person through Honcho's OAuth: in this machine's browser if one opens, else by device code."""
+"""Takes the person through Honcho's OAuth: in this machine's browser if one opens.
 
+Otherwise by device code where the server grants us that, or else in any browser, by pasting where it ends.
+"""
+
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
+from urllib.parse import parse_qsl
 
 import anyio
 from starlette.applications import Starlette
@@ -24,6 +30,7 @@ from honcho_mcp.web.pages import notice
 
 BROWSER_SECONDS = 300
 _CALLBACK = "/callback"
+_PASTED_QUERY = re.compile(r"""\?([^#"'`<>()\[\]]*)""")
 # The server will not have this client, whatever the person does.
 _NOT_THIS_CLIENT = ("invalid_client", "unauthorized_client", "invalid_scope", "unsupported_grant_type")
 
@@ -38,9 +45,12 @@ class Prompt:
 
     link: str
     seconds: float
-    # For the device flow. Without it, `link` leads back to this machine and is not for a model.
+    # For the device flow.
     user_code: str | None = None
+    # In this machine's browser. What comes back through `link` is then trusted, so it is not for a model.
     opened: bool = False
+    # Takes the address at which the browser ends, if that cannot reach us. Raises UserError for any other.
+    paste: Callable[[str], None] | None = None
 
 
 Show = Callable[[Prompt], None]
@@ -58,15 +68,10 @@ async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: 
     if metadata is None or not (metadata.authorization_endpoint or metadata.device_endpoint):
         raise NoOAuth(f"{target.shown} has no browser sign-in.")
     shown: list[Prompt] = []
-
-    def note_and_show(prompt: Prompt) -> None:
-        shown.append(prompt)
-        show(prompt)
-
     try:
-        await _either_flow(metadata, note_and_show, accept, browser)
+        await _either_flow(metadata, partial(_note_and_show, shown, show), accept, browser)
     except (SignInRefused, HonchoFailure) as error:
-        if shown and getattr(error, "code", "") not in _NOT_THIS_CLIENT:
+        if _is_the_outcome(error, shown):
             raise
         reason = error if isinstance(error, SignInRefused) else "The server did not accept an OAuth client."
         raise NoOAuth(str(reason)) from None
@@ -78,29 +83,59 @@ async def _either_flow(metadata: Metadata, show: Show, accept: Accept, browser: 
         redirect_uri = site.link(_CALLBACK)
         given = variable("HONCHO_OAUTH_CLIENT_ID")
         client = Registration(given) if given else await flows.register(metadata, [redirect_uri])
-        if metadata.authorization_endpoint:
-            begun = await flows.authorization(metadata, client, redirect_uri)
-            callback.state = begun.state
-            opened = browser and await in_thread(open_browser, begun.url)
-            if opened or not metadata.device_endpoint:
-                show(Prompt(begun.url, BROWSER_SECONDS, opened=opened))
-                query = await callback.arrival()
-                try:
-                    callback.page = await accept(await flows.exchange(metadata, client, begun, query), True)
-                except UserError as error:
-                    callback.page = notice("Not signed in", explain(error, "page"), 400)
-                    raise
-                finally:
-                    callback.answered.set()
-                return
+        if not metadata.authorization_endpoint:
+            await accept(await _by_device(metadata, client, show), False)
+            return
+        begun = await flows.authorization(metadata, client, redirect_uri)
+        callback.state = begun.state
+        opened = browser and await in_thread(open_browser, begun.url)
+        if not opened and (grant := await _by_device_if_granted(metadata, client, show, bool(given))):
+            await accept(grant, False)
+            return
+        show(Prompt(begun.url, BROWSER_SECONDS, opened=opened, paste=None if opened else callback.paste))
+        query = await callback.arrival()
+        try:
+            # A link that we did not open ourselves may have been handed to anyone.
+            callback.page = await accept(await flows.exchange(metadata, client, begun, query), opened)
+        except UserError as error:
+            callback.page = notice("Not signed in", explain(error, "page"), 400)
+            raise
+        finally:
+            callback.answered.set()
 
+
+async def _by_device(metadata: Metadata, client: Registration, show: Show) -> HonchoGrant:
     code = await flows.start_device(metadata, client)
     show(Prompt(code.link, code.seconds, code.user_code))
-    await accept(await flows.await_device(metadata, client, code), False)
+    return await flows.await_device(metadata, client, code)
+
+
+async def _by_device_if_granted(
+    metadata: Metadata, client: Registration, show: Show, is_given: bool
+) -> HonchoGrant | None:
+    """A server that offers the flow may keep it for its own clients, and says so only when it is asked."""
+    shown: list[Prompt] = []
+    try:
+        return await _by_device(metadata, client, partial(_note_and_show, shown, show))
+    except (SignInRefused, HonchoFailure) as error:
+        # A mistyped client id would fail in the browser too.
+        if _is_the_outcome(error, shown) or (is_given and getattr(error, "code", "") == "invalid_client"):
+            raise
+        return None
+
+
+def _note_and_show(shown: list[Prompt], show: Show, prompt: Prompt) -> None:
+    shown.append(prompt)
+    show(prompt)
+
+
+def _is_the_outcome(error: UserError, shown: list[Prompt]) -> bool:
+    """False if the flow was never open to us, so that another is worth trying."""
+    return bool(shown) and getattr(error, "code", "") not in _NOT_THIS_CLIENT
 
 
 class _Callback:
-    """Takes the one request that knows `state`, and holds it until there is an outcome to show."""
+    """Takes the one answer that knows `state`. A browser's request is held until there is an outcome."""
 
     def __init__(self) -> None:
         self.state: str | None = None
@@ -110,13 +145,28 @@ class _Callback:
         self._arrived = anyio.Event()
 
     async def answer(self, request: Request) -> Response:
-        state = request.query_params.get("state", "")
-        if self.state is None or not secrets.compare_digest(state.encode(), self.state.encode()):
+        if not self._take(dict(request.query_params)):
             return notice("Not this sign-in", "This link belongs to no sign-in that is under way.", 400)
-        self.state, self._query = None, dict(request.query_params)
-        self._arrived.set()
         await self.answered.wait()
         return self.page
+
+    def paste(self, address: str) -> None:
+        """Takes the address at which a browser on another machine ended. It is read, never fetched."""
+        # Terminals and chats wrap a long address, and put marks round it.
+        found = _PASTED_QUERY.search("".join(address.split()))
+        query = dict(parse_qsl(found[1].rstrip("."))) if found else {}
+        if query.keys().isdisjoint(("code", "error")):
+            raise UserError(f"That is not the address that the browser ended on. It has {_CALLBACK}?… in it.")
+        if not self._take(query):
+            raise UserError("That address is cut short, or from another sign-in. Use the latest link.")
+
+    def _take(self, query: dict[str, str]) -> bool:
+        state = query.get("state", "").encode(errors="replace")
+        if self.state is None or not secrets.compare_digest(state, self.state.encode()):
+            return False
+        self.state, self._query = None, query
+        self._arrived.set()
+        return True
 
     async def arrival(self) -> dict[str, str]:
         with anyio.move_on_after(BROWSER_SECONDS):
