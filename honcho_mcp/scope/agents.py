@@ -12,10 +12,14 @@ from honcho_mcp.text import ids
 DEFAULT_AGENT = "assistant"
 OWNER = "owner"
 _PROXY_SUFFIX = re.compile(r"\s*\(via .*\)$")
+# These hosts give the name of their MCP client. `install`, hooks and imports use the host's own.
+_HOST_OF_CLIENT = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
 
 
 def default_name(ai_peer: str | None, client: str | None) -> str:
-    return ai_peer or _PROXY_SUFFIX.sub("", client or "").strip() or DEFAULT_AGENT
+    name = _PROXY_SUFFIX.sub("", client or "").strip()
+    # To OAuth they give the same name in words.
+    return ai_peer or _HOST_OF_CLIENT.get(name.lower().replace(" ", "-"), name) or DEFAULT_AGENT
 
 
 def peer_for(db: Db, identity: Identity, name: str) -> str:

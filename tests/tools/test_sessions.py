@@ -4,7 +4,18 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from tests.support.machine import eventually, session_of
+
+
+@pytest.mark.parametrize(
+    ("client", "agent"),
+    [("codex-mcp-client", "codex"), ("gemini-cli-mcp-client", "gemini"), ("Gemini CLI MCP Client", "gemini")],
+)
+def test_a_host_that_names_its_mcp_client_is_the_agent_that_install_names(machine, client, agent):
+    with machine.serve(name=client, cwd="/") as host:
+        assert session_of(host.call("honcho_get_context")).startswith(f"{agent}-chat-")
 
 
 def test_sessions_are_named_by_the_first_rule_that_applies(machine):
