@@ -1,4 +1,4 @@
-"""From `install --hooks` to a turn that is recorded and recalled, though the model calls none of our tools."""
+"""From `install --hooks` to a turn that is recorded and recalled without any call by the model."""
 
 import pytest
 
