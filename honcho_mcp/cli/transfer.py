@@ -1,7 +1,6 @@
 """`import` and `export`."""
 
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 from honcho_mcp.cli.backlog import copy_progress
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run, warn
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.config.files import write_atomic
 from honcho_mcp.hosts.history.reading import History, files_of
 from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.integrity.damage import REPAIR
@@ -155,14 +155,10 @@ def _save(path: Path, pieces: Iterator[bytes]) -> None:
     """Private from the start, and an earlier export stays whole until this one is."""
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is not an ordinary file. Leave out --output to write to stdout.")
-    target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
-            unfinished = Path(folder, target.name)
-            unfinished.touch(mode=0o600)
-            with unfinished.open("wb") as file:
-                file.writelines(pieces)
-            unfinished.replace(target)
+        # A mistyped folder is an error, and is not made.
+        path.resolve().parent.stat()
+        write_atomic(path, pieces)
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -35,7 +35,7 @@ def private_dir(path: Path) -> Path:
     return path
 
 
-def write_atomic(path: Path, data: bytes, *, private: bool = True) -> None:
+def write_atomic(path: Path, data: bytes | Iterator[bytes], *, private: bool = True) -> None:
     """Replace the file, or the file that it links to. Readers see all of the old or all of the new."""
     target = Path(os.path.realpath(path))
     kept_mode = None
@@ -45,13 +45,13 @@ def write_atomic(path: Path, data: bytes, *, private: bool = True) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             kept_mode = stat.S_IMODE(target.stat().st_mode)
-    temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}.tmp")
+    temporary = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
     mode = 0o600 if private or kept_mode is not None else 0o666
     try:
         with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         if kept_mode is not None:
             temporary.chmod(kept_mode)
         _rename(temporary, target)
@@ -70,12 +70,23 @@ def _rename(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. But it is all that some network file systems have.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def _sync_folder(folder: Path) -> None:
     # Windows and some network file systems cannot do this.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
 

@@ -160,6 +160,9 @@ def _truncate_log(db: Connection, patience: float) -> bool:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA secure_delete=ON")
+    # On macOS a plain fsync stops at the drive's cache. Other systems ignore these.
+    connection.execute("PRAGMA fullfsync=ON")
+    connection.execute("PRAGMA checkpoint_fullfsync=ON")
 
 
 class Postgres:
