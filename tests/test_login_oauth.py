@@ -197,6 +197,7 @@ async def test_a_cancelled_call_returns_and_the_new_token_is_still_saved(server)
         None,
         Reply(500),
         Reply(429),
+        Reply(402, {"error": "payment_required"}),
         Reply(403, "proxy"),
         Reply(200, {}),
         Reply(400, {"error": "server_error"}),
@@ -208,7 +209,7 @@ async def test_an_outage_does_not_end_a_grant(server, outage):
     server.scripted[TOKEN] = [outage]
     with pytest.raises(HonchoFailure) as failure:
         await credential.bearer()
-    assert failure.value.kind in ("unreachable", "busy")
+    assert failure.value.kind in ("unreachable", "busy", "unpaid")
     assert await credential.bearer() == server.issued[0].access_tokens[1]
 
 

@@ -69,6 +69,11 @@ class AccountState(NamedTuple):
     # Stores that the owner has forgotten. None until Honcho has first been configured.
     erased_stores: list[str] | None = None
 
+    @property
+    def standing_error(self) -> str | None:
+        """None once Honcho has taken an entry since."""
+        return self.error if (self.failed_at or 0) > (self.delivered_at or 0) else None
+
 
 @dataclass(frozen=True)
 class Binding:

@@ -144,7 +144,7 @@ def _explained(failure: HonchoFailure, target: SignInTarget, what: str, workspac
     problem = f"{failure} at {target.shown}"
     if failure.kind == "missing" or (failure.kind == "broken" and failure.status < 500):
         problem = f"{target.shown} does not answer as Honcho's API does. Check the URL"
-    return UserError(f"{problem}. Nothing was saved.")
+    return UserError(f"{problem}. Nothing was saved.{failure.remedy}")
 
 
 async def without_key(caller: Caller, target: SignInTarget) -> Verified | None:

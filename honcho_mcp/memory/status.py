@@ -15,7 +15,7 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, in_thread, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search.readiness import Readiness, readiness
-from honcho_mcp.upstream.errors import FailureKind, HonchoFailure
+from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, unpaid_from
 from honcho_mcp.upstream.links import is_cloud
 
 _SET_ASIDE_SHOWN = 10
@@ -80,6 +80,8 @@ async def status(caller: Caller, where: SessionHints | None = None) -> StatusRep
     queue = await attempt(scope.honcho.queue(), scope.deadline) if scope.honcho else None
     failure = first_failure(queue, scope.failure)
     state = await in_thread(from_journal, scope)
+    # Honcho may go on answering reads while it takes no write.
+    failure = failure or unpaid_from(state.last_error if state.backlog else None)
     if work := result_or(queue, None):
         state.honcho_queue = work.pending_work_units + work.in_progress_work_units
     if scope.identity.mode == "honcho" and scope.settings.enabled:
@@ -138,9 +140,8 @@ def from_journal(scope: Scope) -> Status:
             state.rejected.append({"id": name, "session": job.lane, "error": job.error or ""})
         left = hidden(db, scope)
         state.rebuilding, state.only_hidden = left.rebuilding, left.waiting_for_choice
-        delivery = accounts.state(db, identity.account.id)
-        if not scope.is_confined and (delivery.failed_at or 0) > (delivery.delivered_at or 0):
-            state.last_error = delivery.error
+        if not scope.is_confined:
+            state.last_error = accounts.state(db, identity.account.id).standing_error
     state.local_only = uploading.local_backlog(scope.caller)
     state.approvals = len(approvals.waiting(scope.caller))
     return state

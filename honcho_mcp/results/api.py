@@ -31,4 +31,6 @@ def _added(added: AddedMessages) -> str:
     failure = scope.failure if scope.identity.link else HonchoFailure("not_signed_in")
     if added.is_queued and failure and failure.is_refusal:
         return f"{said}\n{failure}, so they wait. {lines.sign_in_advice(scope.caller.owner, 'model')}"
+    if added.is_queued and failure and failure.remedy:
+        return f"{said}\n{failure}, so they wait.{failure.remedy}"
     return said

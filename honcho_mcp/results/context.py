@@ -68,6 +68,8 @@ def _lasting_notes(recalled: Recalled, others: list[str]) -> list[str]:
     notes = lines.limits_of(scope, "model", recalled.unclear_sessions)
     if not (recalled.failure or scope.failure):
         notes += _cautions(recalled)
+        if unpaid := recalled.unpaid:
+            notes.append(f"{unpaid}. Tell the person. Keep recording: turns wait here.{unpaid.remedy}")
     if scope.settings.recall_mode == "tools":
         notes.append("recallMode is tools: call honcho_search when you need memory.")
     else:

@@ -159,6 +159,7 @@ def cautions(scope: "Scope", reader: Reader, failure: "HonchoFailure | None" = N
         said.append(f"Not signed in to Honcho. {waiting} {sign_in_advice(scope.caller.owner, reader)}")
     elif failure:
         advice = "" if reader != "model" else " Go on, and record as usual."
+        advice += failure.remedy
         said.append(f"{failure}, so this is only what is kept here and may be incomplete.{advice}")
     elif identity.erasing:
         said.append("Honcho is still erasing this workspace. New turns wait until it has.")

@@ -13,7 +13,7 @@ def notes(report: StatusReport, reader: Reader) -> list[str]:
     scope, failure = report.scope, report.failure
     limits = lines.limits_of(scope, reader, report.unclear_sessions)
     if failure and failure.kind != "not_signed_in":
-        return [f"{failure}. Turns are kept here until it works.", *limits]
+        return [f"{failure}. Turns are kept here until it works.{failure.remedy}", *limits]
     return lines.cautions(scope, reader, failure) + limits
 
 

@@ -20,7 +20,9 @@ from honcho_mcp.search import embedder
 from honcho_mcp.search.embedder import Embedder, ModelUnavailable
 from honcho_mcp.search.model_files import ModelSource
 
-_QUIET = {
+_HUB_SETTINGS = {
+    # Xet has its own TLS, with its own idea of whom to trust.
+    "HF_HUB_DISABLE_XET": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_UPDATE_CHECK": "1",
     "HF_HUB_VERBOSITY": "error",
@@ -54,7 +56,7 @@ async def _download(
         [*command, "again"] if problem.state == "damaged" else command,
         stdin=DEVNULL,
         stderr=None if announce else DEVNULL,
-        env=os.environ | _QUIET,
+        env=os.environ | _HUB_SETTINGS,
         check=False,
     )
     if done.returncode:

@@ -7,15 +7,18 @@ import sys
 from functools import partial
 from http import HTTPStatus
 
-from huggingface_hub import hf_hub_download
+import httpx2
+from huggingface_hub import hf_hub_download, set_client_factory
 from huggingface_hub.errors import HfHubHTTPError
 
 from honcho_mcp.search import model_files
 from honcho_mcp.search.model_files import ModelSource
+from honcho_mcp.upstream.certificates import tls_context
 
 
 def fetch(source: ModelSource, *, again: bool) -> None:
     """The weights come last, so that a model that has them is whole."""
+    set_client_factory(lambda: httpx2.Client(verify=tls_context(), follow_redirects=True, timeout=None))
     get = partial(
         hf_hub_download, source.repository, revision=source.revision, token=False, force_download=again
     )

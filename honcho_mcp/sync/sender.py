@@ -159,7 +159,11 @@ class _Sender:
             self._paused.pop(account_id, None)
             if is_urgent and not lane.startswith("~"):
                 schedule.behind_delivery(route)
-        elif failure.kind in ("unreachable", "not_signed_in") or failure.status in (429, 503):
+        elif failure.kind in ("unreachable", "untrusted", "not_signed_in") or failure.status in (
+            402,
+            429,
+            503,
+        ):
             # These concern every lane, and a thousand lanes should not each find out.
             refusals, until = self._paused.get(account_id, (0, 0.0))
             if anyio.current_time() >= until:

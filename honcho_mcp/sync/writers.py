@@ -22,7 +22,8 @@ from honcho_mcp.upstream.errors import HonchoFailure, unless_missing
 if TYPE_CHECKING:
     from honcho_mcp.upstream.workspace import Workspace
 
-_PERSON = {"observe_me": True, "observe_others": False}
+# Honcho observes by default, and `observe_me` for a session would override the person's own choice.
+_PERSON = {"observe_others": False}
 _RECENT_IDS = 4
 
 T = TypeVar("T")
@@ -127,8 +128,14 @@ class MessageWriter:
 
     async def _join(self, members: dict[str, Any], joined: dict[str, Any]) -> None:
         honcho_id = await self.route.present_id(self.session)
+        known = members.keys() & joined.keys()
+        people = {peer for peer in known if members[peer] == _PERSON}
+        for peer in people:
+            # 0.1.0 set it, and Honcho clears a flag only for someone who leaves and joins again.
+            if joined[peer].get("observe_me"):
+                await self.route.honcho.leave_if_observed(honcho_id, peer)
         await self.route.honcho.join(honcho_id, members)
-        for peer in members.keys() & joined.keys():
+        for peer in known - people:
             await self.route.honcho.set_member_flags(honcho_id, peer, members[peer])
 
 

@@ -17,6 +17,7 @@ from honcho.http import AsyncHonchoHTTPClient, exceptions
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.text.ids import CHANGE_LOG, is_valid
 from honcho_mcp.upstream import endpoints
+from honcho_mcp.upstream.certificates import is_untrusted, tls_context
 from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, Json, ReplyPage, Resource
 from honcho_mcp.upstream.errors import FailureKind, HonchoFailure, too_old, unless_missing
 from honcho_mcp.upstream.links import Link
@@ -30,6 +31,7 @@ _KINDS: dict[int, FailureKind] = {
     **dict.fromkeys((400, 413, 422), "rejected"),
     **dict.fromkeys((409, 429, 503), "busy"),
     401: "not_signed_in",
+    402: "unpaid",
     403: "forbidden",
     404: "missing",
 }
@@ -41,6 +43,7 @@ def connection_pool() -> httpx.AsyncClient:
     """Connections stay open between turns. Accounts share them, so no cookie is kept."""
     return httpx.AsyncClient(
         limits=httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=300),
+        verify=tls_context(),
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
     )
 
@@ -222,6 +225,12 @@ class Workspace:
         """Someone who is a member already keeps their flags."""
         await self.send(endpoints.CREATE_SESSION, body={"id": session, "peers": members})
 
+    async def leave_if_observed(self, session: str, peer: str) -> None:
+        """Takes out a member whose flags for this session say `observe_me: true`."""
+        flags = await unless_missing(self.send(endpoints.MEMBER_FLAGS, session, peer))
+        if flags and flags.get("observe_me"):
+            await self.send(endpoints.REMOVE_MEMBERS, session, body=[peer])
+
     async def create_session(self, session: str, **details: Json) -> None:
         """Given no details, it leaves one that exists as it is."""
         await self.send(endpoints.CREATE_SESSION, body={"id": session, **details})
@@ -294,7 +303,7 @@ def _expect(sent: Sequence[Json], stored: list[T]) -> list[T]:
 
 def _failure(error: exceptions.HonchoError) -> HonchoFailure:
     if isinstance(error.__cause__, _NEVER_CONNECTED):
-        return HonchoFailure("unreachable")
+        return HonchoFailure("untrusted" if is_untrusted(error) else "unreachable")
     if not (status := error.status):
         slow = isinstance(error, exceptions.TimeoutError)
         return HonchoFailure("too_slow" if slow else "unreachable", may_have_landed=True)

@@ -12,6 +12,7 @@ from honcho_mcp.search.model_files import DEFAULT_REVISION, ModelSource
 from tests.support.hub import Hub
 from tests.support.machine import eventually
 from tests.support.model import FOLDER
+from tests.support.tls import Authority
 
 WITHOUT_RUNTIME = "import sys; sys.modules.update(onnxruntime=None, numpy=None, huggingface_hub=None)\n"
 
@@ -185,3 +186,12 @@ def test_neither_a_project_nor_a_tool_chooses_the_model(machine, hub):
         )
     assert machine.json("status")["approvals"] == 0
     assert not any("someone" in path for _, path, _ in hub.requests)
+
+
+def test_the_download_trusts_the_authority_that_other_connections_do(machine, hub, tmp_path):
+    authority = Authority(tmp_path / "company")
+    with authority.in_front_of(hub.url) as machine.env["HF_ENDPOINT"]:
+        machine.run("index", code=1)
+        assert hub.requests == []
+        machine.run("index", env={"SSL_CERT_FILE": str(authority.file)})
+    assert state(machine)["state"] == "ready"

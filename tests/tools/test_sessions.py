@@ -87,7 +87,7 @@ def test_guests_keep_their_own_peer_and_bots_join_unobserved(machine, honcho):
         peer: honcho.request("GET", f"/sessions/{session}/peers/{peer}/config") for peer in ("miso", "dana")
     }
     assert flags["miso"] == {"observe_me": False, "observe_others": False}
-    assert flags["dana"] == {"observe_me": True, "observe_others": False}
+    assert flags["dana"] == {"observe_me": None, "observe_others": False}
 
 
 def test_nothing_from_elsewhere_reaches_a_group(either_mode):

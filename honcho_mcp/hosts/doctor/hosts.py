@@ -28,6 +28,7 @@ from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget, ho
 from honcho_mcp.memory.status import Status
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.text.secrets.redaction import redact
+from honcho_mcp.upstream.certificates import tls_context
 
 START_SECONDS = 60.0
 _URL_SECONDS = 10.0
@@ -104,7 +105,7 @@ async def _check_url(name: str, url: str) -> Check:
     headers = {"Accept": "application/json, text/event-stream"}
     fix = "Check that `honcho-mcp serve --http` runs there, and that the URL ends in /mcp."
     try:
-        client = httpx.AsyncClient(timeout=_URL_SECONDS)
+        client = httpx.AsyncClient(timeout=_URL_SECONDS, verify=tls_context())
         async with client, client.stream("POST", url, json=request, headers=headers) as reply:
             pass
     except httpx.HTTPError as error:

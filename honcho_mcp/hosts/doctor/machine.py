@@ -24,15 +24,19 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.offers import Offers
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
+from honcho_mcp.upstream.errors import REMEDIES
 
 _STALE_BACKLOG_SECONDS = 600
 _LONG_QUEUE = 100
 _LOG_IN = "Run `honcho-mcp login`. Turns wait until then."
 _REACH = "Check the network, and baseUrl in `honcho-mcp config`. Turns wait until Honcho answers."
+_PAY = f"{REMEDIES['unpaid']} Turns wait until then."
 _CONNECTION = {
     "not_signed_in": ("sign-in", "Not signed in to {server}.", _LOG_IN),
     "forbidden": ("sign-in", "This key may not use the workspace {workspace}.", _LOG_IN),
     "unreachable": ("honcho", "{server} is unreachable.", _REACH),
+    "untrusted": ("honcho", "The certificate of {server} is not trusted here.", REMEDIES["untrusted"]),
+    "unpaid": ("honcho", "{server} asks for payment: the account may be out of credit.", _PAY),
     "too_slow": ("honcho", "{server} did not answer in time.", "Try again, or raise recallSeconds."),
     "busy": ("honcho", "{server} is busy.", "Try again later. Turns wait until then."),
 }

@@ -227,7 +227,7 @@ def _explained(failure: HonchoFailure, *, writes: bool) -> str:
     said = f"{failure}: {failure.detail.rstrip('.')}." if failure.detail else f"{failure}."
     if writes and failure.may_have_landed:
         return f"{said} It may have been done all the same, so look before you repeat it."
-    return f"{said} Try again later." if failure.kind in _TRANSIENT else said
+    return f"{said} Try again later." if failure.kind in _TRANSIENT else said + failure.remedy
 
 
 def admit_all(given: Json, settings: Settings) -> tuple[Json, Removals]:

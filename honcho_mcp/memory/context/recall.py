@@ -32,7 +32,7 @@ from honcho_mcp.search import embedder, subjects
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.sync.pull import schedule
-from honcho_mcp.upstream.errors import HonchoFailure
+from honcho_mcp.upstream.errors import HonchoFailure, unpaid_from
 
 # About what a fact costs, with the other sections' shares.
 _TOKENS_PER_FACT = 25
@@ -83,6 +83,8 @@ class Recalled:
     # Whether the pull has copied all that Honcho held.
     is_caught_up: bool = False
     failure: HonchoFailure | None = None
+    # Why Honcho takes no write, where only the person can change that.
+    unpaid: HonchoFailure | None = None
     unclear_sessions: int = 0
     # The latest erasure at the time of reading. After another, none of this may be saved.
     erasure: str | None = None
@@ -208,9 +210,16 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
         matching.plan(db, scope, earlier, request.message, request.query, request.last_reply, tokens),
         entries.pins(db, scope.visibility),
         is_caught_up=scope.identity.mode == "honcho" and honcho_part.is_caught_up(db, scope),
+        unpaid=_unpaid(db, scope),
         unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
         erasure=accounts.state(db, scope.identity.home.id).erasure,
     )
+
+
+def _unpaid(db: Db, scope: Scope) -> HonchoFailure | None:
+    if scope.identity.link is None or scope.is_confined:
+        return None
+    return unpaid_from(accounts.state(db, scope.identity.account.id).standing_error)
 
 
 def _read(db: Db, asked: Recalled) -> Recalled:

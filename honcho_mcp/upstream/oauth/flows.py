@@ -17,6 +17,7 @@ import httpx2
 from authlib.integrations.httpx_client import AsyncOAuth2Client
 
 from honcho_mcp import __version__
+from honcho_mcp.upstream.certificates import is_untrusted, tls_context
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth.discovery import DEVICE_GRANT, Metadata, checked_url, locations, read_metadata
 from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
@@ -203,6 +204,7 @@ async def _session(client: Registration | None = None) -> AsyncIterator[Any]:
         revocation_endpoint_auth_method=client.auth_method,
         code_challenge_method="S256",
         timeout=_REQUEST_SECONDS,
+        verify=tls_context(),
     )
     for hook in ("access_token_response", "refresh_token_response"):
         session.register_compliance_hook(hook, _with_token)
@@ -212,8 +214,8 @@ async def _session(client: Registration | None = None) -> AsyncIterator[Any]:
                 yield session
     except (TimeoutError, httpx2.TimeoutException):
         raise HonchoFailure("too_slow") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL):
-        raise HonchoFailure("unreachable") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise HonchoFailure("untrusted" if is_untrusted(error) else "unreachable") from None
 
 
 def _with_token(response: httpx2.Response) -> httpx2.Response:
@@ -230,6 +232,8 @@ def _accepted(response: httpx2.Response) -> dict[str, Any]:
     is_busy = status in (429, 503) or error in ("temporarily_unavailable", "server_error")
     if is_busy and error != "slow_down":
         raise HonchoFailure("busy", status)
+    if status == 402:
+        raise HonchoFailure("unpaid", status)
     if error and status < 500:
         raise _refusal(error)
     if not response.is_success:

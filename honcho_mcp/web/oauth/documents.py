@@ -12,6 +12,7 @@ import httpx
 from pydantic_core import from_json
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.upstream.certificates import tls_context
 from honcho_mcp.web.oauth.redirects import has_dot_segments
 
 _MOST_BYTES = 32 * 1024
@@ -77,7 +78,9 @@ class Fetcher:
         addresses = await self.resolve(url.raw_host.decode())
         if not addresses or not all(map(is_public, addresses)):
             raise PermissionError
-        async with httpx.AsyncClient(transport=self.transport, trust_env=False) as client:
+        async with httpx.AsyncClient(
+            transport=self.transport, verify=tls_context(), trust_env=False
+        ) as client:
             for address in addresses[:-1]:
                 try:
                     return await _get_from(client, url, address)

@@ -231,7 +231,7 @@ def _explained(error: UserError) -> tuple[str, int]:
     if not isinstance(error, HonchoFailure):
         return explain(error, "page"), 400
     if not error.is_refusal:
-        return f"{error}. Try again in a moment.", 502
+        return f"{error}.{error.remedy or ' Try again in a moment.'}", 502
     if error.kind == "forbidden":
         return "Your Honcho key may not use that workspace. A key for one peer is not enough.", 403
     return "Honcho did not accept that key or sign-in.", 403

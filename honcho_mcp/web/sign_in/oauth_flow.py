@@ -64,7 +64,7 @@ async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: 
     except SignInRefused as refusal:
         raise NoOAuth(str(refusal)) from None
     except HonchoFailure as failure:
-        raise UserError(f"{failure} at {target.shown}. Nothing was saved.") from None
+        raise UserError(f"{failure} at {target.shown}. Nothing was saved.{failure.remedy}") from None
     if metadata is None or not (metadata.authorization_endpoint or metadata.device_endpoint):
         raise NoOAuth(f"{target.shown} has no browser sign-in.")
     shown: list[Prompt] = []
