@@ -9,6 +9,8 @@ from honcho_mcp.journal.database import Db, current_time, upsert
 from honcho_mcp.journal.schema import accounts, import_paces, lanes, outbox
 
 _PACE_SECONDS = 60
+# A rest that only `unpark` and `end_rests` end.
+PARKED = 1e10
 
 
 class Pace(NamedTuple):
@@ -101,6 +103,13 @@ def rest(db: Db, account_id: int, lane: str, seconds: float) -> None:
     now = current_time(db)
     idle = lanes.update().where(*_THIS, _c.holder.is_(None)).values(busy_since=now, busy_until=now + seconds)
     db.execute(idle.values(stalls=0), {"account": account_id, "lane": lane})
+
+
+def unpark(db: Db, account_id: int, lane: str | None = None, *, after: float = 0.0) -> int:
+    """That lane or else all, if parked for `after` seconds. Returns how many."""
+    is_parked = _c.busy_until - _c.busy_since > PARKED / 2, _c.busy_since <= current_time(db) - after
+    parked = lanes.update().where(_c.account_id == account_id, *is_parked).values(busy_until=0.0)
+    return db.execute(parked if lane is None else parked.where(_c.name == lane)).rowcount
 
 
 def end_rests(db: Db, account_ids: Sequence[int]) -> None:

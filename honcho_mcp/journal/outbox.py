@@ -38,7 +38,7 @@ class Job:
     state: State = "waiting"
     failures: int = 0
     attempted_at: float | None = None
-    # When a look first failed to find the last attempt in Honcho.
+    # When a look first failed to find the last attempt in Honcho, or first found a deletion unpurged.
     missed_at: float | None = None
     error: str | None = None
     id: int = 0

@@ -48,6 +48,8 @@ class Timings:
     batch_window: float = 0.02
     # How often to ask whether a deletion is complete.
     deletion_poll: float = 1.0
+    # How long a server keeps asking whether Honcho has purged a session. Then it asks only behind calls.
+    purge_patience: float = 60.0
     # Before a session is rebuilt, so that further forgettings share the work.
     rebuild_pause: float = 10.0
     # The least that a rebuild's holder is silent before another machine takes over.

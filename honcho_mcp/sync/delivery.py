@@ -23,7 +23,7 @@ from honcho_mcp.sync import queueing
 from honcho_mcp.sync.changes import publishing, seals
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.idempotent_jobs import IDEMPOTENT_JOBS
-from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route
+from honcho_mcp.sync.writers import FactWriter, JobEntry, Landed, MessageWriter, Route, UnpurgedError
 from honcho_mcp.upstream.errors import HonchoFailure
 
 Writer = MessageWriter | FactWriter
@@ -48,6 +48,7 @@ class LaneDelivery:
         self._is_urgent = is_urgent
         self._lease = route.account.id, lane, uuid.uuid4().hex
         self._stalls = 0
+        self._began = route.runtime.clock()
 
     async def run(self) -> HonchoFailure | None:
         """Works until the lane is empty or must rest. Returns the failure that stopped it."""
@@ -98,6 +99,8 @@ class LaneDelivery:
         if run_job := IDEMPOTENT_JOBS.get(first.action):
             try:
                 rest = await run_job(self._route, first, found.get(first.entry_id or 0))
+            except UnpurgedError:
+                return await self._await_purge(first)
             except HonchoFailure as failure:
                 if failure.kind != "rejected":
                     raise
@@ -123,6 +126,16 @@ class LaneDelivery:
                 await self._attempt(writer, [min(items[1:], key=lambda item: item[0].failures)])
             raise
         return None
+
+    async def _await_purge(self, job: Job) -> float:
+        """A Honcho whose deriver is off never purges, and an idle server should make no requests."""
+        self._stalls += 1
+        now = self._runtime.clock()
+        if job.missed_at is None:
+            await self._route.write(partial(self._change, [job], missed_at=now))
+        elif self._runtime.is_server and abs(now - job.missed_at) > self._timings.purge_patience:
+            return lanes.PARKED
+        return max(self._timings.deletion_poll, self._timings.backoff(self._stalls))
 
     async def _settle(self, writer: Writer, items: list[JobEntry]) -> float | None:
         began, now = self._runtime.clock(), time.monotonic()
@@ -166,6 +179,8 @@ class LaneDelivery:
             if not (landed := await writer.prepare(items)):
                 if isinstance(writer, FactWriter):
                     await seals.publish_key(self._route)
+                    # Facts take three requests, and a turn has one to spare. The pull gives up another.
+                    self._runtime.pull_budgets[self._account_id].add(-1)
                 if not (saved := await self._route.write(partial(self._save_attempt, jobs), durable=True)):
                     return
                 landed = await writer.send(items)
@@ -235,6 +250,8 @@ class LaneDelivery:
         return False
 
     def _release(self, rest: float, failure: HonchoFailure | None, db: Db) -> None:
+        if rest == lanes.PARKED and any(job.queued_at >= self._began for job in self._load(db)[0]):
+            rest = 0.0
         lanes.release(db, *self._lease, rest=rest, stalls=self._stalls)
         if failure:
             accounts.note_failure(db, self._account_id, str(failure))

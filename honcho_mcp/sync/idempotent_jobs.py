@@ -12,7 +12,7 @@ from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.changes import deleting, log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
-from honcho_mcp.sync.writers import Route
+from honcho_mcp.sync.writers import Route, UnpurgedError
 from honcho_mcp.text.ids import PUBLIC_ID
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -44,10 +44,13 @@ async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | No
         return route.runtime.timings.deletion_poll if remains else None
     for honcho_id in honcho_ids:
         await honcho.delete_session(honcho_id)
-    for honcho_id in honcho_ids:
-        remains = remains or bool((await honcho.messages(honcho_id, size=1)).items)
-    if remains or await honcho.conclusions({"session_id": {"in": honcho_ids}}):
+    if remains:
         return route.runtime.timings.deletion_poll
+    for honcho_id in honcho_ids:
+        if (await honcho.messages(honcho_id, size=1)).items:
+            raise UnpurgedError
+    if await honcho.conclusions({"session_id": {"in": honcho_ids}}):
+        raise UnpurgedError
     await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
     return None
 

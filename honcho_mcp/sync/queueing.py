@@ -30,6 +30,7 @@ def add_job(
     db: Db, account_id: int, lane: str, action: Action, entry_id: int | None = None, **payload: Any
 ) -> None:
     outbox.add(db, [Job(account_id, lane, action, payload, current_time(db), entry_id)])
+    lanes.unpark(db, account_id, lane)
 
 
 def annotate(db: Db, account_id: int, key: str, value: str | None, *, overwrite: bool, **of: str) -> None:
@@ -56,7 +57,7 @@ def rebuild(
 
 
 def upload_text(job: Job, entry: Entry) -> str:
-    start, end = job.payload["span"]
+    start, end = job.payload.get("span", (0, None))
     text: str = job.payload.get("text", entry.content)
     return text[start:end]
 

@@ -6,12 +6,14 @@ A writer's `prepare` is safe to repeat, and returns what turns out to need no se
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.mirror import copies
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.runtime import Runtime
@@ -30,6 +32,10 @@ T = TypeVar("T")
 JobEntry = tuple[Job, Entry]
 # For each job that Honcho has, the id that it has there, if we need that.
 Landed = dict[int, str | None]
+
+
+class UnpurgedError(Exception):
+    """All that a job still waits for is that Honcho purges a deleted session."""
 
 
 @dataclass(frozen=True)
@@ -151,43 +157,71 @@ def pair_of(fact: Entry) -> dict[str, str]:
 @dataclass(frozen=True)
 class FactWriter:
     route: Route
-    most_in_a_request: int = 1
+    most_in_a_request: int = 20
 
     async def prepare(self, items: Sequence[JobEntry]) -> Landed:
         # Another machine or tool may have saved the same fact.
         if landed := await self.look(items):
             return landed
-        [(_, fact)], account_id = items, self.route.account.id
-        found = await self.route.runtime.read(lambda db: sessions.named(db, [account_id], fact.session or ""))
-        if not set(pair_of(fact).values()) <= set((found[0].joined if found else None) or ()):
-            await self._create_what_it_names(fact)
+        await self._create(*await self.route.runtime.read(partial(self._missing, _facts(items))))
         return {}
 
-    async def _create_what_it_names(self, fact: Entry) -> None:
+    def _missing(self, facts: Sequence[Entry], db: Db) -> tuple[set[str], set[str]]:
+        """The peers and sessions that Honcho may lack."""
+        account_id, (peers, names) = self.route.account.id, _named_by(facts)
+        for row in sessions.named(db, [account_id], *names):
+            peers -= set(row.joined or ())
+            names -= {row.name} if row.joined else set()
+        for fact in facts:
+            if fact.role == "user" and peers and copies.newest_of_view(db, account_id, fact.agent, 1):
+                peers -= set(pair_of(fact).values())
+        return peers, names
+
+    async def _create(self, peers: set[str], names: set[str]) -> None:
         """Honcho creates no peer or session for a conclusion."""
-        for peer in set(pair_of(fact).values()):
+        for peer in peers:
             await self.route.honcho.get_or_create_peer(peer)
-        if fact.session:
-            await self.route.honcho.create_session(await self.route.present_id(fact.session))
+        for name in names:
+            await self.route.honcho.create_session(await self.route.present_id(name))
 
     async def send(self, items: Sequence[JobEntry]) -> Landed:
-        [(job, fact)] = items
-        session = {"session_id": await self.route.present_id(fact.session)} if fact.session else {}
-        conclusions = [{"content": fact.content, **pair_of(fact), **session}]
+        # Several projects' copies of a fact share one conclusion.
+        facts = {_fact_key(fact): fact for fact in _facts(items)}
+        conclusions = []
+        for fact in facts.values():
+            session = {"session_id": await self.route.present_id(fact.session)} if fact.session else {}
+            conclusions.append({"content": fact.content, **pair_of(fact), **session})
         if (added := await unless_missing(self.route.honcho.add_conclusions(conclusions))) is None:
-            # Another tool has deleted the session since we joined it.
-            await self._create_what_it_names(fact)
+            # Another tool has deleted a session since we joined it.
+            await self._create(*_named_by(_facts(items)))
             added = await self.route.honcho.add_conclusions(conclusions)
-        [stored] = added
-        return {job.id: stored.id}
+        stored = dict(zip(facts, added, strict=True))
+        return {job.id: stored[_fact_key(fact)].id for job, fact in items}
 
     async def look(self, items: Sequence[JobEntry]) -> Landed:
         """Conclusions keep no metadata, so their text is their key."""
+        alike = [{"content": fact.content, **pair_of(fact)} for fact in _facts(items)]
+        listed = await self.route.honcho.all_conclusions({"OR": alike})
         landed: Landed = {}
         for job, fact in items:
             own = fact.session and await self.route.present_id(fact.session)
-            for found in await self.route.honcho.conclusions({"content": fact.content, **pair_of(fact)}):
+            wanted = fact.content, *pair_of(fact).values()
+            for it in listed:
                 # One that belongs to another session would be deleted with that.
-                if found.content == fact.content and found.session_id in (None, own):
-                    landed[job.id] = found.id
+                if (it.content, it.observer_id, it.observed_id) == wanted and it.session_id in (None, own):
+                    landed[job.id] = it.id
         return landed
+
+
+def _facts(items: Sequence[JobEntry]) -> list[Entry]:
+    return [fact for _, fact in items]
+
+
+def _fact_key(fact: Entry) -> tuple[str | None, ...]:
+    return fact.content, fact.agent, fact.peer, fact.session
+
+
+def _named_by(facts: Sequence[Entry]) -> tuple[set[str], set[str]]:
+    """Their peers and their sessions."""
+    peers = {peer for fact in facts for peer in pair_of(fact).values()}
+    return peers, {fact.session for fact in facts if fact.session}

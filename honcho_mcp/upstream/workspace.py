@@ -280,6 +280,9 @@ class Workspace:
         """Newest first."""
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, **query)).items
 
+    async def all_conclusions(self, filters: Json) -> list[Conclusion]:
+        return list(map(Conclusion.model_validate, await self.every(endpoints.CONCLUSIONS, filters=filters)))
+
     async def count_conclusions(self, about: str | None) -> int:
         filters = {"observed_id": about} if about else None
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, size=1)).total

@@ -15,22 +15,28 @@ from honcho_mcp.text.ids import CHANGE_LOG
 if TYPE_CHECKING:
     from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
 
+_NEWEST = 10
+
 
 async def catch_up(route: Route) -> bool:
-    """True if the log had news. Makes one request if it has none, and creates nothing in Honcho."""
+    """True if the log had news. Makes one request if it has little or none, and creates nothing in Honcho."""
     runtime, account = route.runtime, route.account
     async with runtime.locks["catch up", account.id]:
         if (await _state(route)).unshared:
             await route.write(partial(backfill.share, account=account), durable=True)
             runtime.wake()
-        read_to = (await _state(route)).log_last
-        newest = (await route.honcho.messages(CHANGE_LOG, size=1, reverse=True)).items
-        if read_to == (_bookmark(route, newest[0]) if newest else None):
+        state = await _state(route)
+        newest = (await route.honcho.messages(CHANGE_LOG, size=_NEWEST, reverse=True)).items
+        bookmarks = [_bookmark(route, each) for each in newest]
+        if state.log_last == next(iter(bookmarks), None):
             await claims.take_up_abandoned(route)
             return False
         try:
-            while await _read_page(route):
-                pass
+            if state.log_last in bookmarks:
+                await _take(route, state, newest[: bookmarks.index(state.log_last)][::-1])
+            else:
+                while await _read_page(route):
+                    pass
         finally:
             runtime.wake()
         await claims.take_up_abandoned(route)
@@ -63,8 +69,12 @@ async def _read_page(route: Route) -> bool:
     if not new and page.total > position:
         page = await route.honcho.messages(CHANGE_LOG, page=before + 2, size=PAGE_SIZE)
         new = page.items
-    if not new:
-        return False
+    return bool(new) and await _take(route, state, new) and page.total > position + len(new)
+
+
+async def _take(route: Route, state: accounts.AccountState, new: Sequence["HonchoMessage"]) -> bool:
+    """Applies the records that follow `state`. False if the account is gone."""
+    position = state.log_position or 0
     logged = [each for each in map(log.parse, new) if each]
     saved = [it.record for it in logged if isinstance(it.record, records.FactLabels) and _is_own(route, it)]
     conclusions = await facts.fetch_unknown(route, saved)
@@ -77,7 +87,7 @@ async def _read_page(route: Route) -> bool:
             _apply(db, route, logged, conclusions)
             read = {"log_position": position + len(new), "log_last": _bookmark(route, new[-1])}
             accounts.set_state(db, route.account.id, **read)
-        return page.total > position + len(new)
+        return True
 
     return await route.write(write, durable=True)
 

@@ -1,6 +1,5 @@
 """Deletes a forgotten fact's conclusions, once the log has what other machines need to know of them."""
 
-from itertools import count
 from typing import TYPE_CHECKING
 
 from honcho_mcp.journal import entries, sessions
@@ -50,12 +49,9 @@ async def _copies(route: Route, job: Job, tombstone: Entry) -> list["Conclusion"
     found = [] if is_anywhere else await honcho.conclusions(pair)
     honcho_ids = await route.every_id(tombstone.session) if tombstone.session else []
     if is_anywhere or len(honcho_ids) > 1:
-        filters = pair if is_anywhere else pair | {"session_id": {"in": honcho_ids}}
-        for number in count(1):
-            page = await honcho.conclusion_page(filters, number)
-            found += page.items
-            if number >= page.pages:
-                break
+        found += await honcho.all_conclusions(
+            pair if is_anywhere else pair | {"session_id": {"in": honcho_ids}}
+        )
     if exactly := job.payload.get("exactly"):
         return [it for it in found if digest_of("message", it.content) == exactly]
     return [it for it in found if digest_of("fact", it.content) == tombstone.digest]

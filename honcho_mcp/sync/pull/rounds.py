@@ -9,6 +9,7 @@ import anyio
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
+from honcho_mcp.journal import lanes
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.journal.mirror.pulls import Cursor, PullState, SessionCursor
@@ -22,6 +23,7 @@ from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure
 
 _DAY = 86_400
+_REQUESTS_FOR_A_PURGE = 4
 _PROFILE_SECONDS, _LOG_SECONDS = 600, 15
 _SESSIONS_PER_BATCH, _SIDE_BY_SIDE, _MOST_FAILED = 24, 4, 8
 
@@ -102,6 +104,7 @@ async def read_news(puller: Puller, observers: Collection[str]) -> None:
     began = puller.runtime.clock()
     await read_log(puller)
     await puller.write(partial(_apply_settings, puller))
+    await _ask_about_purges(puller)
     await listings.walk(puller, "facts")
     state = await puller.state()
     is_due = state.profile_at is None or abs(began - state.profile_at) > _PROFILE_SECONDS
@@ -120,6 +123,14 @@ async def read_news(puller: Puller, observers: Collection[str]) -> None:
         if failure.kind not in ("broken", "rejected"):
             raise
     await puller.set_state(news_at=began, error=None)
+
+
+async def _ask_about_purges(puller: Puller) -> None:
+    """Lets the sender look once more at the deletions that it has stopped waiting for."""
+    patience = puller.runtime.timings.purge_patience
+    if count := await puller.write(lambda db: lanes.unpark(db, puller.account_id, after=patience)):
+        puller.requests += _REQUESTS_FOR_A_PURGE * count
+        puller.runtime.wake()
 
 
 async def read_unfinished(puller: Puller) -> None:

@@ -21,7 +21,7 @@ from honcho_mcp.sync.rebuild import copying, listing, reconciling, selection
 from honcho_mcp.sync.rebuild.listing import Listing
 from honcho_mcp.sync.rebuild.progress import Checkpoint, PauseError, Progress
 from honcho_mcp.sync.rebuild.selection import Moves
-from honcho_mcp.sync.writers import Route
+from honcho_mcp.sync.writers import Route, UnpurgedError
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.errors import HonchoFailure
 
@@ -54,6 +54,11 @@ class _Rebuilder:
     @property
     def _progress(self) -> Progress:
         return self._checkpoint.now
+
+    @property
+    def _is_watching(self) -> bool:
+        # The time has a limit, in case the clock has jumped back.
+        return 0 < self._progress.watch_until - self._runtime.clock() <= self._route.settings.settle_seconds
 
     async def run(self) -> None:
         while not await self._route.write(self._hand_on, durable=True):
@@ -139,9 +144,8 @@ class _Rebuilder:
         """Claims the session if there is anything to move. True if the job is done."""
         progress, honcho = self._progress, self._route.honcho
         if not state.claim and any([await listing.is_purging(honcho, each) for each in progress.purging]):
-            raise PauseError
-        # The time to watch has a limit, in case the clock has jumped back.
-        is_watching = 0 < progress.watch_until - self._runtime.clock() <= self._route.settings.settle_seconds
+            raise PauseError if self._is_watching else UnpurgedError
+        is_watching = self._is_watching
         expected = await self._runtime.read(lambda db: reconciling.delivered(db, self._route, self._session))
         found, plan = await self._survey(state)
         is_begun = state.claim or progress.has_late
