@@ -203,6 +203,52 @@ def test_turns_in_a_chat_that_was_forgotten_elsewhere_arrive_and_are_found(make,
     assert b"zebrafever" not in b.stored_bytes()
 
 
+def test_a_late_reply_goes_with_its_question_when_their_session_is_forgotten(make, view, double):
+    a, b = make("a", view), make("b", view)
+    with b.serve(name="miso") as host:
+        handle = session_of(host.call("honcho_turn", message="I have zebrafever"))
+    sync(b, a)
+    double.stop()
+    a.run("forget", without_mark(handle), "--yes")
+    double.start()
+    with b.serve(name="miso") as host:
+        host.call("honcho_turn", session=handle, last_reply="Zebrafever passes", message="I keep bees")
+    sync(b, a, b, a, new := make("new", view))
+    assert [list(kept(each, "message")) for each in (a, b, new)] == [["I keep bees"]] * 3
+    assert "ebrafever" not in json.dumps(unmarked(view))
+
+
+def test_the_log_names_no_message_of_a_forgotten_session(a, b, honcho):
+    with a.serve(name="miso") as host:
+        said = {"message": "I have zebrafever", "message_id": "1", "facts": ["Has zebrafever"]}
+        session = without_mark(session_of(host.call("honcho_turn", **said)))
+    sync(a, b)
+    message_id = kept(b, "message")["I have zebrafever"]["id"]
+    assert message_id in json.dumps(log(honcho))
+    b.run("forget", session, "--yes")
+    sync(b)
+    assert message_id not in json.dumps(log(honcho))
+
+
+def test_what_two_machines_imported_leaves_honcho_though_one_sends_it_after_the_forgetting(
+    make, view, double, tmp_path
+):
+    a, b = make("a", view), make("b", view)
+    record(a, "I have zebrafever", conversation_id="c")
+    record(a, "I keep bees", "How sweet", conversation_id="c")
+    a.run("export", "-o", file := tmp_path / "a.jsonl")
+    sync(a)
+    a.run("forget", kept(a, "message")["I have zebrafever"]["id"], "--yes")
+    sync(a)
+    b.run("import", file, "--yes")
+    sync(b, a, b)
+    assert [list(kept(each, "message")) for each in (a, b)] == [["I keep bees", "How sweet"]] * 2
+    assert [text for name in view.ids("sessions") for _, text in view.messages(name)] == [
+        "I keep bees",
+        "How sweet",
+    ]
+
+
 def test_what_a_second_forgetting_of_a_session_covered_is_not_carried_on(make, view, double):
     a, b, c = (make(name, view) for name in "abc")
     session = record(a, "I keep bees")

@@ -19,7 +19,7 @@ Action = Literal[
     "annotate",
     "change",
     "mark",
-    "blank_pins",
+    "blank",
     "rebuild",
 ]
 State = Literal["waiting", "sent", "refused", "set_aside"]

@@ -125,5 +125,5 @@ IDEMPOTENT_JOBS: dict[Action, Callable[[Route, Job, Entry | None], Awaitable[flo
     "mark": _mark,
     "rebuild": _rebuild,
     "change": log.write,
-    "blank_pins": log.blank_pins,
+    "blank": log.blank,
 }

@@ -233,6 +233,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     # Another machine's clock may be ahead of ours.
     until = max([current_time(db), *(entry.created_at for entry in doomed)])
     publish(db, identity.account, ForgotSession(name, until))
+    publishing.unlink(db, identity.account, saved)
     if in_honcho:
         in_flight = any(job.state == "sent" for job in jobs)
         queueing.add_job(db, identity.account.id, name, "delete_session", in_flight=in_flight)

@@ -127,8 +127,11 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
     successor = _successor(db, replace(row, base=place.name if place else row.base))
     was_written, in_flight = False, False
     for page in entries.each(db, Within(Visibility.whole([account.id]), sessions=[name])):
-        later = [entry for entry in page if _was_said_after(entry, record.at)]
-        earlier = [entry for entry in page if not _was_said_after(entry, record.at)]
+        after = [entry for entry in page if _was_said_after(entry, record.at)]
+        following = _following(db, account, after, record)
+        later = [entry for entry in after if entry not in following]
+        kept = {entry.id for entry in later}
+        earlier = [entry for entry in page if entry.id not in kept]
         jobs = outbox.of_entries(db, [entry.id for entry in page])
         in_flight |= any(job.state == "sent" for job in jobs)
         was_written |= any(map(_is_from_here, page))
@@ -136,6 +139,9 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
         unsure = {job.entry_id for job in erased if job.attempted_at}
         facts = [it for it in earlier if it.kind == "fact" and it.id in unsure]
         _erase_in_honcho(db, account, facts, erased, record.at)
+        # A machine that lacks their question would move them.
+        publishing.forgot(db, account, following)
+        publishing.unlink(db, account, list(filter(_is_from_here, earlier)))
         if later:
             sessions.ensure(db, successor)
             _move(db, later, successor.name, settings)
@@ -150,6 +156,14 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
 def _was_said_after(entry: Entry, moment: float) -> bool:
     """Only of ours: nobody would send another tool's message again, and a derived fact is dated late."""
     return entry.created_at > moment and bool(PUBLIC_ID.fullmatch(entry.public_id))
+
+
+def _following(db: Db, account: Account, after: Sequence[Entry], record: ForgotSession) -> list[Entry]:
+    """A reply or a fact goes with its message, however late it came."""
+    asked = [entry.reply_to for entry in after if entry.reply_to]
+    questions = entries.by_row_ids(db, Visibility.whole([account.id]), asked, whole=False).values()
+    gone = {it.id for it in questions if it.session == record.session and not _was_said_after(it, record.at)}
+    return [entry for entry in after if entry.reply_to in gone]
 
 
 def _is_from_here(entry: Entry) -> bool:

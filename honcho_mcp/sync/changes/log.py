@@ -58,12 +58,14 @@ async def _add(route: Route, records: Sequence[dict[str, Any]]) -> None:
     await route.honcho.add_messages(CHANGE_LOG, [common | {"metadata": each | user} for each in records])
 
 
-async def blank_pins(route: Route, job: Job, _: Entry | None) -> None:
-    """Takes removed pins' text out of the log. What is left of their records is skipped by readers."""
+async def blank(route: Route, job: Job, _: Entry | None) -> None:
+    """Takes a removed pin's record out of the log, and the id of its message out of a fact's."""
     wanted = job.payload["ids"]
     for message in await route.honcho.all_messages(CHANGE_LOG, {"metadata": {"id": {"in": wanted}}}):
-        if message.metadata.get("id") in wanted and "text" in message.metadata:
-            await route.honcho.set_message_metadata(CHANGE_LOG, message.id, {"type": "blank"})
+        record = message.metadata
+        if record.get("id") in wanted and ("text" in record or record.get("message_id")):
+            left = {"type": "blank"} if "text" in record else record | {"message_id": None}
+            await route.honcho.set_message_metadata(CHANGE_LOG, message.id, left)
 
 
 def parse(message: "HonchoMessage") -> Logged | None:

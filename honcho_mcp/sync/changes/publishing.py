@@ -69,7 +69,15 @@ def unpinned(db: Db, account: Account, removed: Sequence[Entry]) -> None:
     if removed and account.is_for_honcho:
         forgot(db, account, removed)
         ids = [pin.public_id for pin in removed]
-        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "blank_pins", ids=ids)
+        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "blank", ids=ids)
+
+
+def unlink(db: Db, account: Account, erased: Sequence[Entry]) -> None:
+    """For a forgotten session: its facts' records name their messages, whose ids may be hashes."""
+    ids = [it.public_id for it in erased if it.kind == "fact" and it.reply_to and account.is_for_honcho]
+    for start in range(0, len(ids), _IDS_IN_A_RECORD):
+        some = ids[start : start + _IDS_IN_A_RECORD]
+        queueing.add_job(db, account.id, queueing.CHANGES_LANE, "blank", ids=some)
 
 
 def audience(db: Db, account: Account, session: str, group: Group, *, is_assigned: bool = False) -> None:
