@@ -1,6 +1,7 @@
 // Forwards OpenCode's and Kilo's events to `honcho-mcp hook`.
 import type { Plugin, PluginModule } from "@opencode-ai/plugin";
 
+const EXIT_MILLISECONDS = 10_000;
 type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean };
 type Asked = { sessionID: string; permission: string; patterns: string[] };
 const words = (parts: Part[]) =>
@@ -12,24 +13,36 @@ const server: Plugin = async ({ client, directory }) => {
   const recalled = new Map<string, string[]>();
   const takeRecalled = (id: string) => recalled.get(id)?.splice(0) ?? [];
   const busy = new Set<string>();
+  // The sessions that are no subagent's.
+  const persons = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
 
   // The host does not wait for `event`, so a turn's end could otherwise overtake the next prompt.
   const send = (name: string, id: string, fields: object | Promise<object> = {}) => {
     const answer = queue.then(async () => {
-      const session = await client.session.get({ path: { id } }).catch(() => undefined);
-      const agent_id = session?.data && !session.data.parentID ? undefined : id;
+      const session = persons.has(id) ? undefined : await client.session.get({ path: { id } }).catch(() => undefined);
+      if (session?.data && !session.data.parentID) persons.add(id);
+      const agent_id = persons.has(id) ? undefined : id;
       return hook(name, { session_id: id, cwd: directory, agent_id, ...(await fields) });
     });
     return (queue = answer);
   };
-  const ending = async (id: string) => {
+  const ending = async (id: string, isIdle = true) => {
     const last = (await client.session.messages({ path: { id } }).catch(() => undefined))?.data?.at(-1);
-    const finished = last?.info.role === "assistant" && !last.info.error && !last.info.summary;
+    const finished = last?.info.role === "assistant" && !last.info.error && !last.info.summary && (isIdle || last.info.finish === "stop");
     return finished ? { last_assistant_message: words(last.parts) } : { hook_event_name: "StopFailure" };
   };
 
   return {
+    // `run` exits as soon as it has the answer, and waits only for this.
+    dispose: async () => {
+      for (const id of busy) void send("Stop", id, ending(id, false));
+      busy.clear();
+      await new Promise((resolve) => {
+        const timer = setTimeout(resolve, EXIT_MILLISECONDS);
+        void queue.then(() => resolve(clearTimeout(timer)));
+      });
+    },
     "chat.message": async ({ sessionID: id }, { message, parts }) => {
       const prompt = { prompt: words(parts), prompt_id: message.id, mid_turn: busy.has(id) };
       busy.add(id);
@@ -53,7 +66,8 @@ const server: Plugin = async ({ client, directory }) => {
       // The hosts send this event, though their plugin types lack it.
       if ((event.type as string) === "permission.asked") {
         const { sessionID: id, permission, patterns } = event.properties as unknown as Asked;
-        await send("PermissionRequest", id, { tool_name: permission, tool_input: { command: patterns.join("; "), path: patterns.filter((it) => it !== "*").join(", ") } });
+        const subject = patterns.filter((pattern) => pattern !== "*").join(", ");
+        await send("PermissionRequest", id, { tool_name: permission, tool_input: { command: subject, path: subject } });
       } else if (event.type === "message.part.updated" && event.properties.part.type === "tool") {
         const { tool, state, sessionID: id } = event.properties.part;
         if (!busy.has(id) || (state.status !== "completed" && state.status !== "error")) return;
