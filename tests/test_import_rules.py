@@ -117,7 +117,7 @@ def test_a_grown_or_forked_transcript_adds_only_what_is_new(memory):
 def test_repeats_within_one_import_count_once_across_batches(memory, monkeypatch, write):
     monkeypatch.setattr(throttle, "ENTRIES_ALONE", 3)
     outcome = memory.add(samples.own_lines() * 3, write)
-    assert (outcome.added, outcome.known) == ({"message": 4}, 8)
+    assert (outcome.added, outcome.left_out["already_known"]) == ({"message": 4}, 8)
 
 
 def test_a_turn_longer_than_a_batch_shares_its_questions_fate(memory, monkeypatch):
@@ -142,7 +142,7 @@ def test_pins_stop_at_their_limit_and_facts_are_saved_once(memory):
 def test_save_messages_off_keeps_facts_only(memory, machine):
     machine.configure(saveMessages=False)
     outcome = memory.add([line(Q1), {"kind": "fact", "content": "Keeps bees"}])
-    assert (memory.texts(), outcome.turned_off) == (["Keeps bees"], 1)
+    assert (memory.texts(), outcome.left_out["memory_off"]) == (["Keeps bees"], 1)
 
 
 def test_private_lines_never_join_a_group_of_the_same_name(memory):
@@ -182,7 +182,7 @@ def test_of_two_people_with_the_role_user_one_is_a_guest(memory, machine, user, 
     talk += [line("Hi", peer="Lee Chan", session="later"), line("Hi", peer="Dana", session="later")]
     assert memory.add(talk).guests == {guest}
     assert [entry.role == "guest" for entry in memory.stored()] == [e.peer == guest for e in memory.stored()]
-    assert memory.add(talk).known == 4
+    assert memory.add(talk).left_out["already_known"] == 4
 
 
 def test_messages_that_share_an_id_or_a_time_are_all_kept(memory):
@@ -204,7 +204,7 @@ def test_messages_that_share_an_id_or_a_time_are_all_kept(memory):
 def test_a_new_redaction_pattern_does_not_double_an_import(memory, machine):
     memory.add(claude_chat(Q2, A2))
     machine.configure(redactPatterns=["frames"])
-    assert memory.add(claude_chat(Q2, A2)).known == 2
+    assert memory.add(claude_chat(Q2, A2)).left_out["already_known"] == 2
 
 
 @pytest.mark.parametrize("is_forgotten", [False, True])

@@ -12,7 +12,9 @@ from honcho_mcp.cli.backlog import copy_progress
 from honcho_mcp.cli.common import connected, json_option, person, printable, project_option, report, run, warn
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.files import write_atomic
-from honcho_mcp.hosts.history.reading import History, files_of
+from honcho_mcp.hosts.history.excluding import Exclusions
+from honcho_mcp.hosts.history.finding import find
+from honcho_mcp.hosts.history.reading import History
 from honcho_mcp.journal import accounts, outbox
 from honcho_mcp.journal.integrity.damage import REPAIR
 from honcho_mcp.memory import exporting, pulling
@@ -20,6 +22,7 @@ from honcho_mcp.memory.connect import connect, locate
 from honcho_mcp.memory.exporting import select
 from honcho_mcp.memory.importing import importer
 from honcho_mcp.memory.importing.importer import Outcome
+from honcho_mcp.memory.importing.records import LeftOut
 from honcho_mcp.model import Removal
 from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import explain
@@ -41,20 +44,48 @@ _COPY_SECONDS = 180
 @click.argument("sources", metavar="PATH...", nargs=-1, required=True)
 @click.option("--yes", is_flag=True, help="Import. Without it, only show what would be.")
 @click.option("--local", is_flag=True, help="Make it searchable here, and upload nothing.")
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Leave out a project's folder, a file, or chats by id or title. Repeatable.",
+)
+@click.option(
+    "--include-do-not-remember", is_flag=True, help="Also chats marked temporary or not to be remembered."
+)
+@click.option(
+    "--include-automated", is_flag=True, help="Also sessions that a program ran through a host's SDK."
+)
+@click.option("--include-copies", is_flag=True, help="Also what Codex copied from another host.")
 @project_option
 @json_option
 def import_history(
-    sources: tuple[str, ...], yes: bool, local: bool, project: str | None, as_json: bool
+    sources: tuple[str, ...],
+    yes: bool,
+    local: bool,
+    exclude: tuple[str, ...],
+    include_do_not_remember: bool,
+    include_automated: bool,
+    include_copies: bool,
+    project: str | None,
+    as_json: bool,
 ) -> None:
     """Import chat history.
 
-    PATH is a ChatGPT or claude.ai export (the zip, or its JSON), a Claude Code, Codex or Pi transcript,
+    PATH is a ChatGPT or claude.ai export (its zips, or their JSON), a Claude Code, Codex or Pi transcript,
     an OpenCode or Kilo database, JSON Lines from `honcho-mcp export`, or a folder of these. In its place,
     claude-code, codex, pi, opencode or kilo finds that host's history.
 
     Running it again adds only what is new.
     """
-    history = History([file for source in sources for file in files_of(source)])
+    found, exclusions = list(map(find, sources)), Exclusions(exclude)
+    wishes = {
+        LeftOut.DO_NOT_REMEMBER: include_do_not_remember,
+        LeftOut.AUTOMATED: include_automated,
+        LeftOut.COPIED: include_copies,
+    }
+    included = frozenset(reason for reason, is_wanted in wishes.items() if is_wanted)
+    history = History([file for each in found for file in each.files], included)
     caller = person(project)
     scope = locate(caller, SessionHints(), touches_memory=False)
     if scope.identity.link and not local:
@@ -63,7 +94,11 @@ def import_history(
 
     with _progress("Importing" if yes else "Reading", history.size) as show:
         outcome = importer.import_items(
-            caller, history, write=yes, local=local, on_progress=lambda _: show(history.position)
+            caller,
+            exclusions.apply(history),
+            write=yes,
+            local=local,
+            on_progress=lambda _: show(history.position),
         )
     if yes and outcome.erased:
         run(lambda caller: scrubbing.finish(caller, scope.identity.home), project)
@@ -74,10 +109,15 @@ def import_history(
     for damage in outcome.damage:
         place = ", ".join(filter(None, (damage.file, damage.position)))
         warn(f"Skipped {place}: {explain(damage.problem, 'terminal')}")
-    said = describe_import(outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting)
-    report(_as_data(outcome, yes, waiting), "\n".join(said), as_json)
-    left_out = outcome.known or outcome.forgotten or outcome.turned_off
-    if outcome.damaged and not (outcome.added or outcome.tombstones or left_out):
+    for pattern in exclusions.unmatched:
+        warn(f"--exclude {pattern!r} matched nothing.")
+    others = history.others + sum(each.others for each in found)
+    said = describe_import(
+        outcome, imported=yes, is_for_honcho=is_for_honcho, waiting=waiting, other_files=others
+    )
+    report(_as_data(outcome, yes, waiting, others), "\n".join(said), as_json)
+    understood = outcome.taken + outcome.left_out.total() - outcome.left_out[LeftOut.BOOKKEEPING]
+    if (outcome.damaged or outcome.not_understood) and not understood:
         raise UserError("Nothing could be read.")
 
 
@@ -192,7 +232,7 @@ async def _upload(caller: Caller, scope: Scope) -> int:
     return left
 
 
-def _as_data(outcome: Outcome, imported: bool, waiting: int) -> dict[str, object]:
+def _as_data(outcome: Outcome, imported: bool, waiting: int, other_files: int) -> dict[str, object]:
     return {
         "imported": imported,
         "conversations": outcome.conversations,
@@ -203,14 +243,23 @@ def _as_data(outcome: Outcome, imported: bool, waiting: int) -> dict[str, object
         "tokens_to_upload": outcome.tokens_to_upload,
         "redactions": outcome.removals[Removal.SECRET],
         "removed": lines.removal_rows(outcome.removals).get("removed"),
-        "already_known": outcome.known,
-        "forgotten": outcome.forgotten,
+        "already_known": outcome.left_out[LeftOut.ALREADY_KNOWN],
+        "forgotten": outcome.left_out[LeftOut.FORGOTTEN],
         "tombstones": outcome.tombstones,
         "erased": outcome.erased,
-        "memory_off": outcome.turned_off,
+        "memory_off": outcome.left_out[LeftOut.MEMORY_OFF],
         "held": outcome.held.total(),
         "other_workspaces": dict(outcome.elsewhere),
         "waiting": waiting,
+        "records": {
+            "total": outcome.records,
+            "imported": outcome.taken,
+            "left_out": outcome.left_out.total(),
+            "not_understood": outcome.not_understood,
+        },
+        "left_out": {it.value: outcome.left_out[it] for it in LeftOut if outcome.left_out[it]},
+        "unknown_types": dict(outcome.unknown_types),
+        "other_files": other_files,
         "damaged": outcome.damaged,
         "damage": [vars(each) | {"problem": explain(each.problem, "terminal")} for each in outcome.damage],
     }

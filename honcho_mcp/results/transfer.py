@@ -7,6 +7,7 @@ from datetime import datetime
 
 from honcho_mcp.memory.exporting import ExportSection, PlacedEntry
 from honcho_mcp.memory.importing.importer import Outcome
+from honcho_mcp.memory.importing.records import LeftOut
 from honcho_mcp.model import Removal
 from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.lines import counted, flat
@@ -14,6 +15,26 @@ from honcho_mcp.scope import groups
 from honcho_mcp.scope.resolve import Scope
 
 _HEADINGS = {"pin": "Pins", "card": "Honcho's card", "fact": "Facts", "summary": "Honcho's summaries"}
+_REASONS = {
+    LeftOut.ALREADY_KNOWN: "already in memory",
+    LeftOut.FORGOTTEN: "forgotten",
+    LeftOut.MEMORY_OFF: "from where memory or saveMessages is off",
+    LeftOut.OFF_RECORD: "from where a chat went off the record",
+    LeftOut.ASKED_TO_FORGET: "from turns that asked to forget",
+    LeftOut.EXCLUDED: "excluded by --exclude",
+    LeftOut.DO_NOT_REMEMBER: "from chats marked do not remember (--include-do-not-remember imports them)",
+    LeftOut.AUTOMATED: "from sessions that a program ran (--include-automated imports them)",
+    LeftOut.COPIED: "that Codex copied from another host (import that host's history, or --include-copies)",
+    LeftOut.UNDONE: "edited, retried or undone",
+    LeftOut.SUBAGENT: "from subagents",
+    LeftOut.SCAFFOLDING: "written by the host or another agent",
+    LeftOut.CLEANED_AWAY: "with nothing left after cleaning",
+    LeftOut.TOOL_USE: "of tool use or reasoning",
+    LeftOut.NO_WORDS: "without words",
+    LeftOut.REPEATED: "that the file repeats",
+    LeftOut.DERIVED: "that Honcho derives again",
+    LeftOut.BOOKKEEPING: "of the host's bookkeeping",
+}
 _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 
 
@@ -38,7 +59,9 @@ def markdown(scope: Scope, contents: Iterable[PlacedEntry]) -> Iterator[str]:
         yield f"\n{quoted}\n"
 
 
-def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, waiting: int) -> list[str]:
+def describe_import(
+    outcome: Outcome, *, imported: bool, is_for_honcho: bool, waiting: int, other_files: int
+) -> list[str]:
     others = [f", {counted(outcome.added[kind], kind)}" for kind in ("fact", "pin") if outcome.added[kind]]
     secrets = outcome.removals[Removal.SECRET]
     size = f"{counted(outcome.tokens, 'token')}, none to upload"
@@ -51,17 +74,14 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
         *filter(None, [lines.with_removals("", outcome.removals - Counter({Removal.SECRET: secrets}))]),
         *(f"Pin, which every model is told to follow: {flat(pin)}" for pin in outcome.pins),
     ]
-    left_out = {
-        "already in memory": outcome.known,
-        "forgotten": outcome.forgotten,
-        "from where memory or saveMessages is off": outcome.turned_off,
-        "from where a chat went off the record": outcome.off_record,
-        "damaged": outcome.damaged,
-    }
-    if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
-        said.append(f"Left out: {', '.join(reasons)}.")
-    elif not (outcome.added or outcome.tombstones):
-        said.append("No messages were found: the history is empty.")
+    if outcome.tokens_to_upload and not imported:
+        said.append(
+            f"Uploaded tokens are billed, by Honcho Cloud or by your own Honcho's model provider. "
+            f"The estimate for this import is {outcome.tokens_to_upload:,}."
+        )
+    said += _account(outcome, imported=imported)
+    if other_files:
+        said.append(f"Not read: {counted(other_files, 'file')} of subagents, attachments or other data.")
     if outcome.tombstones:
         erased = f" {outcome.erased:,} that memory held {'are now' if imported else 'would be'} erased."
         said.append(f"It names {outcome.tombstones:,} as forgotten.{erased * bool(outcome.erased)}")
@@ -88,3 +108,25 @@ def describe_import(outcome: Outcome, *, imported: bool, is_for_honcho: bool, wa
         other_way = ", or --yes --local to upload nothing" if is_for_honcho else ""
         said.append(f"This was a preview. Add --yes to import{other_way}.")
     return said
+
+
+def _account(outcome: Outcome, *, imported: bool) -> Iterator[str]:
+    """What became of every record."""
+    if not outcome.records:
+        yield "No messages were found: the history is empty."
+        return
+    left_out, verb = outcome.left_out, "imported" if imported else "to import"
+    yield (
+        f"Of {counted(outcome.records, 'record')}: {outcome.taken:,} {verb}, "
+        f"{left_out.total():,} left out, {outcome.not_understood:,} not understood."
+    )
+    if left_out.total():
+        yield "Left out:"
+        yield from (f"  {left_out[it]:,} {words}" for it, words in _REASONS.items() if left_out[it])
+    if outcome.not_understood:
+        yield "Not understood:"
+        if outcome.unreadable:
+            yield f"  {outcome.unreadable:,} damaged"
+        yield from (
+            f"  {count:,} of the unknown type {name}" for name, count in outcome.unknown_types.items()
+        )

@@ -9,8 +9,10 @@ import pytest
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.hosts.history import records
-from honcho_mcp.hosts.history.reading import files_of, read_file
+from honcho_mcp.hosts.history.finding import find
+from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.memory.importing.records import Conversation, Damage, Line
+from honcho_mcp.text import scaffolding
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import A1, A2, Q1, Q2, SAID, SAMPLES, START, write_json, write_lines
 
@@ -29,8 +31,8 @@ def read(path):
             damage.append(f"{place}: {item.problem}".removeprefix(str(path)))
         elif isinstance(item, Line):
             said.append((item.role, item.content))
-        else:
-            said += [(message.role, message.text) for message in item.messages]
+        elif isinstance(item, Conversation):
+            said += [(message.role, scaffolding.typed(message.text)) for message in item.messages]
     return said, damage
 
 
@@ -43,9 +45,9 @@ def zipped(path, members, method=zipfile.ZIP_DEFLATED):
 
 @pytest.mark.parametrize("host", SAMPLES)
 def test_only_speech_on_the_kept_branch_with_its_times(host, tmp_path):
-    [conversation] = read_file(SAMPLES[host](tmp_path))
+    conversation, *_ = read_file(path := SAMPLES[host](tmp_path))
     assert (conversation.host, conversation.id) == (host, "bees")
-    assert [(message.role, message.text) for message in conversation.messages] == SAID
+    assert read(path) == (SAID, [])
     assert [message.at.timestamp() - START for message in conversation.messages] == [10, 20, 30, 40]
     assert len({message.source_id for message in conversation.messages}) == 4
     assert conversation.folders == ([] if host in ("chatgpt", "claude-ai") else ["/srv/apiary"])
@@ -319,12 +321,12 @@ def test_a_hosts_name_finds_its_history(home, monkeypatch):
         "pi": [write_lines(home / ".pi/agent/sessions/--srv-apiary--/bees.jsonl", [])],
         "kilo": [samples.opencode(home / ".local/share/kilo/kilo.db")],
     }
-    assert {host: files_of(host) for host in expected} == expected
+    assert {host: find(host).files for host in expected} == expected
     assert isinstance(next(read_file(transcript)), Conversation)
     for source, advice in {
-        "opencode": "opencode.db",
+        "opencode": "No history was found",
         "chatgpt": "Export data",
         "nowhere": "claude-code",
     }.items():
         with pytest.raises(UserError, match=advice):
-            files_of(source)
+            find(source)

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from honcho_mcp.hosts.history.reading import read_file
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import A1, A2, Q1, Q2, claude_record, write_json, write_lines
+from tests.hosts.test_history import read
 
 
 def chatgpt(path, tool):
@@ -60,7 +60,7 @@ def opencode(path, tool):
 
 
 def texts(path):
-    return [said.text for conversation in read_file(path) for said in conversation.messages]
+    return [text for _, text in read(path)[0]]
 
 
 @pytest.mark.parametrize("tool", ["honcho_forget", "honcho_delete_conclusion", "honcho_search"])

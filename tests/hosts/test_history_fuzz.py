@@ -13,7 +13,7 @@ import pytest
 from honcho_mcp.cli.common import person
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.memory.importing.importer import import_items
-from honcho_mcp.memory.importing.records import Damage
+from honcho_mcp.memory.importing.records import Damage, Tally
 from tests.hosts import history_samples as samples
 
 ODD = [
@@ -82,7 +82,7 @@ def survives(path, caller):
         assert damage.file.startswith(str(path)) and damage.problem
         assert "Langstroth" not in str(damage)
     assert not import_items(caller, items, write=False).added
-    return any(not isinstance(item, Damage) for item in items)
+    return any(not isinstance(item, Damage | Tally) for item in items)
 
 
 @pytest.fixture
@@ -101,6 +101,25 @@ def test_text_formats(name, tmp_path, caller):
         path.write_bytes(content if number % 3 else with_odd_bytes(chance, content))
         readable += survives(path, caller)
     assert readable > 40
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "pi", "ours"])
+def test_every_line_is_accounted_for(name, tmp_path, caller):
+    chance = random.Random(name)
+    for _ in range(100):
+        first, *others = RECORDS[name]
+        records = [first, *with_odd_values(chance, chance.choices(others, k=20))]
+        (path := tmp_path / "history").write_text("\n".join(map(json.dumps, records)))
+        assert import_items(caller, read_file(path), write=False).records == len(records)
+
+
+@pytest.mark.parametrize(("name", "member"), [("chatgpt", "mapping"), ("claude-ai", "chat_messages")])
+def test_every_message_is_accounted_for(name, member, tmp_path, caller):
+    chance, [chat] = random.Random(name), RECORDS[name]
+    for _ in range(200):
+        messages = with_odd_values(chance, chat[member])
+        (path := tmp_path / "history").write_text(json.dumps([chat | {member: messages}]))
+        assert import_items(caller, read_file(path), write=False).records == len(messages)
 
 
 def test_zips(tmp_path, caller):

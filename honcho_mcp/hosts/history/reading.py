@@ -1,89 +1,54 @@
-"""Finds history files, and reads them an item at a time. Archives are never unpacked to disk."""
+"""Reads history files an item at a time. Archives are never unpacked to disk."""
 
 import io
-import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from honcho_mcp.config.errors import UserError
-from honcho_mcp.config.paths import absolute, variable
-from honcho_mcp.hosts.history import exports, opencode, transcripts
-from honcho_mcp.hosts.history.records import Record, Records, each, split
+from honcho_mcp.hosts.history import chatgpt, claude_ai, claude_code, codex, finding, opencode, own_lines, pi
+from honcho_mcp.hosts.history.records import Record, Records, Source, each, split
 from honcho_mcp.hosts.history.values import Json, Unreadable
-from honcho_mcp.memory.importing.records import Damage, Item
+from honcho_mcp.memory.importing.records import Damage, Item, LeftOut
 
-# The variable that moves a host's folder, the usual folder, and where in it the history is.
-_HOSTS = {
-    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", ["projects"]),
-    "codex": ("CODEX_HOME", "~/.codex", ["sessions", "archived_sessions"]),
-    "pi": ("PI_CODING_AGENT_DIR", "~/.pi/agent", ["sessions"]),
-    "opencode": ("XDG_DATA_HOME", "~/.local/share", ["opencode/opencode.db"]),
-    "kilo": ("XDG_DATA_HOME", "~/.local/share", ["kilo/kilo.db"]),
-}
-_CLAUDE = "Claude (Settings, Privacy, Export data)"
-_EXPORTED = {
-    "chatgpt": "ChatGPT (Settings, Data controls, Export data)",
-    **dict.fromkeys(("claude", "claude-ai", "claude.ai", "claude-desktop"), _CLAUDE),
-}
-
+# How each format is recognised, and its reader. A transcript is one conversation.
+_EXPORTS = (
+    (chatgpt.recognises, chatgpt.read),
+    (claude_ai.is_conversation, claude_ai.read_conversation),
+    (claude_ai.is_memory, claude_ai.read_memory),
+    (claude_ai.is_manifest, claude_ai.read_manifest),
+    (own_lines.recognises, own_lines.read),
+)
+_TRANSCRIPTS = (
+    (codex.recognises, codex.Rollout),
+    (pi.recognises, pi.PiSession),
+    (claude_code.recognises, claude_code.ClaudeCodeTranscript),
+)
 _RECORDS_TRIED = 50
 
 # Conversations pack 3 to 20 times smaller.
 _MOST_EXPANSION = 500
 _ALWAYS_ALLOWED_BYTES = 16 * 1024 * 1024
 _BOMB = f"it unpacks to over {_MOST_EXPANSION} times its size, as no real history does"
-_HISTORY = re.compile(r"conversations[^/]*\.json|[^.].*\.jsonl", re.IGNORECASE)
-# OpenAI's privacy portal packs the usual export inside another.
-_INNER_ZIP = re.compile(r"conversations.*\.zip", re.IGNORECASE)
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
-def files_of(source: str) -> list[Path]:
-    """A host's name wins over a folder of that name, which `./name` reaches."""
-    name = source.lower()
-    if name in _HOSTS:
-        override, usual, inside = _HOSTS[name]
-        places = [absolute(variable(override) or usual) / each for each in inside]
-    elif absolute(source).exists():
-        places = [Path(source) if Path(source).exists() else absolute(source)]
-    elif name in _EXPORTED:
-        raise UserError(
-            f"Those chats are not kept on this computer. Ask {_EXPORTED[name]} for its zip, and import that."
-        )
-    else:
-        raise UserError(f"There is no file {source}. Give a path, or one of: {', '.join(_HOSTS)}.")
-    files = [file for place in places for file in _files_in(place)]
-    if not files:
-        raise UserError(f"No history was found in {' or '.join(map(str, places))}.")
-    return files
-
-
-def _files_in(place: Path) -> list[Path]:
-    if not place.is_dir():
-        return [place] if place.exists() else []
-    return sorted(
-        path
-        for path in place.rglob("*")
-        if (_HISTORY.fullmatch(path.name.removesuffix(".zst")) or path.name in ("opencode.db", "kilo.db"))
-        and "subagents" not in path.relative_to(place).parts
-        and path.is_file()
-    )
-
-
 def read_file(path: Path) -> Iterator[Item]:
-    """A transcript yields its damage, if any, and then one conversation. Never raises for a bad file."""
+    """A transcript yields its damage, one conversation and a tally. Never raises for a bad file."""
     return iter(History([path]))
 
 
 class History:
-    def __init__(self, files: Sequence[Path]) -> None:
+    def __init__(self, files: Sequence[Path], included: frozenset[LeftOut] = frozenset()) -> None:
+        self._included = included
+        # The files in the zips so far that are no history.
+        self.others = 0
         self._sizes = dict.fromkeys(files, 0)
         for path in files:
             with suppress(OSError):
@@ -114,67 +79,76 @@ class History:
             self._in_database = int(size * share)
 
         with path.open("rb") as self._stream:
-            start = self._stream.peek(16)
+            saved_at = min(datetime.fromtimestamp(path.stat().st_mtime, UTC), datetime.now(UTC))
+            source, start = Source(str(path), saved_at, self._included), self._stream.peek(16)
             if start.startswith(b"PK\x03\x04"):
-                yield from _read_zip(str(path), self._stream, size)
+                yield from self._read_zip(source, self._stream, size)
             elif start.startswith(b"\x28\xb5\x2f\xfd"):
-                yield from _read_zstd(str(path), self._stream, size)
+                yield from _read_zstd(source, self._stream, size)
             elif start.startswith(b"SQLite format 3"):
                 self._stream.close()
                 yield from opencode.read(path, advance)
             else:
-                yield from _read_json(str(path), self._stream)
+                yield from _read_json(source, self._stream)
+
+    def _read_zip(
+        self, source: Source, stream: IO[bytes], size: int, *, is_inner: bool = False
+    ) -> Iterator[Item]:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                named = [
+                    (PurePosixPath(it.filename), it) for it in archive.infolist() if it.filename[-1:] != "/"
+                ]
+                inner = [it for path, it in named if finding.PART.fullmatch(path.name) and not is_inner]
+                members = [
+                    it for path, it in named if finding.is_history(path) and path.suffix != ".zst"
+                ] + inner
+                self.others += len(named) - len(members)
+                if not members:
+                    raise Unreadable("it holds no conversations.json")
+                # zipfile reads no more than a member declares.
+                if sum(member.file_size for member in members) > _allowance(size):
+                    raise Unreadable(_BOMB)
+                for member in sorted(members, key=lambda member: member.filename):
+                    part = source._replace(file=f"{source.file}/{member.filename}")
+                    try:
+                        with _opened(archive, member) as content:
+                            if member in inner:
+                                yield from self._read_zip(part, content, size // len(inner), is_inner=True)
+                            else:
+                                yield from _read_json(part, content)
+                    except Unreadable as problem:
+                        yield Damage(part.file, "", str(problem))
+                    except _ZIP_FAULTS:
+                        yield Damage(part.file, "", "it is damaged inside the zip: download that again")
+        except _ZIP_FAULTS:
+            raise Unreadable("the zip is cut off or damaged: download it again") from None
 
 
-def _read_json(file: str, stream: IO[bytes]) -> Iterator[Item]:
+def _read_json(source: Source, stream: IO[bytes]) -> Iterator[Item]:
     """Tells the format by the records, whatever the file is called."""
     with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text:
-        records, tried = split(file, text, _reader_of), []
+        records, tried = split(source.file, text, partial(_reader_of, source)), []
         for record in islice(records, _RECORDS_TRIED):
             tried.append(record)
-            if isinstance(record, Record) and (read := _reader_of(record.fields)):
-                yield from read(file, chain(tried, records))
+            if isinstance(record, Record) and (read := _reader_of(source, record.fields)):
+                yield from read(chain(tried, records))
                 return
     if tried and isinstance(tried[0], Record):
         raise Unreadable("it is JSON, but not a history in a format that `honcho-mcp import --help` lists")
     yield from (damage for damage in tried[:1] if isinstance(damage, Damage))
 
 
-def _reader_of(fields: Json) -> Callable[[str, Records], Iterator[Item]] | None:
-    if read_one := exports.reader_of(fields):
-        return lambda file, records: each(file, records, partial(read_one, file))
-    transcript = transcripts.transcript_of(fields)
-    return transcript.read if transcript else None
+def _reader_of(source: Source, fields: Json) -> Callable[[Records], Iterator[Item]] | None:
+    for recognises, read in _EXPORTS:
+        if recognises(fields):
+            return partial(each, source.file, take=partial(read, source))
+    return next(
+        (reader(source=source).read for recognises, reader in _TRANSCRIPTS if recognises(fields)), None
+    )
 
 
-def _read_zip(file: str, stream: IO[bytes], size: int, *, is_inner: bool = False) -> Iterator[Item]:
-    try:
-        with zipfile.ZipFile(stream) as archive:
-            named = [(PurePosixPath(member.filename).name, member) for member in archive.infolist()]
-            inner = [member for name, member in named if _INNER_ZIP.fullmatch(name) and not is_inner]
-            members = [member for name, member in named if _HISTORY.fullmatch(name)] + inner
-            if not members:
-                raise Unreadable("it holds no conversations.json")
-            # zipfile reads no more than a member declares.
-            if sum(member.file_size for member in members) > _allowance(size):
-                raise Unreadable(_BOMB)
-            for member in sorted(members, key=lambda member: member.filename):
-                name = f"{file}/{member.filename}"
-                try:
-                    with _opened(archive, member) as content:
-                        if member in inner:
-                            yield from _read_zip(name, content, size // len(inner), is_inner=True)
-                        else:
-                            yield from _read_json(name, content)
-                except Unreadable as problem:
-                    yield Damage(name, "", str(problem))
-                except _ZIP_FAULTS:
-                    yield Damage(name, "", "it is damaged inside the zip: download that again")
-    except _ZIP_FAULTS:
-        raise Unreadable("the zip is cut off or damaged: download it again") from None
-
-
-def _read_zstd(file: str, stream: IO[bytes], size: int) -> Iterator[Item]:
+def _read_zstd(source: Source, stream: IO[bytes], size: int) -> Iterator[Item]:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -182,7 +156,7 @@ def _read_zstd(file: str, stream: IO[bytes], size: int) -> Iterator[Item]:
 
     try:
         with zstd.ZstdFile(stream) as content:
-            yield from _read_json(file, io.BufferedReader(_Bounded(content, _allowance(size))))
+            yield from _read_json(source, io.BufferedReader(_Bounded(content, _allowance(size))))
     except (zstd.ZstdError, EOFError):
         raise Unreadable("it is cut off or damaged") from None
 

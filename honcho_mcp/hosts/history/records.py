@@ -8,11 +8,12 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from functools import partial
 from typing import IO, Any, NamedTuple
 
 from honcho_mcp.hosts.history.values import Json, Unreadable, as_object
-from honcho_mcp.memory.importing.records import Damage, Item
+from honcho_mcp.memory.importing.records import Damage, Item, LeftOut
 
 RECORD_CHARACTERS = 64 * 1024 * 1024
 _CHUNK = 1024 * 1024
@@ -27,6 +28,17 @@ _RUNS_TO_THE_END = re.compile(r'(?:.{0,16}|"(?:[^"\\]++|\\.)*+\\?)\Z', re.DOTALL
 _TOO_LONG = f"it is over the limit of {RECORD_CHARACTERS >> 20} MB for one record"
 _CUT_OFF = "it is cut off, or is not valid JSON"
 _TOO_DEEP = "it is nested too deeply"
+
+
+class Source(NamedTuple):
+    file: str
+    # Stands in for a time that the file does not give.
+    saved_at: datetime
+    # What the person asked for, of what is left out by default.
+    included: frozenset[LeftOut] = frozenset()
+
+    def unless_included(self, reason: LeftOut) -> LeftOut | None:
+        return None if reason in self.included else reason
 
 
 class Record(NamedTuple):

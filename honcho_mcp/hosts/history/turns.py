@@ -5,15 +5,20 @@ A turn that asked to forget something names what was to go, so it does not count
 anything from where a chat went off the record.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Unreadable
-from honcho_mcp.memory.importing.records import Said
-from honcho_mcp.text import wishes
+from honcho_mcp.memory.importing.records import Conversation, Fate, LeftOut, Said
+from honcho_mcp.text import scaffolding, wishes
+
+_GIVES_A_ROLE = re.compile(r"\s*(?:You are (?:an?|the) |Your (?:task|job) is )")
+_HIDDEN_FOLDER = re.compile(r"[/\\]\.[^/\\.]")
 
 
 @dataclass
@@ -22,13 +27,14 @@ class MessageTree:
     parents: dict[str, str | None] = field(default_factory=dict)
     said: dict[str, Said] = field(default_factory=dict)
     forgetting_calls: dict[str, Unkept] = field(default_factory=dict)
+    counts: Counter[Fate] = field(default_factory=Counter)
 
     @property
     def last(self) -> str | None:
         return next(reversed(self.parents), None)
 
     def branch(self, leaf: str | None = None) -> list[str]:
-        """From the root to `leaf`, or to the last node.
+        """From the root to `leaf`, or else through the last node.
 
         Where a parent is lost, the branch goes on from the node written before, so damage costs only itself.
         """
@@ -37,15 +43,29 @@ class MessageTree:
             return written
         before = dict(zip(written[1:], written, strict=False))
         branch: dict[str, None] = {}
-        node: str | None = leaf if leaf in self.parents else written[-1]
+        node = leaf if leaf in self.parents else self._leaf_under(written[-1])
         while node is not None and node not in branch:
             branch[node] = None
             parent = self.parents[node]
             node = parent if parent is None or parent in self.parents else before.get(node)
         return list(reversed(branch))
 
+    def _leaf_under(self, node: str) -> str | None:
+        """A node without a time can stand ahead of its parent."""
+        last_child = {parent: child for child, parent in self.parents.items()}
+        while node in last_child:
+            node = last_child.pop(node)
+        return node
+
+    def add(self, node: str, said: Said) -> None:
+        if node in self.said:
+            self.counts[LeftOut.REPEATED] += 1
+        self.said[node] = said
+
     def messages(self, nodes: Iterable[str]) -> list[Said]:
         """What was said at these nodes, less each turn that asked to forget, on whichever branch it did."""
+        kept = [self.said[node] for node in nodes if node in self.said]
+        self.counts[LeftOut.UNDONE] += len(self.said) - len(kept)
         prompts, seen = {}, set()
         for call, unkept in sorted(self.forgetting_calls.items(), key=lambda pair: -pair[1]):
             node: str | None = call
@@ -56,7 +76,16 @@ class MessageTree:
                     if not message.is_mid_turn:
                         break
                 node = self.parents.get(node)
-        return list(without_turns((self.said[node] for node in nodes if node in self.said), prompts))
+        return sift(kept, prompts, self.counts)
+
+    def titled(self, conversation: Conversation, title: object) -> Conversation:
+        """The host made the title from what was said, so it may tell what was not to be kept."""
+        is_secret = bool(
+            self.forgetting_calls or self.counts[LeftOut.OFF_RECORD] or self.counts[LeftOut.ASKED_TO_FORGET]
+        )
+        return replace(
+            conversation, title=title if isinstance(title, str) else None, has_secret_title=is_secret
+        )
 
 
 def unkept_by_call(tool: object, arguments: object) -> Unkept:
@@ -88,17 +117,43 @@ def unkept_by_blocks(content: object) -> Unkept:
     return unkept
 
 
-def without_turns(messages: Iterable[Said], prompts: Mapping[Said, Unkept]) -> Iterator[Said]:
+def note_call(prompts: dict[Said, Unkept], unkept: Unkept, latest_first: Iterable[Said]) -> None:
+    """Marks all that the person said in the turn of a call."""
+    for said in latest_first:
+        if said.role == "user" and said.text:
+            prompts[said] = max(unkept, prompts.get(said, unkept))
+            if not said.is_mid_turn:
+                return
+
+
+def sift(messages: Iterable[Said], prompts: Mapping[Said, Unkept], counts: Counter[Fate]) -> list[Said]:
+    """The messages to pass on. The others are added to `counts`."""
+    kept = []
     is_barred = is_off_record = False
     for said in messages:
-        if said.role == "user":
+        if said.role == "user" and said.text:
             unkept = prompts.get(said) if prompts else None
-            is_off_record |= unkept is Unkept.REST_OF_CHAT or wishes.goes_off_record(said.text)
+            is_off_record |= unkept is Unkept.REST_OF_CHAT
+            is_off_record |= wishes.goes_off_record(scaffolding.typed(said.text))
             is_barred = bool(unkept) or (is_barred and said.is_mid_turn)
         if is_off_record:
-            yield replace(said, text="", is_off_record=True)
-        elif not is_barred:
-            yield said
+            counts[LeftOut.OFF_RECORD] += 1
+        elif is_barred or said.left_out:
+            counts[said.left_out or LeftOut.ASKED_TO_FORGET] += 1
+        else:
+            kept.append(said)
+    return kept
+
+
+def typed_pieces(pieces: Iterable[str]) -> list[str]:
+    """The pieces of a prompt that hold any of the person's words. Cleaning takes out the rest."""
+    return [piece for piece in pieces if scaffolding.typed(piece).strip()]
+
+
+def is_scripted(prompt: str, folder: str | None) -> bool:
+    """For a host that was run without its interface, as both people and programs do."""
+    is_in_a_programs_folder = folder and _HIDDEN_FOLDER.search(folder) and "worktrees" not in folder
+    return bool(is_in_a_programs_folder or _GIVES_A_ROLE.match(prompt))
 
 
 def name_by_time(messages: list[Said]) -> str:

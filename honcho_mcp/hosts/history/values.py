@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from honcho_mcp.memory.importing.records import Fate, LeftOut, Unknown
+
 T = TypeVar("T")
 Json = dict[str, Any]
 
@@ -23,6 +25,16 @@ _CLOCK = re.compile(
     re.ASCII,
 )
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_TYPE = re.compile(r"[A-Za-z][\w.:/-]{0,39}", re.ASCII)
+_TOOL_BLOCKS = (
+    *("tool_use", "tool_result", "toolCall", "tool", "server_tool_use", "mcp_tool_use", "mcp_tool_result"),
+    *("web_search_tool_result", "thinking", "redacted_thinking", "reasoning", "patch", "subtask"),
+)
+_WORDLESS_BLOCKS = (
+    *("text", "Text", "input_text", "output_text", "voice_note", "injected_prompt_block", "token_budget"),
+    *("image", "input_image", "local_image", "document", "file", "agent", "skill", "mention", "flag"),
+    *("step-start", "step-finish", "snapshot", "retry", "compaction"),
+)
 
 
 class Unreadable(Exception):
@@ -60,6 +72,11 @@ def label(record: Json, name: str) -> str | None:
     return text if text and text.strip() else None
 
 
+def is_set(record: Json, name: str) -> bool:
+    """A flag, which a conversion may have made a number or text."""
+    return str(record.get(name) or "false").strip().lower() not in ("false", "no", "0", "null", "")
+
+
 def if_unique(source_id: str) -> str | None:
     return source_id if len(source_id) >= _UNIQUE_ID_LENGTH else None
 
@@ -75,6 +92,21 @@ def texts(content: object, kinds: tuple[str, ...] = ("text",)) -> list[str]:
         for block in content
         if isinstance(block, str) or (isinstance(block, dict) and block.get("type") in kinds)
     ]
+
+
+def unknown(kind: object) -> Unknown:
+    """A type's name is shown to the person, so it must not be anything else."""
+    return Unknown(kind if isinstance(kind, str) and _TYPE.fullmatch(kind) else "(no name)")
+
+
+def why_wordless(content: object) -> Fate:
+    """For a message in which `texts` found nothing."""
+    blocks = content if isinstance(content, list) else []
+    kinds = [block.get("type") for block in blocks if isinstance(block, dict)]
+    for kind in kinds:
+        if kind not in _TOOL_BLOCKS and kind not in _WORDLESS_BLOCKS:
+            return unknown(kind)
+    return LeftOut.TOOL_USE if any(kind in _TOOL_BLOCKS for kind in kinds) else LeftOut.NO_WORDS
 
 
 def joined(pieces: Iterable[str]) -> str:
@@ -93,6 +125,11 @@ def time_of(record: Json, name: str, fallback: Json | None = None) -> datetime:
     if not readings or (time := readings[0]).year not in _YEARS:
         raise Unreadable(f"`{name}` is not a date that can be read: write it like 2026-03-14T09:30:00Z")
     return time
+
+
+def first_time(*places: tuple[Json, str]) -> datetime | None:
+    """From the first of these members that is set."""
+    return next((time_of(record, name) for record, name in places if record.get(name)), None)
 
 
 def _since_epoch(number: float) -> datetime:

@@ -15,12 +15,13 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import entries
 from honcho_mcp.journal.bulk import IMPORTED_FROM, TITLE
 from honcho_mcp.journal.places import Place
+from honcho_mcp.memory.importing import statements
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line
-from honcho_mcp.model import Entry, Kind, Removals
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, Line, Memories
+from honcho_mcp.model import Entry, Kind, Removal, Removals
 from honcho_mcp.scope import handles
 from honcho_mcp.scope.identity import UNNAMED_USER
-from honcho_mcp.text import ids
+from honcho_mcp.text import ids, scaffolding
 from honcho_mcp.text.clean import Cleaned, admit, clean, clean_metadata, kept_id
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of, public_id
 
@@ -31,6 +32,8 @@ _REPLIES_COMPARED = 20
 # The user need not be the first to speak.
 _LOOK_AHEAD = 200
 _TITLE_CHARACTERS = 200
+_PRIVATE = {Removal.PRIVATE_BLOCK, Removal.UNCLOSED_PRIVATE}
+_SECRET = {*_PRIVATE, Removal.SECRET}
 
 _name = lru_cache(maxsize=256)(ids.name_id)
 
@@ -50,40 +53,53 @@ class Draft:
     is_exported: bool = False
     conversation: Conversation | None = None
     replies: list[Entry] = field(default_factory=list)
+    # For what was said in the course of a turn, and its replies: the public id of the turn's first prompt.
+    part_of: str | None = None
+    # Other ways in which a hook, a model or an earlier version may have recorded it.
+    spellings: tuple[str, ...] = ()
 
     @property
     def digests(self) -> tuple[str, ...]:
         """A model or a hook passes a message on without the space around it."""
         entry, bare = self.entry, self.entry.content.strip()
-        return (entry.digest,) if bare == entry.content else (entry.digest, digest_of("message", bare))
+        others = self.spellings if bare == entry.content else (bare, *self.spellings)
+        return (entry.digest, *(digest_of("message", it) for it in others)) if others else (entry.digest,)
 
 
 class Converter:
     def __init__(self, places: Destinations, zone: tzinfo, report: Callable[[Damage], None]) -> None:
         self._places, self._zone, self._report = places, zone, report
-        # What emptied the messages that got no draft.
-        self.left_out: Removals = Counter()
+        # The messages that cleaning emptied, and what it removed outside any draft.
+        self.left_out: Counter[LeftOut] = Counter()
+        self.removals: Removals = Counter()
         # By session: the latest thing that a person said in it.
         self._questions: dict[str, Draft] = {}
         # Lines without any id, counted while they share a time: the same words twice are two messages.
         self._moment: tuple[str, float] | None = None
         self._repeats: Counter[tuple[str, ...]] = Counter()
 
-    def of_conversation(self, conversation: Conversation, destination: Destination) -> Iterator[Draft]:
+    def of_conversation(self, conversation: Conversation, destination: Destination) -> list[Draft]:
         file, host, settings = conversation.file, conversation.host, destination.scope.settings
         day = self._aware(conversation.messages[0].at).astimezone(self._zone).date()
         place, agent = self._places.of_conversation(conversation, destination, day)
+        drafts: list[Draft] = []
         question: Draft | None = None
+        opening: Draft | None = None
+        # A title could tell what cleaning has taken out of the messages that it was made from.
+        keeps_title = not conversation.has_secret_title
         for said in conversation.messages:
             is_reply = said.role == "agent"
-            question = question if is_reply else None
+            if said.is_unprompted or not is_reply:
+                question, opening = None, opening if said.is_mid_turn else None
             try:
                 cleaned = _admit("message", said.text, settings)
             except UserError as problem:
                 self._report(Damage(file, said.position, str(problem)))
                 continue
+            if cleaned.removals:
+                keeps_title &= cleaned.removals.keys().isdisjoint(_PRIVATE if drafts else _SECRET)
             if not cleaned.text:
-                self.left_out += cleaned.removals
+                self._note_emptied(cleaned)
                 continue
             # The id leaves out what settings change: the session, and the user's own redactions.
             words = clean(said.text).text if settings.redact_patterns else cleaned.text
@@ -92,24 +108,50 @@ class Converter:
             peer, at = agent if is_reply else UNNAMED_USER, self._aware(said.at).timestamp()
             entry = entries.build(0, "message", said.role, peer, cleaned.text, at, *identifying)
             entry.thread, entry.agent, entry.metadata = place.thread, agent, {IMPORTED_FROM: host}
-            # A title could tell what cleaning has taken out of the message that it was made from.
-            if conversation.title and said is conversation.messages[0] and not cleaned.removals:
-                title = clean(conversation.title[: limits.NAME_CHARACTERS], settings.redact_patterns).text
-                entry.metadata[TITLE] = title[:_TITLE_CHARACTERS]
             entry.source_id = kept_id(said.source_id, settings)
             draft = Draft(entry, place, cleaned.removals, file, said.position, conversation=conversation)
+            if Removal.SCAFFOLDING in cleaned.removals:
+                typed = (
+                    clean(it, settings.redact_patterns).text for it in scaffolding.commands_for(said.text)
+                )
+                draft.spellings = (said.text, said.text.strip(), *typed)
+            if opening and opening is not question:
+                draft.part_of = opening.entry.public_id
             if not is_reply:
-                question = draft
+                question, opening = draft, opening or draft
             elif question:
                 _answer(question, draft)
-            yield draft
+                if opening and opening is not question:
+                    _note_reply(opening, draft)
+            drafts.append(draft)
+        if conversation.title and keeps_title and drafts:
+            title = clean(conversation.title[: limits.NAME_CHARACTERS], settings.redact_patterns).text
+            drafts[0].entry.metadata = {IMPORTED_FROM: host, TITLE: title[:_TITLE_CHARACTERS]}
+        return drafts
+
+    def lines_of(self, notes: Memories, settings: Settings) -> list[Line]:
+        """Cleaned whole, since a secret or a private block may span sentences."""
+        cleaned = _admit("message", notes.text, settings)
+        self.removals += cleaned.removals
+        facts = list(statements.of(cleaned.text, notes.subject))
+        if not facts:
+            self.left_out[LeftOut.CLEANED_AWAY if cleaned.removals else LeftOut.NO_WORDS] += 1
+        metadata = {IMPORTED_FROM: notes.host}
+        return [Line(notes.file, notes.position, "fact", "user", fact, notes.at, metadata) for fact in facts]
+
+    def _note_emptied(self, cleaned: Cleaned) -> None:
+        self.removals += cleaned.removals
+        if cleaned.removals.keys() - {Removal.SCAFFOLDING}:
+            self.left_out[LeftOut.CLEANED_AWAY] += 1
+        else:
+            self.left_out[LeftOut.SCAFFOLDING if cleaned.removals else LeftOut.NO_WORDS] += 1
 
     def of_line(self, line: Line, destination: Destination) -> Draft | None:
         """None if cleaning leaves nothing. Raises if the line cannot be kept."""
         scope, settings = destination.live, destination.scope.settings
         cleaned = _admit(line.kind, line.content, settings)
         if not cleaned.text:
-            self.left_out += cleaned.removals
+            self._note_emptied(cleaned)
             return None
         at, place = self._aware(line.created_at or datetime.now(UTC)), None
         names_place = line.session or line.group or line.group_name
@@ -201,6 +243,10 @@ def _checksum(text: str) -> str:
 
 def _answer(question: Draft, reply: Draft) -> None:
     reply.answers = question.entry.public_id
+    _note_reply(question, reply)
+
+
+def _note_reply(question: Draft, reply: Draft) -> None:
     question.replies.append(reply.entry)
     del question.replies[:-_REPLIES_COMPARED]
 

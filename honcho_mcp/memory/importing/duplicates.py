@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from honcho_mcp.journal import bulk, entries
-from honcho_mcp.journal.bulk import Stored
+from honcho_mcp.journal.bulk import IMPORTED_FROM, Stored
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.importing.convert import Draft
 from honcho_mcp.model import Entry, Visibility
@@ -48,17 +48,20 @@ class Duplicates:
     last_id: int
     # A live message stands for one draft only, so that a second "yes" is kept.
     _claimed: set[int] = field(default_factory=set)
-    # Questions that had no row of their own, for replies in a later batch.
+    # What had no row under its own id, for its replies and its copies in a later batch.
     _carried: Verdicts = field(default_factory=dict)
 
     def judge(self, db: Db, account_ids: Sequence[int], drafts: Sequence[Draft]) -> Verdicts:
         """For the drafts, and for the messages that they answer."""
-        wanted = {name for draft in drafts for name in (draft.entry.public_id, draft.answers) if name}
+        wanted = {
+            name for draft in drafts for name in (draft.entry.public_id, draft.answers, draft.part_of) if name
+        }
         visibility = Visibility.whole(account_ids)
         stored = bulk.stored(db, visibility, list(wanted))
         verdicts = self._carried | {name: _verdict_on(row) for name, row in stored.items()}
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
-        verdicts |= self._cleaned_otherwise(db, visibility, unknown)
+        otherwise = self._read_otherwise(db, visibility, unknown, {row.id for row in stored.values()})
+        verdicts |= otherwise
         unknown = [draft for draft in drafts if draft.entry.public_id not in verdicts]
         messages = [draft for draft in unknown if draft.entry.kind == "message"]
         digests = list({digest for draft in messages for digest in draft.digests})
@@ -83,22 +86,32 @@ class Duplicates:
                 verdict = _of_statement(db, visibility, draft)
             else:
                 verdict = live.get(entry.public_id) or _unless_forgotten(entry, _among(alike, draft))
+            turn = verdicts.get(draft.part_of) if draft.part_of and verdict.fate == "new" else None
+            # A live turn has its reply, but not what the person typed into a dialog on the way.
+            if turn and turn.with_replies and (turn.fate == "forgotten" or entry.role == "agent"):
+                verdict = Verdict(turn.fate)
             verdicts.setdefault(entry.public_id, verdict)
         questions = (draft.entry.public_id for draft in unknown if draft.entry.role != "agent")
-        self._carried |= {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
+        self._carried |= (
+            live | otherwise | {name: verdicts[name] for name in questions if verdicts[name].fate != "new"}
+        )
         return verdicts
 
-    def _cleaned_otherwise(self, db: Db, visibility: Visibility, drafts: list[Draft]) -> Verdicts:
-        """An id depends on the cleaned text, so what other rules cleaned is known by its source and time."""
-        sourced = [draft for draft in drafts if draft.entry.kind == "message" and draft.entry.source_id]
-        unknown = {(it.entry.source_id, it.entry.role, it.entry.created_at): it for it in sourced}
-        found = {}
-        for row in bulk.said_at(db, visibility, list({at for *_, at in unknown}), self.last_id):
-            if draft := unknown.get((row.source_id or "", row.role, row.created_at)):
-                # Other words under the same id are another message, unless cleaning may have changed them.
-                may_differ = draft.removals or REDACTED in row.content or "<" in draft.entry.content
-                if row.forgotten_at or may_differ:
-                    found[draft.entry.public_id] = _verdict_on(row)
+    def _read_otherwise(
+        self, db: Db, visibility: Visibility, drafts: list[Draft], taken: set[int]
+    ) -> Verdicts:
+        """An id depends on the rules for reading and cleaning, so what others made is known by its time."""
+        at_once: defaultdict[tuple[str, float], list[Draft]] = defaultdict(list)
+        for draft in drafts if self.last_id else ():
+            if draft.entry.kind == "message" and draft.entry.source_id:
+                at_once[draft.entry.role, draft.entry.created_at].append(draft)
+        found: Verdicts = {}
+        for row in bulk.said_at(db, visibility, list({at for _, at in at_once}), self.last_id):
+            if row.id in taken:
+                continue
+            unknown = (it for it in at_once[row.role, row.created_at] if it.entry.public_id not in found)
+            if match := next((it for it in unknown if _is_other_reading(it, row)), None):
+                found[match.entry.public_id] = _verdict_on(row)
         return found
 
     def _match(self, db: Db, visibility: Visibility, pairs: list[tuple[Draft, Entry]]) -> Verdicts:
@@ -117,6 +130,17 @@ class Duplicates:
                 self._claimed.add(candidate.id)
                 found[draft.entry.public_id] = _verdict_on(candidate, is_answered=bool(replies[candidate.id]))
         return found
+
+
+def _is_other_reading(draft: Draft, row: Entry) -> bool:
+    entry, conversation = draft.entry, draft.conversation
+    if row.source_id != entry.source_id:
+        is_same_chat = conversation and row.thread == entry.thread
+        return bool(is_same_chat) and row.digest in draft.digests
+    # Other words under the same id are another message, unless cleaning may have changed them.
+    if row.forgotten_at or draft.removals or REDACTED in row.content or "<" in entry.content:
+        return True
+    return bool(conversation) and set(entry.content.split()) <= set(row.content.split())
 
 
 def _among(alike: dict[str, list[Entry]], draft: Draft) -> list[Entry]:
@@ -196,6 +220,13 @@ def _of_statement(db: Db, visibility: Visibility, draft: Draft) -> Verdict:
             is_seen = False
         if candidate.forgotten_at is None and is_seen and candidate.agent in (None, entry.agent):
             return _verdict_on(candidate)
+    # A host's note has no time of its own, and may be far older than the file.
+    if (
+        IMPORTED_FROM in (entry.metadata or {})
+        and not draft.is_exported
+        and any(it.forgotten_at for it in candidates)
+    ):
+        return Verdict("forgotten")
     return Verdict("forgotten" if any(_was_forgotten_since(entry, it) for it in candidates) else "new")
 
 

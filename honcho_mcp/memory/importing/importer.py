@@ -13,7 +13,17 @@ from honcho_mcp.memory.importing import tombstones
 from honcho_mcp.memory.importing.convert import Converter, Draft, with_guests
 from honcho_mcp.memory.importing.destinations import Destination, Destinations
 from honcho_mcp.memory.importing.duplicates import Duplicates, Verdicts
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, Line, Tombstone
+from honcho_mcp.memory.importing.records import (
+    Conversation,
+    Damage,
+    Item,
+    LeftOut,
+    Line,
+    Memories,
+    Tally,
+    Tombstone,
+    Unknown,
+)
 from honcho_mcp.memory.importing.throttle import Throttle
 from honcho_mcp.model import Removals, Within
 from honcho_mcp.scope import agents
@@ -26,6 +36,7 @@ from honcho_mcp.sync.changes.records import Renamed, publish
 from honcho_mcp.text import budget, ids
 
 _DAMAGE_LISTED = 100
+_TYPES_LISTED = 20
 _TOMBSTONES_AT_ONCE = 200
 
 
@@ -45,20 +56,32 @@ class Outcome:
     elsewhere: Counter[str] = field(default_factory=Counter)
     # People who had the role `user` beside the user.
     guests: set[str] = field(default_factory=set)
-    known: int = 0
-    # Of `known`, what only local mode holds although this import is for Honcho.
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
+    # Of what is known already, what only local mode holds although this import is for Honcho.
     known_locally: int = 0
-    forgotten: int = 0
     # What the file's tombstones name: in all, and what of it memory held until now.
     tombstones: int = 0
     erased: int = 0
-    turned_off: int = 0
-    off_record: int = 0
     # Afterwards: whether there are core facts, and whether they leave enough of a context for the rest.
     has_core_facts: bool = False
     core_facts_fit: bool = True
+    # How many places are damaged, the first of them, and how many records they all cost.
     damaged: int = 0
     damage: list[Damage] = field(default_factory=list)
+    unreadable: int = 0
+    unknown_types: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def taken(self) -> int:
+        return self.added.total() + self.tombstones
+
+    @property
+    def not_understood(self) -> int:
+        return self.unreadable + self.unknown_types.total()
+
+    @property
+    def records(self) -> int:
+        return self.taken + self.left_out.total() + self.not_understood
 
 
 def import_items(
@@ -103,16 +126,27 @@ class _Import:
         if isinstance(item, Damage):
             self._report(item)
             return
+        if isinstance(item, Tally):
+            self._take_tally(item)
+            return
         try:
             if isinstance(item, Tombstone):
                 self._take_tombstone(item)
                 return
             self._flush_tombstones()
-            drafts = self._of_line(item) if isinstance(item, Line) else self._of_conversation(item)
+            if isinstance(item, Line):
+                drafts = self._of_line(item)
+            else:
+                drafts = (
+                    self._of_memories(item) if isinstance(item, Memories) else self._of_conversation(item)
+                )
         except JournalError:
             raise
         except UserError as problem:
-            self._report(Damage(item.file, "" if isinstance(item, Conversation) else item.position, problem))
+            position, records = (
+                ("", len(item.messages)) if isinstance(item, Conversation) else (item.position, 1)
+            )
+            self._report(Damage(item.file, position, problem, records))
             return
         for destination, draft in drafts:
             fullness = self._throttle.fullness(len(self._batch), self._characters)
@@ -126,7 +160,8 @@ class _Import:
     def finish(self) -> Outcome:
         self._flush()
         self._flush_tombstones()
-        self.outcome.removals += self._converter.left_out
+        self.outcome.removals += self._converter.removals
+        self.outcome.left_out += self._converter.left_out
         self._throttle.settle()
         if self._is_writing and (self.outcome.added or self.outcome.tombstones):
             # Only this commit waits for the disk, and it takes the earlier ones with it.
@@ -138,21 +173,32 @@ class _Import:
                 self.outcome.core_facts_fit = not self.outcome.has_core_facts or facts.has_room(db, scope)
         return self.outcome
 
+    def _take_tally(self, tally: Tally) -> None:
+        for fate, count in tally.counts.items():
+            if not isinstance(fate, Unknown):
+                self.outcome.left_out[fate] += count
+            else:
+                types = self.outcome.unknown_types
+                types[fate.type if fate.type in types or len(types) < _TYPES_LISTED else "(others)"] += count
+
+    def _of_memories(self, notes: Memories) -> list[tuple[Destination, Draft]]:
+        lines = self._converter.lines_of(notes, self._destinations.of().scope.settings)
+        return [draft for line in lines for draft in self._of_line(line)]
+
     def _of_conversation(self, conversation: Conversation) -> list[tuple[Destination, Draft]]:
         # What one folder holds back or redacts can be quoted anywhere in the conversation.
         destination = self._destinations.of(*conversation.folders)
         settings = destination.scope.settings
         if not (settings.enabled and settings.save_messages):
-            self.outcome.turned_off += len(conversation.messages)
+            self.outcome.left_out[LeftOut.MEMORY_OFF] += len(conversation.messages)
             return []
-        self.outcome.off_record += sum(said.is_off_record for said in conversation.messages)
         return [(destination, draft) for draft in self._converter.of_conversation(conversation, destination)]
 
     def _of_line(self, line: Line) -> list[tuple[Destination, Draft]]:
         destination = self._destinations.of(line.project, workspace=line.workspace, local=line.local)
         settings = destination.scope.settings
         if not settings.enabled or (line.kind == "message" and not settings.save_messages):
-            self.outcome.turned_off += 1
+            self.outcome.left_out[LeftOut.MEMORY_OFF] += 1
             return []
         draft = self._converter.of_line(line, destination)
         if draft and line.is_second_user:
@@ -200,6 +246,7 @@ class _Import:
 
     def _report(self, damage: Damage) -> None:
         self.outcome.damaged += 1
+        self.outcome.unreadable += damage.records
         if len(self.outcome.damage) < _DAMAGE_LISTED:
             self.outcome.damage.append(damage)
 
@@ -235,10 +282,10 @@ class _Import:
             marks = {hash(entry.public_id), hash(entry.public_id if entry.kind == "message" else statement)}
             is_gone = place and gone and entry.created_at <= gone_until.get(place.name, 0)
             if verdict.fate == "known" or marks & seen:
-                outcome.known += 1
+                outcome.left_out[LeftOut.ALREADY_KNOWN] += 1
                 outcome.known_locally += bool(verdict.row and verdict.row.account_id in local_ids)
             elif verdict.fate == "forgotten" or is_gone:
-                outcome.forgotten += 1
+                outcome.left_out[LeftOut.FORGOTTEN] += 1
             elif entry.kind == "pin" and not self._has_room_for_pin(db, destination, new):
                 self._report(Damage(draft.file, draft.position, f"the limit is {limits.PINS} pins"))
             else:

@@ -1,12 +1,46 @@
 """What history readers yield and an import takes in. A time without a zone is in the user's zone."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from enum import StrEnum, auto
+from typing import Any, Literal, NamedTuple
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.model import Kind, Role
 from honcho_mcp.text.ids import PUBLIC_ID, is_valid
+
+
+class LeftOut(StrEnum):
+    """Why a record that was understood is not imported."""
+
+    ALREADY_KNOWN = auto()
+    FORGOTTEN = auto()
+    MEMORY_OFF = auto()
+    OFF_RECORD = auto()
+    ASKED_TO_FORGET = auto()
+    EXCLUDED = auto()
+    DO_NOT_REMEMBER = auto()
+    AUTOMATED = auto()
+    COPIED = auto()
+    UNDONE = auto()
+    SUBAGENT = auto()
+    SCAFFOLDING = auto()
+    CLEANED_AWAY = auto()
+    TOOL_USE = auto()
+    NO_WORDS = auto()
+    REPEATED = auto()
+    DERIVED = auto()
+    BOOKKEEPING = auto()
+
+
+class Unknown(NamedTuple):
+    """A record of a type that its reader does not know."""
+
+    type: str
+
+
+Fate = LeftOut | Unknown
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +55,10 @@ class Said:
     shared_key: str | None = None
     # The person said it while the assistant was at work on an earlier prompt.
     is_mid_turn: bool = False
-    # An import only counts it.
-    is_off_record: bool = False
+    # The assistant said it to a prompt that no person typed.
+    is_unprompted: bool = False
+    # Set by a reader on what it will only count.
+    left_out: LeftOut | None = None
 
 
 @dataclass
@@ -37,6 +73,21 @@ class Conversation:
     folders: list[str] = field(default_factory=list)
     branch: str | None = None
     title: str | None = None
+    # It may be matched against, but not kept.
+    has_secret_title: bool = False
+
+
+@dataclass(frozen=True)
+class Memories:
+    """What another program's assistant noted about the person, as prose or a list."""
+
+    host: str
+    file: str
+    position: str
+    text: str
+    at: datetime
+    # Set if it is about someone or something else, whom its statements may not name.
+    subject: str | None = None
 
 
 @dataclass(slots=True)
@@ -108,6 +159,15 @@ class Damage:
     file: str
     position: str
     problem: str | UserError
+    records: int = 1
 
 
-Item = Conversation | Line | Tombstone | Damage
+@dataclass(frozen=True)
+class Tally:
+    """The records that a reader does not pass on. With the other items, it accounts for all that was read."""
+
+    file: str
+    counts: Counter[Fate]
+
+
+Item = Conversation | Memories | Line | Tombstone | Damage | Tally
