@@ -164,4 +164,6 @@ def test_only_what_the_first_release_missed_is_added(is_forgotten, machine):
     if is_forgotten:
         assert "I live in Porto." in added and not set(added) & {*before, *of_known_turns}
     else:
-        assert sorted(added) == sorted([*missed, *of_known_turns, "Skip the slow ones, please.", SHOP[2], "OK."])
+        assert sorted(added) == sorted(
+            [*missed, *of_known_turns, "Skip the slow ones, please.", "We ship only to Portugal.", "OK."]
+        )

@@ -13,7 +13,7 @@ import pytest
 from honcho_mcp.cli.common import person
 from honcho_mcp.hosts.history.reading import read_file
 from honcho_mcp.memory.importing.importer import import_items
-from honcho_mcp.memory.importing.records import Damage, Tally
+from honcho_mcp.memory.importing.records import Damage, RecordCounts
 from tests.hosts import history_samples as samples
 
 ODD = [
@@ -82,7 +82,7 @@ def survives(path, caller):
         assert damage.file.startswith(str(path)) and damage.problem
         assert "Langstroth" not in str(damage)
     assert not import_items(caller, items, write=False).added
-    return any(not isinstance(item, Damage | Tally) for item in items)
+    return any(not isinstance(item, Damage | RecordCounts) for item in items)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from honcho_mcp.hosts.history.finding import find
 from honcho_mcp.hosts.history.reading import History, read_file
 from honcho_mcp.memory.importing import statements
-from honcho_mcp.memory.importing.records import Conversation, LeftOut, Tally, Unknown
+from honcho_mcp.memory.importing.records import Conversation, LeftOut, RecordCounts, Unknown
 from honcho_mcp.text.clean import clean
 from tests.hosts import history_samples as samples
 from tests.hosts.history_samples import (
@@ -45,7 +45,7 @@ def texts(source, *included):
 
 
 def counts(path):
-    return sum((item.counts for item in read_file(path) if isinstance(item, Tally)), Counter())
+    return sum((item.counts for item in read_file(path) if isinstance(item, RecordCounts)), Counter())
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record, Source, parse
 from honcho_mcp.hosts.history.turns import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional
-from honcho_mcp.memory.importing.records import Conversation, Damage, Fate, Item, LeftOut, Said, Tally
+from honcho_mcp.memory.importing.records import Conversation, Damage, Fate, Item, LeftOut, RecordCounts, Said
 from honcho_mcp.model import Role
 
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"\ue200]*", ?"([^"\ue200]*)"[^\ue200\ue201]*\ue201')
@@ -37,7 +37,7 @@ def read(source: Source, record: Record) -> Iterator[Item]:
     )
     if is_unremembered and (reason := source.unless_included(LeftOut.DO_NOT_REMEMBER)):
         spoken = sum(bool(isinstance(node, dict) and node.get("message")) for node in mapping.values())
-        yield Tally(file, Counter({reason: spoken, LeftOut.BOOKKEEPING: len(mapping) - spoken}))
+        yield RecordCounts(file, Counter({reason: spoken, LeftOut.BOOKKEEPING: len(mapping) - spoken}))
         return
     nodes = {key: node for key, node in mapping.items() if isinstance(node, dict)}
     in_order = sorted(nodes, key=lambda key: _written_at(nodes[key]))
@@ -80,7 +80,7 @@ def read(source: Source, record: Record) -> Iterator[Item]:
     if messages := tree.messages(tree.said):
         chat = Conversation("chatgpt", name or turns.name_by_time(messages), file, messages)
         yield tree.titled(chat, fields.get("title"))
-    yield Tally(file, tree.counts)
+    yield RecordCounts(file, tree.counts)
 
 
 def _start(fields: Json, nodes: list[Json]) -> datetime | None:

@@ -8,7 +8,15 @@ from honcho_mcp.hosts.history import turns, values
 from honcho_mcp.hosts.history.records import Record, Source
 from honcho_mcp.hosts.history.turns import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, label, optional, required
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, Memories, Said, Tally
+from honcho_mcp.memory.importing.records import (
+    Conversation,
+    Damage,
+    Item,
+    LeftOut,
+    Memories,
+    RecordCounts,
+    Said,
+)
 from honcho_mcp.model import Role
 
 _HOST = "claude-ai"
@@ -26,7 +34,7 @@ def read_conversation(source: Source, record: Record) -> Iterator[Item]:
     file, fields, tree = source.file, record.fields, MessageTree()
     listed = values.required(fields, "chat_messages", list)
     if values.is_set(fields, "is_temporary") and (reason := source.unless_included(LeftOut.DO_NOT_REMEMBER)):
-        yield Tally(file, Counter({reason: len(listed)}))
+        yield RecordCounts(file, Counter({reason: len(listed)}))
         return
     name, leaf, at = label(fields, "uuid"), label(fields, "current_leaf_message_uuid"), None
     for number, value in enumerate(listed, 1):
@@ -52,7 +60,7 @@ def read_conversation(source: Source, record: Record) -> Iterator[Item]:
     if messages := tree.messages(tree.branch(leaf)):
         chat = Conversation(_HOST, name or turns.name_by_time(messages), file, messages)
         yield tree.titled(chat, fields.get("name"))
-    yield Tally(file, tree.counts)
+    yield RecordCounts(file, tree.counts)
 
 
 def _words(message: Json) -> str:
@@ -85,7 +93,7 @@ def read_memory(source: Source, record: Record) -> Iterator[Item]:
         except Unreadable as problem:
             yield Damage(source.file, position, str(problem))
     if not notes:
-        yield Tally(source.file, Counter([LeftOut.NO_WORDS]))
+        yield RecordCounts(source.file, Counter([LeftOut.NO_WORDS]))
 
 
 def _notes(value: object) -> list[object]:
@@ -107,7 +115,7 @@ def read_manifest(source: Source, record: Record) -> Iterator[Item]:
         if not (is_unpacked or any(each.startswith(Path(name).stem) for each in alike)):
             advice = "download it from its `export_url`, and put it beside the manifest"
             yield Damage(source.file, record.position, f"{name[:80]!r} is missing: {advice}", records=0)
-    yield Tally(source.file, Counter([LeftOut.BOOKKEEPING]))
+    yield RecordCounts(source.file, Counter([LeftOut.BOOKKEEPING]))
 
 
 def parts_in(manifest: Json) -> list[tuple[str, str]]:

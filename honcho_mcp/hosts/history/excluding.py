@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, Line, Tally
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, Line, RecordCounts
 
 
 class Exclusions:
@@ -26,7 +26,7 @@ class Exclusions:
         for item in items:
             if matched := matching(item.file, _names_of(item)):
                 self.unmatched = [pattern for pattern in self.unmatched if pattern not in matched]
-                yield Tally(item.file, Counter({LeftOut.EXCLUDED: _records_in(item)}))
+                yield RecordCounts(item.file, Counter({LeftOut.EXCLUDED: _records_in(item)}))
             else:
                 yield item
 
@@ -64,4 +64,10 @@ def _names_of(item: Item) -> tuple[str | None, ...]:
 def _records_in(item: Item) -> int:
     if isinstance(item, Conversation):
         return len(item.messages)
-    return item.counts.total() if isinstance(item, Tally) else item.records if isinstance(item, Damage) else 1
+    return (
+        item.counts.total()
+        if isinstance(item, RecordCounts)
+        else item.records
+        if isinstance(item, Damage)
+        else 1
+    )

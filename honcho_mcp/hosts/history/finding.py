@@ -36,17 +36,19 @@ _MANIFEST = re.compile(r"manifest-.*\.json", re.IGNORECASE)
 # Each release channel has its own.
 _DATABASE = re.compile(r"(?:opencode|kilo)(?:-[\w.-]+)?\.db", re.IGNORECASE)
 # By this, an export that was renamed is told from other JSON.
-_CONVERSATION = re.compile(rb'"chat_messages":\s*\[|"mapping":\s*\{\s*"[\w-]+":\s*\{\s*"(?:id|message|children)"')
+_CONVERSATION = re.compile(
+    rb'"chat_messages":\s*\[|"mapping":\s*\{\s*"[\w-]+":\s*\{\s*"(?:id|message|children)"'
+)
 _START_BYTES = 8192
 
 
-class Found(NamedTuple):
+class HistoryFiles(NamedTuple):
     files: list[Path]
     # How many files in the folders are no history, or are a subagent's.
     others: int = 0
 
 
-def find(source: str) -> Found:
+def find(source: str) -> HistoryFiles:
     """A host's name wins over a folder of that name, which `./name` reaches."""
     name = source.lower()
     if name in _HOSTS:
@@ -66,7 +68,7 @@ def find(source: str) -> Found:
         found = [_in_folder(place) if place.is_dir() else _with_parts(place) for place in places]
     if not (files := [file for each in found for file in each.files]):
         raise UserError(f"No history was found in {' or '.join(map(str, places))}.")
-    return Found(files, sum(each.others for each in found))
+    return HistoryFiles(files, sum(each.others for each in found))
 
 
 def is_history(path: PurePath) -> bool:
@@ -79,12 +81,12 @@ def _is_export(path: PurePath) -> bool:
     return bool(is_memory or _EXPORT.fullmatch(path.name))
 
 
-def _databases(folder: Path, named: str | None) -> Found:
+def _databases(folder: Path, named: str | None) -> HistoryFiles:
     paths = {path for path in folder.glob("*") if _DATABASE.fullmatch(path.name)}
-    return Found(sorted(path for path in paths | {folder / (named or "")} if path.is_file()))
+    return HistoryFiles(sorted(path for path in paths | {folder / (named or "")} if path.is_file()))
 
 
-def _in_folder(folder: Path) -> Found:
+def _in_folder(folder: Path) -> HistoryFiles:
     every = sorted(path for path in folder.rglob("*") if path.is_file())
     files = [
         path
@@ -94,7 +96,7 @@ def _in_folder(folder: Path) -> Found:
         or (path.suffix.lower() == ".zip" and _holds_export(path))
         or (path.suffix.lower() == ".json" and _starts_as_export(path))
     ]
-    return Found(files, len(every) - len(files))
+    return HistoryFiles(files, len(every) - len(files))
 
 
 def _starts_as_export(path: Path) -> bool:
@@ -113,11 +115,11 @@ def _holds_export(path: Path) -> bool:
     return False
 
 
-def _with_parts(file: Path) -> Found:
+def _with_parts(file: Path) -> HistoryFiles:
     """claude.ai's manifest stands for the files beside it that it lists."""
     parts: list[Path] = []
     if file.name.lower().startswith("manifest"):
         with suppress(Unreadable, OSError, ValueError):
             listed = claude_ai.parts_in(parse(file.read_text("utf-8-sig")))
             parts = [file.with_name(name) for _, name in listed]
-    return Found([path for path in (file, *parts) if path.exists()])
+    return HistoryFiles([path for path in (file, *parts) if path.exists()])

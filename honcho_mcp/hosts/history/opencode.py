@@ -12,7 +12,7 @@ from honcho_mcp.hosts.history import answers, turns, values
 from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.turns import MessageTree
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, optional, required
-from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, Said, Tally
+from honcho_mcp.memory.importing.records import Conversation, Damage, Item, LeftOut, RecordCounts, Said
 
 # Releases differ in their tables and columns, so whole rows are read from the tables that are there.
 _SESSIONS = {"session": "SELECT * FROM session", "session_v2": "SELECT * FROM session_v2"}
@@ -49,7 +49,7 @@ def read(path: Path, on_share: Callable[[float], None]) -> Iterator[Item]:
                 on_share(number / len(sessions))
                 size = sizes.pop(name, 0)
                 if session.get("parent_id"):
-                    yield Tally(str(path), Counter({LeftOut.SUBAGENT: size}))
+                    yield RecordCounts(str(path), Counter({LeftOut.SUBAGENT: size}))
                     continue
                 try:
                     yield from list(_Session(db=db, path=path, row=session).items(tables))
@@ -95,7 +95,7 @@ class _Session(MessageTree):
                 "kilo" if is_kilo else "opencode", name, file, messages, [folder] if folder else []
             )
             yield self.titled(chat, None if str(title).startswith(_UNTITLED) else title)
-        yield Tally(file, self.counts)
+        yield RecordCounts(file, self.counts)
 
     def _kept(self, messages: list[Said]) -> list[Said]:
         messages.sort(key=lambda said: (said.at.timestamp(), said.source_id))

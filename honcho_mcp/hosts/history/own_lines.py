@@ -12,7 +12,7 @@ from honcho_mcp.memory.importing.records import (
     Item,
     LeftOut,
     Line,
-    Tally,
+    RecordCounts,
     Tombstone,
 )
 from honcho_mcp.model import Kind, Role
@@ -50,7 +50,7 @@ def read(source: Source, record: Record) -> Iterator[Item]:
         return
     # The card and summaries are Honcho's work, which it does again from the messages.
     if name in ("card", "summary"):
-        yield Tally(file, Counter([LeftOut.DERIVED]))
+        yield RecordCounts(file, Counter([LeftOut.DERIVED]))
         return
     if (kind := _KINDS.get(name)) is None:
         raise Unreadable("`kind` must be message, fact or pin")

@@ -40,7 +40,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Va
 
 
 def read_file(path: Path) -> Iterator[Item]:
-    """A transcript yields its damage, one conversation and a tally. Never raises for a bad file."""
+    """A transcript yields its damage, one conversation and its counts. Never raises for a bad file."""
     return iter(History([path]))
 
 

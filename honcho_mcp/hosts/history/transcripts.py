@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.hosts.history.records import Record, Records, Source, each
 from honcho_mcp.hosts.history.turns import MessageTree
-from honcho_mcp.memory.importing.records import Conversation, Damage, Fate, Item, LeftOut, Said, Tally
+from honcho_mcp.memory.importing.records import Conversation, Damage, Fate, Item, LeftOut, RecordCounts, Said
 
 _NO_HEADER = "its first record is lost, so its project's memory policy cannot be checked"
 
@@ -30,7 +30,7 @@ class Transcript(MessageTree):
             yield self.titled(chat, self.title)
         elif messages:
             yield Damage(file, "", _NO_HEADER, len(messages))
-        yield Tally(file, self.counts)
+        yield RecordCounts(file, self.counts)
 
     def _count(self, record: Record) -> None:
         if fate := self.take(record):

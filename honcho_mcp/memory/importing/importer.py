@@ -20,7 +20,7 @@ from honcho_mcp.memory.importing.records import (
     LeftOut,
     Line,
     Memories,
-    Tally,
+    RecordCounts,
     Tombstone,
     Unknown,
 )
@@ -126,8 +126,8 @@ class _Import:
         if isinstance(item, Damage):
             self._report(item)
             return
-        if isinstance(item, Tally):
-            self._take_tally(item)
+        if isinstance(item, RecordCounts):
+            self._take_counts(item)
             return
         try:
             if isinstance(item, Tombstone):
@@ -173,8 +173,8 @@ class _Import:
                 self.outcome.core_facts_fit = not self.outcome.has_core_facts or facts.has_room(db, scope)
         return self.outcome
 
-    def _take_tally(self, tally: Tally) -> None:
-        for fate, count in tally.counts.items():
+    def _take_counts(self, item: RecordCounts) -> None:
+        for fate, count in item.counts.items():
             if not isinstance(fate, Unknown):
                 self.outcome.left_out[fate] += count
             else:

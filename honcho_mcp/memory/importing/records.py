@@ -163,11 +163,11 @@ class Damage:
 
 
 @dataclass(frozen=True)
-class Tally:
+class RecordCounts:
     """The records that a reader does not pass on. With the other items, it accounts for all that was read."""
 
     file: str
     counts: Counter[Fate]
 
 
-Item = Conversation | Memories | Line | Tombstone | Damage | Tally
+Item = Conversation | Memories | Line | Tombstone | Damage | RecordCounts
