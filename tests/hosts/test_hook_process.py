@@ -205,3 +205,8 @@ def test_a_recording_hook_loads_little_and_keeps_its_bytecode(hook, tmp_path):
     assert "honcho_mcp.memory.recording" in loaded
     assert not loaded & {"click", "httpx", "mcp", "pydantic", "structlog"}
     assert any(cache.rglob("sqlalchemy/sql/compiler.*.pyc"))
+
+
+def test_an_event_of_an_unknown_name_is_not_dropped_silently(hook):
+    _, [problem] = hook("UserPromptSubmitted", prompt="I keep bees.")
+    assert "`hook_event_name` is not one" in problem

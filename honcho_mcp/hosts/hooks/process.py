@@ -16,7 +16,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.hooks import claude_code, codex, cursor, tool_use
-from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, time_limit
+from honcho_mcp.hosts.hooks.events import Answer, Event, Json, Respond, text_of, time_limit
 
 if TYPE_CHECKING:
     from honcho_mcp.config.settings import Settings
@@ -53,6 +53,8 @@ def run(host: str, *settings: str) -> NoReturn:
         fields = _read_event()
         if event := FORMATS[host].read(host, fields):
             handle(event, answers.append)
+        elif not any(text_of(fields, "hook_event_name") in each.KINDS for each in FORMATS.values()):
+            problem = "The event's `hook_event_name` is not one that is handled, so it was ignored."
     except UserError as error:
         from honcho_mcp.results.refusals import explain
 
