@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Integer, bindparam, func, literal_column, or_, select
+from sqlalchemy import Executable, Integer, and_, bindparam, false, func, literal_column, or_, select
 
 from honcho_mcp.config import limits
 from honcho_mcp.journal import text_index, vector_index
@@ -167,6 +167,7 @@ class _Queries(NamedTuple):
     total: Executable
     ids: Executable
     speakers: Executable
+    among: Executable
 
 
 def _within(within: Within, *, whole: bool = True) -> tuple[_Queries, dict[str, Any]]:
@@ -203,6 +204,8 @@ def _queries(given: frozenset[str], has_messages: bool, whole: bool) -> _Queries
         (select(func.count()).where(*admitted)),
         (select(_c.id).where(*admitted).order_by(_c.id)),
         (select(_c.peer, _c.role).where(*admitted).order_by(_c.created_at.desc()).limit(bindparam("limit"))),
+        # As a value, the tests give the planner no index to prefer to the ids'.
+        (select(_c.id, _c.session).where(_c.id.in_(many("ids")), func.coalesce(and_(*admitted), false()))),
     )
 
 
@@ -248,6 +251,13 @@ def ids(db: Db, within: Within) -> Sequence[int]:
     """In the order stored."""
     queries, values = _within(within)
     return db.scalars(queries.ids, values).all()
+
+
+def among(db: Db, within: Within, entry_ids: Sequence[int]) -> set[int]:
+    """The ids of what `admitted` gives, in a fraction of its time."""
+    queries, values = _within(within)
+    rows = db.execute(queries.among, values | {"ids": entry_ids}).all()
+    return {entry_id for entry_id, session in rows if session not in within.visibility.forgotten}
 
 
 def each(db: Db, within: Within) -> Iterator[list[Entry]]:

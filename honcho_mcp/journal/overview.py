@@ -156,10 +156,6 @@ def has_chat(db: Db, home_id: int, shown: str, mark: str) -> bool:
     return db.scalar(query.limit(1)) is not None
 
 
-def last_row_id(db: Db) -> int:
-    return db.scalar(select(func.max(_e.id))) or 0
-
-
 def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:
     """The start of the session's first message."""
     query = select(func.substr(_e.content, 1, length)).where(

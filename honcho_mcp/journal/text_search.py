@@ -86,17 +86,25 @@ class IndexReader:
             keys = sorted({*keys, *(key >> PASSAGE_SHIFT & ~FACT for key in found)}, reverse=True)[:limit]
         return keys
 
+    def holding_each(self, phrases: Sequence[Phrase], limit: int) -> dict[Phrase, list[int]]:
+        """`holding` for each phrase. All that are one term share a statement."""
+        found = {phrase: self.holding([phrase], limit) for phrase in phrases if len(phrase) > 1}
+        if self.size and (terms := [phrase[0] for phrase in phrases if len(phrase) == 1]):
+            each, wanted = self._each_of(terms)
+            latest = self._joined(f"{self._matches((), 0, 'w.value')} ORDER BY n DESC LIMIT :limit")
+            values = {"wanted": wanted, "limit": limit, **self._bounds(self._keys())}
+            rows = self._rows(f"SELECT w.value, ({latest}) FROM {each}", **values)
+            found |= {(term.strip('"'),): _split(keys) for term, keys in rows}
+        return {phrase: found.get(phrase, []) for phrase in phrases}
+
     def held(self, terms: Collection[str]) -> set[str]:
         """Those of these terms that some entry holds."""
         if not self.size or not terms:
             return set()
-        if self._is_sqlite:
-            each, wanted = "json_each(:wanted) AS w", json.dumps([f'"{term}"' for term in terms])
-            holders = self._sqlite_matches((), 0, "w.value")
-        else:
-            each, wanted = "unnest(string_to_array(:wanted, ' ')) AS w (value)", " ".join(terms)
+        (each, wanted), holders = self._each_of(terms), self._matches((), 0, "w.value")
+        if not self._is_sqlite:
             # Planned for its first row alone, the query would scan the table in hope of an early match.
-            holders = f"WITH m AS MATERIALIZED ({self._postgres_matches((), 0, 'w.value')}) SELECT n FROM m"
+            holders = f"WITH m AS MATERIALIZED ({holders}) SELECT n FROM m"
         query = f"SELECT w.value FROM {each} WHERE EXISTS ({holders})"
         rows = self._rows(query, wanted=wanted, **self._bounds(self._keys()))
         return {row[0].strip('"') for row in rows}
@@ -120,10 +128,12 @@ class IndexReader:
         return self._rows(f"SELECT rowid, terms FROM entry_terms WHERE rowid {self._among('ids', keys)}")
 
     def keys_of(self, entry_ids: Collection[int]) -> list[int]:
-        first = f"(CASE e.kind WHEN 'fact' THEN {FACT} ELSE 0 END + (CAST(e.id AS bigint) << {ID_SHIFT}))"
-        table = "entry_terms_content" if self._is_sqlite else "entry_terms"
-        key = f"SELECT t.rowid FROM {table} AS t WHERE t.rowid BETWEEN {first} AND {first} + {TRAITS}"
-        return self._numbers(f"SELECT ({key}) AS n FROM {self._rows_by_id(entry_ids)} AND {self._admitted}")
+        return self._numbers(f"SELECT {self._indexed('rowid', entry_ids)}")
+
+    def terms_by_id(self, entry_ids: Collection[int]) -> dict[int, str]:
+        return dict(
+            self._rows(f"SELECT e.id, {self._indexed('c0' if self._is_sqlite else 'terms', entry_ids)}")
+        )
 
     def between(self, start: float, end: float, limit: int) -> list[int]:
         """The ids of the latest entries of a period."""
@@ -167,6 +177,13 @@ class IndexReader:
         rows = self._rows(f"SELECT e.id, {nearby} FROM {self._rows_by_id(entry_ids)}")
         return {row[0]: tuple(row[1:]) for row in rows}
 
+    def _indexed(self, column: str, entry_ids: Collection[int]) -> str:
+        """The end of a query whose `n` is a column of each entry's row in the index."""
+        first = f"(CASE e.kind WHEN 'fact' THEN {FACT} ELSE 0 END + (CAST(e.id AS bigint) << {ID_SHIFT}))"
+        table = "entry_terms_content" if self._is_sqlite else "entry_terms"
+        value = f"SELECT t.{column} FROM {table} AS t WHERE t.rowid BETWEEN {first} AND {first} + {TRAITS}"
+        return f"({value}) AS n FROM {self._rows_by_id(entry_ids)} AND {self._admitted}"
+
     def _keys(self) -> _Span:
         low = (0 if "message" in self._kinds else FACT) | self._first_id << ID_SHIFT
         return low, (FACT if "fact" in self._kinds else 0) | self._last_id << ID_SHIFT | TRAITS
@@ -184,8 +201,16 @@ class IndexReader:
         wanted = dict.fromkeys(term for each in texts for term in each.split(" "))
         runs = {f"run{n}": f" {each} " for n, each in enumerate(texts) if " " in each}
         terms = " ".join(f'"{term}"' if self._is_sqlite else term for term in wanted)
-        matches = self._sqlite_matches if self._is_sqlite else self._postgres_matches
-        return matches(runs, shift, ":terms"), {"terms": terms, **self._bounds(keys), **runs}
+        return self._matches(runs, shift, ":terms"), {"terms": terms, **self._bounds(keys), **runs}
+
+    def _each_of(self, terms: Collection[str]) -> tuple[str, str]:
+        """A table `w` with each term as a `value` to match, and its parameter `wanted`."""
+        if self._is_sqlite:
+            return "json_each(:wanted) AS w", json.dumps([f'"{term}"' for term in terms])
+        return "unnest(string_to_array(:wanted, ' ')) AS w (value)", " ".join(terms)
+
+    def _matches(self, runs: Collection[str], shift: int, terms: str) -> str:
+        return (self._sqlite_matches if self._is_sqlite else self._postgres_matches)(runs, shift, terms)
 
     def _sqlite_matches(self, runs: Collection[str], shift: int, terms: str) -> str:
         source = "entry_terms AS t"
@@ -236,16 +261,15 @@ class IndexReader:
             members += f" AND e.kind IN ({', '.join(map(repr, self._kinds))})"
         if self._observer and "fact" in self._kinds:
             members += f" AND (e.kind <> 'fact' OR {_IN_VIEW})"
-        totals = "SELECT count(*), coalesce(min(id), 0), coalesce(max(id), 0) FROM ({}) AS members"
-        size, first, last = self._rows(totals.format(f"{members} LIMIT {_SMALL}"))[0]
-        if size < _SMALL:
-            return size, first, last
-        last = self._rows("SELECT max(id) FROM entries")[0][0]
-        counted = (members, dict(self._values), last // _RECOUNT_EVERY)
+        newest = self._rows("SELECT coalesce(max(id), 0) FROM entries")[0][0]
+        counted = (members, dict(self._values), newest // _RECOUNT_EVERY)
         if self._db.info.get("counted") != counted:
-            size = self._rows(f"SELECT count(*) FROM ({members}) AS members")[0][0]
+            totals = "count(*), coalesce(min(id), 0), coalesce(max(id), 0)"
+            size, first, last = self._rows(f"SELECT {totals} FROM ({members}) AS members")[0]
+            if size < _SMALL:
+                return size, first, last
             self._db.info.update(counted=counted, count=size)
-        return self._db.info["count"], 0, last
+        return self._db.info["count"], 0, newest
 
     def _has_strangers(self) -> bool:
         """Whether another account has entries. If none has, a match needs no check."""
@@ -265,16 +289,23 @@ class IndexReader:
         return f"= ANY(CAST(:{name} AS {of_type}[]))"
 
     def _numbers(self, query: str, **values: object) -> list[int]:
-        """The query's column `n`, highest first. Fetching it as one value is ten times as fast as rows."""
+        """The query's column `n`, highest first."""
+        return _split(self._rows(self._joined(query), **values)[0][0])
+
+    def _joined(self, query: str) -> str:
+        """Fetching a column as one value is ten times as fast as rows."""
         gather = "group_concat(n)" if self._is_sqlite else "string_agg(CAST(n AS text), ',')"
-        joined = self._rows(f"SELECT {gather} FROM ({query}) AS found", **values)[0][0]
-        return sorted(json.loads(f"[{joined or ''}]"), reverse=True)
+        return f"SELECT {gather} FROM ({query}) AS found"
 
     def _rows(self, query: str, **values: object) -> list[Any]:
         values = {**self._values, **values}
         if self._is_sqlite:
             return list(self._db.exec_driver_sql(query, values).all())
         return list(self._db.execute(_statement(query), values).all())
+
+
+def _split(joined: str | None) -> list[int]:
+    return sorted(json.loads(f"[{joined or ''}]"), reverse=True)
 
 
 def _id_in(key: str, shift: int) -> str:

@@ -39,6 +39,13 @@ _NEXT = (
     .select_from(_NEWEST.join(entries, entries.c.id == _NEWEST.c.entry_id).join(accounts))
     .order_by(_NEWEST.c.created_at.desc(), _NEWEST.c.entry_id.desc())
 )
+_WAITING_AFTER = (
+    select(queue.c.entry_id)
+    .select_from(queue.join(entries))
+    .where((entries.c.account_id + 0).in_(many("accounts")))
+    .offset(bindparam("count"))
+    .limit(1)
+)
 
 
 class QueuedEntry(NamedTuple):
@@ -79,12 +86,7 @@ def waiting(db: Db, limit: int) -> list[QueuedEntry]:
 
 
 def has_more_waiting(db: Db, account_ids: Sequence[int], count: int) -> bool:
-    query = (
-        select(queue.c.entry_id)
-        .select_from(queue.join(entries))
-        .where((entries.c.account_id + 0).in_(account_ids))
-    )
-    return db.scalar(query.offset(count).limit(1)) is not None
+    return db.scalar(_WAITING_AFTER, {"accounts": account_ids, "count": count}) is not None
 
 
 def count_waiting(db: Db, account_ids: Sequence[int] | None = None) -> int:

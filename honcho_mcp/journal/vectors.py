@@ -1,11 +1,12 @@
-"""Finds entries by their vectors, and never beyond what a `Within` admits.
+"""Finds entries by their vectors, never beyond what a `Within` admits, and compares those found.
 
 The signs of all vectors, which each process keeps in memory, pick a few hundred candidates. Only those are
 read and scored. numpy is imported on use, since it is slow to load and not installed everywhere.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from sqlalchemy import bindparam, select
@@ -44,6 +45,8 @@ class Neighbour(NamedTuple):
     cosine: float
     # Where in the text that part starts, in characters.
     start: int
+    # Whether the model knows the entry's language. Otherwise the cosine says little.
+    is_understood: bool
 
 
 class _SignBlock(NamedTuple):
@@ -75,12 +78,9 @@ def nearest(db: Db, within: Within, model: str, vector: Array, limit: int) -> li
     return best_of(members)
 
 
-def similarities(
-    db: Db, within: Within, model: str, vector: Array, entry_ids: Collection[int]
-) -> dict[int, Neighbour]:
-    """For those of the entries that are admitted and have a vector."""
-    scored = _scored(db, model, vector, list(entry_ids))
-    return {each.entry_id: each for each in _admitted(db, within, scored, len(scored))}
+def similarities(db: Db, model: str, vector: Array, entry_ids: Collection[int]) -> dict[int, Neighbour]:
+    """For those of these entries that have a vector."""
+    return {each.entry_id: each for each in _scored(db, model, vector, list(entry_ids))}
 
 
 def cosines_among(
@@ -109,18 +109,18 @@ def _first_parts(db: Db, model: str, dimensions: int, entry_ids: Sequence[int]) 
     )
 
 
-def pack(starts: Sequence[int], vectors: Array) -> Packed:
+def pack(starts: Sequence[int], vectors: Array, *, is_understood: bool = True) -> Packed:
     """A byte for each dimension, which moves a cosine by about 0.001."""
     import numpy as np
 
     parts = np.empty(len(starts), _part_type(vectors.shape[1]))
-    parts["start"] = starts
+    parts["start"], parts["is_understood"] = starts, is_understood
     parts["vector"] = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True)))
     return Packed(parts.tobytes(), [_bits(vector > 0) for vector in vectors])
 
 
 def _part_type(dimensions: int) -> list[Any]:
-    return [("start", "<u4"), ("vector", "i1", (dimensions,))]
+    return [("start", "<u4"), ("is_understood", "?"), ("vector", "i1", (dimensions,))]
 
 
 def _bits(flags: Array) -> bytes:
@@ -130,20 +130,21 @@ def _bits(flags: Array) -> bytes:
     return bits + bytes(-len(bits) % 8)
 
 
-def _scored(db: Db, model: str, vector: Array, entry_ids: Sequence[int]) -> list[Neighbour]:
+def _scored(db: Db, model: str, vector: Array, entry_ids: Sequence[int]) -> Iterator[Neighbour]:
     """Best first, and of equals the latest stored."""
     import numpy as np
 
     rows = db.execute(_PARTS, {"ids": entry_ids, "model": model}).all() if entry_ids else []
     if not rows:
-        return []
+        return iter(())
     ids, packed = zip(*rows, strict=True)
     parts = np.frombuffer(b"".join(packed), _part_type(len(vector)))
     owners = np.repeat(ids, [len(each) // parts.itemsize for each in packed])
     stored = parts["vector"].astype(np.float32)
     cosines = np.einsum("ij,j", stored, vector) / np.sqrt(np.einsum("ij,ij->i", stored, stored))
     order = _first_of_each(owners, np.lexsort((-owners, -cosines)))
-    return list(map(Neighbour, *(each[order].tolist() for each in (owners, cosines, parts["start"]))))
+    columns = owners, cosines, parts["start"], parts["is_understood"]
+    return map(Neighbour, *(each[order].tolist() for each in columns))
 
 
 def _first_of_each(entry_ids: Array, order: Array) -> Array:
@@ -154,13 +155,13 @@ def _first_of_each(entry_ids: Array, order: Array) -> Array:
     return first
 
 
-def _admitted(db: Db, within: Within, ranked: Sequence[Neighbour], limit: int) -> list[Neighbour]:
+def _admitted(db: Db, within: Within, ranked: Iterator[Neighbour], limit: int) -> list[Neighbour]:
     found: list[Neighbour] = []
-    start, step = 0, limit
-    while len(found) < limit and (some := ranked[start : start + step]):
-        stored = {entry.id for entry in entries.admitted(db, within, [each.entry_id for each in some])}
+    step = limit
+    while len(found) < limit and (some := list(islice(ranked, step))):
+        stored = entries.among(db, within, [each.entry_id for each in some])
         found += [each for each in some if each.entry_id in stored]
-        start, step = start + step, 2 * step
+        step *= 2
     return found[:limit]
 
 

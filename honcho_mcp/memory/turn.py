@@ -10,7 +10,7 @@ from honcho_mcp.journal.chats import Chat
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import recording, repeats, turn_facts
 from honcho_mcp.memory.connect import locate, refreshed, with_chat
-from honcho_mcp.memory.context import recall
+from honcho_mcp.memory.context import matching, recall
 from honcho_mcp.memory.context.recall import Recalled
 from honcho_mcp.memory.recording import Exchange, Receipt, Turn
 from honcho_mcp.memory.turn_facts import Noted, Stated
@@ -66,13 +66,18 @@ async def take(caller: Caller, where: SessionHints, request: TurnRequest) -> Tur
     prepared = await in_thread(_prepare, caller, where, request)
     message = prepared.message
     if message.scope.settings.enabled:
+        last_reply = prepared.last_reply.turn.reply or prepared.asked.last_reply
+        matching.embed_ahead(message.scope, prepared.asked.message, last_reply)
         receipt, noted = await caller.runtime.commit(caller.owner.name, partial(_save, prepared))
     else:
         receipt, noted = recording.save(message), Noted()
-    if receipt.queued:
-        caller.runtime.wake()
     scope = receipt.scope
-    recalled = await recall.in_scope(scope, where, prepared.asked)
+    try:
+        recalled = await recall.in_scope(scope, where, prepared.asked)
+    finally:
+        # Only now, or delivery would compete with the recall.
+        if receipt.queued:
+            caller.runtime.wake()
     has_earlier_turns = request.off_record and bool(scope.chat and scope.chat.said)
     return TurnTaken(receipt, await turn_facts.with_outdated(scope, noted), recalled, has_earlier_turns)
 

@@ -6,6 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,7 @@ from honcho_mcp.search.model_files import ModelSource
 # Part of every identity. Raise it when the same model would give a stored text other vectors.
 _FORMAT = 1
 _MOST_TOKENS = 256
+_RECENT_QUERIES = 32
 # A vocabulary for one language has 30,000 to 50,000 tokens.
 _MULTILINGUAL_VOCABULARY = 100_000
 _WORD = re.compile(r"[^\W\d_]+")
@@ -65,6 +67,8 @@ class Embedder:
         self._session = _session(weights)
         # A query and the background. Each further run at once would keep megabytes in the arena for good.
         self._running = threading.Semaphore(2)
+        # A turn's message is embedded ahead of its search, and is needed again for the next turn's.
+        self._asking, self._recent_vector = threading.Lock(), lru_cache(_RECENT_QUERIES)(self._vector)
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
@@ -91,7 +95,8 @@ class Embedder:
 
     def embed_query(self, query: str) -> Array:
         """The vector to search with. Some models mark a query differently from a stored text."""
-        return self._vector(self._usage.query_prefix + query)
+        with self._asking:
+            return self._recent_vector(self._usage.query_prefix + query)
 
     def embed_parts(self, text: str) -> tuple[list[int], Array]:
         """Where each part of a text of any length starts, and the parts' vectors."""
@@ -181,6 +186,11 @@ def for_settings(settings: Settings) -> Embedder | None:
         return load(source) if source else None
     except UserError:
         return None
+
+
+def loaded() -> Embedder | None:
+    """Without waiting, and whatever the settings now say."""
+    return next((each for each in list(_loaded.values()) if isinstance(each, Embedder)), None)
 
 
 def load(source: ModelSource) -> Embedder:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from honcho_mcp.journal.text_search import Phrase
@@ -55,7 +56,7 @@ class Hit:
         return self.score > WEAK
 
 
-@dataclass
+@dataclass(eq=False)
 class _Word:
     # An identifier is also held by a longer one that has its parts.
     forms: list[Phrase]
@@ -80,6 +81,10 @@ class Judge:
         by_form = {word.forms[0]: word for word in self._wanted}
         things = [[by_form[each] for each in thing if each in by_form] for thing in quotes + codes]
         self._things = list(filter(None, things))
+        self._by_first_term: defaultdict[str, list[tuple[str, _Word]]] = defaultdict(list)
+        for word in (*every, *self._earlier):
+            for form in word.forms:
+                self._by_first_term[form[0]].append((f" {' '.join(form)} ", word))
 
     @property
     def is_all_exact(self) -> bool:
@@ -94,11 +99,11 @@ class Judge:
                     found[key] -= word.weight / self._total
         return found
 
-    def hit(self, entry: Entry, closeness: float | None) -> Hit:
-        """`closeness` is None where the model cannot tell."""
-        holds = self._test_for(entry)
-        held = sum(word.weight for word in self._wanted if holds(word))
-        earlier = semantic.BEFORE * sum(word.weight for word in self._earlier if holds(word))
+    def hit(self, entry: Entry, closeness: float | None, indexed: str | None = None) -> Hit:
+        """`closeness` is None where the model cannot tell. `indexed` has the text's terms, if at hand."""
+        words = self._held_by(entry, indexed)
+        held = sum(weights := [word.weight for word in self._wanted if word in words])
+        earlier = semantic.BEFORE * sum(word.weight for word in self._earlier if word in words)
         share = min((held + earlier) / min(self._total, _ENOUGH_WORDS * self._rarity(0)), 1)
         if closeness is None:
             meaning = _PRESUMED * share
@@ -106,8 +111,8 @@ class Judge:
             closeness -= _ONLY_ASKS * (not held and _QUESTION.fullmatch(entry.content) is not None)
             meaning = _SAME_MEANING * min(max(closeness - _UNRELATED, 0) / (_ALIKE - _UNRELATED), 1)
         score = 1 - (1 - _ALL_WORDS * share**2) * (1 - meaning)
-        hit = Hit(entry, limited := self._limited(score, holds), any(map(holds, self._every)))
-        hit.rare_words = math.hypot(*(word.weight for word in self._wanted if holds(word))) / self._rarity(0)
+        hit = Hit(entry, limited := self._limited(score, words), not words.isdisjoint(self._every))
+        hit.rare_words = math.hypot(*weights) / self._rarity(0)
         hit.closeness = closeness and score and closeness * limited / score
         return hit
 
@@ -115,18 +120,19 @@ class Judge:
         """Honcho found it by meaning, so lacking the words does not make it weak unless our model agrees."""
         hit = self.hit(entry, closeness)
         if closeness is None:
-            hit.score = max(hit.score, self._limited(WEAK, self._test_for(entry)))
+            hit.score = max(hit.score, self._limited(WEAK, self._held_by(entry)))
         return hit
 
-    def _limited(self, score: float, holds: Callable[[_Word], bool]) -> float:
-        lacking = sum(word.weight for word in self._wanted if word.is_exact and not holds(word))
+    def _limited(self, score: float, held: set[_Word]) -> float:
+        lacking = sum(word.weight for word in self._wanted if word.is_exact and word not in held)
         score *= max(1 - lacking / self._total, 0)
-        is_look_alike = self._things and not any(all(map(holds, thing)) for thing in self._things)
+        is_look_alike = self._things and not any(map(held.issuperset, self._things))
         return min(score, _LOOK_ALIKE) if is_look_alike else score
 
-    def _test_for(self, entry: Entry) -> Callable[[_Word], bool]:
-        found = f" {terms.of_text(entry.content[: terms.LONGEST_WHOLE])} "
-        return lambda word: any(f" {' '.join(form)} " in found for form in word.forms)
+    def _held_by(self, entry: Entry, indexed: str | None = None) -> set[_Word]:
+        found = indexed or f" {terms.of_text(entry.content[: terms.LONGEST_WHOLE])} "
+        firsts = self._by_first_term.keys() & found.split()
+        return {word for term in firsts for run, word in self._by_first_term[term] if run in found}
 
     def _weighed(self, clues: dict[Phrase, questions.Source]) -> Sequence[_Word]:
         found: list[_Word] = []

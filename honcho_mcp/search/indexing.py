@@ -9,6 +9,7 @@ from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import vector_index, vectors
 from honcho_mcp.journal.database import Journal, JournalError
 from honcho_mcp.journal.vector_index import QueuedEntry
+from honcho_mcp.search import semantic
 from honcho_mcp.search.embedder import Embedder, for_settings
 
 # A batch is about a fifth of a second's work, unless one message is longer.
@@ -55,7 +56,10 @@ def embed_batch(journal: Journal, embedder: Embedder) -> int | None:
     owner, batch = waiting[0].owner, _batch(waiting)
     with journal.write(owner, durable=False) as db:
         claimed = vector_index.claim(db, batch)
-    made = {entry_id: vectors.pack(*embedder.embed_parts(text)) for entry_id, text in claimed.texts.items()}
+    made = {
+        entry_id: vectors.pack(*embedder.embed_parts(text), is_understood=semantic.knows(embedder, text))
+        for entry_id, text in claimed.texts.items()
+    }
     with journal.write(owner, durable=False) as db:
         vector_index.store(db, claimed, embedder.identity, made)
     return len(batch)

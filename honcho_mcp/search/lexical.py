@@ -53,8 +53,8 @@ def look_up(scope: IndexReader, clues: Sequence[Phrase]) -> list[Match]:
     """The rarest of the clues that anything holds, rarest first."""
     most = reach(scope, len(clues))
     matches = []
-    for clue in clues:
-        if keys := scope.holding([clue], most):
+    for clue, keys in scope.holding_each(clues, most).items():
+        if keys:
             count: float = len(keys)
             if is_partial := count == most:
                 count /= scope.share_since(text_index.entry_id(keys[-1]))

@@ -30,7 +30,7 @@ class Ordering:
 
     def __init__(self, db: Db, within: Within, scope: IndexReader, query: Query, question: Question) -> None:
         self._scope, self._query, self._question = scope, query, question
-        self._words = lexical.Words(scope, question, query.before)
+        self._words = lexical.Words(scope, question, " ".join(query.before))
         self.signals = Signals(scope, question)
         self.judge = Judge(query, self._words)
         self.nearness = Nearness(db, within, query.meaning)
@@ -88,6 +88,5 @@ class Ordering:
         return own | {key: own.get(key, 0) + gain for key, gain in gains.items()}
 
     def _beyond_model(self, keys: list[int]) -> list[int]:
-        found = self.nearness.load(list(map(entry_id, keys)))
-        beyond = {entry.id for entry in found if self.nearness.closeness(entry) is None}
-        return [key for key in keys if entry_id(key) in beyond]
+        self.nearness.load(list(map(entry_id, keys)))
+        return [key for key in keys if self.nearness.closeness(entry_id(key)) is None]

@@ -1,6 +1,7 @@
 """All that is worked out about a query before the search, which includes running the model."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from honcho_mcp.journal import entries
@@ -20,8 +21,8 @@ _NAME = re.compile(r"\b([^\W\d_a-z]\w+)(['’]s\b)?")
 @dataclass(frozen=True)
 class Query:
     text: str
-    # The turn before, in whose light the text is read.
-    before: str = ""
+    # The messages of the turn before, in whose light the text is read.
+    before: Sequence[str] = ()
     # None without a model, or if it does not know the text's language: the search then goes by words.
     meaning: Meaning | None = None
     # The terms of names, ids and the like, for which nothing similar will do.
@@ -30,8 +31,8 @@ class Query:
     corrections: dict[str, str] = field(default_factory=dict)
 
 
-async def prepare(scope: Scope, text: str, before: str = "") -> Query:
-    """Both texts are cleaned already."""
+async def prepare(scope: Scope, text: str, before: Sequence[str] = ()) -> Query:
+    """The texts are cleaned already."""
 
     def run() -> Query:
         model = embedder.for_settings(scope.settings) if text else None
@@ -46,7 +47,9 @@ async def prepare(scope: Scope, text: str, before: str = "") -> Query:
     return await in_thread(run)
 
 
-def build(model: Embedder | None, text: str, before: str = "", roles: dict[str, Role] | None = None) -> Query:
+def build(
+    model: Embedder | None, text: str, before: Sequence[str] = (), roles: dict[str, Role] | None = None
+) -> Query:
     """`roles` has the people and agents who spoke lately."""
     said = _NAME.sub(lambda name: _as_said_by(roles, name), text) if roles else text
     said = questions.THE_USER.sub(lambda user: "my" if user[1] else "I", said)

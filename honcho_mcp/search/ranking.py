@@ -61,7 +61,7 @@ def find(
         return []
     scope, without = IndexReader(db, within), frozenset(without)
     if quoted := questions.quotation(query.text, question):
-        alone = replace(query, before="", meaning=None)
+        alone = replace(query, before=(), meaning=None)
         hits = _Search(db, within, scope, alone, quoted).hits(limit, without)
         # A host that quotes its prompts may have recorded this very one.
         if any(hit.entry.content.strip() != query.text.strip() for hit in hits):
@@ -111,8 +111,8 @@ def judge(
         return []
     question = questions.parse(query.text, current_time(db), zone)
     ordering = Ordering(db, within, IndexReader(db, within), query, question)
-    ordering.nearness.load([entry.id for entry in found])
-    closeness = [known.get(each.public_id, ordering.nearness.closeness(each)) for each in found]
+    ordering.nearness.load([entry.id for entry in found if within.admits(entry)])
+    closeness = [known.get(each.public_id, ordering.nearness.closeness(each.id)) for each in found]
     return list(map(ordering.judge.honchos_hit, found, closeness))
 
 
@@ -156,9 +156,11 @@ class _Search:
     def _judged(self, ids: list[int]) -> list[Hit]:
         loans = {each: loan for each in ids if (loan := self._ordering.signals.loans.get(each))}
         wanted = list(dict.fromkeys([*ids, *(loan.lender for loan in loans.values())]))
-        found = self._ordering.nearness.load(wanted)
+        found = entries.admitted(self._db, self._within, wanted)
+        self._ordering.nearness.load([entry.id for entry in found])
+        indexed = self._scope.terms_by_id([each.id for each in found if not terms.is_long(each.content)])
         self._read_passages(found)
-        own = {entry.id: self._hit(entry) for entry in found if entry.content}
+        own = {entry.id: self._hit(entry, indexed.get(entry.id)) for entry in found if entry.content}
         hits = [replace(own[each]) for each in ids if each in own]
         for hit in hits:
             if hit.is_weak and (loan := loans.get(hit.entry.id)) and loan.lender in own:
@@ -175,12 +177,12 @@ class _Search:
             for each, number in lexical.best_passages(self._scope, clues, list(long)).items():
                 long[each].content = entries.passage(self._db, self._within.visibility, long[each], number)
 
-    def _hit(self, entry: Entry) -> Hit:
+    def _hit(self, entry: Entry, indexed: str | None) -> Hit:
         """A long text that matches by meaning more than by words is cut to its closest part."""
         judge, nearness = self._ordering.judge, self._ordering.nearness
-        hit = judge.hit(entry, closeness := nearness.closeness(entry))
+        hit = judge.hit(entry, closeness := nearness.closeness(entry.id), indexed)
         is_in_parts = closeness is not None and len(entry.content) > parts.WIDTH
-        if is_in_parts and judge.hit(entry, None).score < min(WEAK, hit.score):
+        if is_in_parts and judge.hit(entry, None, indexed).score < min(WEAK, hit.score):
             start = nearness.parts[entry.id].start
             entry.content = entries.stretch(self._db, self._within.visibility, entry, start, parts.WIDTH)
             hit.holds_words = judge.hit(entry, None).holds_words

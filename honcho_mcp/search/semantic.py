@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import mean
 
-from honcho_mcp.journal import entries, vectors
+from honcho_mcp.journal import vectors
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.vectors import Array, Neighbour
-from honcho_mcp.model import Entry, Within
+from honcho_mcp.model import Within
 from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.text import dictionary, stop_words
 
@@ -64,12 +64,10 @@ class Meaning:
 
 
 class Nearness:
-    """The entries that one search reads, and how close each is. Nothing is read or worked out twice."""
+    """How close the entries of one search are. No vector is read twice."""
 
     def __init__(self, db: Db, within: Within, meaning: Meaning | None) -> None:
         self._db, self._within, self._meaning = db, within, meaning
-        self._entries: dict[int, Entry] = {}
-        self._known: dict[int, bool] = {}
         # By entry id, for those with a vector.
         self.parts: dict[int, Neighbour] = {}
 
@@ -82,31 +80,31 @@ class Nearness:
         wanted = [each for each in found if each.entry_id not in without][:count]
         return {each.entry_id: it.closeness(each.cosine) for each in wanted}
 
-    def load(self, ids: Sequence[int]) -> list[Entry]:
-        if unread := [each for each in ids if each not in self._entries]:
-            self._entries |= {entry.id: entry for entry in entries.admitted(self._db, self._within, unread)}
-            if (it := self._meaning) and (far := set(unread) - self.parts.keys()):
-                self.parts |= vectors.similarities(self._db, self._within, it.model.identity, it.vector, far)
-        return [self._entries[each] for each in ids if each in self._entries]
+    def load(self, ids: Collection[int]) -> None:
+        """Of entries that the search has found otherwise."""
+        if (it := self._meaning) and (unread := set(ids) - self.parts.keys()):
+            self.parts |= vectors.similarities(self._db, it.model.identity, it.vector, unread)
 
-    def closeness(self, entry: Entry) -> float | None:
+    def closeness(self, entry_id: int) -> float | None:
         """Of a loaded entry. None if it has no vector yet, or the model does not know its language."""
-        if self._meaning is None or entry.id not in self.parts:
-            return None
-        if entry.id not in self._known:
-            self._known[entry.id] = knows(self._meaning.model, entry.content)
-        return self._meaning.closeness(self.parts[entry.id].cosine) if self._known[entry.id] else None
+        part = self.parts.get(entry_id)
+        return self._meaning.closeness(part.cosine) if self._meaning and part and part.is_understood else None
 
 
-def meaning(model: Embedder | None, text: str, before: str = "") -> Meaning | None:
-    """None where the model could only mislead."""
+def meaning(model: Embedder | None, text: str, before: Sequence[str] = ()) -> Meaning | None:
+    """None where the model could only mislead. `before` has the messages of the turn before."""
     if model is None or not knows(model, text):
         return None
     _usual_cosines(model)
     vector = model.embed_query(_both_ends(text))
-    if before and knows(model, before):
-        vector = vector + BEFORE * model.embed_query(_both_ends(before))
-    return Meaning(model, vector / (vector @ vector) ** 0.5)
+    if earlier := [model.embed_query(each) for each in before if knows(model, each)]:
+        vector = vector + BEFORE * _unit(sum(earlier[1:], earlier[0]))
+    return Meaning(model, _unit(vector))
+
+
+def _unit(vector: Array) -> Array:
+    unit: Array = vector / (vector @ vector) ** 0.5
+    return unit
 
 
 def knows(model: Embedder, text: str) -> bool:

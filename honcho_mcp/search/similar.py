@@ -87,7 +87,7 @@ def candidates(db: Db, within: Within, new: Entry, meaning: Meaning | None) -> l
     ids = list(map(entry_id, top(scores, _BY_WORDS + 1)))
     if meaning:
         model, newest = meaning.model.identity, [fact.id for fact in entries.newest(db, within, _NEWEST)]
-        embedded = vectors.similarities(db, within, model, meaning.vector, newest)
+        embedded = vectors.similarities(db, model, meaning.vector, newest)
         ids += [each.entry_id for each in vectors.nearest(db, within, model, meaning.vector, _NEAREST)]
         ids += [each for each in newest if each not in embedded]
     return [

@@ -6,7 +6,7 @@ The lists hold only words of grammar and of recalling; published ones also have 
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from honcho_mcp.text import dictionary, terms
 
@@ -115,8 +115,7 @@ _SURE, _SHORT, _AMBIGUOUS = 4, 2, 1
 
 def of_text(text: str) -> set[str]:
     """Its stop words, as `terms.words` spells them."""
-    words = _words(text)
-    languages = _languages(words)
+    words, languages = _read(text)
     if languages in ([], ["en"]):
         return {word for word in words if _is_english_stop(word) or word in CHINESE}
     listed = CHINESE.union(*map(of_language, languages))
@@ -125,13 +124,19 @@ def of_text(text: str) -> set[str]:
 
 def language_of(text: str) -> str | None:
     """Such as "en", if its stop words tell."""
-    return next(iter(_languages(_words(text))), None)
+    return next(iter(_read(text)[1]), None)
 
 
 @cache
 def of_language(language: str) -> frozenset[str]:
     """In the form that `terms.folded` gives."""
     return frozenset(terms.folded(word) for word, _ in terms.words(_LISTS[language]))
+
+
+@lru_cache(maxsize=8)
+def _read(text: str) -> tuple[dict[str, bool], list[str]]:
+    """One search asks about its query several times."""
+    return (words := _words(text)), _languages(words)
 
 
 def _words(text: str) -> dict[str, bool]:

@@ -122,11 +122,7 @@ def test_a_narrow_scope_is_not_starved_by_better_hits_outside_it(shelf, model):
         assert (hits[0].entry_id, len(hits)) == (pet.id, 10)
         assert all(hit.cosine < 0.9 for hit in hits)
     assert ids(nearest(shelf, model, kinds=["fact"])) == [fact.id]
-    with shelf.journal.read() as db:
-        found = vectors.similarities(
-            db, Within(group), model.identity, model.embed([PET])[0], [pet.id, fact.id]
-        )
-    assert list(found) == [pet.id]
+    assert nearest(shelf, model, visibility=replace(group, forgotten=frozenset(["group"]))) == []
 
 
 @pytest.mark.parametrize("share", [2, 5, 50])

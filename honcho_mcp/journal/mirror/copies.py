@@ -1,11 +1,12 @@
 """Rows that are copies of what Honcho holds. One that Honcho drops is deleted, and leaves no tombstone."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Executable, bindparam, select
 
 from honcho_mcp.journal.bulk import link_replies
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.database import Db, many
 from honcho_mcp.journal.entries import erase, look_up
 from honcho_mcp.journal.schema import entries
 from honcho_mcp.journal.sessions import named
@@ -35,8 +36,17 @@ def facts_after(db: Db, account_id: int, row_id: int, limit: int) -> dict[int, s
 
 def of_kind(db: Db, visibility: Visibility, kind: Kind, **columns: str | None) -> list[Entry]:
     """Card lines or summaries, in the order stored."""
-    query = select(entries).where(_c.account_id.in_(visibility.account_ids), _c.kind == kind, *_IS_COPY)
-    return look_up(db, visibility, query.filter_by(**columns).order_by(_c.id))
+    given = {name: value for name, value in columns.items() if value is not None}
+    query = _of_kind(tuple(given), tuple(columns.keys() - given.keys()))
+    return look_up(db, visibility, query, kind=kind, **given)
+
+
+@cache
+def _of_kind(given: tuple[str, ...], empty: tuple[str, ...]) -> Executable:
+    tests = [_c[name] == bindparam(name) for name in ("kind", *given)] + [
+        _c[name].is_(None) for name in empty
+    ]
+    return select(entries).where(_c.account_id.in_(many("accounts")), *tests, *_IS_COPY).order_by(_c.id)
 
 
 def summaries(db: Db, visibility: Visibility, session: str) -> list[Entry]:

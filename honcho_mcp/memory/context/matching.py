@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from honcho_mcp.config import limits
 from honcho_mcp.journal import entries
@@ -12,7 +13,8 @@ from honcho_mcp.memory.context.given import Earlier
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.search import exact, questions, ranking, similar, subjects
+from honcho_mcp.scope.runtime import in_own_thread
+from honcho_mcp.search import embedder, exact, questions, ranking, semantic, similar, subjects
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.search.query import Query, prepare
@@ -30,7 +32,7 @@ _ENOUGH = 0.5
 _PER_RARE_WORD = 0.2
 _AS_FACT, _AS_REPLY, _AS_PAINFUL = 0.15, -0.5, -0.5
 # A model finds any short text close to any other.
-_PER_MISSING_WORD, _TELLING_WORDS = -0.15, 5
+_PER_MISSING_WORD, _TELLING_WORDS, _SHORT = -0.15, 5, 100
 _IF_VAGUE, _VAGUE_WORDS = -0.2, 3
 # Where the model cannot tell, a hit that is not weak has just enough. So has one that is this sure anyway.
 _PER_SCORE, _SURE = 1.25, 0.75
@@ -56,7 +58,7 @@ _OF_THE_PAST = re.compile(
 class LookUp:
     # What else the model asked for, and the message unless it is small talk.
     texts: Sequence[str] = ()
-    before: str = ""
+    before: Sequence[str] = ()
     # It asks for the last chat, or about the past.
     resumes: bool = False
     is_question: bool = False
@@ -85,7 +87,7 @@ def plan(
     rest = last_chat.without_resuming(message)
     texts = [it for it in dict.fromkeys((query, rest)) if it.strip() and not questions.is_small_talk(it)]
     is_question = bool(query) or any(map(_is_about_the_past, texts))
-    look_up = LookUp(texts, last_reply[:_BEFORE_CHARACTERS], rest != message, is_question, tokens, earlier)
+    look_up = LookUp(texts, _openings(last_reply), rest != message, is_question, tokens, earlier)
     chat = scope.chat if scope.has_handle else None
     if not (chat and (texts or look_up.resumes or earlier.number == 1)):
         return look_up
@@ -101,8 +103,23 @@ def plan(
     latest = entries.newest(db, replace(in_chat, kinds=["message"]), 3, whole=False)
     # A person's message that has no answer yet is this turn's.
     before = latest[1:] if latest and latest[0].role != "agent" else latest[:2]
-    said_before = " ".join(each.content[:_BEFORE_CHARACTERS] for each in reversed(before))
+    said_before = _openings(*(each.content for each in reversed(before)))
     return replace(look_up, before=look_up.before or said_before, own=own)
+
+
+def _openings(*texts: str) -> list[str]:
+    return [text[:_BEFORE_CHARACTERS] for text in texts if text]
+
+
+def embed_ahead(scope: Scope, message: str, last_reply: str) -> None:
+    """While the turn is being saved, another core can run the model for `prepared`."""
+    if (
+        (model := embedder.loaded())
+        and scope.settings.semantic_search
+        and not questions.is_small_talk(message)
+    ):
+        work = partial(in_own_thread, partial(semantic.meaning, model, message, _openings(last_reply)))
+        scope.caller.runtime.in_background("embedding ahead", work)
 
 
 def _is_about_the_past(text: str) -> bool:
@@ -171,8 +188,9 @@ def chosen(db: Db, scope: Scope, look_up: LookUp) -> tuple[list[Entry], set[str]
 
 
 def _is_large(db: Db, scope: Scope) -> bool:
-    messages = Within(scope.visibility, ["message"])
-    return len(entries.newest(db, messages, _SMALL_MEMORY, whole=False)) == _SMALL_MEMORY
+    return bool(
+        entries.newest(db, Within(scope.visibility, ["message"]), 1, skip=_SMALL_MEMORY - 1, whole=False)
+    )
 
 
 def _without_painful(
@@ -200,9 +218,8 @@ def _merit(hit: Hit, ease: float) -> float:
         return _PER_SCORE * hit.score * (hit.holds_words and not _says_nothing(hit))
     of_kind = _AS_FACT if entry.kind == "fact" else _AS_REPLY * (entry.role == "agent")
     merit = hit.closeness + _PER_RARE_WORD * hit.rare_words + of_kind + ease
-    # Counting words is slow, and most hits fall short anyway.
-    if entry.kind == "message" and merit >= _ENOUGH:
-        merit += _PER_MISSING_WORD * max(_TELLING_WORDS - len(questions.words_of(entry.content[:200])), 0)
+    if entry.kind == "message" and merit >= _ENOUGH and len(entry.content) < _SHORT:
+        merit += _PER_MISSING_WORD * max(_TELLING_WORDS - len(questions.words_of(entry.content)), 0)
     return max(merit, _ENOUGH) if hit.score >= _SURE and not _says_nothing(hit) else merit
 
 

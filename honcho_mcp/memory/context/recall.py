@@ -82,6 +82,7 @@ class Recalled:
     remote: RemoteContext = field(default_factory=RemoteContext)
     # Whether the pull has copied all that Honcho held.
     is_caught_up: bool = False
+    is_embedded: bool = False
     failure: HonchoFailure | None = None
     # Why Honcho takes no write, where only the person can change that.
     unpaid: HonchoFailure | None = None
@@ -203,14 +204,16 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
     else:
         earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
     tokens = request.tokens or scope.settings.context_tokens
+    is_caught_up = scope.identity.mode == "honcho" and honcho_part.is_caught_up(db, scope)
     return Recalled(
         scope,
         request,
         earlier,
         matching.plan(db, scope, earlier, request.message, request.query, request.last_reply, tokens),
         entries.pins(db, scope.visibility),
-        is_caught_up=scope.identity.mode == "honcho" and honcho_part.is_caught_up(db, scope),
         unpaid=_unpaid(db, scope),
+        is_caught_up=is_caught_up,
+        is_embedded=is_caught_up and honcho_part.is_embedded(db, scope),
         unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
         erasure=accounts.state(db, scope.identity.home.id).erasure,
     )
@@ -273,10 +276,8 @@ async def _ask_honcho(
     scope, look_up, is_caught_up = asked.scope, asked.look_up, asked.is_caught_up
     if scope.identity.link is None:
         return asked, ()
-    is_understood = is_caught_up and all(query.meaning for query in look_up.queries)
-    for_matches = bool(look_up.texts) and not (
-        is_understood and await scope.read(lambda db: honcho_part.is_embedded(db, scope))
-    )
+    is_understood = asked.is_embedded and all(query.meaning for query in look_up.queries)
+    for_matches = bool(look_up.texts) and not is_understood
     for_news = asked.is_first and honcho_part.wants_news(
         scope, names_session=names_session, is_caught_up=is_caught_up
     )

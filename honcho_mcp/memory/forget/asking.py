@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from honcho_mcp.journal import chats, entries, overview
+from honcho_mcp.journal import bulk, chats, entries, overview
 from honcho_mcp.journal.chats import Chat
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import dialogues, repeats
@@ -50,7 +50,7 @@ def of_call(db: Db, scope: Scope) -> Ask | None:
             return Ask(said.session, chat.mark, (asked[-1] if asked else said).id, said.id)
     if own is None:
         return None
-    last = overview.last_row_id(db)
+    last = bulk.last_id(db)
     return Ask(scope.session, own.mark, last + 1, last, is_saved=False, is_certain=scope.has_handle)
 
 
