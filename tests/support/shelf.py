@@ -46,7 +46,7 @@ class Shelf:
         return new
 
     def hits(self, text, limit=10, zone=UTC, *, model=None, earlier="", without=(), **within):
-        asked = query.build(model, text, earlier)
+        asked = query.build(model, text, [earlier] if earlier else [])
         with self.journal.read() as db:
             found = ranking.find(db, asked, Within(self.whole, **within), limit, zone, without)
         return ranking.focused(asked, found)

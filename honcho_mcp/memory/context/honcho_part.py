@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import anyio
 
-from honcho_mcp.journal import bulk, entries, vector_index
+from honcho_mcp.journal import accounts, bulk, entries, vector_index
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.memory import searching
@@ -38,6 +38,8 @@ class Answers(NamedTuple):
 
     closest: Sequence[Entry] = ()
     failure: HonchoFailure | None = None
+    # Whether the journal has changed since the call first read it.
+    has_news: bool = False
 
 
 def copied(db: Db, scope: Scope) -> RemoteContext:
@@ -65,6 +67,14 @@ def is_embedded(db: Db, scope: Scope) -> bool:
     return not vector_index.has_more_waiting(db, scope.identity.account_ids, _MOST_UNEMBEDDED)
 
 
+def version(db: Db, scope: Scope) -> object:
+    """Changes with all that news can bring: an entry, a change in the log, the card, the frequent facts."""
+    account_id = scope.identity.unheld.account.id
+    own, home = accounts.state(db, account_id), accounts.state(db, scope.identity.home.id)
+    card, frequent = copied(db, scope).card, pulls.state(db, account_id).frequent
+    return bulk.last_id(db), own.log_last, home.erasure, card, frequent
+
+
 def wants_news(scope: Scope, *, names_session: bool, is_caught_up: bool) -> bool:
     """For a first context. A call without a handle always gets one, though its chat may be under way."""
     budget = schedule.budget_of(scope)
@@ -75,27 +85,31 @@ def wants_news(scope: Scope, *, names_session: bool, is_caught_up: bool) -> bool
 
 
 async def ask(
-    scope: Scope, look_up: LookUp, *, for_matches: bool, for_news: bool, is_caught_up: bool
+    scope: Scope, look_up: LookUp, known: object, *, for_matches: bool, for_news: bool, is_caught_up: bool
 ) -> Answers:
-    """Side by side. What Honcho gives is in the journal by the time that this returns."""
+    """Side by side. What Honcho gives is in the journal by the time that this returns.
+
+    `known` is the `version` that the call has read.
+    """
     if scope.honcho is None:
         return Answers()
 
-    async def news() -> HonchoFailure | None:
+    async def news() -> tuple[HonchoFailure | None, bool]:
         if not for_news:
-            return None
+            return None, False
         budget, now = schedule.budget_of(scope), anyio.current_time()
-        budget.asked_at, before = now, await scope.read(bulk.last_id)
+        budget.asked_at = now
         patience = now + scope.caller.runtime.timings.news_wait
         deadline = min(scope.deadline, patience) if is_caught_up and not for_matches else scope.deadline
         requests, failure = await live.fetch_news(scope, deadline, is_caught_up=is_caught_up)
         budget.add(-requests)
-        if is_caught_up and not for_matches and await scope.read(bulk.last_id) != before:
+        has_news = await scope.read(lambda db: version(db, scope)) != known
+        if is_caught_up and not for_matches and has_news:
             await in_thread(indexing.catch_up, scope.journal, scope.settings, _EMBEDDING_SECONDS)
-        return failure
+        return failure, has_news
 
     question = " ".join(look_up.texts) if for_matches else ""
     matching = searching.ask_matches(scope, question, scope.within, look_up.most_from_honcho, _CLOSEST_FACTS)
-    failure, found = await gather(news(), matching)
+    (failure, has_news), found = await gather(news(), matching)
     messages, facts = (result_or(each, ()) for each in found)
-    return Answers(remote.alternating(facts, messages), first_failure(failure, *found))
+    return Answers(remote.alternating(facts, messages), first_failure(failure, *found), has_news)

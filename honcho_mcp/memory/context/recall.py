@@ -26,7 +26,7 @@ from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import project_labels, projects
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope, completed
-from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.runtime import gather, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import embedder, subjects
 from honcho_mcp.sync import remote
@@ -41,6 +41,8 @@ _FEW_FACTS = 5
 _OF_OTHER_PROJECTS = 500
 # Messages of the last chat: as a reminder, and where it may be the one that goes on.
 _LAST_TURNS, _RESUMED_TURNS = 4, 12
+# Reading the journal would hold up requests that have yet to leave.
+_SENDING_SECONDS = 0.01
 
 
 class ContextRequest(NamedTuple):
@@ -83,6 +85,8 @@ class Recalled:
     # Whether the pull has copied all that Honcho held.
     is_caught_up: bool = False
     is_embedded: bool = False
+    # On a first turn, of what the pull has copied.
+    version: object = None
     failure: HonchoFailure | None = None
     # Why Honcho takes no write, where only the person can change that.
     unpaid: HonchoFailure | None = None
@@ -144,14 +148,8 @@ async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -
         return asked
 
     asked = replace(asked, look_up=await matching.prepared(scope, asked.look_up))
-    asked, closest = await _ask_honcho(asked, where, names_session=names_session)
-    scope = asked.scope
-    if closest:
-        local = await scope.read(lambda db: _read(db, asked))
-        local = replace(local, look_up=await matching.with_honchos(scope, local.look_up, closest))
-        recalled = await scope.read(lambda db: _chosen(db, local))
-    else:
-        recalled = await scope.read(lambda db: _chosen(db, _read(db, asked)))
+    recalled = await _gathered(asked, where, names_session=names_session)
+    scope = recalled.scope
     if await searching.was_merged(scope):
         scope, _ = await in_thread(locate_query, scope.caller, where, None, is_turn=True)
         return await in_scope(scope, where, request)
@@ -214,6 +212,7 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
         unpaid=_unpaid(db, scope),
         is_caught_up=is_caught_up,
         is_embedded=is_caught_up and honcho_part.is_embedded(db, scope),
+        version=honcho_part.version(db, scope) if is_caught_up and earlier.number == 1 else None,
         unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
         erasure=accounts.state(db, scope.identity.home.id).erasure,
     )
@@ -269,34 +268,60 @@ def _since_last_visit(db: Db, scope: Scope) -> tuple[list[str] | None, list[str]
     return now, projects.changes(project, before, now, scope.settings.redact_patterns) if before else []
 
 
-async def _ask_honcho(
-    asked: Recalled, where: SessionHints, *, names_session: bool
-) -> tuple[Recalled, Sequence[Entry]]:
-    """Only where the journal will not do. Also gives Honcho's closest facts and messages."""
+async def _gathered(asked: Recalled, where: SessionHints, *, names_session: bool) -> Recalled:
+    """Asks Honcho only where the journal will not do."""
     scope, look_up, is_caught_up = asked.scope, asked.look_up, asked.is_caught_up
     if scope.identity.link is None:
-        return asked, ()
+        return await _from_journal(asked)
     is_understood = asked.is_embedded and all(query.meaning for query in look_up.queries)
     for_matches = bool(look_up.texts) and not is_understood
     for_news = asked.is_first and honcho_part.wants_news(
         scope, names_session=names_session, is_caught_up=is_caught_up
     )
-    answers = honcho_part.Answers()
-    if for_matches or for_news:
-        scope = await reach(scope, where) if is_caught_up else scope
-        answers = await honcho_part.ask(
-            scope, look_up, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
-        )
-        if for_news:
-            # The change log may have told of an erasure, or of a session that is gone.
-            scope = await scope.read(lambda db: completed(db, scope))
-            begun = await scope.read(lambda db: _begun(db, scope, asked.request))
-            asked = replace(begun, look_up=replace(begun.look_up, queries=look_up.queries))
-            found = [entry.id for entry in answers.closest]
-            kept = {it.id for it in await scope.read(lambda db: entries.admitted(db, scope.within, found))}
-            answers = answers._replace(closest=[entry for entry in answers.closest if entry.id in kept])
+    if not (for_matches or for_news):
+        schedule.behind_call(scope)
+        return await _from_journal(asked)
+
+    scope = await reach(scope, where) if is_caught_up else scope
+    asked, early = replace(asked, scope=scope), None
+    asking = honcho_part.ask(
+        scope, look_up, asked.version, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
+    )
+    if is_caught_up and not for_matches:
+        # Mostly there is no news, and then what was read during the wait stands.
+        answers, early = await gather(asking, _while_waiting(asked))
+    else:
+        answers = await asking
     schedule.behind_call(scope, has_asked=for_matches)
-    return replace(asked, scope=scope, failure=answers.failure), answers.closest
+    if early and not answers.has_news:
+        return replace(early, failure=answers.failure)
+    closest = answers.closest
+    if for_news:
+        asked, closest = await scope.read(lambda db: _after_news(db, asked, answers.closest))
+    return await _from_journal(replace(asked, failure=answers.failure), closest)
+
+
+async def _while_waiting(asked: Recalled) -> Recalled:
+    await anyio.sleep(_SENDING_SECONDS)
+    return await _from_journal(asked)
+
+
+def _after_news(db: Db, asked: Recalled, closest: Sequence[Entry]) -> tuple[Recalled, Sequence[Entry]]:
+    """The change log may have told of an erasure, or of a session that is gone."""
+    scope = completed(db, asked.scope)
+    begun, kept = _begun(db, scope, asked.request), entries.among(db, scope.within, [it.id for it in closest])
+    look_up = replace(begun.look_up, queries=asked.look_up.queries)
+    return replace(begun, look_up=look_up), [entry for entry in closest if entry.id in kept]
+
+
+async def _from_journal(asked: Recalled, closest: Sequence[Entry] = ()) -> Recalled:
+    """`closest` has Honcho's closest facts and messages, if it was asked."""
+    scope = asked.scope
+    if not closest:
+        return await scope.read(lambda db: _chosen(db, _read(db, asked)))
+    local = await scope.read(lambda db: _read(db, asked))
+    local = replace(local, look_up=await matching.with_honchos(scope, local.look_up, closest))
+    return await scope.read(lambda db: _chosen(db, local))
 
 
 def _chosen(db: Db, found: Recalled) -> Recalled:

@@ -43,7 +43,9 @@ async def step(puller: Puller, listing: Listing) -> bool:
     cursor = await puller.read(lambda db, account_id: pulls.cursor(db, account_id, listing))
     done_to = None if listing.endswith("again") else cursor.done_to
     read: _Reader = _read_facts if listing.startswith("facts") else _read_sessions
-    times, is_last = await read(puller, _period(done_to, cursor.until), cursor.page)
+    times, is_last = await read(
+        puller, _period(done_to and done_to - LATE_SECONDS, cursor.until), cursor.page
+    )
 
     top = cursor.top or max([*times, done_to or 0])
     if is_ended := is_last or not times or times[-1] <= (done_to or 0):
@@ -63,16 +65,16 @@ async def walk(puller: Puller, listing: Listing) -> None:
             pass
 
 
-def _period(done_to: float | None, until: float | None) -> dict[str, Any]:
-    bounds = {"gte": done_to and done_to - LATE_SECONDS, "lte": until}
+def _period(since: float | None, until: float | None) -> dict[str, Any]:
+    bounds = {"gte": since, "lte": until}
     period = {name: timestamp(seconds) for name, seconds in bounds.items() if seconds}
     return {"created_at": period} if period else {}
 
 
 async def newest_facts(puller: Puller) -> Sequence["Conclusion"]:
-    """The first page of what a walk would read. It moves no cursor."""
+    """The newest page of those dated after the last walk's. It moves no cursor, so none is lost."""
     cursor = await puller.read(lambda db, account_id: pulls.cursor(db, account_id, "facts"))
-    filters = _about_us(puller) | _period(cursor.done_to, None)
+    filters = _about_us(puller) | _period(cursor.done_to and cursor.done_to + 1e-6, None)
     return (await puller.ask(lambda: puller.honcho.conclusion_page(filters))).items
 
 
@@ -88,6 +90,8 @@ async def _read_facts(puller: Puller, period: dict[str, Any], number: int) -> _R
 
 async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entry]:
     """The user's, and those about guests of the user's sessions."""
+    if not found:
+        return []
     if puller.settings.observation_mode == "directional":
         found = [it for it in found if it.observer_id != it.observed_id]
     of_guests = [it for it in found if puller.identity.role_of(it.observed_id) == "guest"]

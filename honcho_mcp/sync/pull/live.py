@@ -89,33 +89,46 @@ async def fetch_news(
 ) -> tuple[int, HonchoFailure | None]:
     """For a chat's first turn, in one round trip. Returns the number of requests, and how any failed."""
     puller, observer = puller_of(scope), scope.observer_of(scope.identity.user_peer)
-    honcho_id = await puller.route.present_id(scope.session)
-    cursor = (await puller.read(partial(pulls.sessions, honcho_ids=[honcho_id]))).get(honcho_id)
 
-    async def picture() -> "PeerContext | None":
-        return None if scope.is_confined else await profile.fetch(puller, observer)
+    async def picture() -> "list[str] | PeerContext | None":
+        """Once the pull has caught up, it tracks the frequent facts, and the card alone is quicker."""
+        return (
+            None
+            if scope.is_confined
+            else await (profile.card if is_caught_up else profile.fetch)(puller, observer)
+        )
 
     async def summary() -> str:
+        honcho_id = await puller.route.present_id(scope.session)
+        cursor = (await puller.read(partial(pulls.sessions, honcho_ids=[honcho_id]))).get(honcho_id)
         may_have_one = not is_caught_up or (cursor and cursor.read_to)
         return await profile.summary(puller, scope.session) if may_have_one else ""
 
     async def said() -> list["HonchoMessage"]:
         if is_caught_up:
             return await news.search(puller)
+        honcho_id = await puller.route.present_id(scope.session)
         page = await puller.ask(lambda: puller.honcho.messages(honcho_id, size=_LAST_TURNS, reverse=True))
         return page.items[::-1]
 
-    (logged, new_facts), (new_messages, card, summed_up) = await gather(
-        gather(attempt(rounds.read_log(puller), deadline), attempt(listings.newest_facts(puller), deadline)),
-        gather(attempt(said(), deadline), attempt(picture(), deadline), attempt(summary(), deadline)),
+    (new_messages, logged), (new_facts, card, summed_up) = await gather(
+        gather(attempt(said(), deadline), attempt(rounds.read_log(puller), deadline)),
+        gather(
+            attempt(listings.newest_facts(puller), deadline),
+            attempt(picture(), deadline),
+            attempt(summary(), deadline),
+        ),
     )
 
     async def keep() -> None:
         await listings.keep_facts(puller, result_or(new_facts, []))
-        if not (scope.is_confined or isinstance(card, HonchoFailure)):
+        if isinstance(card, list):
+            await profile.keep_card(puller, observer, card)
+        elif not (scope.is_confined or isinstance(card, HonchoFailure)):
             await profile.keep(puller, observer, card)
         await profile.keep_summary(puller, scope.session, result_or(summed_up, ""))
-        await (hits if is_caught_up else listed)(scope, result_or(new_messages, []))
+        if said_since := result_or(new_messages, []):
+            await (hits if is_caught_up else listed)(scope, said_since)
 
     failure = first_failure(logged, new_facts, new_messages, card, summed_up)
     with suppress(JournalError):

@@ -1,5 +1,6 @@
 """Copies what Honcho has worked out: the user's card, which facts it met often, and sessions' summaries."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -30,28 +31,46 @@ async def keep(puller: Puller, observer: str, found: "PeerContext | None") -> No
     """Call it once the facts are stored, since a representation names them only by their text."""
     agent = None if observer == puller.user else observer
 
-    def prepared() -> tuple[list[Entry], list[Entry]]:
-        lines = dict.fromkeys((found and found.peer_card) or [])
+    def prepared() -> list[Entry]:
         facts = remote.representation(puller, found.representation if found else None, observer, puller.user)
-        card = [replace(_derived(puller, "card", line, observer), agent=agent) for line in lines]
-        return card, [rows.cleaned(puller, fact) for fact in facts]
+        return [rows.cleaned(puller, fact) for fact in facts]
 
-    def save(card: list[Entry], facts: list[Entry], db: Db) -> None:
-        account_id, whole = puller.account_id, Visibility.whole([puller.account_id])
-        alike = entries.by_digests(db, whole, "fact", [it.digest for it in card + facts])
-        alike = [it for it in alike if it.role == "user"]
-        live = [it for it in alike if not it.forgotten_at]
-        forgotten = {it.digest for it in alike} - {it.digest for it in live}
-        card = [line for line in card if line.content and line.digest not in forgotten]
-        rows.put_in_place(db, puller, "card", card, agent=agent)
-
+    def save(facts: list[Entry], db: Db) -> None:
+        account_id = puller.account_id
+        live = [it for it in _users_facts(db, puller, facts) if not it.forgotten_at]
         newest = copies.newest_of_view(db, account_id, agent, FREQUENT)
         named = {it.digest for it in facts} - {it.digest for it in live if it.id in newest}
         often = {it.digest: it.id for it in live if it.digest in named and it.agent == agent}
         frequent = (pulls.state(db, account_id).frequent or {}) | {observer: list(often.values())}
         pulls.set_state(db, account_id, frequent=frequent, profile_at=puller.runtime.clock())
 
-    await puller.write(partial(save, *await in_thread(prepared)))
+    await keep_card(puller, observer, (found and found.peer_card) or [])
+    await puller.write(partial(save, await in_thread(prepared)))
+
+
+async def card(puller: Puller, observer: str) -> list[str]:
+    return await puller.ask(partial(puller.honcho.card, observer, puller.user))
+
+
+async def keep_card(puller: Puller, observer: str, lines: Sequence[str]) -> None:
+    agent = None if observer == puller.user else observer
+
+    def prepared() -> list[Entry]:
+        return [replace(_derived(puller, "card", it, observer), agent=agent) for it in dict.fromkeys(lines)]
+
+    def save(made: list[Entry], db: Db) -> None:
+        alike = _users_facts(db, puller, made)
+        forgotten = {it.digest for it in alike} - {it.digest for it in alike if not it.forgotten_at}
+        kept = [line for line in made if line.content and line.digest not in forgotten]
+        rows.put_in_place(db, puller, "card", kept, agent=agent)
+
+    await puller.write(partial(save, await in_thread(prepared)))
+
+
+def _users_facts(db: Db, puller: Puller, like: Sequence[Entry]) -> list[Entry]:
+    """Those with the same text as one of these. Includes tombstones."""
+    alike = entries.by_digests(db, Visibility.whole([puller.account_id]), "fact", [it.digest for it in like])
+    return [it for it in alike if it.role == "user"]
 
 
 async def summary(puller: Puller, session: str) -> str:
