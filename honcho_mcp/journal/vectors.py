@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Array: TypeAlias = "NDArray[Any]"
 
 _CANDIDATES_A_HIT = 3
-_FEWEST_CANDIDATES = 300
+_FEWEST_CANDIDATES = 150
 # Of all the account's, before a scope is listed instead.
 _MOST_CANDIDATES = 3_000
 # Where the query is near zero, a sign is mostly noise.

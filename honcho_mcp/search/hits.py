@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from honcho_mcp.journal.text_search import Phrase
@@ -134,7 +134,7 @@ class Judge:
         firsts = self._by_first_term.keys() & found.split()
         return {word for term in firsts for run, word in self._by_first_term[term] if run in found}
 
-    def _weighed(self, clues: dict[Phrase, questions.Source]) -> Sequence[_Word]:
+    def _weighed(self, clues: Mapping[Phrase, questions.Source]) -> Sequence[_Word]:
         found: list[_Word] = []
         has_letters = "letter" in clues.values()
         for clue, source in clues.items():

@@ -37,14 +37,9 @@ class Ordering:
 
     def ids(self, limit: int, without: Collection[int]) -> list[int]:
         """Best first."""
-        first = {key for key in self._words.first(self._query.text) if entry_id(key) not in without}
-        is_whole = bool(first) and self._question.is_one_thing
-        keys = self._by_words(first, is_whole, max(_SCORED, limit), without)
+        keys, is_whole = self._by_words(max(_SCORED, limit), without)
         leading = keys[: max(_PLACED, limit)]
-        self.signals.place(leading)
-        if speakers := self.signals.speakers.values():
-            self._words.discount(speakers)
-            self.judge = Judge(self._query, self._words, speakers)
+        self._place(leading)
         near = self._by_meaning(limit, without)
         self._words.complete([*leading, *near])
 
@@ -57,11 +52,27 @@ class Ordering:
         ranked = sorted(scores, key=lambda each: (each in ahead, scores[each], each), reverse=True)
         return [each for each in ranked if each not in without][:limit]
 
-    def _by_words(self, first: set[int], is_whole: bool, count: int, without: Collection[int]) -> list[int]:
+    def candidates(self, by_words: int, by_meaning: int, without: Collection[int]) -> list[int]:
+        """The first step alone, for a caller that goes by how good each is in itself."""
+        keys, _ = self._by_words(by_words, without)
+        self._place(keys)
+        near = {} if self.judge.is_all_exact else self.nearness.nearest(by_meaning, without)
+        return list(dict.fromkeys([*map(entry_id, keys), *near]))
+
+    def _place(self, keys: list[int]) -> None:
+        self.signals.place(keys)
+        if speakers := self.signals.speakers.values():
+            self._words.discount(speakers)
+            self.judge = Judge(self._query, self._words, speakers)
+
+    def _by_words(self, count: int, without: Collection[int]) -> tuple[list[int], bool]:
+        """Keys, and whether the question is one thing that some hold whole."""
+        first = {key for key in self._words.first(self._query.text) if entry_id(key) not in without}
+        is_whole = bool(first) and self._question.is_one_thing
         among = first.union(*self._words.holders_from("parts")) if is_whole else None
         scores = self.signals.rough(self._words.scores(among), lexical.reach(self._scope, 1))
         best = top({key: scores.pop(key) for key in first}, count) + top(scores, count + len(without))
-        return [key for key in best if entry_id(key) not in without][:count]
+        return [key for key in best if entry_id(key) not in without][:count], is_whole
 
     def _by_meaning(self, limit: int, without: Collection[int]) -> dict[int, float]:
         """By key, how close the nearest entries are."""

@@ -1,8 +1,10 @@
 """Reads a query: which words to look for, and how much each counts. Nothing in it is syntax but quotes."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from functools import lru_cache
 from itertools import chain
 from typing import Literal
 
@@ -61,7 +63,7 @@ Source = Literal["word", "parts", "letter", "quote"]
 
 @dataclass(frozen=True)
 class Question:
-    clues: dict[Phrase, Source]
+    clues: Mapping[Phrase, Source]
     periods: list[Period]
     # The terms of the words that start with a capital.
     capitalised: set[str]
@@ -122,11 +124,12 @@ def quotation(query: str, question: Question) -> Question | None:
     phrase = _phrase(found[1])
     if not phrase or sum(map(_count_words, terms.words(found[1]))) > _SHORT_QUOTATION_WORDS:
         return None
-    clues: dict[Phrase, Source] = {phrase: "quote"} if len(phrase) > 1 else question.clues
+    clues: Mapping[Phrase, Source] = {phrase: "quote"} if len(phrase) > 1 else question.clues
     return replace(question, clues=clues, is_sentence=False, is_only_a_period=False)
 
 
-def clues_of(query: str) -> dict[Phrase, Source]:
+@lru_cache(maxsize=4)
+def clues_of(query: str) -> Mapping[Phrase, Source]:
     """Stop words count only inside quotes, or when there is nothing else."""
     gist = _gist(query)
     words, stops = terms.words(gist), stop_words.of_text(gist)

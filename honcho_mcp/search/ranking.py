@@ -51,10 +51,12 @@ def find(
     without: Collection[int] = (),
     *,
     closest: int = 0,
+    in_order: bool = True,
 ) -> list[Hit]:
     """The part of `search` that reads the journal. It does not run the model.
 
-    After the best `limit` come those of the `closest` in meaning that are not among them.
+    After the best `limit` come those of the `closest` in meaning that are not among them. Without
+    `in_order`, where the model understands the query, the first `limit` are merely the best by words.
     """
     question = questions.parse(query.text, current_time(db), zone)
     if limit <= 0 or not question.clues:
@@ -66,7 +68,10 @@ def find(
         # A host that quotes its prompts may have recorded this very one.
         if any(hit.entry.content.strip() != query.text.strip() for hit in hits):
             return hits
-    return _Search(db, within, scope, query, question).hits(limit, without, closest)
+    search = _Search(db, within, scope, query, question)
+    if in_order or not query.meaning or question.periods:
+        return search.hits(limit, without, closest)
+    return search.candidates(limit, without, closest)
 
 
 def focused(query: Query, hits: list[Hit]) -> list[Hit]:
@@ -116,6 +121,10 @@ def judge(
     return list(map(ordering.judge.honchos_hit, found, closeness))
 
 
+def _related(hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.holds_words or hit.score >= _UNRELATED]
+
+
 class _Search:
     def __init__(self, db: Db, within: Within, scope: IndexReader, query: Query, question: Question) -> None:
         self._db, self._within, self._scope, self._question = db, within, scope, question
@@ -141,7 +150,10 @@ class _Search:
         for hit in hits:
             if hit.entry.id in listed:
                 hit.score, hit.holds_words, hit.neighbour_of = max(hit.score, _ASKED_FOR), True, None
-        return [hit for hit in hits if hit.holds_words or hit.score >= _UNRELATED]
+        return _related(hits)
+
+    def candidates(self, limit: int, without: frozenset[int], closest: int) -> list[Hit]:
+        return _related(self._judged(self._ordering.candidates(limit, closest, without)))
 
     def _of_period(self, limit: int) -> list[int]:
         return [each for span in self._question.periods for each in self._scope.between(*span, limit)]

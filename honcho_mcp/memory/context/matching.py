@@ -21,8 +21,8 @@ from honcho_mcp.search.query import Query, prepare
 from honcho_mcp.sync import remote
 from honcho_mcp.text.stop_words import language_of
 
-_BEFORE_CHARACTERS = 300
-# For an ordinary message: the best by rank, and the closest in meaning, of which a few are given.
+_BEFORE_CHARACTERS = 200
+# For an ordinary message: the best by words, and the closest in meaning, of which a few are given.
 _BY_RANK, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
 _TOKENS_PER_MATCH = 150
 _FOCUSED = 3
@@ -134,9 +134,9 @@ async def prepared(scope: Scope, look_up: LookUp) -> LookUp:
 
 
 def searched(db: Db, scope: Scope, look_up: LookUp) -> LookUp:
+    find = partial(ranking.find, closest=_BY_MEANING, in_order=look_up.is_question)
     found = [
-        ranking.find(db, query, scope.within, look_up.limit, scope.zone, look_up.own, closest=_BY_MEANING)
-        for query in look_up.queries
+        find(db, query, scope.within, look_up.limit, scope.zone, look_up.own) for query in look_up.queries
     ]
     return replace(look_up, hits=remote.alternating(*found))
 
