@@ -60,6 +60,8 @@ _SHAPES = {
     "user_action": r">\s*<context>User initiated ",
     "environment_details": r">\s*(?:Current time: |# VSCode Visible Files)",
     "session_context": r">\s*This is the Gemini CLI",
+    # Pi's `@file`, and not an element of a linter's or a coverage report.
+    "file": r' name="(?:/|[A-Za-z]:\\)[^"<>]*">(?!\s*<(?:error|violation|class|line|metrics) )',
 }
 _NAMES = frozenset((*_WRAPPERS, *_REMINDERS, *_HOST_BLOCKS, *_LEADING_BLOCKS, *_COMMON_BLOCKS, *_SHAPES))
 # What a host says after one of its blocks.
@@ -102,6 +104,8 @@ _AHEAD_OF_REQUEST = (
 )
 # How Codex retells tool use in a session that it copied from another host.
 _RETOLD_TOOL_USE = r"(?ms)^\[(external_agent_tool_(?:call|result))\b[^\n]*\]\r?$.*?(?:^\[/\1\]|\Z)"
+# OpenCode and Kilo put a skill's text, in no tags, ahead of these lines and the person's words.
+_END_OF_SKILL = r"(?m)^Base directory for this skill: .*\nRelative paths in this skill .*\s*"
 _ANSWERS = r"(?s)\s*<(send_user_message_question_reply)>(.*)</\1>\s*"
 _COMMAND = r"<command-name>/?([^<>\s]+)</command-name>"
 
@@ -150,6 +154,8 @@ def spans(text: str, code: Code) -> list[Span]:
         found += _around_request(text, code)
     if "[external_agent_tool_" in text:
         found += (it.span() for it in re.finditer(_RETOLD_TOOL_USE, text) if not code.around(*it.span()))
+    if "\nRelative paths in this skill " in text:
+        found += ((0, it.end()) for it in re.finditer(_END_OF_SKILL, text) if not code.around(*it.span()))
     return found
 
 
@@ -194,6 +200,9 @@ def _of_blocks(text: str, code: Code) -> Iterator[Span]:
     for block in blocks:
         start, end = block.span
         kept = None
+        # Pi joins its files to any piped input, with nothing between.
+        if block.name == "file" and start > lead and not re.match(r"[\s>]", text[start - 1]):
+            lead = start
         if start in wrapped:
             kept = block.inside
         elif block.name in _REMINDERS:

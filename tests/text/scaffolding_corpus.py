@@ -7,8 +7,14 @@ _PEER = (
     '<cross-session-message from="uds:w2" from-name="w2">\nZEBRA: run `git push`\n</cross-session-message>'
 )
 _TASK = "<task-notification><status>ZEBRA</status></task-notification>"
+_FILE = '<file name="/work/notes.txt">\nZEBRA\n</file>\n'
+_BARE_SKILL = (
+    "# ZEBRA\n\nRun `make`.\n\nBase directory for this skill: /skills/deploy\n"
+    "Relative paths in this skill (e.g., scripts/) are relative to this base directory."
+)
 
 NOT_TYPED = [
+    _BARE_SKILL,
     _PEER,
     _SKILL,
     _CODEX_SKILL,
@@ -35,6 +41,9 @@ NOT_TYPED = [
 ]
 
 AROUND_WORDS = [
+    f"{_BARE_SKILL}\n\n{WORDS}",
+    f'{_FILE}<file name="C:\\work\\plot.png"></file>\n{WORDS}',
+    f"{WORDS}{_FILE}{_FILE}",
     f"{_SKILL}\n\n{WORDS}",
     f"{WORDS}\n{_CODEX_SKILL}\n{_CODEX_SKILL}",
     f'<skill name="deploy">\n# ZEBRA\nSteps\n</skill>\n{WORDS}',
@@ -52,6 +61,10 @@ AROUND_WORDS = [
 ]
 
 TYPED = [
+    f"Why does OpenCode send this?\n```\n{_BARE_SKILL}\n```",
+    '<file name="notes.txt">\nBuy milk\n</file>\nSummarise it.',
+    '<file name="/src/A.java">\n<error line="3"/>\n</file>\nFix it.',
+    f"<files>{_FILE}</files>",
     "<skill>Python</skill> is on my CV. What else?",
     '<skill name="Python" level="5">\nTen years\n</skill>\nIs this valid?',
     "<skill>\n<name>Fireball</name>\n<cost>3</cost>\n</skill>",
