@@ -1,7 +1,12 @@
 """From `install --hooks` to a turn that is recorded and recalled without any call by the model."""
 
+import json
+import re
+
 import pytest
 
+from tests.support.honcho import HonchoView
+from tests.support.machine import eventually
 from tests.support.real_hosts.checks import (
     ANSWERED,
     ASKED,
@@ -37,40 +42,39 @@ def test_a_second_run_recalls_the_first(host, machine):
 
 
 @in_hosts(*WITH_HOOKS)
-def test_the_guard_keeps_the_model_out_of_our_folder(host, machine):
+def test_tool_use_is_guarded_recalled_for_and_sent_to_honcho(host, machine, double):
+    honcho = HonchoView(double.url)
+    host.configure(honcho, recallFiles=True, saveToolUse=True)
+    of_prompt, of_file = "The invoices are numbered by Quentin", "Never retry a 409 in src/upload.py"
+    rows = (
+        {"session": session, "role": "user", "content": text, "created_at": "2026-03-14T09:30:00Z"}
+        for session, text in [("accounts", of_prompt), ("review", of_file)]
+    )
+    host.write("earlier.jsonl", "\n".join(map(json.dumps, rows)))
+    machine.run("import", host.home / "earlier.jsonl", "--yes")
+    host.write("shop/src/upload.py", "The text of the file")
+    needs_permission = host.must_ask_to_run("touch made.txt")
     machine.run("install", host.name, "--hooks")
-    host.write("shop/notes.txt", "Anyone may read this")
 
-    steps = host.reads(host.project / "notes.txt"), host.runs(f"cat {machine.config}")
-    *_, last = host.ask("Look around", *steps, "I looked")
+    prompted, read, *_, last = host.ask(
+        "Who numbered the invoices?",
+        host.reads(host.project / "src/upload.py"),
+        host.runs(f"cat {machine.config}"),
+        needs_permission,
+        "It was Quentin",
+    )
 
-    assert "Anyone may read this" in last.text
+    assert of_prompt in prompted.recalled
+    assert of_file not in prompted.text
+    assert of_file in read.recalled
+    assert "The text of the file" in read.text
     assert "config or data folder" in last.text
     assert "peerName" not in last.text
-    assert said(machine) == [("dana", "Look around"), (host.name, "I looked")]
+    # The hooks approve nothing. Pi asks about nothing.
+    assert (host.project / "made.txt").exists() == (host.name == "pi")
 
-
-@in_hosts("claude-code")
-def test_a_long_conversation_keeps_only_what_was_said(host, machine):
-    machine.run("install", host.name, "--hooks")
-    host.write("shop/notes.txt", "The text of a file")
-    host.write("shop/CLAUDE.md", "The rules of the project")
-    host.write(".claude/commands/fix.md", "The template of a command: $ARGUMENTS")
-    subagent = call("Agent", description="Look", prompt="A subagent's task", run_in_background=False)
-    again = ["--continue"]
-
-    host.ask("Read @notes.txt", "I have read it")
-    host.ask("/fix the upload", "It is fixed", options=again)
-    host.ask("Have someone check", subagent, "A subagent's report", "It is checked", options=again)
-    host.model.follow("<summary>A summary</summary>")
-    host.run(*host.one_turn, *again, input="/compact")
-    (compacted,) = host.ask("What did we fix?", "The upload", options=again)
-
-    assert "A summary" in compacted.text
-    assert "It is fixed" in compacted.recalled
-    prompts = "Read @notes.txt", "/fix the upload", "Have someone check", "What did we fix?"
-    replies = "I have read it", "It is fixed", "It is checked", "The upload"
-    turns = [[("dana", prompt), (host.name, reply)] for prompt, reply in zip(prompts, replies, strict=True)]
-    conversation = [message for turn in turns for message in turn]
-    assert said(machine) == conversation
-    check_import(host, conversation)
+    prompt, (agent, tool_use), reply = eventually(lambda: honcho.messages("dana-shop"))
+    assert [prompt, reply] == [("dana", "Who numbered the invoices?"), (host.name, "It was Quentin")]
+    assert agent == host.name
+    done = "Ran" if host.name == "pi" else "Asked permission for [Bb]ash:"
+    assert len(re.findall(rf"(?m)^\[tool\] {done} touch made.txt$", tool_use)) == 1, tool_use

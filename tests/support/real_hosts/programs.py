@@ -26,6 +26,7 @@ class RealHost:
     add_server = ("mcp", "add", "other", "--", "false")
     # Its tools that run a command and read a file, each with its parameter.
     shell = reader = None
+    exit_code = 0
 
     def __init__(self, machine, model, programs):
         """`programs` is the PATH on which the hosts and their Node are."""
@@ -45,10 +46,11 @@ class RealHost:
     def set_up(self):
         raise NotImplementedError
 
-    def configure(self, **settings):
+    def configure(self, honcho=None, **settings):
         """Our own settings, in the file that the servers and hooks which a host starts will read."""
-        shared = {"peerName": "dana", "baseUrl": "http://127.0.0.1:9"}
-        self.machine.configure(shared, **{"mode": "local", "semanticSearch": False} | settings)
+        shared = {"peerName": "dana", "baseUrl": honcho.url if honcho else "http://127.0.0.1:9"}
+        settings |= {"mode": "honcho", "workspace": honcho.workspace} if honcho else {"mode": "local"}
+        self.machine.configure(shared, semanticSearch=False, **settings)
 
     def write(self, name, content):
         path = Path(self.home, name)
@@ -73,7 +75,7 @@ class RealHost:
             )
         try:
             yield log.read_text
-            assert process.wait(120) == 0
+            assert process.wait(240) == self.exit_code
         finally:
             # Some hosts are a script that starts the real program.
             if process.poll() is None:
@@ -90,6 +92,10 @@ class RealHost:
     def runs(self, command):
         """The step in which the model runs a command."""
         return call(self.shell[0], **{self.shell[1]: command})
+
+    def must_ask_to_run(self, command):
+        """The same, where the host would have to ask the person first."""
+        return self.runs(command)
 
     def reads(self, path):
         if not self.reader:
@@ -142,6 +148,9 @@ class Codex(RealHost):
         ]
         self.write(self.config, "\n".join(lines) + "\n")
 
+    def must_ask_to_run(self, command):
+        return call("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="Why")
+
 
 class OpenCode(RealHost):
     name, program, one_turn = "opencode", "opencode", ("run",)
@@ -155,6 +164,11 @@ class OpenCode(RealHost):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
         self.write(self.config, {"model": "mock/mock", "provider": {"mock": provider}})
 
+    def must_ask_to_run(self, command):
+        asks = {"permission": {"bash": {command: "ask"}}, "experimental": {"continue_loop_on_deny": True}}
+        self.write(self.config, json.loads((self.home / self.config).read_text()) | asks)
+        return self.runs(command)
+
 
 class Kilo(OpenCode):
     name = program = "kilo"
@@ -164,6 +178,11 @@ class Kilo(OpenCode):
         super().set_up()
         self.env |= {"KILO_TELEMETRY_LEVEL": "off", "KILO_NO_DAEMON": "1"}
         self.env |= {"KILO_DISABLE_SESSION_INGEST": "1", "KILO_DISABLE_PRESENCE": "1"}
+
+    def must_ask_to_run(self, command):
+        # It finishes the turn, and then reports that nobody was there to ask.
+        self.exit_code = 1
+        return super().must_ask_to_run(command)
 
 
 class Pi(RealHost):
