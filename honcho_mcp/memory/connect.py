@@ -1,5 +1,6 @@
 """Gives a call its scope, and makes the writes and the request that `scope/resolve.py` may not."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -73,14 +74,15 @@ def locate_query(
     return scope, admit_query(query, scope.settings) if query and scope.settings.enabled else ""
 
 
-async def reach(scope: Scope, where: SessionHints) -> Scope:
+async def reach(scope: Scope, where: SessionHints, seconds: float = math.inf) -> Scope:
+    """The scope's deadline is `recallSeconds` from now, or `seconds` if that is sooner."""
     caller, settings, link = scope.caller, scope.settings, scope.identity.link
     runtime, asked = caller.runtime, asked_workspace(settings)
     if link is None or not settings.enabled:
         return scope
     # The first use loads the HTTP client, which is not Honcho being slow.
     await runtime.workspace(link, scope.identity.workspace, settings)
-    deadline = anyio.current_time() + settings.recall_seconds
+    deadline = anyio.current_time() + min(settings.recall_seconds, seconds)
 
     age = stores.verified_age(runtime, scope.owner, link, asked)
     verify = partial(stores.verify, runtime, scope.owner, link, asked, settings)

@@ -1,6 +1,7 @@
 """`honcho-mcp hook` as a host runs it: a process for each event."""
 
 import json
+import os
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -210,3 +211,22 @@ def test_a_recording_hook_loads_little_and_keeps_its_bytecode(hook, tmp_path):
 def test_an_event_of_an_unknown_name_is_not_dropped_silently(hook):
     _, [problem] = hook("UserPromptSubmitted", prompt="I keep bees.")
     assert "`hook_event_name` is not one" in problem
+
+
+def test_after_one_hook_has_waited_for_a_slow_honcho_the_next_does_not_ask(machine, double, hook):
+    machine.use(HonchoView(double.url)).run("remember", "Dana keeps bees")
+    del machine.env["HONCHO_MCP_RECALL_SECONDS"]
+    machine.env["HONCHO_MCP_HOOK_SECONDS"] = "8"
+    double.latency = 20
+
+    def ask(conversation):
+        before = len(double.requests)
+        output, _ = hook("UserPromptSubmit", session_id=conversation, prompt="Who keeps bees?")
+        context = output["hookSpecificOutput"]["additionalContext"]
+        assert "Dana keeps bees" in context and "may be incomplete" in context
+        return len(double.requests) - before
+
+    assert ask("first") > 0
+    assert ask("second") == 0
+    os.utime(machine.data / "honcho-was-slow", (0, 0))
+    assert ask("third") > 0

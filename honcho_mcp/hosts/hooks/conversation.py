@@ -31,6 +31,8 @@ class HookConversation:
         # Without a root, a project's session is shown with its workspace, so that any server can find it.
         roots = () if self.project else event.folders
         self.caller = Caller(Runtime(), MachineOwner(), client=event.host, roots=roots)
+        # Unless the person has said how long Honcho may take.
+        self.is_in_a_hurry = "recallSeconds" not in self.caller.settings(*event.folders).sources
         # Stops waiting for Honcho while there is still time to answer from the journal.
         patience = min(self.caller.settings(*event.folders).recall_seconds, time_limit() / 2)
         self.caller.owner.overrides = {"recall_seconds": patience}

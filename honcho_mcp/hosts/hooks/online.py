@@ -7,6 +7,7 @@ from pathlib import Path
 import anyio
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.hosts.hooks import hurry
 from honcho_mcp.hosts.hooks.conversation import HookConversation
 from honcho_mcp.hosts.hooks.events import Answer, Event, Respond, time_limit
 from honcho_mcp.memory import forking, pulling
@@ -76,28 +77,35 @@ def embed_backlog(conversation: HookConversation) -> None:
 
 def _recall(conversation: HookConversation, running: _Running, query: str, respond: Respond) -> None:
     async def work() -> None:
-        async with running:
-            tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)
-            event, where = conversation.event, conversation.where()
-            scope, asked = await in_thread(locate_query, conversation.caller, where, query, is_turn=True)
-            scope, notes = replace(scope, has_handle=True), []
-            if event.kind == "start":
-                scope = await recall.afresh(scope)
-                may_lack = event.host == "cursor" and scope.settings.recall_mode != "tools"
-                notes = [HOOKS_RECORD, *[PROMPT_MAY_LACK_CONTEXT] * may_lack]
-            request = recall.ContextRequest(asked, tokens=tokens, may_be_dropped=event.may_drop_context)
-            recalled = await recall.in_scope(scope, where, request)
-            # Cursor runs a conversation's start beside its first prompt, and the start gives these.
-            is_beside_start = event.may_drop_context and not (scope.chat and scope.chat.contexts)
-            if is_beside_start:
-                recalled = replace(recalled, pins=[], core=[], updates=[], remote=RemoteContext())
-            worded = context.worded(recalled, lines.as_notes(notes))
-            respond(Answer(context=worded.text))
-            if _reaches_model(event):
-                await recall.save(recalled, worded._replace(sets={}) if is_beside_start else worded)
+        async with running as runtime:
+            recalled = await _give_context(conversation, query, respond)
+            if recalled.failure or recalled.scope.failure:
+                runtime.timings = replace(runtime.timings, exit_wait=0)
 
     if conversation.settings.enabled:
         anyio.run(work)
+
+
+async def _give_context(conversation: HookConversation, query: str, respond: Respond) -> recall.Recalled:
+    event, where = conversation.event, conversation.where()
+    scope, asked = await in_thread(locate_query, conversation.caller, where, query, is_turn=True)
+    scope, notes = replace(scope, has_handle=True), []
+    if event.kind == "start":
+        scope = await recall.afresh(scope)
+        may_lack = event.host == "cursor" and scope.settings.recall_mode != "tools"
+        notes = [HOOKS_RECORD, *[PROMPT_MAY_LACK_CONTEXT] * may_lack]
+    tokens = min(conversation.settings.context_tokens, _MOST_TOKENS)
+    request = recall.ContextRequest(asked, tokens=tokens, may_be_dropped=event.may_drop_context)
+    recalled = await hurry.recalled(conversation, scope, where, request)
+    # Cursor runs a conversation's start beside its first prompt, and the start gives these.
+    is_beside_start = event.may_drop_context and not (scope.chat and scope.chat.contexts)
+    if is_beside_start:
+        recalled = replace(recalled, pins=[], core=[], updates=[], remote=RemoteContext())
+    worded = context.worded(recalled, lines.as_notes(notes))
+    respond(Answer(context=worded.text))
+    if _reaches_model(event):
+        await recall.save(recalled, worded._replace(sets={}) if is_beside_start else worded)
+    return recalled
 
 
 def _reaches_model(event: Event) -> bool:

@@ -36,6 +36,8 @@ def run(host: str, *settings: str) -> NoReturn:
     gc.disable()
     # A host may pass on a project's PYTHONDONTWRITEBYTECODE, and compiling takes seconds at each event.
     sys.dont_write_bytecode = False
+    # httpx would load its own command line, with click, rich and pygments. It does without if that fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     if host not in FORMATS:
         _leave({}, f"There are no hooks for {host!r}. HOST is one of {', '.join(FORMATS)}.")
     fields: Json = {}

@@ -3,6 +3,7 @@
 A caller gets it from `context` or `in_scope`, words it with results/context.py, and hands both to `save`.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -56,6 +57,10 @@ class ContextRequest(NamedTuple):
     last_reply: str = ""
     # The host may not pass this context on, so a tool call must still give what it holds.
     may_be_dropped: bool = False
+    # Honcho has just been too slow, so it is not waited for again.
+    skips_honcho: bool = False
+    # Another process has just fetched it.
+    skips_news: bool = False
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,7 @@ async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -
     if scope.has_handle:
         where = replace(where, session=scope.handle)
     asked = await scope.read(lambda db: _begun(db, scope, request))
-    if not asked.is_caught_up and scope.identity.link:
+    if not (asked.is_caught_up or request.skips_honcho) and scope.identity.link:
         scope = await reach(scope, where)
         asked = await scope.read(lambda db: _begun(db, scope, request))
     if scope.settings.recall_mode == "tools":
@@ -275,14 +280,18 @@ async def _gathered(asked: Recalled, where: SessionHints, *, names_session: bool
         return await _from_journal(asked)
     is_understood = asked.is_embedded and all(query.meaning for query in look_up.queries)
     for_matches = bool(look_up.texts) and not is_understood
-    for_news = asked.is_first and honcho_part.wants_news(
+    is_due = asked.is_first and not asked.request.skips_news
+    for_news = is_due and honcho_part.wants_news(
         scope, names_session=names_session, is_caught_up=is_caught_up
     )
     if not (for_matches or for_news):
         schedule.behind_call(scope)
         return await _from_journal(asked)
+    if asked.request.skips_honcho:
+        return await _from_journal(replace(asked, failure=HonchoFailure("too_slow")))
 
-    scope = await reach(scope, where) if is_caught_up else scope
+    if is_caught_up:
+        scope = await reach(scope, where, math.inf if for_matches else scope.caller.runtime.timings.news_wait)
     asked, early = replace(asked, scope=scope), None
     asking = honcho_part.ask(
         scope, look_up, asked.version, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
