@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import sqlite3
 import sys
 from contextlib import closing
@@ -11,9 +12,10 @@ from honcho_mcp.cli.group import commands
 from honcho_mcp.config import jsonc
 from honcho_mcp.hosts.doctor import hosts as checking
 from honcho_mcp.hosts.doctor.checks import ok
+from honcho_mcp.hosts.install.table import HOSTS, InstallTarget
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
-from tests.support.installs import SECRET, cli, put, user_file
+from tests.support.installs import SECRET, SERVE, cli, put, user_file
 
 
 def findings(*options):
@@ -198,3 +200,64 @@ def test_a_command_that_came_with_a_project_is_never_started(tmp_path, monkeypat
     monkeypatch.chdir(project)
     assert "Not started" in the_finding("--project", project)
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("host", [name for name, host in HOSTS.items() if host.hooks])
+def test_every_hosts_hooks_pass_until_they_differ_or_are_gone(home, unstarted, host):
+    cli("install", host, "--hooks")
+    assert findings() == []
+    servers, hooks = user_file(home, host), InstallTarget(HOSTS[host]).path(HOSTS[host].hooks.file)
+    for damage, expected in (
+        (lambda: put(servers, servers.read_text().replace("HONCHO_AI_PEER", "HONCHO_WORKSPACE")), "differ"),
+        (hooks.unlink, "there are none"),
+    ):
+        damage()
+        found = the_finding()
+        assert found.startswith("fail") and expected in found
+        cli(*found.split("`")[1].split()[1:])
+        assert findings() == []
+
+
+@pytest.mark.parametrize(
+    "change", [('"sha256:', '"sha256:0'), ("trusted_hash", "enabled = false\ntrusted_hash")]
+)
+def test_hooks_that_codex_will_not_run_fail(home, unstarted, change):
+    cli("install", "codex", "--hooks")
+    path = user_file(home, "codex")
+    put(path, path.read_text().replace(*change, 1))
+    assert "not trusted or are switched off" in the_finding()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The line is for a POSIX shell")
+def test_claude_codes_hooks_as_shell_lines_are_upgraded_and_not_doubled(home, unstarted):
+    cli("install", "claude-code", "--hooks")
+    path = home / ".claude/settings.json"
+    current = json.loads(path.read_text())["hooks"]
+    line = shlex.join(["/usr/bin/env", "HONCHO_AI_PEER=claude-code", *SERVE[:-1], "hook", "claude-code"])
+    old = {event: [{"hooks": [{"type": "command", "command": line}]}] for event in current}
+    del old["PermissionRequest"]
+    put(path, jsonc.set_value(path.read_text(), ["hooks"], old))
+    assert the_finding().startswith("warn Claude Code: Its hooks record turns")
+    cli("install", "claude-code")
+    assert json.loads(path.read_text())["hooks"] == current
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "switch_off"),
+    [
+        (
+            "claude-code",
+            ".claude/settings.json",
+            lambda text: jsonc.set_value(text, ["disableAllHooks"], True),
+        ),
+        ("codex", ".codex/config.toml", lambda text: f"{text}[features]\nhooks = false\n"),
+    ],
+)
+def test_recording_is_not_left_to_hooks_that_the_host_has_switched_off(
+    home, unstarted, host, name, switch_off
+):
+    cli("install", host, "--hooks")
+    put(home / name, switch_off((home / name).read_text()))
+    cli(*the_finding().split("`")[-2].split()[1:])
+    assert findings() == []
+    assert "switches all hooks off" in cli("install", host, "--hooks", code=1)

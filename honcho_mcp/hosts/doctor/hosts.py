@@ -19,7 +19,7 @@ from honcho_mcp.hosts.install.changes import Ledger
 from honcho_mcp.hosts.install.entries import Server, ServerEntry, server_url
 from honcho_mcp.hosts.install.hook_entries import HookEntries
 from honcho_mcp.hosts.install.hook_trust import HookTrust
-from honcho_mcp.hosts.install.hooking import has_hooks, hooks_of, may_have_own_plugin
+from honcho_mcp.hosts.install.hooking import has_hooks, hooks_of, may_have_own_plugin, why_off
 from honcho_mcp.hosts.install.host_file import HostFile, HostFiles
 from honcho_mcp.hosts.install.installer import install_command
 from honcho_mcp.hosts.install.own_plugin import find_recorder
@@ -213,6 +213,8 @@ def _check_hooks(target: InstallTarget, hooked: InstallTarget, server: Server) -
     """The hooks are those of `hooked`, which may be the user's where `target` is a project."""
     name, hooks, repair = target.title, hooks_of(hooked, HostFiles()), _run_install(target, "--hooks")
     assert hooks
+    if reason := why_off(target):
+        return fail(name, f"Nothing records: {reason}", _run_install(target, "--no-hooks"))
     if hooked != target:
         return ok(name, "The user's hooks record turns.")
     if target.project and has_hooks(InstallTarget(target.host)):

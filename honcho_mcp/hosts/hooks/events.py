@@ -1,6 +1,7 @@
 """What a host's event means, whatever its format, and what we answer."""
 
 import re
+import time
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -22,6 +23,8 @@ Kind = Literal[
 ]
 
 DEFAULT_SECONDS = 8
+# About when this process started.
+STARTED = time.monotonic()
 
 
 class Event(NamedTuple):

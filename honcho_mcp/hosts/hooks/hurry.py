@@ -8,14 +8,16 @@ from pathlib import Path
 
 from honcho_mcp.config.paths import data_dir
 from honcho_mcp.hosts.hooks.conversation import HookConversation
+from honcho_mcp.hosts.hooks.events import STARTED
 from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.memory.context import recall
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import embedder
 
-# News that takes longer is left to the next pull.
-_NEWS_SECONDS = 0.2
+# News that takes longer is left to the next pull. On a slow or busy machine our own work is most of that
+# time, so there it is a share of what the process has taken so far.
+_NEWS_SECONDS, _NEWS_SHARE = 0.2, 0.45
 # For so long, a start's news serves the prompt that follows it.
 _FRESH_SECONDS = 10
 # For so long, hooks do without a Honcho that has kept one waiting for all of `recallSeconds`.
@@ -28,7 +30,6 @@ async def recalled(
     runtime, link, slow_mark = scope.caller.runtime, scope.identity.link, data_dir() / "honcho-was-slow"
     is_start = conversation.event.kind == "start"
     if link and conversation.is_in_a_hurry:
-        runtime.timings = replace(runtime.timings, news_wait=_NEWS_SECONDS)
         state = await scope.read(lambda db: pulls.state(db, scope.identity.unheld.account.id))
         has_news = not is_start and abs(runtime.clock() - (state.news_at or 0)) < _FRESH_SECONDS
         request = request._replace(skips_honcho=_age(slow_mark) < _REST_SECONDS, skips_news=has_news)
@@ -38,6 +39,9 @@ async def recalled(
     if scope.settings.recall_mode != "tools":
         threading.Thread(target=embedder.for_settings, args=[scope.settings], daemon=True).start()
     began = time.monotonic()
+    if conversation.is_in_a_hurry:
+        patience = min(max(_NEWS_SECONDS, _NEWS_SHARE * (began - STARTED)), runtime.timings.news_wait)
+        runtime.timings = replace(runtime.timings, news_wait=patience)
     found = await recall.in_scope(scope, where, request)
     failure = found.failure or found.scope.failure
     if failure and failure.kind == "too_slow" and time.monotonic() - began >= scope.settings.recall_seconds:

@@ -24,6 +24,21 @@ def has_hooks(target: InstallTarget) -> bool:
     return bool(hooks and hooks.exists())
 
 
+def why_off(target: InstallTarget) -> str | None:
+    """Where the person has switched off all of the host's hooks. A project's setting wins."""
+    hooks = target.host.hooks
+    if not (isinstance(hooks, Hooks) and (switch := hooks.switch)):
+        return None
+    for path in (scope.path(switch.file) for scope in target.and_user()):
+        if (value := HostFiles()[path].get(switch.path)) is not None:
+            return (
+                f"`{'.'.join(switch.path)}` in {path} switches all hooks off."
+                if value is switch.off
+                else None
+            )
+    return None
+
+
 def may_have_own_plugin(target: InstallTarget, ledger: Ledger) -> bool:
     """Whether, with none of our hooks, a plugin of the person's may be forwarding events to `hook`."""
     install = ledger.find(target)

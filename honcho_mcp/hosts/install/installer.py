@@ -15,7 +15,7 @@ from honcho_mcp.config.values import is_loopback
 from honcho_mcp.hosts.install import launch, packages, permissions
 from honcho_mcp.hosts.install.changes import FileChange, InstallPlan, Ledger, ledger_file, missing_folders
 from honcho_mcp.hosts.install.entries import CAPTURE, Server, ServerEntry, server_url
-from honcho_mcp.hosts.install.hooking import has_hooks, may_have_own_plugin, set_hooks
+from honcho_mcp.hosts.install.hooking import has_hooks, may_have_own_plugin, set_hooks, why_off
 from honcho_mcp.hosts.install.own_file import OwnFile
 from honcho_mcp.hosts.install.own_plugin import find_recorder
 from honcho_mcp.hosts.install.table import HOSTS, SERVER_NAME, InstallTarget
@@ -79,6 +79,8 @@ def _plan_install(plan: InstallPlan, choices: InstallChoices) -> None:
     if choices.hooks and not host.hooks:
         able = ", ".join(name for name, other in HOSTS.items() if other.hooks)
         raise UserError(f"--hooks is for {able}. In {host.title}, the model records turns with a tool.")
+    if choices.hooks and (reason := why_off(target)):
+        raise UserError(f"{reason} Change that, or leave out --hooks.")
     if (url or not in_file) and (choices.hooks or choices.workspace):
         raise UserError("--hooks and --workspace are for a server that runs on this machine.")
     if url and not in_file and is_loopback(urlsplit(url).hostname):

@@ -36,6 +36,15 @@ class Servers:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """A setting of the host's with which it runs no hooks at all."""
+
+    file: Location
+    path: tuple[str, ...]
+    off: bool
+
+
+@dataclass(frozen=True)
 class Hooks:
     file: Location
     # Each event, with the seconds after which the host gives up on the hook.
@@ -47,6 +56,7 @@ class Hooks:
     takes_arguments: bool = False
     # The file that must hold a hook's hash before the host runs it.
     trusted_in: Location | None = None
+    switch: Switch | None = None
 
 
 @dataclass(frozen=True)
@@ -167,7 +177,13 @@ _HOSTS = (
         signs=("{claude}", "{claude_state}/.claude.json"),
         servers=_stdio_or_http(Location(("{claude_state}/.claude.json",), (".mcp.json",))),
         skills=Location(("{claude}/skills",), (".claude/skills",)),
-        hooks=Hooks(_CLAUDE_SETTINGS, _events(claude_code.KINDS), grouped=True, takes_arguments=True),
+        hooks=Hooks(
+            _CLAUDE_SETTINGS,
+            _events(claude_code.KINDS),
+            grouped=True,
+            takes_arguments=True,
+            switch=Switch(_CLAUDE_SETTINGS, ("disableAllHooks",), off=True),
+        ),
         permissions=Permissions(_CLAUDE_SETTINGS, "rules"),
         own_plugin=OwnPlugin("claude_code", (_CLAUDE_SETTINGS, _CLAUDE_SHARED), ("enabledPlugins", "hooks")),
     ),
@@ -193,7 +209,13 @@ _HOSTS = (
         signs=("{codex}",),
         servers=Servers(_CODEX_FILE, tables=(("mcp_servers",),), local=_CODEX_ENTRY, remote=_CODEX_ENTRY),
         skills=Location(("{codex}/skills",), _PROJECT_SKILLS),
-        hooks=Hooks(_CODEX_HOOKS, _CODEX_EVENTS, grouped=True, trusted_in=_CODEX_FILE),
+        hooks=Hooks(
+            _CODEX_HOOKS,
+            _CODEX_EVENTS,
+            grouped=True,
+            trusted_in=_CODEX_FILE,
+            switch=Switch(_CODEX_FILE, ("features", "hooks"), off=False),
+        ),
         own_plugin=OwnPlugin("codex", (_CODEX_HOOKS,), under=("hooks",)),
         notes=(
             "Codex waits for the server, and stops if it cannot reach it (`required`). It runs "

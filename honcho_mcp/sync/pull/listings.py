@@ -138,7 +138,7 @@ async def users_sessions(puller: Puller, honcho_ids: Collection[str]) -> set[str
         return {*pulls.sessions(db, account_id, list(honcho_ids)), *(it.name for it in joined)}
 
     own = await puller.read(known)
-    return own | await still_listed(puller, sorted(set(honcho_ids) - own))
+    return own | await still_listed(puller, sorted(set(honcho_ids) - own - {CHANGE_LOG}))
 
 
 async def still_listed(puller: Puller, honcho_ids: Sequence[str]) -> set[str]:
