@@ -18,7 +18,7 @@ from honcho_mcp.results.refusals import explain
 from honcho_mcp.tools import arguments, prompts
 from honcho_mcp.tools.arguments import Arguments
 from honcho_mcp.tools.tool import Call, Tool
-from honcho_mcp.tools.toolsets import INSTRUCTIONS, TOOLSETS
+from honcho_mcp.tools.toolsets import HOOKS_INSTRUCTIONS, INSTRUCTIONS, TOOLSETS
 
 if TYPE_CHECKING:
     from honcho_mcp.scope.caller import Caller
@@ -79,7 +79,7 @@ class Transport(Protocol):
     async def caller(self, context: Context, /) -> "Caller": ...
 
 
-def build_server(transport: Transport) -> Server[Any]:
+def build_server(transport: Transport, *, hooks_record: bool) -> Server[Any]:
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
         offer = await transport.offer(context)
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing) for tool in offer.tools])
@@ -109,7 +109,7 @@ def build_server(transport: Transport) -> Server[Any]:
         "honcho-mcp",
         title="Honcho memory",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=HOOKS_INSTRUCTIONS if hooks_record else INSTRUCTIONS,
         # No argument is sent as a header, so the transport need not list the tools to check one.
         get_tool_input_schema=lambda _name: None,
         on_list_tools=list_tools,

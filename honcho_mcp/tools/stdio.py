@@ -35,7 +35,7 @@ _EDGE_BYTES = 300
 async def serve(offer: ToolFilter, pages: "Pages", database_url: str | None = None) -> None:
     """Returns when the host closes stdin."""
     transport = _StdioTransport(offer, pages)
-    server = build_server(transport)
+    server = build_server(transport, hooks_record=offer.hooks_record)
     transport.roots.attach(server)
     server.middleware.append(transport.tell_of_changes)
     listen = ListenHandler(transport.events)

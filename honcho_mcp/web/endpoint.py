@@ -101,7 +101,7 @@ def _mcp_server(runtime: Runtime, offer: ToolFilter) -> Server[Any]:
                     block["text"] = block["text"].replace(place, words)
         return result
 
-    server = build_server(_HttpTransport(runtime, offer))
+    server = build_server(_HttpTransport(runtime, offer), hooks_record=offer.hooks_record)
     server.middleware.append(hide_paths)
     return server
 

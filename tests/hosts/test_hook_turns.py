@@ -483,6 +483,7 @@ def test_cursor_recalls_at_a_prompt_and_loses_nothing_if_it_drops_that(in_cursor
     again = in_cursor.send("beforeSubmitPrompt", "g2", prompt=f"{question} Again")["additional_context"]
     assert "walrus" not in again and session_of(again) == session_of(start)
     with machine.serve("--capture", "hooks") as host:
+        assert "Hooks record" in host.client.instructions and "honcho_turn" not in host.client.instructions
         asked = {"session": session_of(start), "agent": "cursor"}
         assert "walrus" in host.call("honcho_get_context", query=question, **asked)
 
