@@ -21,7 +21,7 @@ FOR_A_MODEL = re.compile(rf"{TOOL.pattern}|the person|call again|\bpass `", re.I
 # Only a tool's arguments can lead to these.
 ONLY_MODELS = {Reason.NO_SPEAKER, Reason.GUEST_OUTSIDE_GROUP, Reason.EMPTY_TURN, Reason.UNSIGNED_GROUP_TURN}
 # Each tells a person which tool to switch off.
-ABOUT_A_TOOL = {"hosts/install/installer.py"}
+ABOUT_A_TOOL = {"hosts/install/installer.py", "hosts/install/table.py"}
 
 
 def details_given():
