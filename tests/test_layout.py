@@ -41,3 +41,25 @@ def test_the_dependencies_are_what_the_code_imports():
     libraries -= {"honcho_mcp", "backports", "compression"}
     providers = packages_distributions()
     assert {distribution(providers.get(name, [name])[0]) for name in libraries} == declared - NOT_IMPORTED
+
+
+def repeats_a_plain_group_possessively(pattern):
+    opened = []
+    for piece in re.findall(r"\\.|\[\^?(?:\\.|[^\]\\])+\]|\(\?>|\)[*+?]\+|.", pattern):
+        if piece[0] == "(":
+            opened.append(piece)
+        elif piece[0] == ")" and opened and opened.pop() == "(" and piece != ")":
+            return True
+    return False
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before 3.11.5, as in Debian 12, Python matches `(?:...)*+` wrongly. `(?>...)*+` means the same."""
+    assert repeats_a_plain_group_possessively("(?:a(?>b)[(])*+")
+    texts = [(path, node) for path, node in NODES if isinstance(node, ast.Constant | ast.JoinedStr)]
+    found = []
+    for path, node in texts:
+        parts = [part for part in getattr(node, "values", [node]) if isinstance(part, ast.Constant)]
+        if repeats_a_plain_group_possessively("".join(str(part.value) for part in parts)):
+            found.append((str(path), node.lineno))
+    assert found == []

@@ -11,12 +11,12 @@ from honcho_mcp.config.errors import ConfigError
 
 _BOM = "\ufeff"
 _MAX_DEPTH = 200
-_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_STRING = r""""(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+'"""
 _COMMENT = r"//[^\r\n\u2028\u2029]*+|/\*.*?\*/"
-_GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT})*+", re.DOTALL)
+_GAP = re.compile(rf"(?>[\s\ufeff]++|{_COMMENT})*+", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]:,]|[^\s\ufeff{{}}\[\]:,/]++", re.DOTALL)
-_TO_BRACKET = re.compile(rf"""(?:[^"'/{{}}\[\]]++|{_STRING}|{_COMMENT})*+([{{}}\[\]])""", re.DOTALL)
-_REST_OF_LINE = re.compile(rf"(?:[ \t]*+(?:{_COMMENT}))*+(?:[ \t]*+(?=[\r\n]))?", re.DOTALL)
+_TO_BRACKET = re.compile(rf"""(?>[^"'/{{}}\[\]]++|{_STRING}|{_COMMENT})*+([{{}}\[\]])""", re.DOTALL)
+_REST_OF_LINE = re.compile(rf"(?>[ \t]*+(?:{_COMMENT}))*+(?:[ \t]*+(?=[\r\n]))?", re.DOTALL)
 _NEWLINE = re.compile(r"\r\n|\n|\r")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _BAD_ESCAPE = re.compile(r"\\(?!u[0-9A-Fa-f]{4})[uUx]")

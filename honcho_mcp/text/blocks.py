@@ -14,15 +14,15 @@ _PRIVATE = "private"
 
 # Patterns are compiled on first use, since most messages need none.
 _HEADER_LINE = "(?:mode|today|note|noted|pin|skipped|redacted|removed): "
-_RECALL_HEADER = rf"\bsession: [\w/-]+(?:~\w+|(?=\s+mode: ))[ \t\r]*\n(?:[ \t]*{_HEADER_LINE}.*\n)*+\s*\Z"
+_RECALL_HEADER = rf"\bsession: [\w/-]+(?:~\w+|(?=\s+mode: ))[ \t\r]*\n(?>[ \t]*{_HEADER_LINE}.*\n)*+\s*\Z"
 # A context that has nothing to fence.
 _BARE_RECALL = (
     r"\bsession: [\w/-]+(?:~\w+)?\r?\nmode: (?:local|honcho), workspace: [\w-]+"
-    rf"(?:\r?\n{_HEADER_LINE}[^\r\n]*)*+"
+    rf"(?>\r?\n{_HEADER_LINE}[^\r\n]*)*+"
 )
 _DATA_URL = (
-    r"(?i)\bdata:(?:(?:image|audio|video|font|text|application|model)/[\w.+-]++)?(?:;(?!base64,)[\w.+-]++=?[\w.+-]*+)*+"
-    r"(?:;base64,[a-z0-9+/%_-]++(?:\r?\n[a-z0-9+/]{60,}+)*+(?:\r?\n[a-z0-9+/]++(?==))?=*"
+    r"(?i)\bdata:(?:(?:image|audio|video|font|text|application|model)/[\w.+-]++)?(?>;(?!base64,)[\w.+-]++=?[\w.+-]*+)*+"
+    r"(?:;base64,[a-z0-9+/%_-]++(?>\r?\n[a-z0-9+/]{60,}+)*+(?:\r?\n[a-z0-9+/]++(?==))?=*"
     # Markup or a variable after the comma is code, and cutting at its first space would only garble it.
     r"""|(?<!:),(?![<{$])[^\s"'`)]+)"""
 )

@@ -26,12 +26,12 @@ _OPENING = re.compile(
     r"""|(?P<quote>["'](?=\s*,\s*["'])|<\|"\|>|<escape>)\s*,\s*["']?(?P<quoted>\w+)["']?\s*:\s*""",
     re.IGNORECASE,
 )
-_STRING = r'"(?:[^"\\]|\\.)*+'
+_STRING = r'"(?>[^"\\]|\\.)*+'
 _VALUE = rf'(?:{_STRING}"|[\w.]++|\[[^\]]*+\])'
 _LAST_MEMBERS = re.compile(rf'(?:{_VALUE}\s*,\s*"?\w+"?\s*:\s*)*(?:(?P<unclosed>{_STRING})|{_VALUE}[\s}}]*)')
 _MENTION = re.compile(r"(?<=\w )<\w+>(?=[ ,.?])")
 _CLOSING = re.compile(rf"</({_TAG})>")
-_CLOSINGS = re.compile(rf"(?:\s*</{_TAG}>)*+\s*")
+_CLOSINGS = re.compile(rf"(?>\s*</{_TAG}>)*+\s*")
 _CLOSING_AT_END = re.compile(rf"</({_TAG})[^<>]{{0,40}}>\Z")
 _ENDS_ARGUMENT = re.compile(rf"{_PREFIX}(?:{_PARAMETER}|arg_value)", re.IGNORECASE)
 # What follows a tag that is only mentioned.

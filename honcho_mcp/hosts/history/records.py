@@ -24,7 +24,7 @@ _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 _OPENING = re.compile(r'\s*(?:(\[|\{\s*"conversations"\s*:\s*\[)|\{[ \t]*\r?\n)')
 _FIRST_KEY = re.compile(r'\{\s*("[\w-]{1,40}")')
 # A fault that more text may mend: in a short last word, or at a string that is still open.
-_RUNS_TO_THE_END = re.compile(r'(?:.{0,16}|"(?:[^"\\]++|\\.)*+\\?)\Z', re.DOTALL)
+_RUNS_TO_THE_END = re.compile(r'(?:.{0,16}|"(?>[^"\\]++|\\.)*+\\?)\Z', re.DOTALL)
 _TOO_LONG = f"it is over the limit of {RECORD_CHARACTERS >> 20} MB for one record"
 _CUT_OFF = "it is cut off, or is not valid JSON"
 _TOO_DEEP = "it is nested too deeply"

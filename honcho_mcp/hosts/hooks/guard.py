@@ -20,8 +20,8 @@ _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "target_directory", "path
 _TEXT_KEY = r"(?i)content|text|string|^new_source|^(?:pattern|query|prompt|description|message|body|title)$"
 
 _ESCAPE = "" if os.name == "nt" else r"\\.|"
-_QUOTED = rf"""{_ESCAPE}"(?:{_ESCAPE}[^"])*+"|'[^']*+'"""
-_TOKEN = re.compile(rf"""(?s)[;&|()`\n]|[<>]+|(?:{_QUOTED}|[^\s;&|()`<>"'])++""")
+_QUOTED = rf"""{_ESCAPE}"(?>{_ESCAPE}[^"])*+"|'[^']*+'"""
+_TOKEN = re.compile(rf"""(?s)[;&|()`\n]|[<>]+|(?>{_QUOTED}|[^\s;&|()`<>"'])++""")
 _QUOTING = re.compile(_QUOTED, re.DOTALL)
 _VARIABLE = re.compile(r"(?i)\$(?:env:)?(\w+)|\$\{(?:env:)?(\w+)(?::?-([^{}]*))?\}|%(\w+)%")
 _SEPARATORS = frozenset(";&|()`\n")

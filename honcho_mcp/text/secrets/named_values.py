@@ -9,17 +9,17 @@ from honcho_mcp.text.secrets.secret_values import JUDGED_LENGTH, REDACTED, Secre
 from honcho_mcp.text.spans import Span
 
 _QUOTED = (
-    r'''(?:[bruLN@]|u8)?(?:"""([^"]+)|\'\'\'([^']+)|"((?:[^"\\\n]|\\.)*+)(?:"|$)|\\"([^"\\\n]*)'''
-    r"|'((?:[^'\\\n]|\\.)*+)(?:'|$)|`([^`\n]*)`|[“‘«「„]([^”’»」“\n]*)|\*\*([^\s*]+)\*\*)"
+    r'''(?:[bruLN@]|u8)?(?:"""([^"]+)|\'\'\'([^']+)|"((?>[^"\\\n]|\\.)*+)(?:"|$)|\\"([^"\\\n]*)'''
+    r"|'((?>[^'\\\n]|\\.)*+)(?:'|$)|`([^`\n]*)`|[“‘«「„]([^”’»」“\n]*)|\*\*([^\s*]+)\*\*)"
 )
 # A value without quotes ends at a space, the next `name=`, or the end of what it stands in.
 _BARE = (
-    r"""["']?((?:(?!&[a-z_]{2,30}=|&& |[;,][A-Za-z][\w -]{1,30}=|,[a-z][\w.]{1,30}[:=(]|;var """
+    r"""["']?((?>(?!&[a-z_]{2,30}=|&& |[;,][A-Za-z][\w -]{1,30}=|,[a-z][\w.]{1,30}[:=(]|;var """
     r"""|["'`](?:[\s,;.)}\]>]|$)"""
     r"""|,["']|\)\.[a-z]|\)\]\(|</|\\n|(?<=[!-<>-~])[\u3040-\u9fff\uac00-\ud7af])[^\s，。])*+)"""
 )
-_IN_QUERY = r"""((?:(?!\)\]\()[^\s&"'`<>，。])*+)"""
-_IN_ELEMENT = r"""\s*+((?:\s*+(?!\]\]>|">|</|<[\w.-]+[\s>])\S)++)\s*+(?:</|\]\]>)"""
+_IN_QUERY = r"""((?>(?!\)\]\()[^\s&"'`<>，。])*+)"""
+_IN_ELEMENT = r"""\s*+((?>\s*+(?!\]\]>|">|</|<[\w.-]+[\s>])\S)++)\s*+(?:</|\]\]>)"""
 _IN_BRACES = r"([^\s}]*)"
 _NEXT_ITEM = r"""(?:\[\s*+|["']\s*+,\s*+)(?=["'])|["']?[ \t]*+\r?\n[ \t]*+- ++"""
 # What stands before a name in a program, where a value without quotes is never a literal.
@@ -292,7 +292,7 @@ def _block(named: Named, level: Secrecy) -> list[Span]:
     if is_prose or not values.is_secret(level, first[2].rstrip()):
         return []
     end = named.end
-    while line := compiled(r"(?:\r?\n)*+([ \t]++)\S[^\r\n]*+").match(named.text, end):
+    while line := compiled(r"(?>\r?\n)*+([ \t]++)\S[^\r\n]*+").match(named.text, end):
         if len(line[1]) < len(first[1]):
             break
         end = line.end()
