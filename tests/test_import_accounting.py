@@ -40,7 +40,7 @@ def test_every_line_is_counted_once_in_the_preview_and_the_result(machine, tmp_p
 def test_a_file_of_only_unknown_records_is_an_error(machine, tmp_path):
     path = write_lines(tmp_path / "chat.jsonl", [samples.pi()[0], {"type": "utterance", "text": Q1}])
     done = machine.run("import", path, code=1)
-    assert "1 of the unknown type utterance" in done.stdout
+    assert "1 of the unknown type utterance" in done.stdout and f"first in {path}" in done.stderr
 
 
 def test_the_preview_says_what_is_billed(machine, honcho, tmp_path):

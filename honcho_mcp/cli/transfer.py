@@ -109,6 +109,8 @@ def import_history(
     for damage in outcome.damage:
         place = ", ".join(filter(None, (damage.file, damage.position)))
         warn(f"Skipped {place}: {explain(damage.problem, 'terminal')}")
+    for name, file in outcome.unknown_in.items():
+        warn(f"Skipped records of the unknown type {name}, first in {file}.")
     for pattern in exclusions.unmatched:
         warn(f"--exclude {pattern!r} matched nothing.")
     others = history.others + sum(each.others for each in found)

@@ -287,6 +287,12 @@ def test_a_copied_session_keeps_what_was_said_in_codex(saved):
     )
 
 
+@pytest.mark.parametrize("count", [1, 1.0, "1"])
+def test_a_turn_told_only_to_the_model_can_be_rolled_back(count, saved):
+    steps = [*told(Q1, A1), *told(Q2, A2, "m"), event("thread_rolled_back", num_turns=count)]
+    assert texts(saved(rollout(*steps))) == [Q1, A1]
+
+
 def test_answers_in_codex_are_kept_unless_secret(saved):
     asked = json.dumps({"questions": [{"id": "wood"}, {"id": "key", "isSecret": True}]})
     given = json.dumps(

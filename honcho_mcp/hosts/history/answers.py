@@ -8,10 +8,10 @@ from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, required
 
 _CLAUDE_REFUSAL = re.compile(
-    r"(?:The user doesn't want to (?:proceed with this tool use|take this action)"
+    r"(?:The user doesn.t want to (?:proceed with this tool use|take this action)"
     r"|Permission for this tool use was denied)[^\n]*? "
     r"[Tt]he user (?:said|provided the following reason[^:\n]*):"
-    r"\s*(.*?)(?:\n\nNote: The user's next message may .*)?",
+    r"\s*(.*?)(?:\n\nNote: The user.s next message may .*)?",
     re.DOTALL,
 )
 _CLAUDE_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. |\.?\Z| user notes:| selected preview:)', re.DOTALL)

@@ -14,7 +14,7 @@ from honcho_mcp.hosts.forget_calls import Unkept
 from honcho_mcp.hosts.history import answers, turns, values
 from honcho_mcp.hosts.history.records import Record, Records
 from honcho_mcp.hosts.history.transcripts import Transcript
-from honcho_mcp.hosts.history.values import Json, inner, label, optional
+from honcho_mcp.hosts.history.values import Json, inner, label
 from honcho_mcp.memory.importing.records import Damage, Fate, Item, LeftOut, Said
 from honcho_mcp.model import Role
 from honcho_mcp.text import scaffolding
@@ -151,7 +151,7 @@ class Rollout(Transcript):
             item = inner(payload, "item")
             return self._take_words(record, "item", label(item, "type"), item.get("content"))
         if event == "thread_rolled_back":
-            self._roll_back(optional(payload, "num_turns", int) or 0)
+            self._roll_back(values.whole_number(payload, "num_turns"))
             return LeftOut.BOOKKEEPING
         if event == "thread_name_updated":
             self.title = payload.get("thread_name")

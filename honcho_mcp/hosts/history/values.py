@@ -72,6 +72,13 @@ def label(record: Json, name: str) -> str | None:
     return text if text and text.strip() else None
 
 
+def whole_number(record: Json, name: str) -> int:
+    """A conversion may have made it text, or given it a point."""
+    if not (found := re.fullmatch(r"(\d{1,9})(?:\.0*)?", str(record.get(name)))):
+        raise Unreadable(f"`{name}` is not a whole number")
+    return int(found[1])
+
+
 def is_set(record: Json, name: str) -> bool:
     """A flag, which a conversion may have made a number or text."""
     return str(record.get(name) or "false").strip().lower() not in ("false", "no", "0", "null", "")

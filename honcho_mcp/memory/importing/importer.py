@@ -70,6 +70,8 @@ class Outcome:
     damage: list[Damage] = field(default_factory=list)
     unreadable: int = 0
     unknown_types: Counter[str] = field(default_factory=Counter)
+    # For each of those types, the first file that has it.
+    unknown_in: dict[str, str] = field(default_factory=dict)
 
     @property
     def taken(self) -> int:
@@ -179,7 +181,9 @@ class _Import:
                 self.outcome.left_out[fate] += count
             else:
                 types = self.outcome.unknown_types
-                types[fate.type if fate.type in types or len(types) < _TYPES_LISTED else "(others)"] += count
+                name = fate.type if fate.type in types or len(types) < _TYPES_LISTED else "(others)"
+                types[name] += count
+                self.outcome.unknown_in.setdefault(name, item.file)
 
     def _of_memories(self, notes: Memories) -> list[tuple[Destination, Draft]]:
         lines = self._converter.lines_of(notes, self._destinations.of().scope.settings)
