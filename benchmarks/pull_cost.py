@@ -14,7 +14,7 @@ from rig import megabytes, timed
 from turns import Ours
 from workbench import COMMAND, LONGEST_SYNC, USER, Home, exchanges
 
-_TURNS_PER_CHAT = 10
+_TURNS_PER_CHAT, _TURNS_PER_FACT = 10, 4
 _MOST_TURNS_WITHOUT_PROGRESS = 30
 
 
@@ -28,7 +28,8 @@ def requests_a_turn(folder, relay, sessions, turns, pause):
         flow = Ours(server)
         for number in range(turns):
             if number % _TURNS_PER_CHAT:
-                flow.turn(*next(texts))
+                said, reply = next(texts)
+                flow.turn(said, reply, facts=[] if number % _TURNS_PER_FACT else [said[:120]])
             else:
                 flow.first_turn(f"c{number}", *next(texts))
             time.sleep(pause)

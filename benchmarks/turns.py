@@ -31,8 +31,8 @@ class Ours:
         self._session = self.server.call("honcho_turn", message=said, conversation_id=conversation).split()[1]
         self._reply = reply
 
-    def turn(self, said, reply):
-        self.server.call("honcho_turn", message=said, last_reply=self._reply, session=self._session)
+    def turn(self, said, reply, **more):
+        self.server.call("honcho_turn", message=said, last_reply=self._reply, session=self._session, **more)
         self._reply = reply
 
     def record(self, said, reply):
