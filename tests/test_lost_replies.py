@@ -57,7 +57,7 @@ def writes(double, route):
     return [each for each in double.requests if re.search(route, each.route)]
 
 
-def lose_reply(double, machine, route, call, *, lands=True):
+def lose_reply(double, machine, route, call, *, lands=True, meanwhile=lambda: None):
     """The machine is killed while its write is under way."""
     release, earlier = threading.Event(), len(writes(double, route))
     double.inject(Fault.hold(release) if lands else Fault.hang(), route)
@@ -65,6 +65,7 @@ def lose_reply(double, machine, route, call, *, lands=True):
         call(host)
         [write] = eventually(lambda: writes(double, route)[earlier:])
         host.kill()
+    meanwhile()
     release.set()
     eventually(lambda: write.status == 201 or not lands)
 
@@ -130,6 +131,18 @@ def test_a_rebuilds_copy_of_such_a_fact_is_forgotten_too(a, b, make, view, doubl
     new.run("forget", "-y", id_of(new, TEXT))
     sync(new, a, b)
     assert [held(a), held(b), held(new), view.facts()] == [[]] * 4
+
+
+def test_a_fact_that_went_to_its_sessions_old_id_is_not_sent_again(a, b, view, double):
+    def rebuild_and_make_the_old_id_anew():
+        sync(b)
+        view.request("POST", "/sessions", {"id": SESSION})
+
+    sync(b)
+    b.run("forget", "-y", id_of(b, "q2"))
+    lose_reply(double, a, FACT, remember(TEXT), meanwhile=rebuild_and_make_the_old_id_anew)
+    sync(a, b)
+    assert [held(a), held(b), view.facts()] == [[TEXT]] * 3
 
 
 def test_a_fact_is_copied_by_a_rebuild_while_its_deletion_waits(a, b, view, double):

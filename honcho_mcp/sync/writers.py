@@ -206,10 +206,14 @@ class FactWriter:
         for job, fact in items:
             own = fact.session and await self.route.present_id(fact.session)
             wanted = fact.content, *pair_of(fact).values()
-            for it in listed:
-                # One that belongs to another session would be deleted with that.
-                if (it.content, it.observer_id, it.observed_id) == wanted and it.session_id in (None, own):
-                    landed[job.id] = it.id
+            same = [it for it in listed if (it.content, it.observer_id, it.observed_id) == wanted]
+            # One that belongs to another session would be deleted with that.
+            found = [it for it in same if it.session_id in (None, own)]
+            if job.state == "sent":
+                # The attempt may have gone to the id that its session had before a rebuild.
+                found += [it for it in same if session_ids.name_of(it.session_id or "") == fact.session]
+            if found:
+                landed[job.id] = found[0].id
         return landed
 
 
