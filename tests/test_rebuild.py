@@ -185,6 +185,37 @@ def test_the_session_is_copied_whole_but_for_what_was_forgotten(machine, honcho)
     assert "--rebuilt" not in machine.run("search", "q1").stdout + machine.run("export").stdout
 
 
+def test_more_facts_than_a_page_holds_are_carried_over_though_they_share_dates(machine, honcho):
+    say(machine.use(honcho), 1, 2)
+    saved = [f"Owns boat {number}" for number in range(210)]
+    about = {"observer_id": "dana", "observed_id": "dana", "session_id": SESSION}
+    for start in range(0, len(saved), 70):
+        some = [{"content": text} | about for text in saved[start : start + 70]]
+        honcho.request("POST", "/conclusions", {"conclusions": some})
+    forget(machine, "q2")
+    assert machine.json("sync")["facts"] == len(saved)
+    [present] = honcho_ids(honcho)
+    listed = honcho.request("POST", "/conclusions/list", {"filters": {"session_id": present}})
+    assert (present != SESSION, listed["total"]) == (True, len(saved))
+
+
+def test_a_turn_does_not_wait_behind_many_rebuilds(machine, view, double):
+    machine.timings["rebuild_pause"] = 0
+    double.inject(Fault.hang(), "POST .*/sessions$", None, lambda it: "--rebuilt-" in json.dumps(it.body))
+    with machine.serve(name="miso") as host:
+        for chat in "vwxyz":
+            for text in (f"axolotl{chat}", f"kept{chat}"):
+                host.call("honcho_record_turn", conversation_id=chat, user_message=text)
+        machine.run("sync")
+        machine.run("forget", "-y", *(id_of(machine, f"axolotl{chat}") for chat in "vwxyz"))
+        eventually(
+            lambda: sum(it.path.endswith("/sessions") and not it.status for it in double.requests) >= 4, 60
+        )
+        record(host, 1)
+        eventually(lambda: texts(view) == ["q1", "a1"])
+        double.clear_faults()
+
+
 def test_a_server_rebuilds_by_itself_and_shows_the_summary_again(machine, view, double):
     machine.timings["rebuild_pause"] = 0.2
     with machine.serve() as host:

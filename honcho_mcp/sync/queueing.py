@@ -43,6 +43,10 @@ def rebuild_lane(session: str) -> str:
     return f"~rebuild {session}"
 
 
+def is_rebuild_lane(lane: str) -> bool:
+    return lane.startswith(rebuild_lane(""))
+
+
 def rebuild(
     db: Db, account_id: int, session: str, *, watch: float = 0.0, pause: float = 0.0, **payload: bool
 ) -> None:

@@ -15,7 +15,7 @@ from honcho_mcp.scope import stores
 from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.identity import IdentityQuery, asked_workspace
 from honcho_mcp.scope.runtime import Runtime, in_thread
-from honcho_mcp.sync import adopt, scrubbing
+from honcho_mcp.sync import adopt, queueing, scrubbing
 from honcho_mcp.sync.delivery import LaneDelivery
 from honcho_mcp.sync.pull import schedule
 from honcho_mcp.sync.routing import Router
@@ -132,7 +132,7 @@ class _Sender:
                 with self._runtime.journal.read() as db:
                     for account in accounts.of_owner(db, owner.name):
                         if account.kind in ("honcho", "pending"):
-                            due = lanes.due(db, account.id, 2 * _LANES_PER_ACCOUNT)
+                            due = lanes.due(db, account.id, 3 * _LANES_PER_ACCOUNT)
                             found.append((owner, choices, account, due))
         return found
 
@@ -173,4 +173,7 @@ class _Sender:
 
 
 def _may_start(lane: str, is_urgent: bool, active: _Lanes) -> bool:
-    return lane not in active and list(active.values()).count(is_urgent) < _LANES_PER_ACCOUNT
+    """Rebuilds are slow and wait for the log, so they must not fill the room of its lane, or of turns."""
+    is_rebuild = queueing.is_rebuild_lane
+    alike = [it for it in active if (active[it], is_rebuild(it)) == (is_urgent, is_rebuild(lane))]
+    return lane not in active and len(alike) < _LANES_PER_ACCOUNT

@@ -281,7 +281,17 @@ class Workspace:
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, **query)).items
 
     async def all_conclusions(self, filters: Json) -> list[Conclusion]:
-        return list(map(Conclusion.model_validate, await self.every(endpoints.CONCLUSIONS, filters=filters)))
+        """Oldest first. Not by numbered pages, between which Honcho reorders those of one date."""
+        found: dict[str, Conclusion] = {}
+        while True:
+            rest: Json = {"AND": [filters, {"NOT": [{"id": {"in": list(found)}}]}]} if found else filters
+            page = await self._page(endpoints.CONCLUSIONS, filters=rest, reverse=True)
+            new = {item.id: item for item in page.items if item.id not in found}
+            found |= new
+            if len(new) == page.total:
+                return list(found.values())
+            if not new:
+                raise HonchoFailure("broken")
 
     async def count_conclusions(self, about: str | None) -> int:
         filters = {"observed_id": about} if about else None

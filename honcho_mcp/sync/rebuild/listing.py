@@ -10,7 +10,7 @@ from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, J
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.workspace import PAGE_SIZE, Workspace
 
-T = TypeVar("T", Conclusion, HonchoMessage, Resource)
+T = TypeVar("T", HonchoMessage, Resource)
 # Honcho does not show which messages a fact was derived from, but filters on it. A saved fact has none.
 _SAVED = {"level": "explicit", "NOT": [{"metadata": {"message_ids": []}}]}
 
@@ -60,8 +60,7 @@ async def is_purging(honcho: Workspace, honcho_id: str) -> bool:
 
 async def facts(honcho: Workspace, honcho_id: str, filters: Json | None = None) -> list[Conclusion]:
     """Oldest first."""
-    body = {"filters": {"session_id": honcho_id, **(filters or {})}}
-    found = await every(honcho, endpoints.CONCLUSIONS, body=body, reverse=True)
+    found = await honcho.all_conclusions({"session_id": honcho_id, **(filters or {})})
     return [fact for fact in found if fact.session_id == honcho_id]
 
 
