@@ -43,7 +43,8 @@ def test_claude_code(host, turn):
     host.model.follow("<summary>A summary</summary>")
     host.run("-p", "--continue", input="/compact")
     assert "the upload" in turn("What did we fix?", added="A summary", options=["--continue"]).recalled
-    check_import(host, turn.conversation)
+    # A command is imported as its arguments.
+    check_import(host, [(peer, text.removeprefix("/fix ")) for peer, text in turn.conversation])
 
 
 @in_hosts("codex")

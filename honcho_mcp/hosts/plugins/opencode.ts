@@ -16,6 +16,7 @@ const server: Plugin = async ({ client, directory }) => {
   // The sessions that are no subagent's.
   const persons = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
+  let sending: Promise<unknown> = Promise.resolve();
 
   // The host does not wait for `event`, so a turn's end could otherwise overtake the next prompt.
   const send = (name: string, id: string, fields: object | Promise<object> = {}) => {
@@ -27,20 +28,25 @@ const server: Plugin = async ({ client, directory }) => {
     });
     return (queue = answer);
   };
-  const ending = async (id: string, isIdle = true) => {
+  const ending = async (id: string, isIdle: boolean) => {
     const last = (await client.session.messages({ path: { id } }).catch(() => undefined))?.data?.at(-1);
     const finished = last?.info.role === "assistant" && !last.info.error && !last.info.summary && (isIdle || last.info.finish === "stop");
     return finished ? { last_assistant_message: words(last.parts) } : { hook_event_name: "StopFailure" };
+  };
+  // Sessions here have no end, so the backlog goes after each turn. No prompt waits for it.
+  const stop = (id: string, isIdle: boolean) => {
+    const sent = send("Stop", id, ending(id, isIdle)).then(() => hook("Send", { session_id: id, cwd: directory }));
+    return (sending = Promise.all([sending, sent]).then(() => {}));
   };
 
   return {
     // `run` exits as soon as it has the answer, and waits only for this.
     dispose: async () => {
-      for (const id of busy) void send("Stop", id, ending(id, false));
+      for (const id of busy) void stop(id, false);
       busy.clear();
       await new Promise((resolve) => {
         const timer = setTimeout(resolve, EXIT_MILLISECONDS);
-        void queue.then(() => resolve(clearTimeout(timer)));
+        void Promise.all([queue, sending]).then(() => resolve(clearTimeout(timer)));
       });
     },
     "chat.message": async ({ sessionID: id }, { message, parts }) => {
@@ -79,10 +85,7 @@ const server: Plugin = async ({ client, directory }) => {
         const id = event.properties.sessionID;
         context.set(id, (await send("SessionStart", id, { source: "compact" })).additionalContext);
       } else if (event.type === "session.idle" && busy.delete(event.properties.sessionID)) {
-        const id = event.properties.sessionID;
-        await send("Stop", id, ending(id));
-        // Sessions here have no end, so the backlog goes after each turn. No prompt waits for it.
-        await hook("Send", { session_id: id, cwd: directory });
+        await stop(event.properties.sessionID, true);
       }
     },
   };

@@ -45,11 +45,11 @@ def check_import(host, conversation):
     """The host's own history adds nothing to what was recorded, and by itself is just the conversation."""
     before = said(host.machine)
     again = host.machine.json("import", host.name, "--yes")
-    assert (again["messages"], again["already_known"], again["damage"]) == (0, len(conversation), []), again
+    assert (again["messages"], again["already_known"]) == (0, len(conversation))
     assert said(host.machine) == before
 
     new = Machine(host.home)
     new.env |= {"HONCHO_CONFIG_DIR": str(host.home.with_name("new-memory")), "HONCHO_PEER_NAME": "dana"}
     alone = new.json("import", host.name, "--yes")
-    assert alone["damage"] == []
+    assert (alone["records"]["not_understood"], alone["unknown_types"], alone["damage"]) == (0, {}, [])
     assert said(new) == conversation

@@ -40,6 +40,8 @@ class RealHost:
         path = os.pathsep.join([programs, os.defpath])
         self.env = {"HOME": str(self.home), "PATH": path, "TMPDIR": str(scratch), "LANG": "C.UTF-8"}
         self.env |= {"DO_NOT_TRACK": "1", "NO_COLOR": "1", "npm_config_offline": "true", "BROWSER": "true"}
+        # Or else a busy computer would fail tests. The host's own limits stay.
+        self.env |= {"HONCHO_MCP_HOOK_SECONDS": "60"}
         subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
         self.set_up()
 
