@@ -241,7 +241,7 @@ def test_a_reinstall_keeps_what_the_person_added(home):
     ("host", "expected"),
     [
         ("cursor", {}),
-        ("claude-code", {"type": "http"}),
+        ("claude-code", {"type": "http", "alwaysLoad": True}),
         ("vscode", {"type": "http"}),
         ("opencode", {"type": "remote"}),
         ("codex", CODEX),

@@ -6,7 +6,6 @@ import re
 import pytest
 
 from tests.support.honcho import HonchoView
-from tests.support.machine import eventually
 from tests.support.real_hosts.checks import (
     ANSWERED,
     ASKED,
@@ -35,8 +34,8 @@ def test_a_second_run_recalls_the_first(host, machine):
     assert NOTED in second.recalled
 
     # Its words name what should go, so this turn is not kept.
-    preview = *host.finds("honcho_forget"), call("honcho_forget", about="the party")
-    host.ask("Drop what you know of the party", *preview, "I know of no party")
+    preview = call("honcho_forget", about="the party")
+    host.ask("Drop what you know of the party", preview, "I know of no party")
     assert said(machine) == both_turns(host.name)
     check_import(host, both_turns(host.name))
 
@@ -73,7 +72,9 @@ def test_tool_use_is_guarded_recalled_for_and_sent_to_honcho(host, machine, doub
     # The hooks approve nothing. Pi asks about nothing.
     assert (host.project / "made.txt").exists() == (host.name == "pi")
 
-    prompt, (agent, tool_use), reply = eventually(lambda: honcho.messages("dana-shop"))
+    # A host gives its last hook only seconds, so on a busy computer some may be left to send.
+    machine.run("sync")
+    prompt, (agent, tool_use), reply = honcho.messages("dana-shop")
     assert [prompt, reply] == [("dana", "Who numbered the invoices?"), (host.name, "It was Quentin")]
     assert agent == host.name
     done = "Ran" if host.name == "pi" else "Asked permission for [Bb]ash:"

@@ -1,6 +1,8 @@
 """From `install` to a turn that the model records with our tools, and that a second run recalls."""
 
 import re
+import shlex
+import sys
 
 import pytest
 
@@ -50,6 +52,19 @@ def test_a_second_run_recalls_the_first(host, machine):
         check_import(host, both_turns(host.name))
 
 
+@in_hosts("claude-code", "codex")
+def test_a_first_prompt_waits_for_a_server_that_is_slow_to_start(host, machine):
+    machine.run("install", host.name)
+    slow, config = host.home / "slow-python", host.home / host.config
+    slow.write_text(f'#!/bin/sh\nsleep 3\nexec {shlex.quote(sys.executable)} "$@"\n')
+    slow.chmod(0o755)
+    assert sys.executable in config.read_text()
+    config.write_text(config.read_text().replace(sys.executable, str(slow)))
+
+    take_turn(host, TOLD, NOTED)
+    assert said(machine) == both_turns(host.name)[:2]
+
+
 @in_hosts("claude-code", "codex", "gemini")
 def test_a_host_that_asks_may_read_and_add_but_not_delete(host, machine):
     machine.run("install", host.name)
@@ -67,7 +82,6 @@ def test_a_host_that_asks_may_read_and_add_but_not_delete(host, machine):
 
     *_, last = host.ask(
         "Tidy up",
-        *host.finds("honcho_search", "honcho_delete_conclusion"),
         call("honcho_search", query="allergic"),
         add,
         delete,

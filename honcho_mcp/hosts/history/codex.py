@@ -33,6 +33,7 @@ _BOOKKEEPING = (
     *("context_compacted", "context_compaction", "ContextCompaction", "compaction", "compaction_summary"),
     *("thread_name_updated", "thread_goal_updated", "thread_settings_applied", "error", "warning"),
     *("entered_review_mode", "exited_review_mode", "EnteredReviewMode", "ExitedReviewMode", "HookPrompt"),
+    "additional_tools",
 )
 _TOOL_USE = re.compile(
     r"(?i).*(?:call(?:_output|_request|_response)?|_begin|_end)|(?:agent_)?reasoning.*|tool_search_output"

@@ -138,6 +138,8 @@ _KILO_FILE = Location(
 _OPENCODE_FILE = Location(
     ("{xdg}/opencode/opencode.json", "{xdg}/opencode/opencode.jsonc"), ("opencode.json", "opencode.jsonc")
 )
+# A first prompt waits 5 s for such a server. After 2 s it goes without the tools of any other.
+_CLAUDE_ENTRY = {"alwaysLoad": True}
 _CODEX_ENTRY = {
     # It gives a server 10 s to start and a tool 60 s, and a deep chat question may take 180.
     "startup_timeout_sec": 30,
@@ -175,7 +177,11 @@ _HOSTS = (
         "claude-code",
         "Claude Code",
         signs=("{claude}", "{claude_state}/.claude.json"),
-        servers=_stdio_or_http(Location(("{claude_state}/.claude.json",), (".mcp.json",))),
+        servers=Servers(
+            Location(("{claude_state}/.claude.json",), (".mcp.json",)),
+            local={"type": "stdio", **_CLAUDE_ENTRY},
+            remote={"type": "http", **_CLAUDE_ENTRY},
+        ),
         skills=Location(("{claude}/skills",), (".claude/skills",)),
         hooks=Hooks(
             _CLAUDE_SETTINGS,

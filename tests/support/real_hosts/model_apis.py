@@ -41,12 +41,8 @@ class Anthropic:
     path = "/messages"
 
     def tools(self, body):
-        """A deferred tool is offered once a search has returned a reference to it."""
-        found = re.findall(r'"tool_name": "([^"]+)"', json.dumps(body["messages"]))
         return [
-            _tool(tool, "input_schema")
-            for tool in body.get("tools", [])
-            if not tool.get("defer_loading") or tool["name"] in found
+            _tool(tool, "input_schema") for tool in body.get("tools", []) if not tool.get("defer_loading")
         ]
 
     def stream(self, body, answer):

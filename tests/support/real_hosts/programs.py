@@ -104,10 +104,6 @@ class RealHost:
             return self.runs(f"cat {path}")
         return call(self.reader[0], **{self.reader[1]: str(path)})
 
-    def finds(self, *names):
-        """The steps that a model must take before it is offered those tools of ours."""
-        return []
-
     def ask(self, prompt, *steps, options=()):
         """Runs a turn in which the model follows `steps`, and returns the requests that it got."""
         self.model.follow(*steps)
@@ -127,10 +123,8 @@ class ClaudeCode(RealHost):
         self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": KEY}
         self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
         self.env |= {"DISABLE_TELEMETRY": "1"}
-
-    def finds(self, *names):
-        query = "select:" + ",".join(f"mcp__honcho-mcp__{name}" for name in names)
-        return [call("ToolSearch", query=query, max_results=len(names))]
+        # For a busy computer. It holds only for a server that Claude Code has been told to wait for.
+        self.env |= {"MCP_CONNECT_TIMEOUT_MS": "60000"}
 
 
 class Codex(RealHost):
