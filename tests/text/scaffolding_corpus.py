@@ -29,6 +29,10 @@ NOT_TYPED = [
     '<channel source="webhook" id="7">\nZEBRA\n</channel>',
     "<bash-input>cat ZEBRA</bash-input>",
     "<bash-stdout>ZEBRA</bash-stdout><bash-stderr></bash-stderr>",
+    "[MESSAGE FROM NON-USER SOURCE - NOT USER INPUT]\nZEBRA",
+    "[SCHEDULED TASK - AUTOMATED FIRING OF A CONFIGURED PROMPT]\nCheck ZEBRA.",
+    "The coordinator sent a message while you were working:\nZEBRA",
+    "The deploy plugin sent a message while you were working:\nZEBRA",
     "[Request interrupted by user for tool use]",
     "Base directory for this skill: /skills/deploy\n\n# ZEBRA",
     "<heartbeat>\n  <automation_id>ZEBRA</automation_id>\n</heartbeat>\n",
@@ -80,6 +84,7 @@ TYPED = [
     "## My request:\nWrite a slogan.",
     "Parse this:\n```\nnotes\n## My request for Codex:\nhello\n```",
     "# AGENTS.md instructions for new hires\nAre these clear?",
+    "The deploy plugin sent a message: is that normal?",
     "Automation: is it worth it?",
     "You are a beekeeper. Answer as one.",
 ]

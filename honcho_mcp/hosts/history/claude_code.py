@@ -22,7 +22,7 @@ _BOOKKEEPING = (
     *("permission-mode", "agent-name", "agent-color", "agent-setting", "pr-link", "frame-link", "cost-state"),
     *("worktree-state", "relocated", "continued-in", "fork-context-ref", "bridge-session", "session-owner"),
     *("attribution-snapshot", "content-replacement", "task-summary", "tools-used", "atis-latch", "result"),
-    *("api-request", "api-request-blob", "api-request-shape", "started", "launched"),
+    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "started", "launched"),
 )
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _OF_PARTIAL_COMPACTION = ("messagesSummarized", "preservedSegment", "preservedMessages")

@@ -32,6 +32,7 @@ _BOOKKEEPING = (
     *("task_started", "task_complete", "turn_started", "turn_complete", "turn_aborted", "undo_completed"),
     *("context_compacted", "context_compaction", "ContextCompaction", "compaction", "compaction_summary"),
     *("thread_name_updated", "thread_goal_updated", "thread_settings_applied", "error", "warning"),
+    *("additional_tools", "compaction_trigger"),
     *("entered_review_mode", "exited_review_mode", "EnteredReviewMode", "ExitedReviewMode", "HookPrompt"),
     "additional_tools",
 )
