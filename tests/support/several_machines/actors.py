@@ -118,6 +118,7 @@ class Person:
         place = self._chance.choice(list(self._handles))
         session = without_mark(self._handles[place])
         known = [each["content"] for each in exported(self._machine) if each["session"] == session]
+        self._expected.doomed_sessions.add(session)
         is_done = self._forget(session)
         self._expected.clear(place)
         for said in self._expected.named_in("\n".join(known)) if is_done else ():
@@ -218,9 +219,9 @@ class OtherTool:
         self._write(f"{USER}-plugin-{self._chance.randrange(3)}", None)
 
     def _write_ours(self):
-        if ours := [
-            each.session for each in self._expected.every() if each.place == "named" and each.session
-        ]:
+        """Not to a forgotten one: that write goes with it, or is never copied, as docs/sync.md says."""
+        ours = [each.session for each in self._expected.every() if each.place == "named" and each.session]
+        if ours and ours[-1] not in self._expected.doomed_sessions:
             self._write(ours[-1], "named")
 
     def _write(self, session, place):
