@@ -20,7 +20,7 @@ TOOL = re.compile("|".join(tool.name for tool in TOOLSETS["memory"]()))
 FOR_A_MODEL = re.compile(rf"{TOOL.pattern}|the person|call again|\bpass `", re.IGNORECASE)
 # Only a tool's arguments can lead to these.
 ONLY_MODELS = {Reason.NO_SPEAKER, Reason.GUEST_OUTSIDE_GROUP, Reason.EMPTY_TURN, Reason.UNSIGNED_GROUP_TURN}
-# Each tells a person which tool to switch off.
+# Each tells a person which tool to switch off, or which one is approved.
 ABOUT_A_TOOL = {"hosts/install/installer.py", "hosts/install/table.py"}
 
 

@@ -29,13 +29,14 @@ async def recalled(
 ) -> recall.Recalled:
     runtime, link, slow_mark = scope.caller.runtime, scope.identity.link, data_dir() / "honcho-was-slow"
     is_start = conversation.event.kind == "start"
-    if link and conversation.is_in_a_hurry:
+    if link:
         state = await scope.read(lambda db: pulls.state(db, scope.identity.unheld.account.id))
-        has_news = not is_start and abs(runtime.clock() - (state.news_at or 0)) < _FRESH_SECONDS
-        request = request._replace(skips_honcho=_age(slow_mark) < _REST_SECONDS, skips_news=has_news)
-    if link and is_start and not request.skips_honcho:
-        # The client first, so that the model loads while the requests are under way.
-        await runtime.workspace(link, scope.identity.workspace, scope.settings)
+        if conversation.is_in_a_hurry:
+            has_news = not is_start and abs(runtime.clock() - (state.news_at or 0)) < _FRESH_SECONDS
+            request = request._replace(skips_honcho=_age(slow_mark) < _REST_SECONDS, skips_news=has_news)
+        if (is_start or state.caught_up_at is None) and not request.skips_honcho:
+            # The client first, so that the model loads while the requests are under way.
+            await runtime.workspace(link, scope.identity.workspace, scope.settings)
     if scope.settings.recall_mode != "tools":
         threading.Thread(target=embedder.for_settings, args=[scope.settings], daemon=True).start()
     began = time.monotonic()
