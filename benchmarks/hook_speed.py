@@ -23,7 +23,7 @@ import derived_vectors
 
 TARGET_MS = 350
 BASELINE = 'python -c "import mcp.server"'
-RECORDING = ("Stop, local mode", "Stop, queued for Honcho", "beforeSubmitPrompt")
+RECORDING = ("Stop, local mode", "Stop, queued for Honcho")
 REPLY = "The retry loop now backs off, and the test covers a lost reply. " * 20
 
 
@@ -42,7 +42,7 @@ def commands(number, project, honcho):
     yield "PreToolUse", [*hook, "claude-code"], {**tool, "hook_event_name": "PreToolUse"}, {}
     yield "PostToolUse", [*hook, "claude-code"], {**tool, "hook_event_name": "PostToolUse"}, {}
     yield "Stop, local mode", [*hook, "claude-code"], stop, {}
-    yield "beforeSubmitPrompt", [*hook, "cursor"], cursor, honcho
+    yield None, [*hook, "cursor"], cursor, honcho
     yield None, [*hook, "cursor"], {**cursor, "hook_event_name": "afterAgentResponse", "text": REPLY}, honcho
     cursor |= {"hook_event_name": "stop", "status": "completed"}
     yield "Stop, queued for Honcho", [*hook, "cursor"], cursor, honcho
