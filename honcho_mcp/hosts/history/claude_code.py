@@ -23,6 +23,7 @@ _BOOKKEEPING = (
     *("worktree-state", "relocated", "continued-in", "fork-context-ref", "bridge-session", "session-owner"),
     *("attribution-snapshot", "content-replacement", "task-summary", "tools-used", "atis-latch", "result"),
     *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "started", "launched"),
+    *("api-request-resumed", "call-started"),
 )
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _OF_PARTIAL_COMPACTION = ("messagesSummarized", "preservedSegment", "preservedMessages")
