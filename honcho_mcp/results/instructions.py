@@ -18,4 +18,9 @@ HOOKS_RECORD = (
 PROMPT_MAY_LACK_CONTEXT = (
     "Only for a message that comes without a `session:` line of its own, call honcho_get_context."
 )
+PASTE_FINAL_URL = (
+    "If their browser ends on a page at 127.0.0.1 that does not load, have them paste its address here at "
+    "once, and pass that to honcho_setup as `final_url`."
+)
+NO_SIGN_IN_WAITS = "No sign-in waits for an address. Check honcho_status, or call `sign_in` for a link."
 AFTER_SIGN_IN = "When they say it is done, call honcho_status. Never ask for a key."

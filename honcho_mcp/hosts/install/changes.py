@@ -90,7 +90,7 @@ class FileChange:
     what: str
 
 
-class Entry(Protocol):
+class FileEntry(Protocol):
     """Something of ours in a host's file."""
 
     what: str
@@ -104,7 +104,7 @@ class Entry(Protocol):
 
 
 class _Edit(NamedTuple):
-    entry: Entry
+    entry: FileEntry
     write: Callable[[], None] | None
     added: Sequence[str]
 
@@ -136,7 +136,9 @@ class InstallPlan:
         for action in self._actions:
             action()
 
-    def set_entry(self, entry: Entry, write: Callable[[], None] | None, *, added: Sequence[str] = ()) -> None:
+    def set_entry(
+        self, entry: FileEntry, write: Callable[[], None] | None, *, added: Sequence[str] = ()
+    ) -> None:
         """Puts an entry into its file with `write`, or takes it out, once `finish_entries` is called."""
         self._edits.setdefault(entry.file, []).append(_Edit(entry, write, added if write else ()))
 

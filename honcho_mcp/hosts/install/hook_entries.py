@@ -16,7 +16,7 @@ _OUR_HOOK = re.compile(r"""honcho[-_]mcp(\.exe)?['"]? hook\b""")
 Hook = dict[str, Any]
 
 
-class Found(NamedTuple):
+class PlacedHook(NamedTuple):
     """A hook of anyone's, and its place among its event's groups."""
 
     event: str
@@ -60,9 +60,9 @@ class HookEntries:
         events = [["hooks", event] for event in hooks.events]
         self.containers = [*events, ["hooks"], *([name] for name in hooks.required)]
 
-    def found(self) -> list[Found]:
+    def found(self) -> list[PlacedHook]:
         return [
-            Found(event, group, position, hook)
+            PlacedHook(event, group, position, hook)
             for event, group, item in self._items()
             for position, hook in enumerate(_hooks_in(item))
         ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from honcho_mcp.config.paths import variable
-from honcho_mcp.hosts.install.hook_entries import Found, HookEntries
+from honcho_mcp.hosts.install.hook_entries import HookEntries, PlacedHook
 from honcho_mcp.hosts.install.host_file import HostFile, digest
 
 _STATE = ("hooks", "state")
@@ -73,7 +73,7 @@ class HookTrust:
             {key: it for key, it in found.items() if isinstance(it, dict)} if isinstance(found, dict) else {}
         )
 
-    def _key(self, found: Found) -> str:
+    def _key(self, found: PlacedHook) -> str:
         path = self._hooks.file.path
         # Codex follows the links in CODEX_HOME, but not in its default folder.
         folder = path.parent.resolve() if variable("CODEX_HOME") else path.parent
@@ -84,7 +84,7 @@ def _label(event: str) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])", "_", event).lower()
 
 
-def _hash(found: Found) -> str:
+def _hash(found: PlacedHook) -> str:
     identity = {"event_name": _label(found.event), "hooks": [{"async": False, **found.hook}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{digest(text.encode())}"

@@ -15,7 +15,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals, signing_in
 from honcho_mcp.memory.signing_in import SignInTarget, Verified
 from honcho_mcp.results.changes import summary
-from honcho_mcp.results.instructions import AFTER_SIGN_IN
+from honcho_mcp.results.instructions import AFTER_SIGN_IN, NO_SIGN_IN_WAITS, PASTE_FINAL_URL
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.results.settings import sign_in_obstacles
 from honcho_mcp.scope.caller import Caller
@@ -177,7 +177,7 @@ async def finish(caller: Caller, address: str) -> str:
     """Takes the address that the person's browser ended on. Its code is useless without our PKCE verifier."""
     flow = _flows.get(caller.runtime)
     if flow is None or flow.paste is None or flow.over.is_set():
-        raise UserError("No sign-in waits for an address. Check honcho_status, or call `sign_in` for a link.")
+        raise UserError(NO_SIGN_IN_WAITS)
     flow.paste(address)
     await flow.over.wait()
     if flow.said:
@@ -220,8 +220,7 @@ def _show(flow: _Flow, prompt: Prompt) -> None:
         flow.paste = prompt.paste
         flow.tell(
             f"Ask the person to open {prompt.link} on any device and sign in {within}. Give the link to "
-            "nobody else. If their browser ends on a page at 127.0.0.1 that does not load, have them paste "
-            "its address here at once, and pass that to honcho_setup as `final_url`. " + AFTER_SIGN_IN
+            f"nobody else. {PASTE_FINAL_URL} {AFTER_SIGN_IN}"
         )
     else:
         text = f"Honcho's sign-in is open in the person's browser. Ask them to finish {within}."
