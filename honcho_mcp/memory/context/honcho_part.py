@@ -38,8 +38,6 @@ class Answers(NamedTuple):
 
     closest: Sequence[Entry] = ()
     failure: HonchoFailure | None = None
-    # Whether the journal has changed since the call first read it.
-    has_news: bool = False
 
 
 def copied(db: Db, scope: Scope) -> RemoteContext:
@@ -68,11 +66,14 @@ def is_embedded(db: Db, scope: Scope) -> bool:
 
 
 def version(db: Db, scope: Scope) -> object:
-    """Changes with all that news can bring: an entry, a change in the log, the card, the frequent facts."""
+    """Changes with what news can add: an entry, a change in the log, the card, the frequent facts."""
     account_id = scope.identity.unheld.account.id
-    own, home = accounts.state(db, account_id), accounts.state(db, scope.identity.home.id)
     card, frequent = copied(db, scope).card, pulls.state(db, account_id).frequent
-    return bulk.last_id(db), own.log_last, home.erasure, card, frequent
+    return bulk.last_id(db), accounts.state(db, account_id).log_last, card, frequent
+
+
+async def embed_news(scope: Scope) -> None:
+    await in_thread(indexing.catch_up, scope.journal, scope.settings, _EMBEDDING_SECONDS)
 
 
 def wants_news(scope: Scope, *, names_session: bool, is_caught_up: bool) -> bool:
@@ -85,31 +86,25 @@ def wants_news(scope: Scope, *, names_session: bool, is_caught_up: bool) -> bool
 
 
 async def ask(
-    scope: Scope, look_up: LookUp, known: object, *, for_matches: bool, for_news: bool, is_caught_up: bool
+    scope: Scope, look_up: LookUp, *, for_matches: bool, for_news: bool, is_caught_up: bool
 ) -> Answers:
-    """Side by side. What Honcho gives is in the journal by the time that this returns.
-
-    `known` is the `version` that the call has read.
-    """
+    """Side by side. What Honcho gives is in the journal by the time that this returns."""
     if scope.honcho is None:
         return Answers()
 
-    async def news() -> tuple[HonchoFailure | None, bool]:
+    async def news() -> HonchoFailure | None:
         if not for_news:
-            return None, False
+            return None
         budget, now = schedule.budget_of(scope), anyio.current_time()
         budget.asked_at = now
         patience = now + scope.caller.runtime.timings.news_wait
         deadline = min(scope.deadline, patience) if is_caught_up and not for_matches else scope.deadline
         requests, failure = await live.fetch_news(scope, deadline, is_caught_up=is_caught_up)
         budget.add(-requests)
-        has_news = await scope.read(lambda db: version(db, scope)) != known
-        if is_caught_up and not for_matches and has_news:
-            await in_thread(indexing.catch_up, scope.journal, scope.settings, _EMBEDDING_SECONDS)
-        return failure, has_news
+        return failure
 
     question = " ".join(look_up.texts) if for_matches else ""
     matching = searching.ask_matches(scope, question, scope.within, look_up.most_from_honcho, _CLOSEST_FACTS)
-    (failure, has_news), found = await gather(news(), matching)
+    failure, found = await gather(news(), matching)
     messages, facts = (result_or(each, ()) for each in found)
-    return Answers(remote.alternating(facts, messages), first_failure(failure, *found), has_news)
+    return Answers(remote.alternating(facts, messages), first_failure(failure, *found))

@@ -208,6 +208,9 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
         earlier = given.earlier(db, chat, *request[:3]) if chat else Earlier()
     tokens = request.tokens or scope.settings.context_tokens
     is_caught_up = scope.identity.mode == "honcho" and honcho_part.is_caught_up(db, scope)
+    # Before what they vouch for is read.
+    erasure = accounts.state(db, scope.identity.home.id).erasure
+    version = honcho_part.version(db, scope) if is_caught_up and earlier.number == 1 else None
     return Recalled(
         scope,
         request,
@@ -217,9 +220,9 @@ def _begun(db: Db, scope: Scope, request: ContextRequest) -> Recalled:
         unpaid=_unpaid(db, scope),
         is_caught_up=is_caught_up,
         is_embedded=is_caught_up and honcho_part.is_embedded(db, scope),
-        version=honcho_part.version(db, scope) if is_caught_up and earlier.number == 1 else None,
+        version=version,
         unclear_sessions=scope.unclear_sessions(db) if scope.is_confined or scope.is_off else 0,
-        erasure=accounts.state(db, scope.identity.home.id).erasure,
+        erasure=erasure,
     )
 
 
@@ -294,7 +297,7 @@ async def _gathered(asked: Recalled, where: SessionHints, *, names_session: bool
         scope = await reach(scope, where, math.inf if for_matches else scope.caller.runtime.timings.news_wait)
     asked, early = replace(asked, scope=scope), None
     asking = honcho_part.ask(
-        scope, look_up, asked.version, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
+        scope, look_up, for_matches=for_matches, for_news=for_news, is_caught_up=is_caught_up
     )
     if is_caught_up and not for_matches:
         # Mostly there is no news, and then what was read during the wait stands.
@@ -302,11 +305,13 @@ async def _gathered(asked: Recalled, where: SessionHints, *, names_session: bool
     else:
         answers = await asking
     schedule.behind_call(scope, has_asked=for_matches)
-    if early and not answers.has_news:
-        return replace(early, failure=answers.failure)
     closest = answers.closest
-    if for_news:
-        asked, closest = await scope.read(lambda db: _after_news(db, asked, answers.closest))
+    if await scope.read(lambda db: _is_outdated(db, asked, for_news=for_news)):
+        if early:
+            await honcho_part.embed_news(scope)
+        asked, closest = await scope.read(lambda db: _begun_again(db, asked, answers.closest))
+    elif early:
+        return replace(early, failure=answers.failure)
     return await _from_journal(replace(asked, failure=answers.failure), closest)
 
 
@@ -315,8 +320,18 @@ async def _while_waiting(asked: Recalled) -> Recalled:
     return await _from_journal(asked)
 
 
-def _after_news(db: Db, asked: Recalled, closest: Sequence[Entry]) -> tuple[Recalled, Sequence[Entry]]:
-    """The change log may have told of an erasure, or of a session that is gone."""
+def _is_outdated(db: Db, asked: Recalled, *, for_news: bool) -> bool:
+    """After a wait, in which news or another call may have erased something or given a session away."""
+    scope = asked.scope
+    return (
+        _has_erased_since(db, asked)
+        or (for_news and honcho_part.version(db, scope) != asked.version)
+        or (scope.is_confined and set(completed(db, scope).group_sessions) != set(scope.group_sessions))
+    )
+
+
+def _begun_again(db: Db, asked: Recalled, closest: Sequence[Entry]) -> tuple[Recalled, Sequence[Entry]]:
+    """With those of `closest` that may still be given."""
     scope = completed(db, asked.scope)
     begun, kept = _begun(db, scope, asked.request), entries.among(db, scope.within, [it.id for it in closest])
     look_up = replace(begun.look_up, queries=asked.look_up.queries)
