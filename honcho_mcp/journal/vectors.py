@@ -45,7 +45,7 @@ class Neighbour(NamedTuple):
     cosine: float
     # Where in the text that part starts, in characters.
     start: int
-    # Whether the model knows the entry's language. Otherwise the cosine says little.
+    # Whether the model knows that part's language. Otherwise the cosine says little.
     is_understood: bool
 
 
@@ -109,7 +109,7 @@ def _first_parts(db: Db, model: str, dimensions: int, entry_ids: Sequence[int]) 
     )
 
 
-def pack(starts: Sequence[int], vectors: Array, *, is_understood: bool = True) -> Packed:
+def pack(starts: Sequence[int], vectors: Array, *, is_understood: Sequence[bool] | bool = True) -> Packed:
     """A byte for each dimension, which moves a cosine by about 0.001."""
     import numpy as np
 

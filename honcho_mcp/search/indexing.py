@@ -8,8 +8,8 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import vector_index, vectors
 from honcho_mcp.journal.database import Journal, JournalError
-from honcho_mcp.journal.vector_index import QueuedEntry
-from honcho_mcp.search import semantic
+from honcho_mcp.journal.vector_index import Packed, QueuedEntry
+from honcho_mcp.search import parts, semantic
 from honcho_mcp.search.embedder import Embedder, for_settings
 
 # A batch is about a fifth of a second's work, unless one message is longer.
@@ -56,13 +56,19 @@ def embed_batch(journal: Journal, embedder: Embedder) -> int | None:
     owner, batch = waiting[0].owner, _batch(waiting)
     with journal.write(owner, durable=False) as db:
         claimed = vector_index.claim(db, batch)
-    made = {
-        entry_id: vectors.pack(*embedder.embed_parts(text), is_understood=semantic.knows(embedder, text))
-        for entry_id, text in claimed.texts.items()
-    }
+    made = {entry_id: _packed(embedder, text) for entry_id, text in claimed.texts.items()}
     with journal.write(owner, durable=False) as db:
         vector_index.store(db, claimed, embedder.identity, made)
     return len(batch)
+
+
+def _packed(embedder: Embedder, text: str) -> Packed:
+    """What is pasted in another language may be followed by words that the model does know."""
+    starts, found = embedder.embed_parts(text)
+    is_understood = semantic.knows(embedder, text) or [
+        start > 0 and semantic.knows(embedder, text[start : start + parts.WIDTH]) for start in starts
+    ]
+    return vectors.pack(starts, found, is_understood=is_understood)
 
 
 def _batch(waiting: list[QueuedEntry]) -> list[int]:

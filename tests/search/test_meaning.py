@@ -209,6 +209,16 @@ def test_the_excerpt_of_a_long_hit_shows_what_matched_in_meaning(memory, before)
     assert told.strip() in excerpt(hits[0], "Do I own a dog?", 400)
 
 
+@pytest.mark.parametrize(
+    "pasted",
+    ["Die Zahlen müssen noch von der Buchhaltung geprüft werden. ", "季度数字还需要财务部门再审核一次。"],
+)
+def test_a_long_message_is_found_by_its_end_though_the_model_cannot_read_its_start(memory, pasted):
+    memory.add(pasted * 40 + "\n\n" + "We adopted a beagle puppy. He chews shoes and barks all day. " * 30)
+
+    assert "beagle" in memory.find("Do I own a dog?")[0]
+
+
 def test_an_entry_without_a_vector_keeps_the_place_that_its_words_give_it(memory):
     memory.add(*(f"My {animal} sees the vet soon" for animal in ("cat", "rabbit", "horse", "puppy")))
     memory.add_without_vector("Vet appointment for the dog: 3 May")
