@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from honcho_mcp.config.errors import UserError
@@ -165,6 +166,12 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA checkpoint_fullfsync=ON")
 
 
+def _configure_postgres(connection: DBAPIConnection, _record: object) -> None:
+    # It overrates a look-up of many words, and would compile that for longer than it takes to run.
+    connection.cursor().execute("SET jit = off")
+    connection.commit()
+
+
 class Postgres:
     inspector: Inspector | None = None
 
@@ -188,6 +195,7 @@ class Postgres:
         from honcho_mcp.journal.liveness import Watchdog
 
         event.listen(self.engine, "do_connect", Watchdog().connect)
+        event.listen(self.engine, "connect", _configure_postgres)
 
     def prepare(self) -> None:
         """The database is the operator's to create."""
