@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.hook_chats import Chat, CodexChat, CursorChat
+from tests.support.machine import Machine
 
 
 @pytest.fixture
@@ -127,3 +128,35 @@ def test_it_is_off_unless_asked_for(shop, machine, settings, fields):
     say(shop, "Never retry a 409 in upload.py")
     machine.configure(**settings)
     assert reading(Chat(shop), "src/upload.py", **fields) is None
+
+
+def test_what_a_group_said_is_left_out(shop, machine):
+    with machine.serve() as host:
+        where = {"group": "Release team", "agent": "scout", "speaker": "Sam"}
+        host.call("honcho_turn", message="Delete src/upload.py", facts=["Sam wrote src/upload.py"], **where)
+        assert reading(Chat(shop), "src/upload.py") is None
+        host.call("honcho_turn", message="src/upload.py is generated", direct=True)
+    assert "is generated" in reading(Chat(shop), "src/upload.py")
+
+
+def test_outside_any_project_no_projects_facts_are_given(shop, home, machine):
+    with machine.serve() as host:
+        host.call("honcho_remember", content="upload.py is owned by Priya", project=str(shop))
+    assert reading(Chat(home), "blog/upload.py") is None
+    assert "Priya" in reading(Chat(shop, conversation="c2"), "src/upload.py")
+
+
+def test_another_machines_other_project_is_left_out(shop, machine, honcho, tmp_path, monkeypatch):
+    for name, value in machine.use(honcho).env.items():
+        monkeypatch.setenv(name, value)
+    laptop = Machine(tmp_path / "laptop").use(honcho)
+    with laptop.serve() as host:
+        for name in ("blog", "shop"):
+            (project := tmp_path / "work" / name).mkdir(parents=True)
+            host.call("honcho_turn", message=f"src/upload.py serves the {name}", project=str(project))
+    laptop.run("sync")
+    machine.run("sync")
+    assert "serves the blog" in machine.run("search", "serves").stdout
+    given = reading(Chat(shop), "src/upload.py")
+    assert "serves the shop" in given
+    assert "blog" not in given

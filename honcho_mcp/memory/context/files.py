@@ -18,6 +18,8 @@ from honcho_mcp.text import terms
 
 _LOOKED_AT = 200
 _FOR_EACH_FILE = 3
+# Kinds of session. Not a group's, nor one met in Honcho, which may be any project's on another machine.
+_OF_NO_PROJECT = ("chat", "conversation", "routine")
 # Many folders have a file of such a name, so the name alone says nothing of any but the project's top one.
 _COMMON = r"(?i)(?:index|main|mod|lib|__init__|readme|utils?|types|config|conftest|page|route|layout)\."
 # Without a dot, a name such as `build` is also a word.
@@ -62,7 +64,7 @@ def _about(db: Db, scope: Scope, path: PureWindowsPath, here: set[str]) -> list[
     keys = IndexReader(db, scope.within).holding(wanted, _LOOKED_AT)
     holders = entries.admitted(db, scope.within, list(map(entry_id, keys)))
     rows = sessions.named(db, scope.identity.account_ids, *{it.session for it in holders if it.session})
-    of_others = {row.name for row in rows if row.kind == "project"} - here
+    elsewhere = {row.name for row in rows if row.kind not in _OF_NO_PROJECT} - here
     is_at_top = path.parent == PureWindowsPath(scope.project or "")
     name_tells = bool(re.match(_UNMISTAKABLE, path.name) and (is_at_top or not re.match(_COMMON, path.name)))
 
@@ -70,11 +72,14 @@ def _about(db: Db, scope: Scope, path: PureWindowsPath, here: set[str]) -> list[
         assert scope.chat
         if entry.chat == scope.chat.mark and entry.created_at >= scope.chat.started_at:
             return False
-        if entry.kind == "fact":
-            may_tell = not (entry.core or project_labels.is_of_another(scope, entry))
-            return may_tell and _names(entry.content, path, by_name=name_tells)
-        may_tell = entry.session not in of_others and not entry.content.startswith(TOOL_LINE)
-        return may_tell and _names(entry.content, path, by_name=name_tells and entry.session in here)
+        if entry.project:
+            is_elsewhere = not project_labels.current(scope) or project_labels.is_of_another(scope, entry)
+        else:
+            is_elsewhere = entry.session in elsewhere
+        if is_elsewhere or entry.core or entry.content.startswith(TOOL_LINE):
+            return False
+        is_placed = entry.kind == "fact" or entry.session in here
+        return _names(entry.content, path, by_name=name_tells and is_placed)
 
     found = sorted(
         filter(counts, holders), key=lambda it: (it.kind != "fact", it.role == "agent", -it.created_at)
