@@ -46,6 +46,8 @@ JSON_FILES = [
     '\ufeff// mine\r\n{\r\n\t"KEY": {\r\n\t\t"git": { "command": "git", }, // keep\r\n\t},\r\n}\r\n',
 ]
 TOML_FILES = [
+    'notes = """\nAdd \\""" and:\n[mcp_servers.honcho-mcp]\nurl = "x""""\nmodel = "o3" # it\'s\n',
+    "notes = '''\n[mcp_servers.honcho-mcp.env]\n'''\n\n[projects.\"/a \\\"b\\\"\"]\nlevel = 'trusted'\n",
     None,
     "",
     'model = "x"',

@@ -267,3 +267,22 @@ def test_a_later_hook_of_the_persons_keeps_its_trust_when_ours_move(home, comman
     assert read(hooks)["hooks"]["Stop"][0] == {"hooks": [{"command": "say done"}]}
     assert state.pop(f"{hooks}:stop:0:0") == {"trusted_hash": "mine"}
     assert len(state) == len(HOSTS["codex"].hooks.events) * ("w" in command)
+
+
+def test_a_projects_shared_settings_can_switch_the_hooks_off(tmp_path):
+    put(tmp_path / ".claude/settings.json", '{"disableAllHooks": true}')
+    put(tmp_path / ".claude/settings.local.json", "{}")
+    assert "switches all hooks off" in cli("install", "claude-code", "--hooks", "--project", tmp_path, code=1)
+    put(tmp_path / ".claude/settings.local.json", '{"disableAllHooks": false}')
+    cli("install", "claude-code", "--hooks", "--project", tmp_path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_a_program_whose_path_looks_like_a_variable_runs(home, tmp_path, monkeypatch):
+    python = put(tmp_path / "env=dev/python", '#!/bin/sh\necho "$@"\n')
+    python.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(python))
+    cli("install", "cursor", "--hooks")
+    [hook] = read(home / ".cursor/hooks.json")["hooks"]["stop"]
+    ran = subprocess.run(["/bin/sh", "-c", hook["command"]], capture_output=True, text=True, check=True)
+    assert ran.stdout.endswith("honcho_mcp hook cursor HONCHO_AI_PEER=cursor\n")

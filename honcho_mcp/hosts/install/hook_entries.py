@@ -40,6 +40,9 @@ def _settings(server: Server) -> list[str]:
 
 def shell_line(host: Host, server: Server, *settings: str) -> str:
     if table.system() != "win32":
+        # `env` would take such a path for a variable.
+        if "=" in server.program[0]:
+            return shlex.join([*hook_command(host, server), *settings])
         return shlex.join(["/usr/bin/env", *_settings(server), *settings, *server.program, "hook", host.name])
     # Bare, with forward slashes, a path means the same to bash and PowerShell.
     program, *arguments = [*hook_command(host, server), *settings]

@@ -29,7 +29,7 @@ def why_off(target: InstallTarget) -> str | None:
     hooks = target.host.hooks
     if not (isinstance(hooks, Hooks) and (switch := hooks.switch)):
         return None
-    for path in (scope.path(switch.file) for scope in target.and_user()):
+    for path in (path for scope in target.and_user() for path in scope.candidates(switch.file)):
         if (value := HostFiles()[path].get(switch.path)) is not None:
             return (
                 f"`{'.'.join(switch.path)}` in {path} switches all hooks off."

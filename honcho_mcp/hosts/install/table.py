@@ -39,6 +39,7 @@ class Servers:
 class Switch:
     """A setting of the host's with which it runs no hooks at all."""
 
+    # The first that has it decides.
     file: Location
     path: tuple[str, ...]
     off: bool
@@ -126,6 +127,7 @@ _local_or_remote = partial(Servers, local={"type": "local"}, remote={"type": "re
 _PROJECT_SKILLS = (".agents/skills",)
 _CLAUDE_SETTINGS = Location(("{claude}/settings.json",), (".claude/settings.local.json",))
 _CLAUDE_SHARED = Location((), (".claude/settings.json",))
+_CLAUDE_EITHER = Location(_CLAUDE_SETTINGS.user, _CLAUDE_SETTINGS.project + _CLAUDE_SHARED.project)
 _CURSOR_HOOKS = Location(("{home}/.cursor/hooks.json",), (".cursor/hooks.json",))
 _CURSOR_PLUGIN = (".cursor/plugins/local/honcho/hooks", ".cursor/plugins/cache/*/honcho/*/hooks")
 _VSCODE_FILE = Location(("{apps}/Code/User/mcp.json",), (".vscode/mcp.json",))
@@ -188,7 +190,7 @@ _HOSTS = (
             _events(claude_code.KINDS),
             grouped=True,
             takes_arguments=True,
-            switch=Switch(_CLAUDE_SETTINGS, ("disableAllHooks",), off=True),
+            switch=Switch(_CLAUDE_EITHER, ("disableAllHooks",), off=True),
         ),
         permissions=Permissions(_CLAUDE_SETTINGS, "rules"),
         own_plugin=OwnPlugin("claude_code", (_CLAUDE_SETTINGS, _CLAUDE_SHARED), ("enabledPlugins", "hooks")),
@@ -225,7 +227,8 @@ _HOSTS = (
         own_plugin=OwnPlugin("codex", (_CODEX_HOOKS,), under=("hooks",)),
         notes=(
             "Codex waits for the server, and stops if it cannot reach it (`required`). It runs "
-            "honcho_remember without asking, and still asks before anything is forgotten, pinned or set.",
+            "honcho_remember without asking, which can replace a fact, and still asks before anything is "
+            "forgotten, pinned or set.",
         ),
         sign_in_step="Run `codex mcp login {name}`, then restart {title}.",
     ),

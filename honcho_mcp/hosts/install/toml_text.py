@@ -15,7 +15,11 @@ from tomlkit.items import InlineTable
 from honcho_mcp.config.errors import ConfigError
 
 _BOM = "\ufeff"
-_HEADER = re.compile(r"""[ \t]*\[\[?((?:[\w. \t-]|"[^"]*"|'[^']*')+)\]\]?[ \t]*(#.*)?\s*""")
+_STRING = r""""(?:\\.|[^"\\])*+"|'[^']*+'"""
+_LONG_STRING = r'''(?s:"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5})'''
+# A string that runs over several lines belongs to the first, whatever it looks like inside.
+_LINE = re.compile(rf"(?:{_LONG_STRING}|{_STRING}|#.*|.)*+\n?")
+_HEADER = re.compile(rf"[ \t]*\[\[?((?:[\w. \t-]|{_STRING})+)\]\]?[ \t]*(#.*)?\s*")
 
 
 def parse(text: str, source: object = "The file") -> dict[str, Any]:
@@ -48,7 +52,7 @@ def remove_value(text: str, path: Sequence[str]) -> str:
     bom, body = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
     kept: list[str] = []
     inside = False
-    for line in re.findall(r"[^\n]*\n|[^\n]+", body):
+    for line in filter(None, _LINE.findall(body)):
         if header := _HEADER.fullmatch(line):
             inside = _at(parse(f"[{header[1]}]"), path) is not None
             if inside and kept and not kept[-1].strip():
