@@ -275,7 +275,10 @@ def test_news_of_a_forgotten_session_leaves_what_another_tool_has_since_written_
     honcho.add_messages(session, ("dana", "I keep bees"))
     b.run("remember", "Lives in Porto")
     sync(b)
-    assert (kept(b, "message"), honcho.messages(session)) == ({}, [("dana", "I keep bees")])
+    assert (list(kept(b, "message")), honcho.messages(session)) == (
+        ["I keep bees"],
+        [("dana", "I keep bees")],
+    )
 
 
 @pytest.mark.parametrize("reason", ["it wrote there too", "someone rebuilds it"])

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -179,3 +181,14 @@ def test_a_message_that_was_forgotten_or_moved_meanwhile_is_not_sent_again(
     sync(a)
     assert (said_in_honcho(view), held(a, "message")) == (left, sorted(left))
     assert len(writes(double, MESSAGE)) == sent
+
+
+def test_a_machines_private_key_is_never_sent_or_exported_and_goes_with_its_workspace(a, view, double):
+    a.run("remember", TEXT)
+    sync(a)
+    with closing(sqlite3.connect(a.data / "journal.db")) as db:
+        [(key,)] = db.execute("SELECT log_key FROM account_states WHERE log_key IS NOT NULL")
+    assert key.encode() in a.stored_bytes()
+    assert key not in a.run("export").stdout + a.run("status", "--json").stdout + double.dump()
+    a.run("forget", "--workspace", input=f"{view.workspace}\n")
+    assert key.encode() not in a.stored_bytes()

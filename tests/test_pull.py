@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import rate_limit
 from tests.support.honcho_double import Fault
+from tests.support.honcho_double.store import now
 from tests.support.machine import SHORT_TIMINGS, Machine, eventually, ids_in
 
 LISTS = "messages/list"
@@ -108,6 +109,17 @@ def test_more_facts_and_sessions_than_a_page_holds(machine, view):
         view.add_messages(f"s{number}", ("dana", f"Line {number}"))
     state = machine.json("sync")
     assert (state["messages"], state["facts"]) == (120, 297)
+
+
+def test_more_facts_of_one_date_than_a_page_holds(machine, other, view, double):
+    view.add_fact("The oldest")
+    moment = now()
+    for number in range(230):
+        double.derive(view.workspace, None, f"Fact {number}", at=moment)
+    assert machine.json("sync")["facts"] == 231
+    # A list asks Honcho itself while the copy is incomplete.
+    with other.use(view).serve() as host:
+        assert len(ids_in(host.call("honcho_list_conclusions", page=10))) == 6
 
 
 def test_the_newest_come_first_and_a_killed_pull_goes_on(machine, view, double):

@@ -126,6 +126,7 @@ sessions = _account_table(
     Column("hides_messages", Boolean, nullable=False),
     Column("forgotten_at", Double),
     Column("purging", Boolean, nullable=False),
+    Column("logged_at", Double),
     Column("shared_audience", Boolean, nullable=False, server_default=false()),
     Column("pulled", Boolean, nullable=False, server_default=false()),
     Index("sessions_of_group", "account_id", "group_name", "group_slug", **_where("group_slug IS NOT NULL")),

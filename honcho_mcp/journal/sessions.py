@@ -27,6 +27,8 @@ class Session:
     hides_messages: bool = False
     forgotten_at: float | None = None
     purging: bool = False
+    # When the change log first had its forgetting, by Honcho's clock.
+    logged_at: float | None = None
     # The change log has been told which group it is.
     shared_audience: bool = False
     # It was first met in Honcho, so a slug alone gives it to no group.

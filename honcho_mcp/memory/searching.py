@@ -1,6 +1,7 @@
 """Searches the journal and Honcho side by side, and lists facts from both."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from typing import Any
@@ -27,7 +28,6 @@ from honcho_mcp.upstream.errors import HonchoFailure
 
 DEFAULT_HITS = 10
 FACTS_PER_PAGE = 25
-_HONCHO_PAGE = 100
 _LAST_PAGE = 400
 
 Replies = Sequence[list[Entry] | HonchoFailure]
@@ -196,11 +196,13 @@ async def newest_facts(scope: Scope, count: int, peer: str | None = None) -> Non
         filters["session_id"] = await scope.read(
             lambda db: session_ids.every(db, scope.identity.account.id, names)
         )
-    for number in range(1, _LAST_PAGE) if names != () else ():
-        page = await scope.honcho.conclusions(filters, page=number)
-        digests |= {fact.digest for fact in await live.facts(scope, page)}
-        if len(digests) >= count or len(page) < _HONCHO_PAGE:
-            break
+    if names == ():
+        return
+    async with aclosing(scope.honcho.conclusion_pages(filters)) as pages:
+        async for page in pages:
+            digests |= {fact.digest for fact in await live.facts(scope, page)}
+            if len(digests) >= count:
+                break
 
 
 def _pair(scope: Scope, peer: str | None = None) -> dict[str, Any]:

@@ -5,19 +5,11 @@ Each returns None when it is done, or else the seconds to wait before it runs ag
 
 from collections.abc import Awaitable, Callable
 
-from honcho_mcp.journal import entries, sessions
-from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Action, Job
-from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import remote
+from honcho_mcp.model import Entry
 from honcho_mcp.sync.changes import deleting, log, marks
-from honcho_mcp.sync.changes.catching_up import catch_up
-from honcho_mcp.sync.writers import Route, UnpurgedError
-from honcho_mcp.text.ids import PUBLIC_ID
+from honcho_mcp.sync.writers import Route
 from honcho_mcp.upstream.errors import HonchoFailure
-
-# What is written in a session within this time of its forgetting was on its way before the news.
-_NEWS_SECONDS = 600
 
 
 def _still_watching(route: Route, job: Job) -> bool:
@@ -36,44 +28,11 @@ async def _delete_fact(route: Route, job: Job, tombstone: Entry | None) -> float
 
 
 async def _delete_session(route: Route, job: Job, _: Entry | None) -> float | None:
-    honcho, session = route.honcho, job.lane
-    # It may have been rebuilt elsewhere.
-    await catch_up(route)
-    honcho_ids, remains = await route.every_id(session), _still_watching(route, job)
-    if job.payload.get("if_ours") and await _spare(route, session, honcho_ids):
-        return route.runtime.timings.deletion_poll if remains else None
-    for honcho_id in honcho_ids:
-        await honcho.delete_session(honcho_id)
-    if remains:
-        return route.runtime.timings.deletion_poll
-    for honcho_id in honcho_ids:
-        if (await honcho.messages(honcho_id, size=1)).items:
-            raise UnpurgedError
-    if await honcho.conclusions({"session_id": {"in": honcho_ids}}):
-        raise UnpurgedError
-    await route.write(lambda db: sessions.change(db, route.account.id, session, purging=False), durable=True)
-    return None
+    from honcho_mcp.sync.changes.session_deletion import delete  # Loads Honcho's types.
 
-
-async def _spare(route: Route, session: str, honcho_ids: list[str]) -> bool:
-    """Whether others have begun a deleted session anew. If so, what is forgotten in it is only marked."""
-    from honcho_mcp.sync.rebuild.selection import is_foreign  # Loads Honcho's types.
-
-    found = [message for each in honcho_ids for message in await route.honcho.all_messages(each, {})]
-    dates = {remote.message_id(message): remote.seconds(message.created_at) for message in found}
-
-    def load(db: Db) -> tuple[float, list[Entry]]:
-        [row], whole = sessions.named(db, [route.account.id], session), Visibility.whole([route.account.id])
-        return row.forgotten_at or 0, entries.by_ids(db, whole, list(dates), whole=False)
-
-    forgotten_at, held = await route.runtime.read(load)
-    # These are sent again, to the session that follows.
-    ours = {it.public_id for it in held if it.origin == "here" and PUBLIC_ID.fullmatch(it.public_id)}
-    is_in_use = any(at > forgotten_at + _NEWS_SECONDS for each, at in dates.items() if each not in ours)
-    if is_in_use:
-        gone = [it.public_id for it in held if it.forgotten_at and it.created_at <= forgotten_at]
-        await marks.mark(route, session, gone)
-    return is_in_use or (bool(found) and all(map(is_foreign, found)))
+    is_watching = _still_watching(route, job)
+    await delete(route, job, awaits_purge=not is_watching)
+    return route.runtime.timings.deletion_poll if is_watching else None
 
 
 async def _delete_workspace(route: Route, job: Job, _: Entry | None) -> float | None:

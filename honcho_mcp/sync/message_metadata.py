@@ -34,6 +34,11 @@ class Details:
     answers: str | None = None
 
 
+def is_foreign(message: "HonchoMessage") -> bool:
+    """Another tool wrote it there, and may go on using that id."""
+    return DELIVERY_KEY not in message.metadata and ORIGINAL_KEY not in message.metadata
+
+
 def is_marked_forgotten(message: "HonchoMessage") -> bool:
     return message.metadata.get(FORGOTTEN) is True
 

@@ -18,7 +18,7 @@ from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
 from honcho_mcp.text.ids import CHANGE_LOG, PUBLIC_ID, digest_of, is_valid, public_id
 
 if TYPE_CHECKING:
-    from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
+    from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Resource
 
 T = TypeVar("T")
 _DATED = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[^\]]*\] (.*)")
@@ -105,6 +105,10 @@ def _dated(text: str) -> float:
 
 def seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def created_at(resource: "Resource") -> float:
+    return seconds(datetime.fromisoformat(resource.created_at))
 
 
 def alternating(*lists: Sequence[T]) -> list[T]:

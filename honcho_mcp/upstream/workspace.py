@@ -3,8 +3,9 @@
 Slow to import, so callers import it when first needed.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from itertools import count
 from typing import Any, TypeVar
@@ -281,24 +282,35 @@ class Workspace:
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, **query)).items
 
     async def all_conclusions(self, filters: Json) -> list[Conclusion]:
-        """Oldest first. Not by numbered pages, between which Honcho reorders those of one date."""
-        found: dict[str, Conclusion] = {}
+        """Oldest first."""
+        return [item async for page in self.conclusion_pages(filters, oldest_first=True) for item in page]
+
+    async def conclusion_pages(
+        self, filters: Json, *, oldest_first: bool = False
+    ) -> AsyncGenerator[list[Conclusion], None]:
+        """Not by numbered pages, between which Honcho reorders those of one date."""
+        dates: dict[str, datetime] = {}
+        rest = filters
         while True:
-            rest: Json = {"AND": [filters, {"NOT": [{"id": {"in": list(found)}}]}]} if found else filters
-            page = await self._page(endpoints.CONCLUSIONS, filters=rest, reverse=True)
-            new = {item.id: item for item in page.items if item.id not in found}
-            found |= new
-            if len(new) == page.total:
-                return list(found.values())
-            if not new:
+            page = await self._page(endpoints.CONCLUSIONS, filters=rest, reverse=oldest_first)
+            new = [item for item in page.items if item.id not in dates]
+            if page.total and not new:
                 raise HonchoFailure("broken")
+            yield new
+            if len(new) == page.total:
+                return
+            dates |= {item.id: item.created_at for item in new}
+            last = new[-1].created_at
+            onwards = {"created_at": {"gte" if oldest_first else "lte": last.isoformat()}}
+            tied = [each for each, date in dates.items() if date == last]
+            rest = {"AND": [filters, onwards, {"NOT": [{"id": {"in": tied}}]}]}
 
     async def count_conclusions(self, about: str | None) -> int:
         filters = {"observed_id": about} if about else None
         return (await self._page(endpoints.CONCLUSIONS, filters=filters, size=1)).total
 
-    async def conclusion_page(self, filters: Json, page: int = 1) -> ReplyPage[Conclusion]:
-        return await self._page(endpoints.CONCLUSIONS, filters=filters, page=page)
+    async def conclusion_page(self, filters: Json) -> ReplyPage[Conclusion]:
+        return await self._page(endpoints.CONCLUSIONS, filters=filters)
 
     async def query_conclusions(self, query: str, filters: Json, limit: int) -> list[Conclusion]:
         body = {"query": query, "filters": filters, "top_k": limit}

@@ -63,6 +63,9 @@ class SessionCursor:
     # `read_to` when its summary was last read.
     summarised: int = 0
 
+    def unread(self) -> "SessionCursor":
+        return SessionCursor(self.account_id, self.honcho_id, self.created_at, self.active_at, self.oldest_at)
+
 
 class PullProgress(NamedTuple):
     sessions: int

@@ -13,7 +13,6 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.message_metadata import DELIVERY_KEY, FORGOTTEN, is_marked_forgotten, without_ours
 from honcho_mcp.text.ids import CHANGE_LOG
-from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Json
 
 RECORD = ("id", "metadata", "created_at")
@@ -89,8 +88,8 @@ async def card(scope: Scope, peer: str, lines: list[str] | None) -> list[str] | 
 async def being_purged(call: ApiCall) -> list[str]:
     """Facts of forgotten sessions that Honcho still has. Ask first: a representation names no sessions."""
     purging = {"session_id": {"in": [session.name for session in call.scope.forgotten if session.purging]}}
-    found = await call.api.every(endpoints.CONCLUSIONS, filters=purging) if call.scope.is_purging else []
-    return [item["content"] for item in found]
+    found = await call.api.all_conclusions(purging) if call.scope.is_purging else []
+    return [item.content for item in found]
 
 
 async def representation(scope: Scope, peer: str, text: str | None, purged: list[str]) -> str | None:

@@ -236,7 +236,7 @@ def _erase_session(db: Db, scope: Scope, name: str) -> Forgotten:
     publishing.unlink(db, identity.account, saved)
     if in_honcho:
         in_flight = any(job.state == "sent" for job in jobs)
-        queueing.add_job(db, identity.account.id, name, "delete_session", in_flight=in_flight)
+        queueing.add_job(db, identity.account.id, name, "delete_session", in_flight=in_flight, until=until)
 
     successor = placing.live_session(db, identity, scope.prefix, name, {name, *scope.visibility.forgotten})
     return ForgottenSession(scope, name, len(doomed) - len(saved), len(saved), successor)

@@ -15,7 +15,7 @@ def share(db: Db, account: Account) -> None:
     whole, rows = Visibility.whole([account.id]), sessions.every(db, [account.id])
     for session in rows:
         if session.forgotten_at:
-            publish(db, account, ForgotSession(session.name, session.forgotten_at))
+            publish(db, account, ForgotSession(session.name, session.forgotten_at, not session.purging))
     hiding = {session.name for session in rows if session.hides_messages and not session.forgotten_at}
     gone = list(bulk.tombstones(db, whole))
     publishing.forgot_messages(

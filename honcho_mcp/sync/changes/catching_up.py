@@ -109,6 +109,7 @@ def _apply(db: Db, route: Route, logged: Sequence[Logged], conclusions: dict[str
                 seals.apply(db, route.account, record)
             case records.ForgotSession() as record if is_shared:
                 forgetting.erase_session(db, route.account, route.settings, record)
+                forgetting.note_logged(db, route.account, record, each.at)
             case records.FactLabels() as record if _is_own(route, each):
                 facts.apply(db, route, record, conclusions.get(record.honcho_id))
             case records.PinAdded() as record if _is_own(route, each):

@@ -11,7 +11,7 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.model import Entry, Visibility, Within
-from honcho_mcp.scope.session_names import infer_place, revisions
+from honcho_mcp.scope.session_names import infer_place, is_revision, revisions
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.sync.changes import publishing
 from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
@@ -153,6 +153,13 @@ def erase_session(db: Db, account: Account, settings: Settings, record: ForgotSe
         queueing.add_job(db, account.id, name, "delete_session", in_flight=in_flight, if_ours=True)
 
 
+def note_logged(db: Db, account: Account, record: ForgotSession, at: float) -> None:
+    """The first record counts: a machine that forgets it again has not seen what was written since."""
+    [row] = sessions.named(db, [account.id], record.session)
+    if row.logged_at is None:
+        sessions.change(db, account.id, row.name, logged_at=min(record.at, at) if record.is_purged else at)
+
+
 def _was_said_after(entry: Entry, moment: float) -> bool:
     """Only of ours: nobody would send another tool's message again, and a derived fact is dated late."""
     return entry.created_at > moment and bool(PUBLIC_ID.fullmatch(entry.public_id))
@@ -173,10 +180,10 @@ def _is_from_here(entry: Entry) -> bool:
 def _successor(db: Db, gone: Session) -> Session:
     rows = {session.name: session for session in sessions.every(db, [gone.account_id])}
     taken = {gone.name, *(name for name, session in rows.items() if session.forgotten_at)}
-    name = next(name for name in revisions(gone.base) if name not in taken)
-    return Session(
-        gone.account_id, name, gone.base, gone.kind, gone.group, gone.user_prefix, pulled=gone.pulled
-    )
+    # A successor that was first met in Honcho is its own base.
+    base = min((name for name in taken if is_revision(gone.base, name)), key=len, default=gone.base)
+    name = next(name for name in revisions(base) if name not in taken)
+    return Session(gone.account_id, name, base, gone.kind, gone.group, gone.user_prefix, pulled=gone.pulled)
 
 
 def _move(db: Db, later: Sequence[Entry], session: str, settings: Settings) -> None:

@@ -33,6 +33,8 @@ class Logged:
     record: LogRecord
     # Whose memory it changed. Empty if its writer had no user, as the `api` toolset need not.
     user: str
+    # By Honcho's clock.
+    at: float
 
 
 async def write(route: Route, job: Job, _: Entry | None) -> None:
@@ -77,7 +79,7 @@ def parse(message: "HonchoMessage") -> Logged | None:
         record = _adapters()[name].validate_python(message.metadata)
     except ValueError:
         return None
-    return Logged(record, user) if _is_sound("", record) else None
+    return Logged(record, user, message.created_at.timestamp()) if _is_sound("", record) else None
 
 
 @cache

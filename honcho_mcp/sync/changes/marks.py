@@ -18,16 +18,21 @@ _MOST_PARTS = 50
 
 
 async def mark(route: Route, session: str, ids: list[str]) -> None:
-    """By their public ids. Honcho replaces metadata whole, so this merges."""
+    """By their public ids."""
     for honcho_id in await route.every_id(session):
-        for message in await _find(route, honcho_id, ids):
-            metadata = message.metadata | {FORGOTTEN: True}
-            if IMPORTED_FROM in metadata:
-                # It may tell what was said.
-                metadata.pop(TITLE, None)
-            # Without room for the mark, the log alone hides it.
-            if not is_marked_forgotten(message) and len(metadata) <= MOST_KEYS:
-                await unless_missing(route.honcho.set_message_metadata(honcho_id, message.id, metadata))
+        await mark_under(route, honcho_id, ids)
+
+
+async def mark_under(route: Route, honcho_id: str, ids: list[str]) -> None:
+    """Honcho replaces metadata whole, so this merges."""
+    for message in await _find(route, honcho_id, ids):
+        metadata = message.metadata | {FORGOTTEN: True}
+        if IMPORTED_FROM in metadata:
+            # It may tell what was said.
+            metadata.pop(TITLE, None)
+        # Without room for the mark, the log alone hides it.
+        if not is_marked_forgotten(message) and len(metadata) <= MOST_KEYS:
+            await unless_missing(route.honcho.set_message_metadata(honcho_id, message.id, metadata))
 
 
 async def strip_card(route: Route, tombstone: Entry) -> None:

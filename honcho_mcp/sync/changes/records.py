@@ -61,6 +61,8 @@ class ForgotSession(LogRecord):
     session: str
     # What was said in it later is kept, in the session that follows it.
     at: float
+    # It was deleted in Honcho long before this record, and may have been made anew since.
+    is_purged: bool = False
 
 
 @dataclass(frozen=True)

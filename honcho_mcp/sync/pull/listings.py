@@ -4,7 +4,6 @@ A walk goes by time, since a deletion would shift numbered pages and hide an ite
 """
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -83,9 +82,16 @@ def _about_us(puller: Puller) -> dict[str, Any]:
 
 
 async def _read_facts(puller: Puller, period: dict[str, Any], number: int) -> _Read:
-    page = await puller.ask(lambda: puller.honcho.conclusion_page(_about_us(puller) | period, number))
+    if number > 1:
+        # A page or more have one date, and Honcho reorders those between numbered pages.
+        bounds = dict(period["created_at"])
+        bounds["lt"] = until = bounds.pop("lte")
+        tied = _about_us(puller) | {"created_at": {"gte": until, "lte": until}}
+        await keep_facts(puller, await puller.ask(partial(puller.honcho.all_conclusions, tied)))
+        period = {"created_at": bounds}
+    page = await puller.ask(lambda: puller.honcho.conclusion_page(_about_us(puller) | period))
     await keep_facts(puller, page.items)
-    return _Read([remote.seconds(item.created_at) for item in page.items], number >= page.pages)
+    return _Read([remote.seconds(item.created_at) for item in page.items], page.pages <= 1)
 
 
 async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entry]:
@@ -105,15 +111,11 @@ async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entr
 async def _read_sessions(puller: Puller, period: dict[str, Any], number: int) -> _Read:
     page = await puller.ask(lambda: puller.honcho.sessions_of(puller.user, period, number))
     await _add_sessions(puller, page.items)
-    return _Read(list(map(_created_at, page.items)), number >= page.pages)
-
-
-def _created_at(session: "Resource") -> float:
-    return remote.seconds(datetime.fromisoformat(session.created_at))
+    return _Read(list(map(remote.created_at, page.items)), number >= page.pages)
 
 
 async def _add_sessions(puller: Puller, listed: Sequence["Resource"]) -> None:
-    times = {it.id: _created_at(it) for it in listed if it.id != CHANGE_LOG}
+    times = {it.id: remote.created_at(it) for it in listed if it.id != CHANGE_LOG}
     known = await puller.read(lambda db, account_id: pulls.sessions(db, account_id, list(times)))
     # One that has another date was deleted and made again.
     new = {it: at for it, at in times.items() if it not in known or known[it].created_at != at}

@@ -11,7 +11,7 @@ from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, first_failure, gather, in_thread, result_or
-from honcho_mcp.sync import remote, session_ids
+from honcho_mcp.sync import remade, remote, session_ids
 from honcho_mcp.sync.pull import listings, messages, news, profile, rounds, rows
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.writers import Route
@@ -57,7 +57,17 @@ async def facts(scope: Scope, found: Sequence["Conclusion"]) -> list[Entry]:
 async def hits(scope: Scope, found: Sequence["HonchoMessage"]) -> list[Entry]:
     """Of a long message, which Honcho holds in parts, only the part that it found."""
     # Until a forgotten session is purged, a turn that has moved on from it is in both.
-    found = [hit for hit in found if session_ids.name_of(hit.session_id) not in scope.visibility.forgotten]
+    gone = {
+        hit.session_id for hit in found if session_ids.name_of(hit.session_id) in scope.visibility.forgotten
+    }
+    since = await puller_of(scope).read(partial(remade.continued, names=gone)) if gone else {}
+
+    def is_new(hit: "HonchoMessage") -> bool:
+        """The search may be older than what we know. The pull brings a back-dated one."""
+        series = since.get(hit.session_id)
+        return bool(series and not series.is_stray(hit) and remote.seconds(hit.created_at) > series.logged_at)
+
+    found = [hit for hit in found if hit.session_id not in gone or is_new(hit)]
     kept = await _visible(scope, news.keep_hits(puller_of(scope), found))
     long = {row.public_id for row in kept if terms.is_long(row.content)}
     if parts := [hit for hit in reversed(found) if remote.message_id(hit) in long]:

@@ -7,15 +7,15 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from honcho_mcp.config import limits
-from honcho_mcp.journal import bulk, entries, sessions
+from honcho_mcp.journal import bulk, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.journal.mirror.pulls import SessionCursor
 from honcho_mcp.model import Entry, Visibility
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.sync import remote, session_ids
+from honcho_mcp.sync import remade, remote, session_ids
 from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
-from honcho_mcp.sync.pull import profile, rows
+from honcho_mcp.sync.pull import listings, profile, rows
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.writers import timestamp
 
@@ -39,10 +39,14 @@ async def read_on(puller: Puller, cursor: SessionCursor) -> None:
 async def read_end(puller: Puller, cursor: SessionCursor) -> None:
     """One request if nothing has arrived. If more has than it reads, the session stays unfinished."""
     name, now = session_ids.name_of(cursor.honcho_id), puller.runtime.clock()
-    known = await puller.read(lambda db, account_id: sessions.named(db, [account_id], name))
-    if known and known[0].forgotten_at:
-        await _save(puller, replace(cursor, has_news=False, unread_pages=0, checked_at=now))
+    series = await puller.read(partial(remade.series_of, name=name))
+    if series and not await puller.read(partial(remade.continued, names=[cursor.honcho_id])):
+        await _look_at_forgotten(puller, cursor, series)
         return
+    if series and not cursor.read_to:
+        # Until now they were passed over.
+        facts = await puller.ask(partial(puller.honcho.all_conclusions, {"session_id": name}))
+        await listings.keep_facts(puller, facts)
     number = cursor.read_to // _PAGE + 1
     page = await _page(puller, cursor, number)
     if page.total < cursor.read_to:
@@ -61,10 +65,28 @@ async def read_end(puller: Puller, cursor: SessionCursor) -> None:
     if kept and not cursor.first_id:
         moved = replace(moved, first_id=kept[0].public_id, oldest_at=kept[0].created_at)
     has_grown = read_to // _MESSAGES_PER_SUMMARY > cursor.summarised // _MESSAGES_PER_SUMMARY
-    if has_grown and not moved.has_news:
+    if has_grown and not (moved.has_news or series):
         await profile.keep_summary(puller, name, await profile.summary(puller, name))
         moved = replace(moved, summarised=read_to)
     await _save(puller, moved, [cursor.last_id, *(row.public_id for row in kept)])
+
+
+async def _look_at_forgotten(puller: Puller, cursor: SessionCursor, series: remade.Series) -> None:
+    """Has it read from its start if Honcho has made it anew, and someone who stays there has written."""
+    name, now, is_in_use = cursor.honcho_id, puller.runtime.clock(), False
+    if name in series.names:
+        listed = await puller.ask(partial(puller.honcho.sessions_of, puller.user, {"id": name}))
+        if any(it.id == name and series.is_remade(it) for it in listed.items):
+            newest = await puller.ask(partial(puller.honcho.messages, name, reverse=True))
+            is_in_use = newest.pages > 1 or not all(map(series.is_stray, newest.items))
+
+    def save(db: Db) -> None:
+        pulls.save_session(db, replace(cursor, has_news=False, unread_pages=0, checked_at=now))
+        if is_in_use:
+            pulls.save_session(db, cursor.unread())
+            remade.attach(db, name, series)
+
+    await puller.write(save)
 
 
 async def _read_older(puller: Puller, cursor: SessionCursor) -> None:

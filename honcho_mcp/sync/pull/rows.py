@@ -10,7 +10,7 @@ from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.mirror import copies
 from honcho_mcp.model import Entry, Kind, Visibility
 from honcho_mcp.scope.session_names import infer_place
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remade, remote
 from honcho_mcp.sync.changes import forgetting
 from honcho_mcp.sync.changes.records import Forgot, Gone
 from honcho_mcp.sync.message_metadata import details_of
@@ -32,6 +32,8 @@ class Pulled(NamedTuple):
     entry: Entry
     # The public id of the message that it answers.
     answers: str | None = None
+    # The message as Honcho sent it.
+    original: "HonchoMessage | None" = None
 
 
 def of_messages(to: Recipient, found: Sequence["HonchoMessage"]) -> list[Pulled]:
@@ -46,7 +48,7 @@ def of_messages(to: Recipient, found: Sequence["HonchoMessage"]) -> list[Pulled]
         role = entry.role if "user" in (entry.role, details.role) else details.role or entry.role
         entry = replace(entry, role=role, agent=details.agent, thread=details.thread, chat=details.chat)
         entry = replace(entry, source_id=details.source_id, metadata=kept or None)
-        made.append(Pulled(cleaned(to, entry), details.answers))
+        made.append(Pulled(cleaned(to, entry), details.answers, message))
     return made
 
 
@@ -80,9 +82,10 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
         return []
     whole = Visibility.whole(alike)
     pulled = [it for it in pulled if all(map(is_valid, (it.entry.public_id, it.entry.session or "-")))]
+    pulled = _in_successors(db, account.id, pulled)
     found = [it.entry for it in pulled]
     _erase_marked(db, to, whole, [entry for entry in found if entry.forgotten_at])
-    wanted = [each for entry, answers in pulled for each in (entry.public_id, answers) if each]
+    wanted = [each for entry, answers, _ in pulled for each in (entry.public_id, answers) if each]
     ours = entries.by_ids(db, whole, wanted, whole=False)
     by_id = {key: row for row in ours for key in (row.remote_id, row.public_id) if key}
     saved = entries.by_digests(db, whole, "fact", [it.digest for it in found if it.kind == "fact"])
@@ -90,7 +93,7 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     gone = {it.name for it in sessions.named(db, alike, *names) if it.forgotten_at}
 
     rows, new, replies = {}, [], []
-    for entry, answers in pulled:
+    for entry, answers, _ in pulled:
         row, question = by_id.get(entry.public_id), by_id.get(answers or "")
         if row is None and entry.kind == "fact":
             row = _same_fact(db, to, entry, saved)
@@ -107,6 +110,27 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     bulk.link_replies(db, {reply.id: question.id for reply, question in replies})
     copies.link_facts(db, account.id, [it for it in new if PUBLIC_ID.fullmatch(it.public_id)])
     return list(rows.values())
+
+
+def _in_successors(db: Db, account_id: int, pulled: Sequence[Pulled]) -> list[Pulled]:
+    """What has been written under a forgotten session's id since that was made anew."""
+    names = set(filter(None, (_labelled_with(it.entry) for it in pulled)))
+    gone = [it.name for it in sessions.named(db, [account_id], *names) if it.forgotten_at]
+    continued = remade.continued(db, account_id, gone)
+
+    def moved(each: Pulled) -> Pulled:
+        entry, message = each.entry, each.original
+        if not (series := continued.get(_labelled_with(entry) or "")):
+            return each
+        if message:
+            is_new = message.session_id in continued and not series.is_stray(message)
+        else:
+            is_new = entry.kind == "fact" and entry.created_at > series.logged_at
+        name = series.successor.name
+        entry = replace(entry, session=name) if entry.session else replace(entry, thread=name)
+        return each._replace(entry=entry) if is_new else each
+
+    return list(map(moved, pulled))
 
 
 def _labelled_with(entry: Entry) -> str | None:

@@ -10,7 +10,7 @@ from honcho_mcp.journal import erasure
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls, rebuilds
 from honcho_mcp.journal.mirror.pulls import SessionCursor
-from honcho_mcp.sync import scrubbing, session_ids
+from honcho_mcp.sync import remade, scrubbing, session_ids
 from honcho_mcp.sync.pull import listings, messages
 from honcho_mcp.sync.pull.puller import Puller
 
@@ -83,6 +83,8 @@ async def _is_there(puller: Puller, found: set[str]) -> bool:
 
 async def _drop_session(puller: Puller, cursor: SessionCursor) -> None:
     name = session_ids.name_of(cursor.honcho_id)
+    for series in (await puller.read(partial(remade.continued, names=[cursor.honcho_id]))).values():
+        name = series.successor.name
 
     def doomed(db: Db, account_id: int) -> Sequence[int]:
         others = set(rebuilds.of_session(db, account_id, name).ids) - {cursor.honcho_id}

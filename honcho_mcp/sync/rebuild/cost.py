@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from honcho_mcp.sync import remote
+from honcho_mcp.sync.message_metadata import is_foreign
 from honcho_mcp.sync.rebuild import listing, selection
 from honcho_mcp.sync.rebuild.listing import Listing
 from honcho_mcp.sync.writers import Route
@@ -47,5 +48,5 @@ async def estimate(route: Route, session: str, doomed: Collection[str] = ()) -> 
                 read
             )
             derived += await listing.count_derived(honcho, honcho_id)
-            has_other_writers |= any(map(selection.is_foreign, read))
+            has_other_writers |= any(map(is_foreign, read))
     return Cost(messages, tokens, derived, has_other_writers)

@@ -156,7 +156,8 @@ class _Rebuilder:
         if is_begun or (is_wanted and (progress.chosen or not plan.needs_consent)):
             await self._tell("claimed", session_ids.new(self._session), state.ids[-1])
             return False
-        if state.present != self._session and not await self._square(state, expected, found):
+        has_moved = state.present != self._session or state.ids[0] != self._session
+        if has_moved and not await self._square(state, expected, found):
             return False
         purging = [each.id for each in found if each.is_purging]
         await self._checkpoint.save(purging=purging)

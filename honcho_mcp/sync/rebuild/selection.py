@@ -7,10 +7,10 @@ from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror.rebuilds import Rebuilds
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import remote
-from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_marked_forgotten
+from honcho_mcp.sync import remade, remote
+from honcho_mcp.sync.message_metadata import DELIVERY_KEY, is_foreign, is_marked_forgotten
 from honcho_mcp.sync.rebuild.listing import Listing
-from honcho_mcp.sync.session_ids import ORIGINAL_KEY, name_of
+from honcho_mcp.sync.session_ids import name_of
 from honcho_mcp.sync.writers import Route, pair_of
 from honcho_mcp.text.ids import digest_of
 from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage
@@ -43,11 +43,6 @@ def fact_key(observer_id: str, observed_id: str, text: str) -> str:
     return digest_of("message", f"{observer_id} {observed_id} {text}")
 
 
-def is_foreign(message: HonchoMessage) -> bool:
-    """Another tool wrote it there, and may go on using that id."""
-    return DELIVERY_KEY not in message.metadata and ORIGINAL_KEY not in message.metadata
-
-
 def is_large(messages: int, tokens: int) -> bool:
     return messages > MOST_MESSAGES or tokens > MOST_TOKENS
 
@@ -57,7 +52,11 @@ def kept(db: Db, route: Route, found: Listing) -> Listing:
     ids = [*map(remote.message_id, found.messages), *(fact.id for fact in found.saved)]
     gone = _forgotten_ids(db, route, ids)
     gone |= {remote.message_id(message) for message in found.messages if is_marked_forgotten(message)}
-    messages = {key(it): it for it in found.messages if remote.message_id(it) not in gone}
+    continued = remade.continued(db, route.account.id, {it.session_id for it in found.messages})
+    strays = {it.id for it in found.messages if (of := continued.get(it.session_id)) and of.is_stray(it)}
+    messages = {
+        key(it): it for it in found.messages if remote.message_id(it) not in gone and it.id not in strays
+    }
     saved = {key(it): it for it in found.saved if it.id not in gone and not is_deleted(db, route, it)}
     return replace(found, messages=list(messages.values()), saved=list(saved.values()))
 

@@ -96,7 +96,9 @@ class HonchoDouble:
             self._catch_up()
             self._organisations[organisation].open(workspace).open_session(session).summarise(text)
 
-    def derive(self, workspace, session, text, peer="dana", organisation="default", level="explicit"):
+    def derive(
+        self, workspace, session, text, peer="dana", organisation="default", level="explicit", at=None
+    ):
         """Add a conclusion as the deriver would: its metadata, which only filters see, names messages."""
         row = {
             "id": new_id(),
@@ -105,7 +107,7 @@ class HonchoDouble:
             "observed_id": peer,
             "session_id": session,
         }
-        row |= {"level": level, "created_at": now(), "metadata": {"message_ids": [1]}}
+        row |= {"level": level, "created_at": at or now(), "metadata": {"message_ids": [1]}}
         with self._lock:
             self._catch_up()
             held = self._organisations[organisation].open(workspace)

@@ -5,6 +5,7 @@ import json
 import selectors
 import socket
 import threading
+import time
 from dataclasses import dataclass, field
 from http.client import responses
 from http.server import BaseHTTPRequestHandler
@@ -24,6 +25,7 @@ class Request:
     client_port: int
     headers: dict[str, str] = field(repr=False)
     status: int | None = None
+    arrived_at: float = field(default_factory=time.monotonic, repr=False, compare=False)
 
     @property
     def route(self):

@@ -41,13 +41,14 @@ def run(folder, honcho, *, steps, kills, seed, double=None, fault_rate=0.15):
         list(pool.map(_sync, machines))
 
         proxy.faults.chaos(seed, fault_rate, FAULTS, "")
-        tool = pool.submit(OtherTool(honcho, expected, f"{seed} tool", double).act, done)
+        tool = OtherTool(honcho, expected, f"{seed} tool", double)
+        acting = pool.submit(tool.act, done)
         people = [Person(machine, expected, f"{seed} {machine.home.name}") for machine in machines]
         try:
             tally = sum(pool.map(lambda person: person.act(steps, kills), people), Counter())
         finally:
             done.set()
-        tool.result()
+        acting.result()
         proxy.heal()
         tally["faulted"] = sum(
             each.status in (None, 401, 429) or each.status >= 500 for each in proxy.requests
@@ -61,10 +62,12 @@ def run(folder, honcho, *, steps, kills, seed, double=None, fault_rate=0.15):
             tally["rebuilds_chosen_later"] += sum(map(_rebuild_hidden, machines))
             _await_deriver(honcho)
             list(pool.map(_sync, [*machines, newcomer]))
+            tool.allow_for(list(filter(_deletes_session, proxy.requests)))
             faults = verdict.faults(expected, [*machines, newcomer], honcho)
             clean = 0 if any(faults.values()) else clean + 1
         trace = (json.dumps([it.route, it.query, it.body, it.status]) + "\n" for it in proxy.requests)
         (folder / "requests.jsonl").write_text("".join(trace))
+        tally["kept_under_a_forgotten_id"] = tool.count_kept_under_forgotten_ids()
         tally["requests"] = len(proxy.requests)
         tally["deletions"] = len({each.path for each in proxy.requests if _deletes_session(each)})
     return dict(tally + Counter(map(expected.fate, expected.every()))), faults

@@ -7,13 +7,16 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from datetime import datetime
+from typing import NamedTuple
 
 import httpx
 from mcp.shared.exceptions import MCPError
 
+from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support.machine import ids_in, session_of, without_mark
 
-from .expectations import DERIVED
+from .expectations import DERIVED, Said
 
 USER = "dana"
 # All machines write to each of these.
@@ -22,6 +25,8 @@ _SHARED_PLACES = {
     "named": {"conversation_id": "shared", "direct": True},
     "group": {"group": "all", "conversation_id": "g"},
 }
+# The proxy holds a request back for less than this.
+_LATEST_COMMIT = 1
 _BEATEN_TO_IT = re.compile("forgotten already|has been used|has that id")
 
 
@@ -118,7 +123,6 @@ class Person:
         place = self._chance.choice(list(self._handles))
         session = without_mark(self._handles[place])
         known = [each["content"] for each in exported(self._machine) if each["session"] == session]
-        self._expected.doomed_sessions.add(session)
         is_done = self._forget(session)
         self._expected.clear(place)
         for said in self._expected.named_in("\n".join(known)) if is_done else ():
@@ -195,6 +199,18 @@ class Person:
         self._stack.close()
 
 
+class _Write(NamedTuple):
+    said: Said
+    session: str
+    # When Honcho made the session that took it. None if that was deleted at once.
+    made_at: datetime | None
+    ended: float
+
+
+def _base(session):
+    return re.sub(r"-r\d+$", "", session)
+
+
 class OtherTool:
     """Writes straight to Honcho: to sessions of its own, and to one of ours."""
 
@@ -202,7 +218,8 @@ class OtherTool:
         """It also plays the deriver of a `double`, which has none."""
         self._double = double
         self._honcho, self._expected, self._chance = honcho, expected, random.Random(seed)
-        self._steps = [self._write_own, self._write_own, self._write_ours, self._save_fact]
+        self._in_ours = []
+        self._steps = [self._write_own, self._write_own, self._write_ours, self._write_ours, self._save_fact]
         self._steps += [self._derive] * 3 * bool(double)
 
     def act(self, until):
@@ -216,18 +233,47 @@ class OtherTool:
                     raise
 
     def _write_own(self):
-        self._write(f"{USER}-plugin-{self._chance.randrange(3)}", None)
+        self._write(f"{USER}-plugin-{self._chance.randrange(3)}")
 
     def _write_ours(self):
-        """Not to a forgotten one: that write goes with it, or is never copied, as docs/sync.md says."""
-        ours = [each.session for each in self._expected.every() if each.place == "named" and each.session]
-        if ours and ours[-1] not in self._expected.doomed_sessions:
-            self._write(ours[-1], "named")
+        """To the present one, or to one that is forgotten, as a tool that names it after a folder would."""
+        ours = {each.session for each in self._expected.every() if each.place == "named" and each.session}
+        if ours:
+            session = self._chance.choice(sorted(ours))
+            said = self._write(session)
+            found = self._honcho.request("POST", "/sessions/list", {"filters": {"id": session}})["items"]
+            made_at = datetime.fromisoformat(found[0]["created_at"]) if found else None
+            self._in_ours.append(_Write(said, session, made_at, time.monotonic()))
 
-    def _write(self, session, place):
-        said = self._expected.new(self._chance, "message", place)
+    def _write(self, session):
+        said = self._expected.new(self._chance, "message", None)
         self._honcho.add_messages(session, (USER, said.text))
         said.is_acknowledged = True
+        return said
+
+    def allow_for(self, deletions):
+        """A write that lands before a forgotten session's deletion goes with it. No other is excused."""
+        logged = self._forgettings()
+        for said, session, made_at, ended in self._in_ours:
+            if session not in logged:
+                continue
+            # What is written under a forgotten id belongs to the successor, and is forgotten with that.
+            last = max(at for name, at in logged.items() if _base(name) == _base(session))
+            asked = [it.arrived_at for it in deletions if it.path.endswith(f"/{session}")]
+            has_crossed = any(said.began - _LATEST_COMMIT < at < ended + _LATEST_COMMIT for at in asked)
+            said.is_in_doubt |= made_at is None or made_at <= last or has_crossed
+
+    def count_kept_under_forgotten_ids(self):
+        logged = self._forgettings()
+        return sum(it.session in logged and self._expected.fate(it.said) == "kept" for it in self._in_ours)
+
+    def _forgettings(self):
+        """When the log first told of each session's."""
+        logged = {}
+        for record in self._honcho.listed(f"/sessions/{CHANGE_LOG}/messages"):
+            if record["metadata"].get("type") == "forgot_session":
+                logged.setdefault(record["metadata"]["session"], datetime.fromisoformat(record["created_at"]))
+        return logged
 
     def _save_fact(self):
         said = self._expected.new(self._chance, "fact", None)

@@ -44,8 +44,6 @@ class Expectations:
         self._said = {}
         # When a session of each place was last forgotten.
         self._cleared_at = {}
-        # Those that someone has set out to forget.
-        self.doomed_sessions = set()
         self._lock = threading.Lock()
 
     def new(self, chance, kind, place, source=None, *, is_long=False):

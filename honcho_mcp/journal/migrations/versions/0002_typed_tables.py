@@ -50,6 +50,7 @@ def _upgrade_sessions() -> None:
     op.execute("ALTER TABLE sessions RENAME COLUMN group_name TO group_slug")
     for column in _columns("group_name group_conversation") + _required("base", server_default=""):
         op.add_column("sessions", column)
+    op.add_column("sessions", *_columns("logged_at", sa.Double))
     op.add_column("sessions", *_required("shared_audience", sa.Boolean, server_default=sa.false()))
     is_groups = sa.text("group_slug IS NOT NULL")
     columns = ["account_id", "group_name", "group_slug"]

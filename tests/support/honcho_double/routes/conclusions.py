@@ -27,7 +27,9 @@ def create(call):
 
 @routes.on("POST", "/list", body=inputs.Filtered | None, query=inputs.Paging)
 def list_all(call):
-    page = call.page(reversed(call.workspace.conclusions), "Document")
+    # Honcho orders by date alone, so those of one date change places between pages.
+    rows = call.workspace.conclusions[:: -1 if call.query.page % 2 else 1]
+    page = call.page(sorted(rows, key=lambda row: row["created_at"], reverse=True), "Document")
     return page | {"items": _shown(page["items"])}
 
 
