@@ -46,7 +46,14 @@ def connection_pool() -> httpx.AsyncClient:
         limits=httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=300),
         verify=tls_context(),
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        event_hooks={"response": [_read_whole]},
     )
+
+
+async def _read_whole(response: httpx.Response) -> None:
+    """Its stream refers back to it, which would keep both bodies in memory until the next collection."""
+    await response.aread()
+    response.stream = httpx.ByteStream(response.content)
 
 
 @dataclass(frozen=True)
