@@ -1,6 +1,7 @@
 """The pull behind a server's calls, and when a turn still asks Honcho."""
 
 import time
+from datetime import UTC, datetime, timedelta
 from threading import Event
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.support.chats import Chat
 from tests.support.honcho_double import Fault, routes
 from tests.support.honcho_double.routing import WORKSPACE, Routes
+from tests.support.honcho_double.store import stamp
 from tests.support.machine import eventually, ids_in
 
 
@@ -82,6 +84,42 @@ def test_a_first_turn_gets_the_news_in_one_round_trip(machine, view, double, cau
         double.clear_faults()
     assert all(words in context for words in ("greyhound", "works nights", "Okafor"))
     assert "note:" not in context
+
+
+def test_a_fact_that_appears_after_a_newer_one_is_not_lost(machine, view, double, caught_up, monkeypatch):
+    view.add_fact("Dana works nights.")
+    machine.run("sync")
+    with monkeypatch.context() as patch:
+        earlier = stamp(datetime.now(UTC) - timedelta(seconds=60))
+        patch.setattr("tests.support.honcho_double.double.now", lambda: earlier)
+        double.derive(view.workspace, None, "Dana drives a tram.")
+    with machine.serve() as host:
+        chat = Chat(host)
+        eventually(lambda: chat.say("Thanks!") and "tram" in machine.run("export").stdout)
+
+
+@pytest.mark.parametrize(
+    ("said", "message"),
+    [
+        ("My greyhound Biscuit hates thunderstorms.", "Biscuit the greyhound hid from a thunderstorm."),
+        ("The gate's code is in the red lantern.", '"red lantern"'),
+        ("Order INV-2024-0042 was paid twice.", "Refund INV-2024-0042"),
+    ],
+)
+@pytest.mark.parametrize("has_vector", [True, False])
+def test_a_message_that_is_no_question_gets_only_its_groups_match(machine, model, said, message, has_vector):
+    # A server that embeds nothing by itself.
+    prelude = "from honcho_mcp.search import background; background.start = lambda runtime: None\n"
+    with machine.serve(prelude=prelude) as host:
+        ours, theirs = ({"group": name, "agent": "miso", "speaker": "owner"} for name in ("Books", "Chess"))
+        Chat(host, **theirs).say(f"{said} Keep it secret.")
+        for words in ("Hello", said, "Thanks!", "Great!", "Cool!"):
+            host.call("honcho_record_turn", user_message=words, reply="I see.", **ours)
+        if has_vector:
+            machine.run("index")
+        context = host.call("honcho_turn", message=message, **ours)
+    assert said in context.partition("Matches")[2]
+    assert "secret" not in context
 
 
 def test_honcho_is_asked_in_a_language_that_the_model_lacks_and_by_a_search(machine, double, caught_up):
