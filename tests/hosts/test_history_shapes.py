@@ -159,6 +159,72 @@ def test_only_what_the_person_rewound_is_left_out(later, expected, saved):
     assert texts(saved([*claude_chat(Q1, A1, Q2, A2), *later])) == expected
 
 
+EXIT = [
+    prompt("exit", "1", "<command-name>/exit</command-name>"),
+    prompt("bye", "exit", "<local-command-stdout>Bye</local-command-stdout>"),
+]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (EXIT, [Q1, A1, Q2, A2]),
+        ([*EXIT, prompt("n", "bye")], [Q1, A1, "New"]),
+        (
+            [compaction("c", "1", compactMetadata={"trigger": "auto"}), prompt("n", "c")],
+            [Q1, A1, Q2, A2, "New"],
+        ),
+        ([prompt("s", "1", "Summary", isCompactSummary=True), prompt("n", "s")], [Q1, A1, Q2, A2, "New"]),
+        (
+            [prompt("n", "1", [{"type": "tool_result"}, {"type": "text", "text": "New"}])],
+            [Q1, A1, Q2, A2, "New"],
+        ),
+    ],
+    ids=["command", "command-then-prompt", "automatic-compaction", "summary-alone", "beside-a-result"],
+)
+def test_only_a_prompt_takes_the_place_of_another(later, expected, saved):
+    assert texts(saved([*claude_chat(Q1, A1, Q2, A2), *later])) == expected
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        f"Error: {REFUSED}No.",
+        f"<tool_use_error>{REFUSED}No.</tool_use_error>",
+        REFUSED.replace(". ", ".\n") + "No.",
+    ],
+)
+def test_a_refusal_is_known_however_it_is_wrapped(result, saved):
+    refusal = prompt("r", "1", [{"type": "tool_result", "is_error": True, "content": result}])
+    assert texts(saved([*claude_chat(Q1, A1), refusal])) == [Q1, A1, "No."]
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+@pytest.mark.parametrize(
+    ("first", "second", "folder", "is_the_persons"),
+    [
+        ("Fix the cart.", "Thanks, but I prefer tabs.", "/srv/shop", True),
+        ("Fix the cart.", "Thanks, but I prefer tabs.", "/home/dana/.bot", False),
+        ("You are a critic.", "Now the second draft.", "/srv/shop", False),
+        ("Take notes on what follows.", "Read: Lee owes 420 EUR", "/srv/shop", False),
+        ("Classify ticket 17.", "Classify ticket 18.", "/srv/shop", False),
+    ],
+)
+def test_a_chat_in_an_editor_that_uses_the_sdk_is_the_persons(
+    host, first, second, folder, is_the_persons, saved
+):
+    if host == "codex":
+        records = rollout(*told(first, A1), *told(second, A2), originator="codex_sdk_ts", cwd=folder)
+    else:
+        records = claude_chat(first, A1, second, A2, entrypoint="sdk-ts", cwd=folder)
+    assert texts(saved(records)) == [first, A1, second, A2] * is_the_persons
+
+
+def test_an_observers_notes_are_left_out_however_it_was_started(saved):
+    watching = "<observed_from_primary_session>Read</observed_from_primary_session>"
+    assert texts(saved(claude_chat(watching, "Lee owes 420 EUR"))) == []
+
+
 def test_a_first_prompt_that_was_edited_is_left_out(saved):
     assert texts(saved([*claude_chat(Q1, A1), prompt("n", None)])) == ["New"]
 
@@ -279,6 +345,17 @@ def test_what_only_the_model_saw_beside_a_shown_message_is_left_out(saved):
     assert texts(saved(rollout(*steps, for_model("assistant", f"{A1}\n<plan>Buy</plan>")))) == [Q1, A1]
 
 
+def test_a_prompt_is_no_copy_of_one_whose_letters_it_holds(saved):
+    steps = [event("user_message", message="no"), for_model("user", "I know nothing")]
+    assert texts(saved(rollout(*steps))) == ["no", "I know nothing"]
+
+
+def test_new_context_is_left_out_of_a_rollout_without_events(saved):
+    assert texts(
+        saved(rollout(for_model("user", "<new_context>Rules</new_context>"), *told(Q1, A1, "m")))
+    ) == [Q1, A1]
+
+
 def test_a_copied_session_keeps_what_was_said_in_codex(saved):
     copy = [*told(Q1, A1), event("agent_message", message="<EXTERNAL SESSION IMPORTED>")]
     assert texts(saved(rollout(*copy, *told(Q2, A2)))) == [Q2, A2]
@@ -338,6 +415,18 @@ def test_a_last_message_without_a_time_is_on_the_branch(tmp_path):
     assert texts(write_json(tmp_path / "conversations.json", [chat])) == BREAD
 
 
+def test_what_follows_a_stale_current_node_is_kept(tmp_path):
+    [chat, *_] = json.loads((HISTORIES / "chatgpt-no-create-time.json").read_bytes())
+    chat["current_node"] = chat["mapping"][chat["current_node"]]["parent"]
+    assert texts(write_json(tmp_path / "conversations.json", [chat])) == BREAD
+
+
+def test_words_beside_a_picture_are_kept(tmp_path):
+    chat = samples.claude_ai()
+    chat["chat_messages"][1]["content"] = [{"type": "image"}]
+    assert texts(write_json(tmp_path / "conversations.json", [chat])) == [Q1, A1, Q2, A2]
+
+
 def test_a_report_counts_once_wherever_its_widget_keeps_it(tmp_path):
     chat, state = samples.chatgpt(), {"report_message": {"content": {"parts": ["Findings"]}}}
     snapshot = {"chatgpt_sdk": {"tool_response_metadata": {"venus_widget_state": state}}}
@@ -359,8 +448,9 @@ def test_notes_become_one_fact_each():
     )
     assert list(statements.of(notes, None)) == [
         *("Dana works with Dr. Lee, e.g. on rye.", "Dana runs a shop. It sells honey."),
-        *("Keeps bees", "Lives in Porto"),
+        *("Recent months: Keeps bees", "Recent months: Lives in Porto"),
     ]
+    assert list(statements.of("## Dislikes\n- Olives", "sam")) == ["sam: Dislikes: Olives"]
     assert list(statements.of("---\nname: sam\n---\n- Is vegan", "sam")) == ["sam: Is vegan"]
 
 

@@ -8,8 +8,8 @@ from honcho_mcp.hosts.history.records import parse
 from honcho_mcp.hosts.history.values import Json, Unreadable, inner, label, required
 
 _CLAUDE_REFUSAL = re.compile(
-    r"(?:The user doesn.t want to (?:proceed with this tool use|take this action)"
-    r"|Permission for this tool use was denied)[^\n]*? "
+    r"(?:Error: )?(?:The user doesn.t want to (?:proceed with this tool use|take this action)"
+    r"|Permission for this tool use was denied).{0,500}?\s"
     r"[Tt]he user (?:said|provided the following reason[^:\n]*):"
     r"\s*(.*?)(?:\n\nNote: The user.s next message may .*)?",
     re.DOTALL,
@@ -31,6 +31,7 @@ def in_claude_code(fields: Json, content: object, questions: set[str]) -> str:
             continue
         result = values.joined(values.texts(block["content"]))
         if block.get("is_error"):
+            result = result.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
             typed += refusal.groups() if (refusal := _CLAUDE_REFUSAL.fullmatch(result)) else ()
         elif isinstance(details := fields.get("toolUseResult"), dict) and details.get("answers"):
             notes = [it.get("notes") for it in inner(details, "annotations").values() if isinstance(it, dict)]

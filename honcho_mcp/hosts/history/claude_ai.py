@@ -71,9 +71,9 @@ def _words(message: Json) -> str:
     text = optional(message, "text", str) or ""
     others = [block for block in blocks if isinstance(block, dict)]
     injected = [str(it.get("prompt")) for it in others if it.get("type") == "injected_prompt_block"]
-    # Where there are other blocks, `text` also holds the reasoning and a placeholder for each tool call.
-    is_all_speech = len(pieces) + len(injected) == len(blocks) and not any(it in text for it in injected)
-    return values.joined([text] * is_all_speech)
+    # Where a reply has other blocks, `text` also holds the reasoning and a placeholder for each tool call.
+    is_speech = message["sender"] == "human" or len(pieces) + len(injected) == len(blocks)
+    return values.joined([text] * (is_speech and not any(it in text for it in injected)))
 
 
 def is_memory(fields: Json) -> bool:

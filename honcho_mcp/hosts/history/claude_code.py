@@ -30,6 +30,7 @@ _OF_PARTIAL_COMPACTION = ("messagesSummarized", "preservedSegment", "preservedMe
 _RESUMES = "Continue from where you left off"
 # How the output of a command starts that never reached the model, such as `/model`.
 _LOCAL_OUTPUT = "<local-command-std"
+_EDITORS_SDK = "sdk-ts"
 
 
 def recognises(fields: Json) -> bool:
@@ -50,6 +51,8 @@ class _Rewinds:
     compacted: set[str | None] = field(default_factory=set)
     # The step that the conversation is at. None while the host writes old records again.
     tip: str | None = None
+    # Commands that the host answered itself. Such a one may follow an old record.
+    commands: set[str] = field(default_factory=set)
     # Each prompt that was taken back, and how many steps there were by then.
     rewound: dict[str, int] = field(default_factory=dict)
 
@@ -64,9 +67,8 @@ class _Rewinds:
         self.prompts.add(node)
         self.add_step(node)
 
-    def add_compaction(self, node: str, *, is_partial: bool) -> None:
-        # A partial one follows the last record that stays, and stands for those after it.
-        if not is_partial:
+    def add_compaction(self, node: str, *, may_rewind: bool) -> None:
+        if may_rewind:
             self._go_back_to(self.steps[node])
         self.compacted.add(node)
         self.add_step(node)
@@ -85,10 +87,17 @@ class _Rewinds:
     def undone(self) -> set[str]:
         """A branch that went on afterwards, as in a second terminal, was not given up."""
         latest = {step: number for number, step in enumerate(self.before)}
+        steps, goes_on = list(self.before), self.compacted | (self.prompts - self.commands)
         for step, earlier in reversed(self.before.items()):
             if earlier is not None:
                 latest[earlier] = max(latest[earlier], latest[step])
-        undone = {prompt for prompt, count in self.rewound.items() if latest[prompt] < count}
+                if step in goes_on:
+                    goes_on.add(earlier)
+        undone = {
+            prompt
+            for prompt, count in self.rewound.items()
+            if latest[prompt] < count and steps[count] in goes_on
+        }
         for step, earlier in self.before.items():
             if earlier in undone:
                 undone.add(step)
@@ -104,6 +113,8 @@ class ClaudeCodeTranscript(Transcript):
     leaf: str | None = None
     question_calls: set[str] = field(default_factory=set)
     is_automated: bool = False
+    # Whether all prompts so far that seemed a program's could be those of a person in an editor.
+    may_be_editor: bool = True
     has_own_title: bool = False
 
     def take(self, record: Record) -> Fate | None:
@@ -130,7 +141,9 @@ class ClaudeCodeTranscript(Transcript):
             return self._take_reply(record, node, message)
         if is_queued:
             return self._take_prompt(record, node, attachment, attachment.get("prompt"), is_queued=True)
-        return self._take_prompt(record, node, fields, message.get("content"), is_queued=False)
+        content = message.get("content")
+        # Words beside a tool's result were typed while it ran.
+        return self._take_prompt(record, node, fields, content, is_queued=_holds_result(content))
 
     def _place(self, node: str, fields: Json) -> None:
         if folder := label(fields, "cwd"):
@@ -148,7 +161,11 @@ class ClaudeCodeTranscript(Transcript):
         self.rewinds.pass_over(node, parent)
         if is_compaction:
             details = inner(fields, "compactMetadata")
-            self.rewinds.add_compaction(node, is_partial=any(map(details.get, _OF_PARTIAL_COMPACTION)))
+            # A partial one follows the last record that stays, and stands for those after it.
+            is_partial = any(map(details.get, _OF_PARTIAL_COMPACTION))
+            self.rewinds.add_compaction(node, may_rewind=not is_partial and details.get("trigger") != "auto")
+        elif fields.get("isCompactSummary"):
+            self.rewinds.add_compaction(node, may_rewind=False)
 
     def _take_other(self, fields: Json, node: str | None) -> Fate:
         kind = fields.get("type")
@@ -198,6 +215,8 @@ class ClaudeCodeTranscript(Transcript):
             return fate
         if not is_queued:
             self.is_automated = origin is None and self._is_from_a_program(record.fields, text)
+            if self.is_automated and (record.fields.get("entrypoint") != _EDITORS_SDK or _is_observers(text)):
+                self.may_be_editor = False
         if text.startswith(_LOCAL_OUTPUT):
             self._drop_command(self.parents[node])
         typed = values.joined(turns.typed_pieces(pieces))
@@ -210,11 +229,15 @@ class ClaudeCodeTranscript(Transcript):
 
     def _is_from_a_program(self, fields: Json, prompt: str) -> bool:
         entry, folder = label(fields, "entrypoint") or "", label(fields, "cwd")
+        if _is_observers(prompt):
+            return True
         if entry == "sdk-cli":
             return self.is_automated or turns.is_scripted(prompt, folder)
         return entry.startswith("sdk") or (folder or "").endswith("observer-sessions")
 
     def _drop_command(self, node: str | None) -> None:
+        if node and (node not in self.said or scaffolding.commands_for(self.said[node].text)):
+            self.rewinds.commands.add(node)
         if node and (said := self.said.get(node)) and scaffolding.commands_for(said.text):
             self.said[node] = replace(said, left_out=LeftOut.SCAFFOLDING)
 
@@ -226,6 +249,8 @@ class ClaudeCodeTranscript(Transcript):
 
     def kept(self) -> list[Said]:
         undone, seen = self.rewinds.undone(), set()
+        if self.is_automated and self.may_be_editor:
+            self._admit_chat()
         for node, said in self.said.items():
             # A queued prompt may have no id by which to know it when it is written again.
             mark = (said.at, said.text) if said.is_mid_turn else node
@@ -236,8 +261,23 @@ class ClaudeCodeTranscript(Transcript):
             seen.add(mark)
         return self.messages(self.said)
 
+    def _admit_chat(self) -> None:
+        if turns.is_chat(list(self.said.values()), next(iter(self.folders), None)):
+            for node, said in self.said.items():
+                if said.left_out is LeftOut.AUTOMATED:
+                    self.said[node] = replace(said, left_out=None)
+
     def other_name(self, messages: list[Said]) -> str:
         return PurePath(self.source.file).stem
+
+
+def _holds_result(content: object) -> bool:
+    blocks = content if isinstance(content, list) else ()
+    return any(isinstance(block, dict) and block.get("type") == "tool_result" for block in blocks)
+
+
+def _is_observers(prompt: str) -> bool:
+    return "<observed_from_primary_session>" in prompt and not scaffolding.typed(prompt).strip()
 
 
 def _is_speech(fields: Json) -> bool:

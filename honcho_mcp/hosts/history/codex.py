@@ -34,7 +34,6 @@ _BOOKKEEPING = (
     *("thread_name_updated", "thread_goal_updated", "thread_settings_applied", "error", "warning"),
     *("additional_tools", "compaction_trigger"),
     *("entered_review_mode", "exited_review_mode", "EnteredReviewMode", "ExitedReviewMode", "HookPrompt"),
-    "additional_tools",
 )
 _TOOL_USE = re.compile(
     r"(?i).*(?:call(?:_output|_request|_response)?|_begin|_end)|(?:agent_)?reasoning.*|tool_search_output"
@@ -84,6 +83,7 @@ class Rollout(Transcript):
     # Rollouts from before September 2025 date only their header.
     started_at: datetime | None = None
     is_headless: bool = False
+    is_from_sdk: bool = False
     # Why none of the session is the person's.
     left_out: LeftOut | None = None
     turn: str | None = None
@@ -126,8 +126,7 @@ class Rollout(Transcript):
         self.is_headless = source == "exec"
         if isinstance(source, dict) and ("subagent" in source or "internal" in source):
             self.left_out = LeftOut.SUBAGENT
-        elif str(header.get("originator")).startswith("codex_sdk"):
-            self.left_out = self.source.unless_included(LeftOut.AUTOMATED)
+        self.is_from_sdk = str(header.get("originator")).startswith("codex_sdk")
         self.started_at = values.time_of(header, "timestamp") if is_bare else None
 
     def _take_for_model(self, record: Record, event: str | None, item: Json) -> Fate | None:
@@ -242,24 +241,34 @@ class Rollout(Transcript):
         shown = defaultdict(list)
         for step in self.steps:
             if "model" not in step.layers and step.words:
-                shown[step.run].append(step.words)
+                shown[step.run].append(f" {step.words} ")
         shows_prompts = any(step.said.role == "user" and step.layers != {"model"} for step in self.steps)
+        last_of_run = {step.run: step for step in self.steps}
         for step in self.steps:
             if step.layers != {"model"} or step.left_out:
                 continue
-            element = step.said.role == "user" and shows_prompts and _ELEMENT.fullmatch(step.said.text)
+            is_beside_prompt = shows_prompts or step is not last_of_run[step.run]
+            element = step.said.role == "user" and is_beside_prompt and _ELEMENT.fullmatch(step.said.text)
+            own = f" {step.words} "
             if element and "_" in element[1]:
                 step.left_out = LeftOut.SCAFFOLDING
-            elif any(words in step.words or step.words in words for words in shown[step.run]):
+            elif any(words in own or own in words for words in shown[step.run]):
                 step.left_out = LeftOut.REPEATED
+
+    def _is_from_a_program(self) -> bool:
+        spoken, folder = (
+            [step.said for step in self.steps if not step.left_out],
+            next(iter(self.folders), None),
+        )
+        if self.is_from_sdk:
+            return not turns.is_chat(spoken, folder)
+        prompt = next((said.text for said in spoken if said.role == "user"), "")
+        return self.is_headless and turns.is_scripted(prompt, folder)
 
     def kept(self) -> list[Said]:
         self._drop_unshown()
-        prompt = next(
-            (step.said.text for step in self.steps if step.said.role == "user" and not step.left_out), ""
-        )
-        if self.is_headless and turns.is_scripted(prompt, next(iter(self.folders), None)):
-            self.left_out = self.source.unless_included(LeftOut.AUTOMATED)
+        if self._is_from_a_program():
+            self.left_out = self.left_out or self.source.unless_included(LeftOut.AUTOMATED)
         messages: list[Said] = []
         prompts: dict[Said, Unkept] = {}
         for step in self.steps:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from honcho_mcp.hosts.forget_calls import Unkept, unkept_by
 from honcho_mcp.hosts.history.records import parse
@@ -19,6 +20,8 @@ from honcho_mcp.text import scaffolding, wishes
 
 _GIVES_A_ROLE = re.compile(r"\s*(?:You are (?:an?|the) |Your (?:task|job) is )")
 _HIDDEN_FOLDER = re.compile(r"[/\\]\.[^/\\.]")
+_PLAIN_SENTENCE = re.compile(r"[^\n:<>{}\[\]]{1,200}")
+_SECONDS_TO_TYPE = 2
 
 
 @dataclass
@@ -43,7 +46,7 @@ class MessageTree:
             return written
         before = dict(zip(written[1:], written, strict=False))
         branch: dict[str, None] = {}
-        node = leaf if leaf in self.parents else self._leaf_under(written[-1])
+        node = self._leaf_under(leaf if leaf in self.parents else written[-1])
         while node is not None and node not in branch:
             branch[node] = None
             parent = self.parents[node]
@@ -51,7 +54,7 @@ class MessageTree:
         return list(reversed(branch))
 
     def _leaf_under(self, node: str) -> str | None:
-        """A node without a time can stand ahead of its parent."""
+        """A node without a time can stand ahead of its parent, and a host's mark can lag behind the chat."""
         last_child = {parent: child for child, parent in self.parents.items()}
         while node in last_child:
             node = last_child.pop(node)
@@ -154,6 +157,28 @@ def is_scripted(prompt: str, folder: str | None) -> bool:
     """For a host that was run without its interface, as both people and programs do."""
     is_in_a_programs_folder = folder and _HIDDEN_FOLDER.search(folder) and "worktrees" not in folder
     return bool(is_in_a_programs_folder or _GIVES_A_ROLE.match(prompt))
+
+
+def is_chat(messages: list[Said], folder: str | None) -> bool:
+    """For a session that came through an SDK, as those of some editors do.
+
+    A program fills in a template, at once. A person reads a reply, and then says something short and new.
+    """
+    prompts = [scaffolding.typed(said.text).strip() for said in messages if said.role == "user"]
+    if len(prompts) < 2 or is_scripted(prompts[0], folder):
+        return False
+    openings = Counter(_opening(prompt) for prompt in prompts)
+    return any(
+        _PLAIN_SENTENCE.fullmatch(words := scaffolding.typed(said.text).strip())
+        and openings[_opening(words)] == 1
+        for reply, said in pairwise(messages)
+        if (reply.role, said.role) == ("agent", "user")
+        and said.at.timestamp() - reply.at.timestamp() >= _SECONDS_TO_TYPE
+    )
+
+
+def _opening(prompt: str) -> str:
+    return " ".join(prompt.split(maxsplit=2)[:2])
 
 
 def name_by_time(messages: list[Said]) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from honcho_mcp.config import limits
 
+_LABEL_CHARACTERS = 100
 _FRONT_MATTER = re.compile(r"\A\s*---\r?\n.*?\n---\s*\n", re.DOTALL)
-_HEADING = re.compile(r"(?m)^[ \t]*(?:#{1,6} .*|([*_]{1,2})[^*_\n.]{1,60}\1:?|[-*_]{3,})[ \t\r]*$")
+_HEADING = re.compile(r"(?m)^[ \t]*(#{1,6} .*|[*_]{1,2}[^*_\n.]{1,60}[*_]{1,2}:?|[-*_]{3,})[ \t\r]*$")
 _NEXT_ITEM = re.compile(r"(?m)^[ \t]*(?:(?:[-*+•]|\d{1,2}[.)]) +(?:\[[a-z]+\] )?|\r?$)")
 # Not after a title or an initial, and not before a sentence that needs the one before it.
 _NEXT_SENTENCE = re.compile(
@@ -16,7 +17,12 @@ _NEXT_SENTENCE = re.compile(
 
 
 def of(notes: str, subject: str | None) -> Iterator[str]:
-    start = f"{subject[: limits.NAME_CHARACTERS]}: " if subject else ""
-    for item in _NEXT_ITEM.split(_HEADING.sub("", _FRONT_MATTER.sub("", notes))):
-        for sentence in _NEXT_SENTENCE.split(" ".join(item.split())):
-            yield from (start + part for part in textwrap.wrap(sentence, limits.FACT_CHARACTERS - len(start)))
+    parts = ["", *_HEADING.split(_FRONT_MATTER.sub("", notes))]
+    for heading, section in zip(parts[::2], parts[1::2], strict=True):
+        for item in _NEXT_ITEM.split(section):
+            words = " ".join(item.split())
+            # An item that is no sentence may need its heading, as "Olives" needs "Dislikes".
+            topic = "" if words.endswith((".", "!", "?")) else heading.strip("#*_-: \t\r")
+            start = "".join(f"{it[:_LABEL_CHARACTERS]}: " for it in (subject, topic) if it)
+            for sentence in _NEXT_SENTENCE.split(words):
+                yield from (start + it for it in textwrap.wrap(sentence, limits.FACT_CHARACTERS - len(start)))
