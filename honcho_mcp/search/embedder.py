@@ -6,6 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -57,14 +58,20 @@ class Embedder:
 
     def __init__(self, source: ModelSource, weights: Path) -> None:
         folder = source.folder()
-        digests = [_digest(folder / model_files.TOKENIZER), _digest(weights)]
-        if source.is_default and digests != list(model_files.DEFAULT_DIGESTS.values()):
-            raise ValueError("its files are not the published ones")
+        # Hashing, and loading the weights and the tokenizer, all release the GIL. Every hook waits for them.
+        with ThreadPoolExecutor(1) as beside:
+            hashing = beside.map(_digest, (folder / model_files.TOKENIZER, weights))
+            runtime = _runtime()
+            digests = list(hashing)
+            if source.is_default and digests != list(model_files.DEFAULT_DIGESTS.values()):
+                raise ValueError("its files are not the published ones")
+            tokenizer = beside.submit(_tokenizer, folder / model_files.TOKENIZER)
+            self._session = _session(runtime, weights)
+        self._tokenizer = tokenizer.result()
         self.name = source.name
         self._usage = _usage(source)
         # Equal for any two that give the same vectors, wherever their files are.
         self.identity = hashlib.sha256(repr((_FORMAT, digests, *self._usage)).encode()).hexdigest()[:12]
-        self._session = _session(weights)
         # A query and the background. Each further run at once would keep megabytes in the arena for good.
         self._running = threading.Semaphore(2)
         # A turn's message is embedded ahead of its search, and is needed again for the next turn's.
@@ -72,12 +79,6 @@ class Embedder:
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-
-        from tokenizers import Tokenizer, Truncation
-
-        tokenizer = Tokenizer.from_file(folder / model_files.TOKENIZER)
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
         self._unknown = {
             n for n, token in self._tokenizer.added_tokens.items() if "unk" in str(token).lower()
         }
@@ -114,7 +115,8 @@ class Embedder:
     def _encode(self, text: str) -> list[int]:
         # The tokenizer refuses half of a surrogate pair.
         opening = text[: 16 * _MOST_TOKENS].encode(errors="replace").decode()
-        return self._tokenizer.encode(opening, encode_special_tokens=True).ids
+        ids: list[int] = self._tokenizer.encode(opening, encode_special_tokens=True).ids
+        return ids
 
     def _vector(self, text: str) -> Array:
         import numpy as np
@@ -134,13 +136,25 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _session(weights: Path) -> Any:
+def _tokenizer(file: Path) -> Any:
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(file)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+    return tokenizer.compile()
+
+
+def _runtime() -> Any:
     # Its official builds report to Microsoft, unless this is set before the import.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session(onnxruntime: Any, weights: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # It would keep a plan for each length of input. The arena stays: without it each thread holds 25 MB.

@@ -1,6 +1,7 @@
 """Keeps a hook's recall short, since its host waits for it and each hook loads everything anew."""
 
 import math
+import sys
 import threading
 import time
 from dataclasses import replace
@@ -14,10 +15,11 @@ from honcho_mcp.memory.context import recall
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import embedder
+from honcho_mcp.upstream.certificates import tls_context
 
 # News that takes longer is left to the next pull. On a slow or busy machine our own work is most of that
 # time, so there it is a share of what the process has taken so far.
-_NEWS_SECONDS, _NEWS_SHARE = 0.2, 0.45
+_NEWS_SECONDS, _NEWS_SHARE = 0.17, 0.4
 # For so long, a start's news serves the prompt that follows it.
 _FRESH_SECONDS = 10
 # For so long, hooks do without a Honcho that has kept one waiting for all of `recallSeconds`.
@@ -29,12 +31,16 @@ async def recalled(
 ) -> recall.Recalled:
     runtime, link, slow_mark = scope.caller.runtime, scope.identity.link, data_dir() / "honcho-was-slow"
     is_start = conversation.event.kind == "start"
+    # The model and the requests each get the GIL back many times, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
     if link:
         state = await scope.read(lambda db: pulls.state(db, scope.identity.unheld.account.id))
         if conversation.is_in_a_hurry:
             has_news = not is_start and abs(runtime.clock() - (state.news_at or 0)) < _FRESH_SECONDS
             request = request._replace(skips_honcho=_age(slow_mark) < _REST_SECONDS, skips_news=has_news)
         if (is_start or state.caught_up_at is None) and not request.skips_honcho:
+            # Reading the certificates releases the GIL, so it costs nothing beside the client's imports.
+            threading.Thread(target=tls_context, daemon=True).start()
             # The client first, so that the model loads while the requests are under way.
             await runtime.workspace(link, scope.identity.workspace, scope.settings)
     if scope.settings.recall_mode != "tools":

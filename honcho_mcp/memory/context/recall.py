@@ -152,7 +152,9 @@ async def in_scope(scope: Scope, where: SessionHints, request: ContextRequest) -
         schedule.behind_call(scope)
         return asked
 
-    asked = replace(asked, look_up=await matching.prepared(scope, asked.look_up))
+    # Otherwise Honcho is asked whatever the model makes of the message, and it can load meanwhile.
+    if asked.is_embedded:
+        asked = await _prepared(asked)
     recalled = await _gathered(asked, where, names_session=names_session)
     scope = recalled.scope
     if await searching.was_merged(scope):
@@ -315,6 +317,12 @@ async def _gathered(asked: Recalled, where: SessionHints, *, names_session: bool
     return await _from_journal(replace(asked, failure=answers.failure), closest)
 
 
+async def _prepared(asked: Recalled) -> Recalled:
+    if asked.look_up.queries:
+        return asked
+    return replace(asked, look_up=await matching.prepared(asked.scope, asked.look_up))
+
+
 async def _while_waiting(asked: Recalled) -> Recalled:
     await anyio.sleep(_SENDING_SECONDS)
     return await _from_journal(asked)
@@ -340,7 +348,7 @@ def _begun_again(db: Db, asked: Recalled, closest: Sequence[Entry]) -> tuple[Rec
 
 async def _from_journal(asked: Recalled, closest: Sequence[Entry] = ()) -> Recalled:
     """`closest` has Honcho's closest facts and messages, if it was asked."""
-    scope = asked.scope
+    scope, asked = asked.scope, await _prepared(asked)
     if not closest:
         return await scope.read(lambda db: _chosen(db, _read(db, asked)))
     local = await scope.read(lambda db: _read(db, asked))
