@@ -13,6 +13,8 @@ def test_every_acknowledged_message_arrives_once_and_in_order_under_faults_and_k
 
 
 @pytest.mark.stress
+# It takes about 100 s on two busy cores, and longer if the machines need more rounds to agree.
+@pytest.mark.timeout(480)
 def test_three_machines_and_another_tool_end_with_one_memory(tmp_path, honcho, double):
     behind = double if honcho.url == double.url else None
     tally, faults = several_machines.run(tmp_path, honcho, steps=25, kills=2, seed=7, double=behind)
