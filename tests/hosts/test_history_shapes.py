@@ -450,6 +450,10 @@ def test_notes_become_one_fact_each():
         *("Dana works with Dr. Lee, e.g. on rye.", "Dana runs a shop. It sells honey."),
         *("Recent months: Keeps bees", "Recent months: Lives in Porto"),
     ]
+    stressed = "**Allergic to peanuts**\n**History**\n*Lately*\n- Keeps bees\n***\n_Never call after nine_"
+    assert list(statements.of(stressed, None)) == [
+        *("Allergic to peanuts", "Lately: Keeps bees", "Never call after nine")
+    ]
     assert list(statements.of("## Dislikes\n- Olives", "sam")) == ["sam: Dislikes: Olives"]
     assert list(statements.of("---\nname: sam\n---\n- Is vegan", "sam")) == ["sam: Is vegan"]
 

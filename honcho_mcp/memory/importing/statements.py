@@ -18,7 +18,9 @@ _NEXT_SENTENCE = re.compile(
 
 def of(notes: str, subject: str | None) -> Iterator[str]:
     parts = ["", *_HEADING.split(_FRONT_MATTER.sub("", notes))]
-    for heading, section in zip(parts[::2], parts[1::2], strict=True):
+    for heading, section, following in zip(parts[::2], parts[1::2], [*parts[2::2], ""], strict=True):
+        if not section.strip() and _is_only_stressed(heading, following):
+            heading, section = "", heading.strip("*_")
         for item in _NEXT_ITEM.split(section):
             words = " ".join(item.split())
             # An item that is no sentence may need its heading, as "Olives" needs "Dislikes".
@@ -26,3 +28,9 @@ def of(notes: str, subject: str | None) -> Iterator[str]:
             start = "".join(f"{it[:_LABEL_CHARACTERS]}: " for it in (subject, topic) if it)
             for sentence in _NEXT_SENTENCE.split(words):
                 yield from (start + it for it in textwrap.wrap(sentence, limits.FACT_CHARACTERS - len(start)))
+
+
+def _is_only_stressed(line: str, following: str) -> bool:
+    """For a bold or italic line with no text under it. A bold one may still head italic ones."""
+    heads_italics = line[:2] in ("**", "__") and following[:1] in ("*", "_") and following[1] != following[0]
+    return line[:1] in ("*", "_") and not heads_italics
