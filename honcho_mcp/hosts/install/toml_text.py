@@ -15,10 +15,10 @@ from tomlkit.items import InlineTable
 from honcho_mcp.config.errors import ConfigError
 
 _BOM = "\ufeff"
-_STRING = r""""(?:\\.|[^"\\])*+"|'[^']*+'"""
+_STRING = r""""(?>\\.|[^"\\])*+"|'[^']*+'"""
 _LONG_STRING = r'''(?s:"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5})'''
 # A string that runs over several lines belongs to the first, whatever it looks like inside.
-_LINE = re.compile(rf"(?:{_LONG_STRING}|{_STRING}|#.*|.)*+\n?")
+_LINE = re.compile(rf"(?>{_LONG_STRING}|{_STRING}|#.*|.)*+\n?")
 _HEADER = re.compile(rf"[ \t]*\[\[?((?:[\w. \t-]|{_STRING})+)\]\]?[ \t]*(#.*)?\s*")
 
 
