@@ -263,3 +263,16 @@ def test_a_group_does_not_read_a_session_that_is_only_named_like_it(machine, vie
         found = host.call("honcho_search", query="safe painting", group="Family", agent="bot")
         assert "behind" not in found
         assert "hides" not in found
+
+
+def test_the_command_forgets_a_copy_whose_id_starts_with_a_dash(machine, view, monkeypatch):
+    view.add_messages("notes", ("dana", "I row on Sundays."))
+    with monkeypatch.context() as patch:
+        patch.setattr("secrets.token_urlsafe", lambda _: "-lftY0PIm_BuxtEL_P0qH")
+        dashed = view.add_messages("notes", ("dana", "I keep bees."))[0]["id"]
+    assert dashed.startswith("-")
+    machine.run("sync")
+    assert "No such option" in machine.run("forget", dashed, "--yse", code=2).stderr
+    machine.run("forget", dashed, "--yes")
+    exported = machine.run("export").stdout
+    assert "Sundays" in exported and "bees" not in exported

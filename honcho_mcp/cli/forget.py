@@ -1,6 +1,8 @@
 """`honcho-mcp forget`."""
 
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 import click
 
@@ -12,8 +14,23 @@ from honcho_mcp.results.forgetting import describe, preview
 from honcho_mcp.results.rebuilding import to_choose
 from honcho_mcp.scope.session_names import SessionHints
 
+# One in 64 of Honcho's ids starts with a dash.
+_DASHED_ID = re.compile(r"-[\w-]{20}(?:,.*)?")
 
-@click.command()
+
+class _TakesDashedIds(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.params if isinstance(each, click.Option) and not each.is_flag]
+        with_value = {name for each in options for name in each.opts}
+        ids = [
+            it for last, it in pairwise(["", *args]) if _DASHED_ID.fullmatch(it) and last not in with_value
+        ]
+        if ids and "--" not in args:
+            args = [*(each for each in args if each not in ids), "--", *ids]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_TakesDashedIds)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--about", metavar="TOPIC", help="Forget what may belong to a topic, after showing it.")
 @click.option(
