@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import mean
@@ -23,7 +22,6 @@ _SAMPLE = 200
 _TOKENS_A_WORD = 2.5
 # With fewer characters to a token, a word is only spelt. A multilingual model has less of each language.
 _CHARACTERS, _MULTILINGUAL_CHARACTERS = 2.6, 1.7
-_TWO_AT_A_TIME = ThreadPoolExecutor(2, "embedding")
 _LATIN = re.compile(r"[A-Za-zÀ-ɏ]")
 
 # Questions with their answers. Models spread cosines differently: E5 puts unrelated texts at 0.75.
@@ -61,9 +59,8 @@ class Meaning:
         return (cosine - unrelated) / (related - unrelated)
 
     def closeness_of(self, texts: list[str]) -> list[float]:
-        """Embeds them, which takes a few milliseconds each. A call waits for it, so two at a time."""
-        found = _TWO_AT_A_TIME.map(lambda text: self.model.embed([text])[0], texts)
-        return [self.closeness(float(each @ self.vector)) for each in found]
+        """Embeds them, which takes a few milliseconds each."""
+        return [self.closeness(float(cosine)) for cosine in self.model.embed(texts) @ self.vector]
 
 
 class Nearness:
@@ -103,12 +100,6 @@ def meaning(model: Embedder | None, text: str, before: Sequence[str] = ()) -> Me
     if earlier := [model.embed_query(each) for each in before if knows(model, each)]:
         vector = vector + BEFORE * _unit(sum(earlier[1:], earlier[0]))
     return Meaning(model, _unit(vector))
-
-
-def embed_ahead(model: Embedder, text: str, before: Sequence[str]) -> None:
-    """Leaves the model with the vectors that `meaning` will ask for."""
-    for each in (_both_ends(text), *before):
-        model.embed_query(each)
 
 
 def _unit(vector: Array) -> Array:

@@ -118,7 +118,7 @@ def embed_ahead(scope: Scope, message: str, last_reply: str) -> None:
         and scope.settings.semantic_search
         and not questions.is_small_talk(message)
     ):
-        work = partial(in_own_thread, partial(semantic.embed_ahead, model, message, _openings(last_reply)))
+        work = partial(in_own_thread, partial(semantic.meaning, model, message, _openings(last_reply)))
         scope.caller.runtime.in_background("embedding ahead", work)
 
 
