@@ -265,9 +265,10 @@ class IndexReader:
         counted = (members, dict(self._values), newest // _RECOUNT_EVERY)
         if self._db.info.get("counted") != counted:
             totals = "count(*), coalesce(min(id), 0), coalesce(max(id), 0)"
-            size, first, last = self._rows(f"SELECT {totals} FROM ({members}) AS members")[0]
+            size, first, last = self._rows(f"SELECT {totals} FROM ({members} LIMIT {_SMALL}) AS members")[0]
             if size < _SMALL:
                 return size, first, last
+            size = self._rows(f"SELECT count(*) FROM ({members}) AS members")[0][0]
             self._db.info.update(counted=counted, count=size)
         return self._db.info["count"], 0, newest
 
