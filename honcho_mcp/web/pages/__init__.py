@@ -9,7 +9,8 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-_STYLE = files(__name__).joinpath("style.css").read_text(encoding="utf-8")
+_SHEETS = sorted(files(__name__).joinpath("styles").iterdir(), key=lambda sheet: sheet.name)
+_STYLE = "".join(sheet.read_text(encoding="utf-8") for sheet in _SHEETS)
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 _POLICY = (
     f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; "

@@ -13,34 +13,11 @@ from honcho_mcp.config.logs import log_crash
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.web.pages import is_cross_site, notice
-from honcho_mcp.web.ui import views
-from honcho_mcp.web.ui.page_request import PageRequest
+from honcho_mcp.web.ui import conversations, facts, forget, overview, search, waiting
+from honcho_mcp.web.ui.page_request import PageRequest, View
 
 _CallerOf = Callable[[Request], Awaitable[Caller | Response]]
-_View = Callable[[PageRequest], Awaitable[Response]]
-
-_PAGES: dict[str, _View] = {
-    "/": views.show_overview,
-    "/sessions": views.show_sessions,
-    "/session": views.show_session,
-    "/message": views.show_message,
-    "/forget": views.preview,
-    "/search": views.search,
-    "/facts": views.show_facts,
-    "/pins": views.show_pins,
-    "/recall": views.show_recall,
-    "/backlog": views.show_backlog,
-    "/approvals": views.show_approvals,
-}
-_FORMS: dict[str, _View] = {
-    "/forget": views.forget,
-    "/facts": views.add_fact,
-    "/facts/delete": views.delete_fact,
-    "/pins": views.add_pin,
-    "/pins/delete": views.delete_pin,
-    "/backlog": views.retry,
-    "/approvals": views.answer,
-}
+_AREAS = (overview, facts, conversations, search, forget, waiting)
 
 
 def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Starlette:
@@ -50,7 +27,7 @@ def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Star
     `links`, by their labels, are added to the top of every page.
     """
 
-    def route(method: str, path: str, view: _View) -> Route:
+    def route(method: str, path: str, view: View) -> Route:
         async def endpoint(request: Request) -> Response:
             if method == "POST" and is_cross_site(request):
                 return notice("Not sent from this page", "Nothing was changed.", 403)
@@ -70,8 +47,8 @@ def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Star
 
         return Route(path, endpoint, methods=[method])
 
-    routes = [route("GET", *each) for each in _PAGES.items()]
-    routes += [route("POST", *each) for each in _FORMS.items()]
+    routes = [route("GET", *each) for area in _AREAS for each in area.ROUTES.pages.items()]
+    routes += [route("POST", *each) for area in _AREAS for each in area.ROUTES.forms.items()]
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page})
 
 

@@ -1,6 +1,7 @@
 """One request to the pages: who asks, what they sent, and the ways to answer."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -81,6 +82,17 @@ class PageRequest:
         value = quote(outcome.encode()[:_OUTCOME_BYTES], safe="")
         response.set_cookie(_OUTCOME_COOKIE, value, max_age=60, path=self.url("/"), httponly=True)
         return response
+
+
+View = Callable[[PageRequest], Awaitable[Response]]
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Views by their paths."""
+
+    pages: Mapping[str, View]
+    forms: Mapping[str, View] = field(default_factory=dict)
 
 
 async def read_form(request: Request) -> dict[str, str]:

@@ -1,0 +1,113 @@
+"""The memory pages, in Chromium. They are mounted under a prefix, as on the HTTP server."""
+
+import time
+from contextlib import ExitStack
+from urllib.parse import urljoin
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from honcho_mcp.memory import approvals, pins
+from honcho_mcp.memory.context import recall
+from honcho_mcp.memory.recording import Turn, prepare, save
+from honcho_mcp.results import context
+from honcho_mcp.results.changes import summary
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.runtime import Runtime
+from honcho_mcp.scope.session_names import SessionHints
+from honcho_mcp.sync.sender import sending
+from honcho_mcp.web.local import serve_locally
+from honcho_mcp.web.ui import ui_app
+from tests.support.honcho import HonchoView
+
+MARKUP = (
+    """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(2)</script> {{ 7*7 }} &amp; 日本 🐝"""
+)
+TABS = ["Overview", "Sessions", "Search", "Facts", "Pins", "Last recall", "Backlog", "Approvals"]
+
+
+class Pages:
+    """A person at the pages, and a model that uses the same memory."""
+
+    def __init__(self, page, stack, database_url=None):
+        self.page = page
+        self.stack = stack
+        self.portal = stack.enter_context(start_blocking_portal())
+        self.stopped_at = None
+        runtime = Runtime(database_url, clock=lambda: self.stopped_at or time.time())
+        self.enter(sending(runtime, exit_wait=0))
+        self.model = Caller(runtime, MachineOwner())
+
+        async def person(_request):
+            return Caller(runtime, MachineOwner(), in_person=True)
+
+        app = Starlette(routes=[Mount("/ui", ui_app(person, {"Account": "/account"}))])
+        page.goto(self.enter(serve_locally(app)).link("/ui/"))
+        self.root = page.url
+
+    def enter(self, manager):
+        return self.stack.enter_context(self.portal.wrap_async_context_manager(manager))
+
+    def say(self, text, reply=None, speaker=None, **where):
+        receipt = save(prepare(self.model, SessionHints(**where), Turn(text, reply, speaker)))
+        self.portal.call(self.model.runtime.wake)
+        return receipt.scope.session
+
+    def recall(self, query=None):
+        recalled = self.portal.call(recall.context, self.model, SessionHints(), query)
+        worded = context.worded(recalled)
+        self.portal.call(recall.save, recalled, worded)
+        return worded.text
+
+    def ask_to_pin(self, text):
+        with pytest.raises(approvals.ApprovalNeeded) as needed:
+            self.portal.call(pins.add, self.model, SessionHints(), text)
+        approvals.defer(self.model, needed.value.change, summary(needed.value.change))
+
+    def open(self, path):
+        return self.page.goto(urljoin(self.root, path))
+
+    def press(self, role, name):
+        with self.page.expect_navigation():
+            self.page.get_by_role(role, name=name).first.click()
+
+    def add(self, text):
+        self.page.fill("textarea", text)
+        with self.page.expect_navigation():
+            self.page.click("button.primary")
+
+    def delete_first(self):
+        self.page.locator("summary", has_text="Delete").first.click()
+        self.press("button", "Delete this")
+
+    def texts(self, selector=".text"):
+        return self.page.locator(selector).all_text_contents()
+
+    def reloaded(self):
+        self.page.reload()
+        return self.page.inner_text("main")
+
+
+@pytest.fixture
+def ui(page):
+    with ExitStack() as stack:
+        yield Pages(page, stack)
+
+
+@pytest.fixture
+def ui_on_each_database(page, journal_location):
+    with ExitStack() as stack:
+        yield Pages(page, stack, journal_location)
+
+
+@pytest.fixture
+def sign_in(double, monkeypatch):
+    def use_honcho():
+        honcho = HonchoView(double.url, workspace="cursor")
+        monkeypatch.setenv("HONCHO_BASE_URL", honcho.url)
+        monkeypatch.setenv("HONCHO_PEER_NAME", "dana")
+        return honcho
+
+    return use_honcho
