@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 
-from honcho_mcp.journal import accounts, bulk, cache, entries, outbox, schema, traces
+from honcho_mcp.journal import accounts, bulk, cache, entries, outbox, recalls, schema, traces
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.backends import Scrubbing
 from honcho_mcp.journal.database import Db, Journal
@@ -25,7 +25,7 @@ TABLES = (
     *("entry_vectors", "vector_blocks"),
     *("sessions", "rebuilds", "lanes", "conversations", "imported_threads", "agent_names"),
     *("places", "group_conversations", "guarded_calls", "forks", "project_visits", "chats", "context_given"),
-    *("pulls", "pulled_sessions"),
+    *("recalls", "pulls", "pulled_sessions"),
     *("accounts", "workspaces", "owners"),
 )
 # These hold secrets and bookkeeping, and nothing of anyone's memory.
@@ -57,6 +57,9 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
     bulk.drop_titles(db, doomed)
     owned = accounts.ids_of(db, home.owner)
     cache.drop_text(db, owned)
+    if messages := [entry.public_id for entry in doomed if entry.kind == "message"]:
+        recalls.drop(db, owned, messages)
+        recalls.drop_unattached(db, owned)
     copies.drop_derived(db, owned, {entry.session for entry in doomed if entry.session})
     copies.drop_inferred(db, owned, {it.session for it in doomed if it.session and it.kind == "message"})
     pulls.want_profiles(db, owned)

@@ -201,6 +201,20 @@ context_given = Table(
     Column("version", Text, nullable=False),
 )
 
+recalls = Table(
+    "recalls",
+    metadata,
+    _account_id(),
+    *_columns(Text, "thread", "agent", nullable=False),
+    *_columns(Text, "chat", "said"),
+    Column("is_sure", Boolean, nullable=False),
+    Column("parts", JSON, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("id", _Key, primary_key=True),
+    Index("recalls_of_message", "said", "thread"),
+    sqlite_autoincrement=True,
+)
+
 project_visits = _account_table(
     "project_visits",
     Column("project", PathText, primary_key=True),

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal import entries, outbox, sessions
+from honcho_mcp.journal import entries, outbox, recalls, sessions
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.memory import repeats
 from honcho_mcp.memory.connect import locate, refreshed, with_chat
@@ -127,6 +127,10 @@ def save(exchange: Exchange) -> Receipt:
             return Receipt(scope, [], [copy], exchange.skipped, exchange.removals)
         receipt = add(db, replace(exchange, scope=scope))
         said = receipt.said
+        if receipt.stored:
+            mark, first = scope.chat.mark if scope.chat else None, said or receipt.stored[0]
+            accounts = scope.identity.account_ids
+            recalls.attach(db, accounts, scope.place.thread, scope.agent, mark, first.public_id)
         # A retry of an older turn is not the chat's latest.
         if scope.chat and said and (said in receipt.stored or said.chat != scope.chat.mark):
             with_chat(db, scope, said=said.public_id, said_with=None, said_at=current_time(db))

@@ -37,7 +37,7 @@ def worded(recalled: Recalled, receipt: Sequence[str] = ()) -> Worded:
     text = "\n".join([*head, *receipt, *sections.pins.kept, *fenced])
     # What was cut is due again in the next turn.
     whole = {name: version for name, version in sets.items() if name not in sections.cut_sets}
-    return Worded(text, sections.shown, whole | dict.fromkeys(once, ""))
+    return Worded(text, sections.shown, whole | dict.fromkeys(once, ""), sections.parts)
 
 
 def _sets_due(recalled: Recalled) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from honcho_mcp.journal.recalls import ContextPart
 from honcho_mcp.memory.context import given
 from honcho_mcp.memory.context.recall import Recalled
 from honcho_mcp.model import Entry
@@ -56,7 +57,8 @@ class Sections:
         self._core = self._standing("core fact", "Core facts, newest first:", recalled.core, due)
         updates = self._unlisted(recalled.updates) if given.CORE in due else []
         newer = self._standing("fact", "Newer than a core fact:", updates, due, 0.2)
-        about = [f"- {lines.flat(line.content)}" for line in self._unlisted(theirs.card)]
+        card_lines = self._unlisted(theirs.card)
+        about = [f"- {lines.flat(line.content)}" for line in card_lines]
         card = Section("card line", "About the user:", about if given.CARD in due else [], 0.4)
         self._last = self._last_chat(0.6 if look_up.resumes else 0.05 if is_about_past else 0.25)
         self._matches = self._best(0.95 if is_about_past else 0.4)
@@ -74,6 +76,13 @@ class Sections:
         self._then = [newer, card, *by_worth, self._others, self._personal, summary]
         known = [newer, self._core, card, summary, changes]
         self._fenced = [*known, self._last, self._matches, self._others, self._personal]
+        self._newer = newer
+        self._plain: dict[ContextPart, tuple[Section, Sequence[Entry]]] = {
+            "pins": (self.pins, recalled.pins),
+            "card": (card, card_lines),
+            "summary": (summary, ()),
+            "changes": (changes, ()),
+        }
 
     @property
     def body(self) -> list[str]:
@@ -82,6 +91,18 @@ class Sections:
     @property
     def shown(self) -> list[Entry]:
         return [entry for each in self._fenced if isinstance(each, _EntrySection) for entry in each.shown]
+
+    @property
+    def parts(self) -> dict[ContextPart, Sequence[Entry]]:
+        """Those of which anything is shown."""
+        listed: dict[ContextPart, list[Entry]] = {
+            "core": self._core.shown,
+            "last": self._last.shown,
+            "matches": self._matches.shown,
+            "facts": self._newer.shown + self._others.shown + self._personal.shown,
+        }
+        plain = {part: found[: len(it.kept)] for part, (it, found) in self._plain.items() if it.kept}
+        return plain | {part: found for part, found in listed.items() if found}
 
     @property
     def cut_sets(self) -> list[str]:

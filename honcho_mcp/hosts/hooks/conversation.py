@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.paths import is_project
 from honcho_mcp.hosts.hooks.events import Event, time_limit
-from honcho_mcp.journal import accounts, entries, open_turns
+from honcho_mcp.journal import accounts, entries, open_turns, recalls
 from honcho_mcp.journal.open_turns import OpenTurn
 from honcho_mcp.memory import forking, recording
 from honcho_mcp.memory.connect import locate, refreshed, with_chat
@@ -126,6 +126,7 @@ class HookConversation:
         scope = locate(self.caller, self.where(), is_turn=True)
         with self.caller.journal.write(scope.owner) as db, self._turn() as turn:
             with_chat(db, refreshed(db, scope), off_record=True)
+            recalls.drop_unattached(db, scope.identity.account_ids, scope.chat.mark if scope.chat else None)
             had_prompt = bool(turn.prompts)
             turn.restart("barred")
         return scope if had_prompt else None

@@ -1,11 +1,12 @@
 """What a chat has been given already, so that nothing is given twice."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from honcho_mcp.journal import chats
+from honcho_mcp.journal import chats, recalls
 from honcho_mcp.journal.chats import Chat, Given
 from honcho_mcp.journal.database import Db, current_time
+from honcho_mcp.journal.recalls import ContextPart, Recall
 from honcho_mcp.memory.connect import with_chat
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
@@ -91,3 +92,14 @@ def note_within_turn(db: Db, scope: Scope, shown: Iterable[Entry]) -> None:
     chat = with_chat(db, scope).chat
     assert chat
     chats.note_given(db, chat, dict.fromkeys(map(item_of, shown), Given(chat.contexts)))
+
+
+def note_for_person(
+    db: Db, scope: Scope, parts: Mapping[ContextPart, Sequence[Entry]], *, is_sure: bool = True
+) -> None:
+    """So that the pages can show it under its turn."""
+    if parts and not (scope.is_off or scope.is_off_record or scope.may_be_off_record):
+        chat, row_ids = scope.chat, {part: [it.id for it in found] for part, found in parts.items()}
+        said = chat.said if chat and chat.takes_turns else None
+        recall = Recall(scope.place.thread, scope.agent, chat.mark if chat else None, said, is_sure, row_ids)
+        recalls.add(db, scope.identity.account.id, recall)

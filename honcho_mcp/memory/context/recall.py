@@ -16,6 +16,7 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import accounts, cache, entries, places
 from honcho_mcp.journal.accounts import Bindings
 from honcho_mcp.journal.database import Db, JournalError
+from honcho_mcp.journal.recalls import ContextPart
 from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import locate_query, reach, with_fresh_chat
 from honcho_mcp.memory.context import given, honcho_part, last_chat, matching, updates
@@ -121,6 +122,7 @@ class Worded(NamedTuple):
     # What survived the budget: entries, and the version of each set.
     shown: Sequence[Entry] = ()
     sets: Mapping[str, str] = {}
+    parts: Mapping[ContextPart, Sequence[Entry]] = {}
 
 
 def check_tokens(tokens: int | None) -> None:
@@ -180,6 +182,7 @@ async def save(recalled: Recalled, worded: Worded) -> None:
             given.note(db, fresh, recalled.earlier, worded.sets, worded.shown, is_sure=is_sure)
         if _has_erased_since(db, recalled):
             return
+        given.note_for_person(db, scope, worded.parts, is_sure=not recalled.request.may_be_dropped)
         if recalled.position and scope.place.project:
             places.save_visit(db, home, scope.place.project, recalled.position)
         if not (scope.is_off_record or scope.may_be_off_record):

@@ -33,6 +33,7 @@ def upgrade() -> None:
     _add_rebuilds()
     _upgrade_places()
     _add_chats()
+    _add_recalls()
     _add_pulls()
     _label_facts()
     _upgrade_states()
@@ -149,6 +150,17 @@ def _add_chats() -> None:
     chat = sa.Column("chat_id", _KEY, sa.ForeignKey("chats.id", ondelete="CASCADE"), primary_key=True)
     op.create_table(
         "context_given", chat, *_key("item"), *_required("context", sa.Integer), *_required("version")
+    )
+
+
+def _add_recalls() -> None:
+    op.create_table(
+        "recalls",
+        sa.Column("account_id", _KEY, sa.ForeignKey("accounts.id", ondelete="CASCADE"), nullable=False),
+        *_required("thread agent") + _columns("chat said") + _required("is_sure", sa.Boolean),
+        *_required("parts", sa.JSON) + _required("at", sa.Double) + _key("id", _KEY),
+        sa.Index("recalls_of_message", "said", "thread"),
+        sqlite_autoincrement=True,
     )
 
 
