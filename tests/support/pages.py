@@ -1,9 +1,13 @@
 """The memory pages, in Chromium. They are mounted under a prefix, as on the HTTP server."""
 
+import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from urllib.parse import urljoin
+from html import unescape
+from urllib.parse import urlencode, urljoin
 
+import httpx
 import pytest
 from anyio.from_thread import start_blocking_portal
 from starlette.applications import Starlette
@@ -25,7 +29,7 @@ from tests.support.honcho import HonchoView
 MARKUP = (
     """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(2)</script> {{ 7*7 }} &amp; 日本 🐝"""
 )
-TABS = ["Overview", "Sessions", "Search", "Facts", "Pins", "Last recall", "Backlog", "Approvals"]
+TABS = ["About you", "Facts", "Conversations", "Search", "Approvals", "Status"]
 
 
 class Pages:
@@ -81,6 +85,21 @@ class Pages:
     def delete_first(self):
         self.page.locator("summary", has_text="Delete").first.click()
         self.press("button", "Delete this")
+
+    def send_thrice(self, selector, **pressed):
+        """Sends a form twice at once and then again. Gives what each answer says."""
+        form = self.page.locator(selector).first
+        action, fields = form.evaluate("form => [form.action, [...new FormData(form)]]")
+        cookies = {each["name"]: each["value"] for each in self.page.context.cookies()}
+        cookies.pop("honcho_mcp_outcome", None)
+
+        def send(_):
+            with httpx.Client(cookies=cookies, follow_redirects=True, trust_env=False, timeout=60) as client:
+                page = client.post(action, content=urlencode([*map(tuple, fields), *pressed.items()])).text
+            return unescape(" ".join(re.findall(r'role="(?:status|alert)">([^<]*)', page)))
+
+        with ThreadPoolExecutor() as pool:
+            return [*pool.map(send, range(2)), send(2)]
 
     def texts(self, selector=".text"):
         return self.page.locator(selector).all_text_contents()

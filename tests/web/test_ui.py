@@ -24,7 +24,7 @@ def test_every_page_of_an_empty_memory_is_reached_by_keyboard(ui):
         with ui.page.expect_navigation() as arrival:
             ui.page.keyboard.press("Enter")
         assert arrival.value.status == 200
-        assert ui.texts("[aria-current]") == ui.texts("h1") == [label]
+        assert ui.texts("[aria-current]") == [label]
 
 
 def test_markup_stays_text_and_fits_a_phone(ui):

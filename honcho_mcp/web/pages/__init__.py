@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+import re
+import secrets
+from collections.abc import Mapping
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,6 +12,11 @@ from markupsafe import Markup
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
+# The field that tells a form sent twice from two forms that say the same. See `web/once.py`.
+ONCE = "once"
+# Only a template can write this, since all other text is escaped.
+_FORM = re.compile(r"<form\b[^>]*>")
+_HIDDEN = Markup('<input type="hidden" name="{}" value="{}">')
 _SHEETS = sorted(files(__name__).joinpath("styles").iterdir(), key=lambda sheet: sheet.name)
 _STYLE = "".join(sheet.read_text(encoding="utf-8") for sheet in _SHEETS)
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -34,8 +42,18 @@ _TEMPLATES = Environment(
 )
 
 
-def render(template: str, *, status: int = 200, **context: object) -> HTMLResponse:
+def render(
+    template: str, carried: Mapping[str, str] | None = None, /, *, status: int = 200, **context: object
+) -> HTMLResponse:
+    """Adds the `carried` fields to every form, and `ONCE` to those that post, so that none can lack them."""
+    nonce = secrets.token_urlsafe(24)
+
+    def with_fields(form: re.Match[str]) -> str:
+        fields = {**(carried or {}), **({ONCE: nonce} if 'method="post"' in form[0] else {})}
+        return "".join([form[0], *(_HIDDEN.format(*field) for field in fields.items())])
+
     page = _TEMPLATES.get_template(template).render(context, stylesheet=Markup(_STYLE))
+    page = _FORM.sub(with_fields, page)
     return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
 
 

@@ -1,6 +1,7 @@
 """The pages where a person sees and changes what is remembered."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -12,19 +13,23 @@ from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.caller import Caller
-from honcho_mcp.web.pages import is_cross_site, notice
+from honcho_mcp.web.once import once
+from honcho_mcp.web.pages import ONCE, is_cross_site, notice
 from honcho_mcp.web.ui import conversations, facts, forget, overview, search, waiting
-from honcho_mcp.web.ui.page_request import PageRequest, View
+from honcho_mcp.web.ui.page_request import Admit, PageRequest, View
 
 _CallerOf = Callable[[Request], Awaitable[Caller | Response]]
 _AREAS = (overview, facts, conversations, search, forget, waiting)
 
 
-def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Starlette:
+def ui_app(
+    caller_of: _CallerOf, links: Mapping[str, str] | None = None, admit: Admit | None = None
+) -> Starlette:
     """Works under any mount prefix.
 
     `caller_of` gives the person who is asking, or the response for someone who is not signed in.
     `links`, by their labels, are added to the top of every page.
+    `admit` is asked before any workspace but the usual one is used.
     """
 
     def route(method: str, path: str, view: View) -> Route:
@@ -36,8 +41,12 @@ def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Star
                 return caller
             page_request = PageRequest(request, caller, links)
             try:
-                await page_request.begin()
-                return await view(page_request)
+                await page_request.begin(admit)
+                if method == "GET":
+                    return await view(page_request)
+                nonce, post = page_request.field(ONCE), [caller.owner.name, path, page_request.sent]
+                act = partial(view, page_request)
+                return await once(caller.runtime, nonce, post, act, dump=_if_done, load=_done_again)
             except UserError as error:
                 return page_request.problem(explain(error, "page"))
             except Exception as error:
@@ -50,6 +59,15 @@ def ui_app(caller_of: _CallerOf, links: Mapping[str, str] | None = None) -> Star
     routes = [route("GET", *each) for area in _AREAS for each in area.ROUTES.pages.items()]
     routes += [route("POST", *each) for area in _AREAS for each in area.ROUTES.forms.items()]
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page})
+
+
+def _if_done(response: Response) -> list[tuple[str, str]] | None:
+    """A form that shows a page, such as a preview or an error, has changed nothing."""
+    return response.headers.items() if response.status_code == 303 else None
+
+
+def _done_again(headers: list[tuple[str, str]]) -> Response:
+    return Response(status_code=303, headers=dict(headers))
 
 
 def _no_such_page(_request: Request, error: Exception) -> Response:

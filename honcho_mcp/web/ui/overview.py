@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from starlette.responses import Response
 
 from honcho_mcp.memory import browsing
+from honcho_mcp.memory.connect import locate
 from honcho_mcp.memory.status import status
 from honcho_mcp.results.status import freshness, notes
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
 _CHART_DAYS = 30
@@ -20,7 +22,7 @@ _BAR_GAP = 0.25
 async def show_overview(request: PageRequest) -> Response:
     report = await status(request.caller)
     # Asking Honcho may have settled whose account this is.
-    await request.begin()
+    request.scope = await in_thread(locate, request.caller, SessionHints(), touches_memory=False)
     days = await in_thread(browsing.activity, request.scope, _CHART_DAYS)
     sessions = await in_thread(browsing.sessions, request.scope, size=_RECENT_SESSIONS)
     pin_count = await in_thread(browsing.count, request.scope, "pin")

@@ -39,7 +39,7 @@ async def answer(request: PageRequest) -> Response:
     if approve and upload and upload.id == change_id:
         outcome = await changes.apply(request.caller, upload, summary)
     else:
-        outcome = await changes.decide(request.caller, change_id, summary, approve=approve)
+        outcome = await changes.decide(request.usual_caller, change_id, summary, approve=approve)
     return request.done(change_results.describe(outcome), "/approvals")
 
 

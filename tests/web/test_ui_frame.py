@@ -1,0 +1,64 @@
+"""What every memory page has: the choice of workspace, and forms that may be sent twice."""
+
+from honcho_mcp.memory import pins
+from honcho_mcp.scope.caller import Caller, MachineOwner
+from honcho_mcp.scope.session_names import SessionHints
+from tests.support.http_members import joined, signed_in, use
+from tests.support.machine import eventually
+
+
+def host_of(ui, **settings):
+    return Caller(ui.model.runtime, MachineOwner(overrides=settings), in_person=True)
+
+
+def pinned(ui, caller):
+    return [pin.content for pin in ui.portal.call(pins.listed, caller, SessionHints())[1]]
+
+
+def test_another_hosts_workspace_is_chosen_and_kept(ui):
+    work = host_of(ui, workspace="work", user_peer="dana")
+    ui.portal.call(pins.add, work, SessionHints(), "Write in French")
+    ui.open("pins")
+    assert ui.texts() == []
+    ui.page.click(".chooser summary")
+    ui.press("link", "work")
+    assert ui.texts() == ["Write in French"]
+
+    other_tab = ui.page.context.new_page()
+    other_tab.goto(ui.root)
+    assert "cursor" in other_tab.inner_text(".chooser summary")
+    ui.add("Sign as Dana")
+    assert pinned(ui, work) == ["Write in French", "Sign as Dana"]
+    assert pinned(ui, ui.model) == []
+    ui.press("link", "Search")
+    ui.page.get_by_role("searchbox").fill("anything")
+    ui.press("button", "Search")
+    assert "work" in ui.page.inner_text(".chooser summary")
+
+    assert ui.open("?workspace=nowhere").status == 400
+    assert ui.texts(".chooser a") == ["cursor", "work"]
+
+
+def test_a_member_chooses_only_among_their_own_workspaces_that_their_key_reaches(shared, upstream):
+    key, header = upstream.key(), {"X-Honcho-Workspace-ID": "private"}
+    use(shared, joined(shared, key), "honcho_remember", headers=header, content="Keeps a diary")
+    wide = signed_in(shared, key)
+    eventually(lambda: "Keeps a diary" in wide.get("/ui/facts?workspace=private").text)
+
+    narrow, stranger = upstream.key(workspace="team"), upstream.key(organisation="other")
+    for http in (signed_in(shared, narrow), signed_in(shared, stranger)):
+        page = http.get("/ui/facts?workspace=private")
+        assert (page.status_code, "diary" in page.text) == (400, False)
+        assert http.post("/ui/facts", data={"workspace": "private", "text": "Planted"}).status_code == 400
+    assert "private" not in http.get("/ui/").text
+
+
+def test_a_form_sent_twice_at_once_and_again_later_is_one_click(ui_on_each_database):
+    ui = ui_on_each_database
+    ui.open("pins")
+    ui.add("Be brief")
+    said = ui.texts("[role=status]")
+    ui.page.reload()
+    assert ui.texts("[role=status]") == said
+    assert ui.send_thrice("form[action*=delete]") == ["Removed 1 pin."] * 3
+    assert pinned(ui, ui.model) == []
