@@ -46,7 +46,7 @@ class SignedInPages:
             page_route(ACCOUNT_PATH, "GET", self._account),
             *(page_route(f"{ACCOUNT_PATH}/{name}", "POST", act) for name, act in forms.items()),
             Route(UI_PATH, lambda _request: redirect(f"{UI_PATH}/")),
-            Mount(UI_PATH, ui_app(self._caller, {"Connections": ACCOUNT_PATH})),
+            Mount(UI_PATH, ui_app(self._caller, {"Connections": ACCOUNT_PATH}, self._admit)),
         ]
 
     async def _person(self, request: Request) -> _Person:
@@ -66,6 +66,10 @@ class SignedInPages:
             return signed_out.response
         except JournalError:
             return database_down()
+
+    async def _admit(self, caller: Caller, workspace: str) -> None:
+        if self._service.members and isinstance(caller.owner, MemberOwner):
+            await self._service.members.check_workspace(caller.owner, workspace)
 
     async def _account(self, request: Request) -> Response:
         return await self._show(request, await self._person(request))
