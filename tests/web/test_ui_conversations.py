@@ -60,7 +60,7 @@ def test_forgetting_comes_after_a_preview(ui, machine):
     ui.press("button", "Forget")
     assert ui.texts("[role=status]")[0].startswith("Forgot 2 messages")
     assert ui.texts() == ["and I like wombats", "good"]
-    assert "Forgot" not in ui.reloaded()
+    assert "Forgot" in ui.reloaded()
 
     ui.press("link", "Forget this session")
     assert "2 messages and 0 facts" in ui.texts(".lead")[0]
