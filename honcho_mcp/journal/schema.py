@@ -457,6 +457,8 @@ grants = Table(
     Column("created_at", Double, nullable=False),
     *_columns(Text, "audience", "client_id"),
     Column("credential_id", Text, ForeignKey("credentials.id", ondelete="CASCADE"), index=True),
+    *_columns(Text, "returns_to", "browser", "made_from", "used_from"),
+    Column("used_at", Double),
 )
 
 tokens = Table(

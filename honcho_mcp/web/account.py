@@ -92,7 +92,7 @@ class SignedInPages:
 
     def _grants(self, *owners: str) -> list[Grant]:
         with self._service.journal.read() as db:
-            return [grant for owner in owners for grant, _ in grants.listed(db, owner)]
+            return [grant for owner in owners for grant, _ in grants.listed(db, owner=owner)]
 
     def _namesakes(self, person: _Person) -> dict[str, str]:
         """Whoever signed in here could sign in to these too, so showing them gives nothing away."""

@@ -28,6 +28,14 @@ class Grant:
     audience: str | None = None
     client_id: str | None = None
     credential_id: str | None = None
+    # Where an app had the browser sent, without a port.
+    returns_to: str | None = None
+    # Stands for the browser in which it was made.
+    browser: str | None = None
+    # The IP addresses of that browser, and of the last use.
+    made_from: str | None = None
+    used_from: str | None = None
+    used_at: float | None = None
 
 
 class Token(NamedTuple):
@@ -80,6 +88,17 @@ def find(db: Db, digests: Collection[str]) -> dict[str, Access]:
     return found
 
 
+def first_token(db: Db, grant_id: str) -> Token | None:
+    """The code or cookie that a grant began with. None once a code is spent, or the grant has ended."""
+    query = select(*_TOKEN, _t.spent_at).where(_t.grant_id == grant_id, _UNEXPIRED)
+    rows = db.execute(query, {"now": time.time()}).all()
+    return Token(*rows[0][:-1]) if rows and not any(row.spent_at for row in rows) else None
+
+
+def note_use(db: Db, grant_id: str, when: float, address: str | None) -> None:
+    db.execute(grants.update().where(grants.c.id == grant_id).values(used_at=when, used_from=address))
+
+
 def spend(db: Db, digest: str, *, keep_seconds: float) -> bool:
     """True for the first caller only. The row is kept for a while, so that a replay is recognised."""
     now = time.time()
@@ -92,17 +111,16 @@ def spent_at(db: Db, digest: str) -> float | None:
     return when
 
 
-def listed(db: Db, owner: str | None = None) -> list[tuple[Grant, float | None]]:
-    """The grants in force, of one owner or of all, oldest first. Each comes with the time when it lapses."""
+def listed(db: Db, **columns: str) -> list[tuple[Grant, float | None]]:
+    """The grants in force that have these values, oldest first. Each comes with the time when it lapses."""
     query = (
         select(*grants.c, func.max(_t.expires_at))
+        .where(*(grants.c[name] == value for name, value in columns.items()))
         .join(tokens)
         .where(_t.kind != "code", _t.spent_at.is_(None), _UNEXPIRED)
         .group_by(*grants.c)
         .order_by(grants.c.created_at)
     )
-    if owner is not None:
-        query = query.where(grants.c.owner == owner)
     return [(Grant(*row), lapses) for *row, lapses in db.execute(query, {"now": time.time()})]
 
 

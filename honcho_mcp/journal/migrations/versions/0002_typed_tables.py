@@ -41,6 +41,7 @@ def upgrade() -> None:
     _upgrade_conversations()
     _upgrade_waiting()
     _upgrade_cache()
+    _upgrade_grants()
     op.drop_table("notes")
     _index_passages()
     _create_vectors()
@@ -303,6 +304,11 @@ def _upgrade_cache() -> None:
         _required("has_stepped has_waited", sa.Boolean),
     )
     op.create_table("import_paces", *_key("credential"), *times, *flags)
+
+
+def _upgrade_grants() -> None:
+    for column in _columns("returns_to browser made_from used_from") + _columns("used_at", sa.Double):
+        op.add_column("grants", column)
 
 
 def _index_passages() -> None:
