@@ -130,7 +130,7 @@ OPTIONS = (
            "Shorten a reply to this many tokens for Honcho",
            _lower),
     Option("messageUpload.summarizeAssistant", "summarize_assistant", values.switch,
-           "Send Honcho only the gist of a reply",
+           "Send Honcho only the start of a reply, without its code blocks",
            _towards(True)),
     Option("maxMessageLength", "max_message_length", values.cap,
            "The most characters in a message sent to Honcho",
