@@ -80,8 +80,8 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         scope.visibility,
         ("fact",) if asked.only_facts else ("message",) if asked.role else ("message", "fact"),
         [scope.session] if asked.only_session else of_project,
-        _moment("after", asked.after, scope.zone),
-        _moment("before", asked.before, scope.zone),
+        moment("after", asked.after, scope.zone),
+        moment("before", asked.before, scope.zone),
         chat=where.chat if asked.only_chat else None,
         role=asked.role,
     )
@@ -222,12 +222,12 @@ def _by_role(scope: Scope, within: Within) -> dict[str, Any]:
     return {"peer_id": user if within.role == "user" else {"ne": user}} if within.role else {}
 
 
-def _moment(name: str, text: str | None, zone: tzinfo) -> float | None:
+def moment(name: str, text: str | None, zone: tzinfo) -> float | None:
     if text is None:
         return None
     try:
-        moment = datetime.fromisoformat(text.strip())
-        seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+        given = datetime.fromisoformat(text.strip())
+        seconds = given.replace(tzinfo=given.tzinfo or zone).timestamp()
         timestamp(seconds)
     except (ValueError, OverflowError, OSError):
         raise Refusal(Reason.NOT_A_DATE, argument=name) from None

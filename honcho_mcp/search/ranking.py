@@ -121,7 +121,7 @@ def judge(
     return list(map(ordering.judge.honchos_hit, found, closeness))
 
 
-def _related(hits: list[Hit]) -> list[Hit]:
+def related(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.holds_words or hit.score >= _UNRELATED]
 
 
@@ -150,10 +150,10 @@ class _Search:
         for hit in hits:
             if hit.entry.id in listed:
                 hit.score, hit.holds_words, hit.neighbour_of = max(hit.score, _ASKED_FOR), True, None
-        return _related(hits)
+        return related(hits)
 
     def candidates(self, limit: int, without: frozenset[int], closest: int) -> list[Hit]:
-        return _related(self._judged(self._ordering.candidates(limit, closest, without)))
+        return related(self._judged(self._ordering.candidates(limit, closest, without)))
 
     def _of_period(self, limit: int) -> list[int]:
         return [each for span in self._question.periods for each in self._scope.between(*span, limit)]
