@@ -1,41 +1,55 @@
 """The manual says what the code does."""
 
+import json
 import os
 import re
 from pathlib import Path
 
+import click
 import pytest
 
+from honcho_mcp import __version__
 from honcho_mcp.cli import COMMANDS
-from honcho_mcp.tools.arguments import schemas
+from honcho_mcp.cli.group import commands
+from honcho_mcp.config.options import OPTIONS
+from honcho_mcp.config.settings import Settings
+from honcho_mcp.tools.arguments import PLACE_ARGUMENTS, schemas
 from honcho_mcp.tools.toolsets import INSTRUCTIONS, TOOLSETS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 EFFECTS = {"reads": "Read-only.", "adds": "Only adds.", "changes": "May change or delete."}
 INTRODUCTION = f"""\
 # Tools and commands
 
 <!-- Generated from the code: UPDATE_SNAPSHOTS=1 uv run pytest tests/test_docs.py -->
 
-This is the default toolset, `memory`, in the words that a model sees. The server's instructions are:
+This page lists the tools that a model gets by default, in the words that it sees, and then [your commands](#commands).
+The server's instructions to the model are:
 
 > {INSTRUCTIONS}
 
-`--toolsets memory,api,skills` adds [the official server's tools and `skill_manage`](official-tools.md), and
-`--read-only` hides the tools that write. The prompts are `setup`, `status`, `about_me` and `core_facts`,
-and both skills are offered as resources.
+The server also offers the prompts `setup`, `status`, `about_me` and `core_facts`, and both skills as resources.
 
-`honcho_chat` is not listed in local mode, though it answers there. Over stdio, the first call after a sign-in
-tells the host that the list has changed. The HTTP server is stateless, so a host sees it when it lists again.
+| To | Start it with |
+|---|---|
+| Add [the official server's tools and `skill_manage`](official-tools.md) | `--toolsets memory,api,skills` |
+| Hide the tools that write | `--read-only` |
 
-An empty argument is absent, and so is `"null"` outside free text. An unknown one is an error that names the
-right one. So is one that holds another in tool-call markup, outside a code block. A hit is one line:
-`[id] date speaker session: text`. [Conventions](conventions.md) explains `session` and the other arguments
-that say where a call is from.
+`honcho_chat` needs Honcho, so it is not listed in local mode, though a call to it is answered. After a sign-in, a
+stdio server tells its host at the next call that the list has changed. Over HTTP, the host sees it when it lists again.
 
-[The turn](turn.md) explains `honcho_turn`, `honcho_get_context` and `honcho_record_turn`, and
-[Facts](facts.md) explains `honcho_remember`. What the short descriptions leave out:
+## Arguments
+
+Every tool takes the arguments that say [where a call is from](conventions.md#sessions). They are listed once, under
+`honcho_turn`: {", ".join(f"`{name}`" for name in PLACE_ARGUMENTS)}.
+
+An empty argument counts as absent, and so does `"null"` outside free text. An unknown argument is an error that names
+the right one. So is an argument that has swallowed another as tool-call markup, outside a code block.
+
+The descriptions are short, since a model pays for them in every chat. [The turn](turn.md), [Facts and pins](facts.md),
+[Search](search.md) and [Forgetting](forgetting.md#when-a-model-forgets) explain the main tools. The rest is here:
 
 | Argument | Values |
 |---|---|
@@ -43,24 +57,21 @@ that say where a call is from.
 | `limit` | Default 10, at most 100 |
 | `after`, `before` | A date or a time. `after` is inclusive, `before` exclusive |
 | `speaker` | In a group: `owner`, or a guest's name |
-| `message_id`, `conversation_id` | The host's ids, if it shows them |
-| `honcho_pin` | `add` takes `text`, and `remove` takes `id` |
-| `honcho_setup` | `user_peer` is the person's name, `timezone` an IANA name, `open_group` a name or session |
+| `message_id`, `conversation_id` | The host's ids for the message and the chat, if it shows them |
+| `role`, in `honcho_search` | Finds only messages, from that kind of speaker |
+| `project`, in `honcho_search` | Finds only that project's sessions, with other worktrees and branches if sessions are named after the repository. To search everywhere from a project, pass `session` alone |
+| `action`, in `honcho_pin` | `add` takes `text`, and `remove` takes `id` |
+| In `honcho_setup` | `user_peer` is the person's name, `timezone` an IANA name, `open_group` a name or session |
 
-`honcho_read` gives about 16,000 characters a page, fenced as untrusted, with line breaks kept:
+`honcho_read` gives about 16,000 characters a page, with line breaks kept. It also reads a fact or session of yours that
+has yet to be [copied](sync.md) from Honcho.
 
 | `id` | Result |
 |---|---|
 | A message's | All of it, with up to four messages of its chat on each side |
 | A fact's | The fact, and the message that it came from |
-| A handle, or a session | That chat alone, or the session, in order. A message is cut at 4,000 characters |
-| None | The conversations in the journal, 20 a page, the latest first: id, date, and title or opening words |
-
-A fact or session of yours that has yet to be [copied](sync.md) can be read by its id.
-In `honcho_search`, `role` keeps to
-messages, and `project` to that project's sessions, whose rules also apply. That includes other worktrees and
-branches where sessions are named after the repository. To search everywhere from a project, pass `session`
-alone. [Forgetting](guarantees.md#forgetting) explains `honcho_forget`.
+| A [handle](turn.md#chats-and-handles), or a session | That chat alone, or the session, in order. A message is cut at 4,000 characters |
+| None | The chats in the journal, 20 a page, the latest first: id, date, and title or opening words |
 """
 
 
@@ -72,6 +83,8 @@ def tools_page():
         )
         parts += [f"## {tool.name}\n", f"{tool.description} {EFFECTS[tool.effect]}{aliases}\n"]
         for name, schema in schemas(tool.arguments).items():
+            if name in PLACE_ARGUMENTS and tool.name != "honcho_turn":
+                continue
             argument = tool.arguments.model_fields[name]
             kind = " | ".join(schema.get("enum", [schema["type"]])) + ", required" * argument.is_required()
             parts.append(f"- `{name}` ({kind})" + f": {argument.description}" * bool(argument.description))
@@ -82,12 +95,16 @@ def tools_page():
         "| Command | Does |\n|---|---|",
     ]
     parts += [f"| `{name}` | {line} |" for area in COMMANDS.values() for name, (_, line) in area.items()]
-    return "\n".join(parts) + "\n"
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(parts)) + "\n"
 
 
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.+)$", page.read_text(encoding="utf-8"))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def shown_code(text):
+    return "\n".join(re.findall(r"(?s)```.*?```|`[^`]+`", text))
 
 
 def test_the_tools_page_is_current():
@@ -108,3 +125,46 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_pages_that_code_names_exist():
+    sources = [path for folder in ("honcho_mcp", "benchmarks") for path in (ROOT / folder).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`([\w/]+\.py)`", page))
+    files = [path.as_posix() for folder in ("honcho_mcp", "tests") for path in (ROOT / folder).rglob("*.py")]
+    assert named
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+
+
+def test_the_changelog_starts_with_this_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.findall(r"(?m)^## (\S+)", changelog)[0] == __version__
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=lambda option: option.key)
+def test_a_setting_is_listed_with_its_default_and_variables(option):
+    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
+    row = re.search(rf"(?m)^\| `{re.escape(option.key)}` \|([^|]*)\|.*", page)
+    assert row
+    assert tuple(re.findall(r"`(HONCHO_\w+)`", row[0])) == option.env
+    default = getattr(Settings(), option.field)
+    if default not in (None, ()):
+        written = f"{default:g}" if isinstance(default, float) else json.dumps(default).strip('"')
+        assert row[1].strip() == f"`{written}`"
+
+
+@pytest.mark.parametrize("page", [*PAGES, *SKILLS], ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_commands_shown_exist_with_their_options(page):
+    text = page.read_text(encoding="utf-8")
+    for name, rest in re.findall(r"(?m)(?:^|`|\$ )honcho-mcp ([a-z]+)([^`#|\n]*)", shown_code(text)):
+        command = commands.get_command(click.Context(commands), name)
+        assert command, name
+        family = [command, *getattr(command, "commands", {}).values()]
+        known = {option for each in family for p in each.params for option in p.opts + p.secondary_opts}
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= known | {"--help"}, name + rest
