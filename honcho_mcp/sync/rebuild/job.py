@@ -1,4 +1,4 @@
-"""The steps of a rebuild: claim, copy, switch, delete, end. docs/sync.md says why each is safe.
+"""The steps of a rebuild: claim, copy, switch, delete, end. docs/sync-protocol.md explains each.
 
 Each run starts from the log and from Honcho's listings, so it may be cut short anywhere.
 """
