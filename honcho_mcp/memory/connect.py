@@ -37,7 +37,7 @@ def locate(
 ) -> Scope:
     """Reads files and may run git, so no transaction should be open. Makes no request to Honcho.
 
-    `is_turn` is for the two calls of a turn, which name sessions, and go on where memory is off.
+    `is_turn` is for the calls of a turn, which name sessions, and go on where memory is off.
     """
     caller.runtime.called_at = time.monotonic()
     if where.project:

@@ -41,7 +41,7 @@ def take(scope: Scope, paths: Sequence[str], most: int) -> list[Entry]:
     # Again under the lock, since a host runs several tools at once.
     with scope.journal.write(scope.owner, durable=False) as db:
         scope = with_fresh_chat(db, scope)
-        kept = {entry.id for entry in entries.admitted(db, scope.within, [entry.id for entry in found])}
+        kept = entries.among(db, scope.within, [entry.id for entry in found])
         found = _lacking(db, scope, [entry for entry in found if entry.id in kept])[:most]
         given.note_within_turn(db, scope, found)
         given.note_for_person(db, scope, {"files": found} if found else {})

@@ -41,12 +41,14 @@ class Answers(NamedTuple):
 
 
 def copied(db: Db, scope: Scope) -> RemoteContext:
-    user, visibility = scope.identity.user_peer, scope.visibility
-    observer = scope.observer_of(user)
-    card = copies.of_kind(db, visibility, "card", agent=None if observer == user else observer)
-    summaries = copies.summaries(db, visibility, scope.session)
+    summary = "".join(it.content for it in copies.summaries(db, scope.visibility, scope.session))
     state = pulls.state(db, scope.identity.unheld.account.id)
-    return RemoteContext(card, "".join(it.content for it in summaries), state.news_at or state.profile_at)
+    return RemoteContext(_card(db, scope), summary, state.news_at or state.profile_at)
+
+
+def _card(db: Db, scope: Scope) -> list[Entry]:
+    observer = scope.observer_of(user := scope.identity.user_peer)
+    return copies.of_kind(db, scope.visibility, "card", agent=None if observer == user else observer)
 
 
 def frequent_facts(db: Db, scope: Scope) -> list[Entry]:
@@ -68,7 +70,7 @@ def is_embedded(db: Db, scope: Scope) -> bool:
 def version(db: Db, scope: Scope) -> object:
     """Changes with what news can add: an entry, a change in the log, the card, the frequent facts."""
     account_id = scope.identity.unheld.account.id
-    card, frequent = copied(db, scope).card, pulls.state(db, account_id).frequent
+    card, frequent = _card(db, scope), pulls.state(db, account_id).frequent
     return bulk.last_id(db), accounts.state(db, account_id).log_last, card, frequent
 
 

@@ -23,7 +23,7 @@ from honcho_mcp.text.stop_words import language_of
 
 _BEFORE_CHARACTERS = 200
 # For an ordinary message: the best by words, and the closest in meaning, of which a few are given.
-_BY_RANK, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
+_BY_WORDS, _BY_MEANING, _FROM_HONCHO = 12, 24, 10
 _TOKENS_PER_MATCH = 150
 _FOCUSED = 3
 # A message is no query: it shares words with much that is beside the point. So a hit's merit is its
@@ -40,6 +40,8 @@ _PER_SCORE, _SURE = 1.25, 0.75
 _TOKENS_PER_ANSWER = 30
 _FURTHER_AT_FIRST, _FURTHER_LATER = 0.1, 0.35
 _BEST_ANSWERS = 5
+# So many answers go ahead of what is merely close.
+_FIRST_ANSWERS = 12
 # With fewer messages than this an answer is among the best hits, and what ranks below them is filler.
 _SMALL_MEMORY = 100
 
@@ -74,7 +76,7 @@ class LookUp:
     @property
     def limit(self) -> int:
         wanted = self.tokens // (_TOKENS_PER_ANSWER if self.is_question else _TOKENS_PER_MATCH)
-        return min(max(wanted, _BY_RANK), limits.SEARCH_HITS)
+        return min(max(wanted, _BY_WORDS), limits.SEARCH_HITS)
 
     @property
     def most_from_honcho(self) -> int:
@@ -173,7 +175,7 @@ def chosen(db: Db, scope: Scope, look_up: LookUp) -> tuple[list[Entry], set[str]
     if look_up.is_question and not all(hit.is_weak for hit in hits):
         floor = _FURTHER_AT_FIRST if look_up.earlier.number == 1 and _is_large(db, scope) else _FURTHER_LATER
         answers = [hit for hit in hits[: look_up.limit] if hit.score >= floor and not _says_nothing(hit)]
-        good = [*answers[:_BY_RANK], *good, *answers[_BY_RANK:]]
+        good = [*answers[:_FIRST_ANSWERS], *good, *answers[_FIRST_ANSWERS:]]
     good[1:1] = [hit for hit in hits if hit.entry.public_id in look_up.honchos_best]
 
     good = _without_painful(db, scope, look_up, good, merits)
