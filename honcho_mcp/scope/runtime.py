@@ -329,8 +329,9 @@ class Runtime:
             self._background.add(key)
             self.tasks.start_soon(run)
 
-    async def give_way(self) -> None:
-        with anyio.move_on_after(_LONGEST_DELAY_SECONDS):
+    async def give_way(self, waited: float = 0) -> None:
+        """Until calls pause, or the background work has waited long enough in all."""
+        with anyio.move_on_after(_LONGEST_DELAY_SECONDS - waited):
             while (wait := self.called_at + _QUIET_SECONDS - time.monotonic()) > 0:
                 await anyio.sleep(wait)
 

@@ -105,7 +105,9 @@ async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entr
     found = [
         it for it in found if it.observed_id == puller.user or (it in of_guests and it.session_id in own)
     ]
-    return await puller.keep(await in_thread(rows.of_conclusions, puller, found))
+    async with puller.between_calls():
+        cleaned = await in_thread(rows.of_conclusions, puller, found)
+    return await puller.keep(cleaned)
 
 
 async def _read_sessions(puller: Puller, period: dict[str, Any], number: int) -> _Read:

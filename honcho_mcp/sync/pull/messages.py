@@ -108,7 +108,8 @@ async def _save(puller: Puller, cursor: SessionCursor, in_order: Sequence[str | 
         _put_in_order(db, puller.account_id, [each for each in dict.fromkeys(in_order) if each])
         pulls.save_session(db, cursor)
 
-    await puller.write(save)
+    async with puller.between_calls():
+        await puller.write(save)
 
 
 def _put_in_order(db: Db, account_id: int, public_ids: list[str]) -> None:
@@ -139,7 +140,9 @@ async def keep(puller: Puller, found: Sequence["HonchoMessage"]) -> list[Entry]:
     for message in found:
         if (public_id := remote.message_id(message)) not in each_once:
             each_once[public_id] = await _whole(puller, message) if _is_a_part(message) else message
-    return await puller.keep(await in_thread(rows.of_messages, puller, list(each_once.values())))
+    async with puller.between_calls():
+        cleaned = await in_thread(rows.of_messages, puller, list(each_once.values()))
+    return await puller.keep(cleaned)
 
 
 async def keep_in_order(puller: Puller, found: Sequence["HonchoMessage"]) -> list[Entry]:

@@ -1,7 +1,8 @@
 """What each part of a pull is given: whose it is, and how to ask and write without being in the way."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -42,6 +43,7 @@ class Puller:
     # Names its lease. None for what a call fetches itself, which is safe beside any puller and never waits.
     holder: str | None = None
     requests: int = 0
+    _working: anyio.Lock = field(default_factory=anyio.Lock)
 
     @property
     def runtime(self) -> Runtime:
@@ -76,7 +78,8 @@ class Puller:
     async def ask(self, request: Callable[[], Awaitable[T]]) -> T:
         """One request. Under a lease it keeps to Honcho's rate limit, and outlasts a passing fault."""
         stalls = 0
-        await self.give_way()
+        if self.holder:
+            await self.runtime.give_way()
         while True:
             journal, link = self.runtime.journal, self.honcho.link
             while self.holder and (seconds := await in_thread(rate_limit.take_step, journal, link)):
@@ -106,14 +109,21 @@ class Puller:
         """`rows.store`, in short transactions."""
         kept = []
         for batch in _batches(found):
-            await self.give_way()
-            kept += await self.write(partial(rows.store, to=self, pulled=batch))
+            async with self.between_calls():
+                kept += await self.write(partial(rows.store, to=self, pulled=batch))
         return kept
 
-    async def give_way(self) -> None:
-        if self.holder:
-            await anyio.sleep(_GAP_SECONDS)
-            await self.runtime.give_way()
+    @asynccontextmanager
+    async def between_calls(self) -> AsyncIterator[None]:
+        """For work on this machine. Sessions are read side by side, but a call waits for one step at most."""
+        if not self.holder:
+            yield
+            return
+        began = anyio.current_time()
+        await anyio.sleep(_GAP_SECONDS)
+        async with self._working:
+            await self.runtime.give_way(anyio.current_time() - began)
+            yield
 
 
 def _batches(found: Sequence[rows.Pulled]) -> Iterator[list[rows.Pulled]]:

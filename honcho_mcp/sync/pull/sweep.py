@@ -101,5 +101,5 @@ async def _delete(puller: Puller, row_ids: Sequence[int]) -> None:
         erasure.delete_copies(db, puller.identity.home, row_ids)
         scrubbing.want(db, puller.identity.home)
 
-    await puller.give_way()
-    await puller.write(delete)
+    async with puller.between_calls():
+        await puller.write(delete)
