@@ -47,6 +47,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # A call needs the GIL back after each statement and run of the model, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0005)
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] and not any(word.startswith("-") for word in sys.argv[2:]):
         # A host waits for this at every event, so it does without click.
         from honcho_mcp.hosts.hooks import process

@@ -114,7 +114,8 @@ class Subject:
     def _closeness(self, one: Spoken, other: Spoken) -> float | None:
         if self.model is None or not all(semantic.knows(self.model, turn.text) for turn in (one, other)):
             return None
-        return semantic.Meaning(self.model, self.model.embed([one.text])[0]).closeness_of([other.text])[0]
+        first, second = self.model.embed([one.text, other.text])
+        return semantic.closeness(self.model, float(first @ second))
 
 
 def _share_words(earlier: Spoken, later: Spoken) -> bool:

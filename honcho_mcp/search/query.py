@@ -1,4 +1,4 @@
-"""All that is worked out about a query before the search, which includes running the model."""
+"""All that is worked out about a query before the search, which includes loading the model."""
 
 import re
 from collections.abc import Sequence

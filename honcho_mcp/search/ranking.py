@@ -53,7 +53,7 @@ def find(
     closest: int = 0,
     in_order: bool = True,
 ) -> list[Hit]:
-    """The part of `search` that reads the journal. It does not run the model.
+    """The part of `search` that reads the journal.
 
     After the best `limit` come those of the `closest` in meaning that are not among them. Without
     `in_order`, where the model understands the query, the first `limit` are merely the best by words.
@@ -197,5 +197,5 @@ class _Search:
         if is_in_parts and judge.hit(entry, None, indexed).score < min(WEAK, hit.score):
             start = nearness.parts[entry.id].start
             entry.content = entries.stretch(self._db, self._within.visibility, entry, start, parts.WIDTH)
-            hit.holds_words = judge.hit(entry, None).holds_words
+            hit.holds_words = hit.holds_words and judge.hit(entry, None).holds_words
         return hit

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from statistics import mean
 
 from honcho_mcp.journal import vectors
@@ -48,15 +48,29 @@ _NAME_LIKE = 0.085
 _EVERYDAY = 60_000
 
 
+def closeness(model: Embedder, cosine: float) -> float:
+    """About 0 for an unrelated text and 1 for a plain answer, whatever the model."""
+    unrelated, related = _usual_cosines(model)
+    return (cosine - unrelated) / (related - unrelated)
+
+
 @dataclass(frozen=True)
 class Meaning:
     model: Embedder
-    vector: Array
+    text: str
+    # The messages of the turn before.
+    before: Sequence[str] = ()
+
+    @cached_property
+    def vector(self) -> Array:
+        """Made on first use, so that a search looks up its words while a turn's other thread embeds."""
+        vector = self.model.embed_query(_both_ends(self.text))
+        if earlier := [self.model.embed_query(each) for each in self.before if knows(self.model, each)]:
+            vector = vector + BEFORE * _unit(sum(earlier[1:], earlier[0]))
+        return _unit(vector)
 
     def closeness(self, cosine: float) -> float:
-        """About 0 for an unrelated text and 1 for a plain answer, whatever the model."""
-        unrelated, related = _usual_cosines(self.model)
-        return (cosine - unrelated) / (related - unrelated)
+        return closeness(self.model, cosine)
 
     def closeness_of(self, texts: list[str]) -> list[float]:
         """Embeds them, which takes a few milliseconds each."""
@@ -92,14 +106,8 @@ class Nearness:
 
 
 def meaning(model: Embedder | None, text: str, before: Sequence[str] = ()) -> Meaning | None:
-    """None where the model could only mislead. `before` has the messages of the turn before."""
-    if model is None or not knows(model, text):
-        return None
-    _usual_cosines(model)
-    vector = model.embed_query(_both_ends(text))
-    if earlier := [model.embed_query(each) for each in before if knows(model, each)]:
-        vector = vector + BEFORE * _unit(sum(earlier[1:], earlier[0]))
-    return Meaning(model, _unit(vector))
+    """None where the model could only mislead."""
+    return Meaning(model, text, before) if model and knows(model, text) else None
 
 
 def _unit(vector: Array) -> Array:

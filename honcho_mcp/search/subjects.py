@@ -1,7 +1,7 @@
 """Finds entries by their kind of subject, from a few example sentences. Without a model, it finds none."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from heapq import nlargest
 
 from honcho_mcp.journal import entries, vectors
@@ -11,7 +11,6 @@ from honcho_mcp.journal.vectors import Array
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.search import questions, semantic
 from honcho_mcp.search.embedder import Embedder
-from honcho_mcp.search.semantic import Meaning
 
 _PAINFUL = (
     "Someone died, and I am grieving.",
@@ -45,7 +44,7 @@ def painful(db: Db, within: Within, model: Embedder, found: Sequence[Entry]) -> 
     every = list(filter(None, set().union(*talks.values())))
     examples = _embedded(model, _PAINFUL)
     cosines = vectors.closest_of(db, model.identity, examples, every)
-    closeness = Meaning(model, examples[0]).closeness
+    closeness = partial(semantic.closeness, model)
 
     def pain_of(talk: set[int | None]) -> float:
         closest = nlargest(_AVERAGED, (closeness(cosines[each]) for each in talk if each in cosines))
@@ -59,9 +58,7 @@ def personal(db: Db, within: Within, model: Embedder) -> list[list[Entry]]:
     found = []
     for vector in _embedded(model, _PERSONAL):
         near = vectors.nearest(db, within, model.identity, vector, 2 * _EACH_PERSONAL)
-        close = [
-            each.entry_id for each in near if Meaning(model, vector).closeness(each.cosine) >= _IS_PERSONAL
-        ]
+        close = [each.entry_id for each in near if semantic.closeness(model, each.cosine) >= _IS_PERSONAL]
         telling = [
             each
             for each in entries.admitted(db, within, close)

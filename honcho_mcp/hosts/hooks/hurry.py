@@ -1,7 +1,6 @@
 """Keeps a hook's recall short, since its host waits for it and each hook loads everything anew."""
 
 import math
-import sys
 import threading
 import time
 from dataclasses import replace
@@ -31,8 +30,6 @@ async def recalled(
 ) -> recall.Recalled:
     runtime, link, slow_mark = scope.caller.runtime, scope.identity.link, data_dir() / "honcho-was-slow"
     is_start = conversation.event.kind == "start"
-    # The model and the requests each get the GIL back many times, and would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0005)
     if link:
         state = await scope.read(lambda db: pulls.state(db, scope.identity.unheld.account.id))
         if conversation.is_in_a_hurry:

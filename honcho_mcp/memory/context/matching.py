@@ -114,14 +114,14 @@ def _openings(*texts: str) -> list[str]:
 
 
 def embed_ahead(scope: Scope, message: str, last_reply: str) -> None:
-    """While the turn is being saved, another core can run the model for `prepared`."""
-    if (
-        (model := embedder.loaded())
-        and scope.settings.semantic_search
-        and not questions.is_small_talk(message)
-    ):
-        work = partial(in_own_thread, partial(semantic.meaning, model, message, _openings(last_reply)))
-        scope.caller.runtime.in_background("embedding ahead", work)
+    """While the turn is being saved, another core can run the model, which keeps the vectors."""
+
+    def embed() -> object:
+        meaning = semantic.meaning(embedder.loaded(), message, _openings(last_reply))
+        return meaning and meaning.vector
+
+    if embedder.loaded() and scope.settings.semantic_search and not questions.is_small_talk(message):
+        scope.caller.runtime.in_background("embedding ahead", partial(in_own_thread, embed))
 
 
 def _is_about_the_past(text: str) -> bool:
