@@ -68,10 +68,12 @@ def first_pull(folder, relay, messages):
                 break
             if counts.count(counts[-1]) > _MOST_TURNS_WITHOUT_PROGRESS:
                 raise RuntimeError(f"The pull has stopped at {counts[-1]:,} messages.")
-    figures |= {
-        "Seconds in all": time.monotonic() - began,
-        "Requests, turns included": relay.requests - before,
-    }
+        figures |= {
+            "Seconds in all": time.monotonic() - began,
+            "Requests, turns included": relay.requests - before,
+        }
+        # Until the copy is embedded a turn still asks Honcho, so this differs only in that nothing is pulled.
+        embedding = list(islice(_turns(server, "embedding"), 30))
     home.catch_up()
     with home.stdio() as server:
         after = list(islice(_turns(server, "after"), 30))
@@ -81,7 +83,7 @@ def first_pull(folder, relay, messages):
     distinct = {(it["session"], it["created_at"]) for it in copies}
     figures |= {"Lost": messages - len(distinct), "Doubled": len(copies) - len(distinct)}
     figures |= {f"Most MB, {name}": max(values) for name, values in sizes.items()}
-    for when, samples in {"while pulling": during, "afterwards": after}.items():
+    for when, samples in {"while pulling": during, "while embedding": embedding, "afterwards": after}.items():
         for work, times in zip(("Turn", "Recording"), zip(*samples, strict=True), strict=True):
             figures[f"{work} {when}, median ms"] = median(times)
             figures[f"{work} {when}, 95th percentile"] = quantiles(times * 2, n=20, method="inclusive")[-1]
