@@ -58,7 +58,10 @@ def ui_app(
 
     routes = [route("GET", *each) for area in _AREAS for each in area.ROUTES.pages.items()]
     routes += [route("POST", *each) for area in _AREAS for each in area.ROUTES.forms.items()]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page})
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page})
+    # That redirect is built from Host, which a proxy may have set to the address behind it.
+    app.router.redirect_slashes = False
+    return app
 
 
 def _if_done(response: Response) -> list[tuple[str, str]] | None:
