@@ -50,7 +50,9 @@ class HonchoFailure(UserError):
     retry_after: float | None = None
 
     def __post_init__(self) -> None:
-        super().__init__(_WORDS[self.kind] + (f" (HTTP {self.status})" if self.status else ""))
+        # A refusal's words say all that its status does.
+        status = f" (HTTP {self.status})" if self.status and not self.is_refusal else ""
+        super().__init__(_WORDS[self.kind] + status)
 
     @property
     def remedy(self) -> str:

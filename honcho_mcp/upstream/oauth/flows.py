@@ -29,7 +29,9 @@ _LONGEST_DEVICE_SECONDS = 1800.0
 _SECRET_METHODS = ("client_secret_basic", "client_secret_post")
 _REFUSALS = {
     "access_denied": "The sign-in was declined.",
-    "expired_token": "The sign-in code expired before it was used.",
+    "expired_token": "The sign-in code expired before it was used. Start the sign-in again.",
+    # All that OAuth says of a browser's code that came too late, as when it is pasted.
+    "invalid_grant": "The sign-in has expired, or was used already. Start the sign-in again.",
 }
 
 
