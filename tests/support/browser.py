@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 from tests.support.needs import missing
+from tests.support.tls import SITE
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = [
@@ -18,7 +19,8 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     # No name but this machine's resolves, so a test cannot reach another host by accident.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE ::1",
+    f"--host-resolver-rules=MAP {SITE} 127.0.0.1, MAP * ~NOTFOUND, "
+    "EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE ::1",
 ]
 
 
