@@ -20,63 +20,12 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 EFFECTS = {"reads": "Read-only.", "adds": "Only adds.", "changes": "May change or delete."}
-INTRODUCTION = f"""\
-# Tools and commands
-
-<!-- Generated from the code: UPDATE_SNAPSHOTS=1 uv run pytest tests/test_docs.py -->
-
-This page lists the tools that a model gets by default, in the words that it sees, and then [your commands](#commands).
-The server's instructions to the model are:
-
-> {INSTRUCTIONS}
-
-The server also offers the prompts `setup`, `status`, `about_me` and `core_facts`, and both skills as resources.
-
-| To | Start it with |
-|---|---|
-| Add [the official server's tools and `skill_manage`](official-tools.md) | `--toolsets memory,api,skills` |
-| Hide the tools that write | `--read-only` |
-
-`honcho_chat` needs Honcho, so it is not listed in local mode, though a call to it is answered. After a sign-in, a
-stdio server tells its host at the next call that the list has changed. Over HTTP, the host sees it when it lists again.
-
-## Arguments
-
-Every tool takes the arguments that say [where a call is from](conventions.md#sessions). They are listed once, under
-`honcho_turn`: {", ".join(f"`{name}`" for name in PLACE_ARGUMENTS)}.
-
-An empty argument counts as absent, and so does `"null"` outside free text. An unknown argument is an error that names
-the right one. So is an argument that has swallowed another as tool-call markup, outside a code block.
-
-The descriptions are short, since a model pays for them in every chat. [The turn](turn.md), [Facts and pins](facts.md),
-[Search](search.md) and [Forgetting](forgetting.md#when-a-model-forgets) explain the main tools. The rest is here:
-
-| Argument | Values |
-|---|---|
-| `tokens` | A context's budget, 100 to 20,000 |
-| `limit` | Default 10, at most 100 |
-| `after`, `before` | A date or a time. `after` is inclusive, `before` exclusive |
-| `speaker` | In a group: `owner`, or a guest's name |
-| `message_id`, `conversation_id` | The host's ids for the message and the chat, if it shows them |
-| `role`, in `honcho_search` | Finds only messages, from that kind of speaker |
-| `project`, in `honcho_search` | Finds only that project's sessions, with other worktrees and branches if sessions are named after the repository. To search everywhere from a project, pass `session` alone |
-| `action`, in `honcho_pin` | `add` takes `text`, and `remove` takes `id` |
-| In `honcho_setup` | `user_peer` is the person's name, `timezone` an IANA name, `open_group` a name or session |
-
-`honcho_read` gives about 16,000 characters a page, with line breaks kept. It also reads a fact or session of yours that
-has yet to be [copied](sync.md) from Honcho.
-
-| `id` | Result |
-|---|---|
-| A message's | All of it, with up to four messages of its chat on each side |
-| A fact's | The fact, and the message that it came from |
-| A [handle](turn.md#chats-and-handles), or a session | That chat alone, or the session, in order. A message is cut at 4,000 characters |
-| None | The chats in the journal, 20 a page, the latest first: id, date, and title or opening words |
-"""
+GENERATED = "<!-- The rest is generated: UPDATE_SNAPSHOTS=1 uv run pytest tests/test_docs.py -->"
 
 
-def tools_page():
-    parts = [INTRODUCTION]
+def tools_page(current):
+    parts = [current.partition(GENERATED)[0] + GENERATED, "", "## The server's instructions\n"]
+    parts.append(f"> {INSTRUCTIONS}\n")
     for tool in TOOLSETS["memory"]():
         aliases = f" Also answers to {' and '.join(f'`{name}`' for name in tool.aliases)}." * bool(
             tool.aliases
@@ -110,8 +59,9 @@ def shown_code(text):
 def test_the_tools_page_is_current():
     page = ROOT / "docs" / "tools.md"
     if os.environ.get("UPDATE_SNAPSHOTS"):
-        page.write_text(tools_page(), encoding="utf-8")
-    assert page.read_text(encoding="utf-8") == tools_page()
+        page.write_text(tools_page(page.read_text(encoding="utf-8")), encoding="utf-8")
+    current = page.read_text(encoding="utf-8")
+    assert current == tools_page(current)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
