@@ -12,6 +12,9 @@ Role = Literal["user", "agent", "guest"]
 
 # How each line starts of the message in which hooks record a turn's tool use.
 TOOL_LINE = "[tool] "
+# In the metadata of a fact or a pin: the agent's peer, or one of these two, which no peer can be.
+SAVED_BY = "saved_by"
+IN_PERSON, ELSEWHERE = "in person", "another machine"
 
 
 @dataclass

@@ -18,6 +18,8 @@ class ApprovalRow(NamedTuple):
     removals: dict[str, int]
     asker: str | None
     asked_at: float
+    # An agent's peer, or `ELSEWHERE`.
+    asked_by: str | None
 
 
 # It never expires, since nobody here asked for it and so would miss it.

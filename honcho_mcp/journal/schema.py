@@ -390,6 +390,7 @@ approvals = _account_table(
     *_columns(JSON, "arguments", "removals", nullable=False),
     Column("asker", Text),
     Column("asked_at", Double, nullable=False),
+    Column("asked_by", Text),
 )
 
 open_turns = _account_table(

@@ -10,8 +10,10 @@ from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import accounts, approvals
 from honcho_mcp.journal.approvals import ApprovalRow
 from honcho_mcp.model import Removal, Removals
+from honcho_mcp.scope import agents
 from honcho_mcp.scope.caller import Asker, Caller
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.text import ids
 from honcho_mcp.text.hidden import refuse_hidden, revealed
 
 _MOST_WAITING = 20
@@ -29,6 +31,8 @@ class Change:
     stored_as: ClassVar[tuple[str, ...]]
     # What cleaning took out of it, which its result tells.
     removals: Removals = field(default_factory=Counter, compare=False, kw_only=True)
+    # An agent's peer, or `ELSEWHERE`, where that is known.
+    asked_by: str | None = field(default=None, compare=False, kw_only=True)
 
     @classmethod
     def field_names(cls) -> dict[str, str]:
@@ -152,7 +156,7 @@ class ApprovalNeeded(UserError):
 
 async def propose(caller: Caller, change: C, make: Callable[[Caller, C], Awaitable[T]]) -> T:
     """Makes the change if the person is asking for it themselves."""
-    _refuse_unseen(change)
+    refuse_unseen(change)
     if not caller.in_person:
         raise ApprovalNeeded(change)
     outcome = await make(caller, change)
@@ -164,6 +168,7 @@ async def propose(caller: Caller, change: C, make: Callable[[Caller, C], Awaitab
 def defer(caller: Caller, change: Change, summary: str) -> None:
     """Keeps the change for `honcho-mcp approve` or our page."""
     owner = caller.owner
+    by = change.asked_by or ids.name_id(agents.default_name(caller.settings().ai_peer, caller.client))
     with caller.journal.write(owner.name) as db:
         others = [each.change for each in waiting(caller)]
         # An id is short enough to forge, and the person may have read the first change already.
@@ -176,7 +181,7 @@ def defer(caller: Caller, change: Change, summary: str) -> None:
             raise Refusal(Reason.TOO_MANY_WAITING, most=_MOST_WAITING)
         removed = {kind.name: count for kind, count in change.removals.items()}
         home, now = accounts.ensure_home(db, owner.name), caller.runtime.clock()
-        row = ApprovalRow(change.id, change.action, summary, change.arguments, removed, owner.asker, now)
+        row = ApprovalRow(change.id, change.action, summary, change.arguments, removed, owner.asker, now, by)
         approvals.save(db, home.id, row, keep_since=now - _KEPT_SECONDS)
 
 
@@ -200,10 +205,11 @@ def _loaded(row: ApprovalRow) -> Waiting:
     kind = _KINDS[row.action]
     given = {kind.field_names()[key]: value for key, value in row.arguments.items()}
     removals = Counter({Removal[name]: count for name, count in row.removals.items()})
-    return Waiting(kind(**given, removals=removals), revealed(row.summary), row.asker, row.asked_at)
+    change = kind(**given, removals=removals, asked_by=row.asked_by)
+    return Waiting(change, revealed(row.summary), row.asker, row.asked_at)
 
 
-def _refuse_unseen(change: Change) -> None:
+def refuse_unseen(change: Change) -> None:
     """What the person approves must be all that takes effect."""
     for text in _texts(change.arguments):
         refuse_hidden("The text", text)

@@ -34,6 +34,11 @@ _APPLY: dict[type[Change], Callable[[Caller, Any], Awaitable[Applied]]] = {
 }
 
 
+class NotWaiting(UserError):
+    def __init__(self) -> None:
+        super().__init__("No such change is waiting. It may have been answered already, or have expired.")
+
+
 async def apply(caller: Caller, change: Change, summarize: Callable[[Change], str]) -> Applied:
     """Only after the person's yes. `summarize` words a further change that this one leaves waiting."""
     applied = await approvals.propose(replace(caller, in_person=True), change, _APPLY[type(change)])
@@ -56,7 +61,7 @@ async def decide(
     async with caller.runtime.locks["approval", caller.owner.name]:
         found = [each for each in await in_thread(approvals.waiting, caller) if each.change.id == change_id]
         if not found:
-            raise UserError("No such change is waiting. It may have been answered already, or have expired.")
+            raise NotWaiting
         caller = await in_thread(caller.as_asker, found[0].asker)
         if approve:
             return await apply(caller, found[0].change, summarize)

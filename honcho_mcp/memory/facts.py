@@ -12,7 +12,7 @@ from honcho_mcp.journal import entries, erasure, sessions
 from honcho_mcp.journal.database import Db, JournalError
 from honcho_mcp.memory.connect import locate, reach, refreshed
 from honcho_mcp.memory.context import updates
-from honcho_mcp.model import Entry, Removals, Role, Visibility
+from honcho_mcp.model import IN_PERSON, SAVED_BY, Entry, Removals, Role, Visibility
 from honcho_mcp.scope import agents, project_labels
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -133,12 +133,13 @@ def save(
     fact.agent = None if observer == peer else observer
     fact.reply_to = from_message.id if from_message else None
     fact.chat, fact.project = scope.chat.mark if scope.chat else None, project_labels.current(scope)
+    fact.metadata = {SAVED_BY: author(scope)}
     if in_place_of and not (fact.project and in_place_of.project):
         # A correction holds where the old fact did, wherever it is made.
         fact.project = in_place_of.project
     known = [
         copy
-        for copy in _copies(db, scope.visibility, fact)
+        for copy in copies_of(db, scope.visibility, fact)
         # Local mode's copy does not count once Honcho is in use: it would never get there.
         if (copy.account_id == account.id or account.kind == "local")
         # Each project that says it has its own copy.
@@ -157,6 +158,10 @@ def save(
     if account.is_for_honcho:
         queueing.enqueue(db, [fact], scope.settings)
     return SavedFact(fact, is_new=True, not_core=not_core)
+
+
+def author(scope: Scope) -> str:
+    return IN_PERSON if scope.caller.in_person else scope.agent
 
 
 def _said_again(db: Db, scope: Scope, copies: list[Entry], again: Entry, core: bool | None) -> SavedFact:
@@ -196,7 +201,7 @@ def has_room(db: Db, scope: Scope, *more: Entry) -> bool:
     return standing.cost(pins, core.values()) <= standing.room_for_core(tokens)
 
 
-def _copies(db: Db, visibility: Visibility, fact: Entry) -> list[Entry]:
+def copies_of(db: Db, visibility: Visibility, fact: Entry) -> list[Entry]:
     alike = entries.by_digests(db, visibility, "fact", [fact.digest])
     return [copy for copy in alike if not copy.forgotten_at and remote.subject(copy) == remote.subject(fact)]
 
@@ -206,7 +211,7 @@ def delete(
 ) -> None:
     """Erases it here, and queues its deletion in Honcho and the scrubbing of its traces."""
     account, whole = scope.identity.account, Visibility.whole(scope.identity.account_ids)
-    copies = _copies(db, whole, fact)
+    copies = copies_of(db, whole, fact)
     # Copies that this caller cannot see stay.
     others = [it for it in copies if with_copies and scope.visibility.admits(it)]
     others = [it for it in others if in_every_project or not project_labels.is_of_another(scope, it)]

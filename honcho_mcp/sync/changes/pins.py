@@ -9,7 +9,7 @@ from honcho_mcp.journal import accounts, approvals, entries
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.approvals import SHARED_PIN, ApprovalRow
 from honcho_mcp.journal.database import Db, current_time
-from honcho_mcp.model import Visibility
+from honcho_mcp.model import ELSEWHERE, Visibility
 from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.changes.records import Forgot, PinAdded
 from honcho_mcp.text.clean import admit_statement
@@ -60,7 +60,7 @@ def _flat(text: str) -> str:
 
 def _ask(db: Db, account: Account, action: str, summary: str, arguments: dict[str, Any]) -> None:
     row = ApprovalRow(
-        approvals.id_of(action, arguments), action, summary, arguments, {}, None, current_time(db)
+        approvals.id_of(action, arguments), action, summary, arguments, {}, None, current_time(db), ELSEWHERE
     )
     # An id is short enough to forge, and the person may have read the change that has it.
     if all(other.id != row.id for other in approvals.every(db, account.owner)):

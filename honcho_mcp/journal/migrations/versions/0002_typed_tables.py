@@ -280,7 +280,8 @@ def _upgrade_conversations() -> None:
 def _upgrade_waiting() -> None:
     approvals: list[_Row] = [row | {"removals": {}} for row in _rows("approval ", "id", "asked_at")]
     change = _required("action summary") + _required("arguments removals", sa.JSON)
-    _create("approvals", approvals, _key("id"), change, _columns("asker"), _required("asked_at", sa.Double))
+    asking = _columns("asker") + _required("asked_at", sa.Double) + _columns("asked_by")
+    _create("approvals", approvals, _key("id"), change, asking)
     _create(
         "open_turns",
         _rows("turn ", "conversation", "saved_at"),
