@@ -8,7 +8,7 @@ from typing import Any
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import Reason, Refusal
-from honcho_mcp.journal import accounts, entries
+from honcho_mcp.journal import accounts, bulk, entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory.connect import connect, locate_query, reach
 from honcho_mcp.model import Entry, Role, Within
@@ -21,6 +21,7 @@ from honcho_mcp.search import ranking
 from honcho_mcp.search.fusion import fuse
 from honcho_mcp.search.hits import Hit
 from honcho_mcp.search.query import Query, prepare
+from honcho_mcp.search.semantic import Nearness
 from honcho_mcp.sync import remote, session_ids
 from honcho_mcp.sync.pull import live, schedule
 from honcho_mcp.sync.writers import timestamp
@@ -89,8 +90,8 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
         matches(scope, query, within, asked.limit), live.read_log(scope)
     )
     # Honcho may just have told that one was forgotten elsewhere.
-    kept = await scope.read(lambda db: entries.admitted(db, within, [hit.entry.id for hit in ranked]))
-    ranked = [hit for hit in ranked if hit.entry.id in {entry.id for entry in kept}]
+    kept = await scope.read(lambda db: entries.among(db, within, [hit.entry.id for hit in ranked]))
+    ranked = [hit for hit in ranked if hit.entry.id in kept]
     schedule.behind_call(scope, has_asked=True)
     if await was_merged(scope):
         return await search(caller, where, asked)
@@ -108,19 +109,28 @@ async def search(caller: Caller, where: SessionHints, asked: Search) -> Found:
 async def matches(
     scope: Scope, text: str, within: Within, limit: int
 ) -> tuple[Query, list[Hit], HonchoFailure | None]:
-    async def search_here() -> tuple[Query, list[Hit]]:
+    async def search_here() -> tuple[Query, int, list[Hit]]:
         query = await prepare(scope, text)
-        return query, await ranking.search(scope, query, within, limit)
+        return query, await scope.read(bulk.last_id), await ranking.search(scope, query, within, limit)
 
     there = ask_matches(scope, text, within, limit if "message" in within.kinds else 0, limit)
-    (query, ours), replies = await gather(search_here(), there)
+    (query, last_id, ours), replies = await gather(search_here(), there)
     theirs = list(filter(within.admits, remote.alternating(*(result_or(it, []) for it in replies))))
     each_once = list({remote.sameness(hit.entry): hit for hit in ours}.values())
     # Honcho may hold a fact several times.
     first = {remote.sameness(entry): entry for entry in (*theirs[::-1], *(hit.entry for hit in each_once))}
     theirs = [first[same] for same in dict.fromkeys(map(remote.sameness, theirs))]
-    hits = fuse(each_once, await ranking.judged(scope, query, within, theirs), limit)
+    held = [entry.id for entry in theirs if entry.id <= last_id]
+    ranked = await scope.read(lambda db: _understood(db, query, within, held)) if held else set()
+    hits = fuse(each_once, await ranking.judged(scope, query, within, theirs), limit, ranked)
     return query, hits, first_failure(*replies, scope.failure)
+
+
+def _understood(db: Db, query: Query, within: Within, row_ids: list[int]) -> set[int]:
+    """Those whose meaning our model can compare with the query's."""
+    nearness = Nearness(db, within, query.meaning)
+    nearness.load(row_ids)
+    return {each for each in row_ids if nearness.closeness(each) is not None}
 
 
 async def list_facts(caller: Caller, where: SessionHints, query: str | None = None, page: int = 1) -> Found:

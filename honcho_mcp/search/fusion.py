@@ -1,5 +1,7 @@
 """Merges our hits with Honcho's, which are in order of meaning but include the nearest however far."""
 
+from collections.abc import Container
+
 from honcho_mcp.search.hits import Hit
 
 # Reciprocal rank fusion. The lists are short, so the first places must stand out.
@@ -7,7 +9,13 @@ _DAMPING = 5
 _REMOTE_WEIGHT = 0.8
 
 
-def fuse(local: list[Hit], remote: list[Hit], limit: int) -> list[Hit]:
+def fuse(local: list[Hit], remote: list[Hit], limit: int, ranked_here: Container[int] = ()) -> list[Hit]:
+    """`ranked_here` has row ids that our search weighed by meaning. Honcho's rank lifts none of those."""
+    merged = _merged(local, [hit for hit in remote if hit.entry.id not in ranked_here], limit)
+    return list(_by_id(merged + remote).values())[:limit]
+
+
+def _merged(local: list[Hit], remote: list[Hit], limit: int) -> list[Hit]:
     """Places go to our best hit and Honcho's best of each kind, then to sure hits, then by rank."""
     ours, theirs = _by_id(local), _by_id(remote)
     found = theirs | ours

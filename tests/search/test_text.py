@@ -138,6 +138,13 @@ def test_a_hit_in_both_lists_comes_once_and_first_as_our_copy():
     assert [(hit.entry.content, hit.entry.id) for hit in found] == [("both", 7), ("ours", 7), ("theirs", 0)]
 
 
+def test_hits_that_our_search_has_weighed_only_fill_spare_places():
+    ours, theirs = hits("a", "b", row_id=7), hits("passed over", "b", row_id=7)
+
+    assert fused(ours, theirs, 2, {7}) == ["a", "b"]
+    assert fused(ours, theirs, 3, {7}) == ["a", "b", "passed over"]
+
+
 def test_far_hits_of_honchos_do_not_crowd_out_good_ones():
     good = [f"red bike {number}" for number in range(4)]
 

@@ -70,3 +70,19 @@ def test_a_fact_saved_a_moment_ago_is_listed_as_outdated(machine, model):
     listed = machine.json("remember", "Ana moved to Berlin")["similar"]
 
     assert [fact["content"] for fact in listed] == ["Ana lives in Lisbon"]
+
+
+def test_honchos_rank_lifts_only_what_our_model_has_not_weighed(machine, model, view, double):
+    query, alike = "What is the name of my pet?", "What is the name of the file in my folder?"
+    view.add_messages("home", *(("dana", it) for it in (CAT, "My pet is named Biscuit.", "Our pet naps.", alike)))
+    machine.use(view, "dana").run("sync")
+    machine.run("index")
+    double.stop()
+    ours = ids_in(machine.run("search", query, "--limit", 2).stdout)
+    double.start()
+    assert len(ours) == 2
+    assert ids_in(found := machine.run("search", query, "--limit", 2).stdout) == ours
+    assert alike not in found
+
+    view.add_messages("work", ("dana", news := "What is the name of my pet? It is Rex."))
+    assert news in machine.run("search", query, "--limit", 2).stdout
