@@ -44,7 +44,7 @@ def test_a_days_outage_loses_nothing_and_keeps_the_times(machine, double, view):
         for hour in range(25):
             machine.clock.move(3_600 if hour else -DAY)
             expected += record(host, hour)
-        assert "50 waiting, the oldest for 86," in host.call("honcho_status")
+        assert "50 waiting, the oldest for 24 hours" in host.call("honcho_status")
         double.start()
         eventually(lambda: "backlog: 0" in host.call("honcho_status"), 40)
     assert texts(view) == expected

@@ -196,9 +196,20 @@ def test_pull_days_limits_messages_but_not_facts(machine, honcho):
     machine.use(honcho).configure(pullDays=30)
     assert "for messages since" in machine.run("sync").stdout
     assert (rows(machine), rows(machine, "fact")) == (["Last week"], ["Dana keeps notes."])
+    machine.clock.move(10 * 86_400 + 60)
+    assert "as of 10 days ago\n" in machine.run("status").stdout
     machine.configure()
+    assert "copy of Honcho: incomplete; it goes on with" in machine.run("status").stdout
     machine.run("sync")
     assert rows(machine) == ["Last year", "Last week"]
+
+
+def test_status_does_not_call_a_session_up_to_date_that_could_not_be_read(machine, view, double):
+    view.add_messages("notes", ("dana", "First"))
+    machine.use(view, "dana").run("sync")
+    view.add_messages("notes", ("dana", "Second"))
+    double.inject(Fault.status(400), "POST .*/notes/messages/list", None)
+    assert "apart from 1 session still to be read. The last try failed" in machine.run("sync", code=1).stdout
 
 
 def test_back_dated_messages_and_deletions_by_another_tool_are_found(machine, honcho):

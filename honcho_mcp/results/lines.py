@@ -58,6 +58,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def duration(seconds: float) -> str:
+    """In the largest unit of which it has two."""
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(int(seconds // length), unit)
+    return f"{int(seconds)} s"
+
+
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 

@@ -22,8 +22,8 @@ def as_data(report: StatusReport) -> dict[str, object]:
 
 
 def progress(copy: Copy, messages: int, facts: int) -> str:
-    sessions = f"{copy.sessions - copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')}"
-    return f"Copying from Honcho: {sessions}; {_kept(messages, facts)} here."
+    sessions = f"{copy.sessions - copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')}; "
+    return f"Copying from Honcho: {sessions * bool(copy.sessions)}{_kept(messages, facts)} here."
 
 
 def _kept(messages: int | None, facts: int | None) -> str:
@@ -31,20 +31,25 @@ def _kept(messages: int | None, facts: int | None) -> str:
 
 
 def freshness(copy: Copy) -> str:
-    if copy.age_seconds is None:
+    limit = f" for messages since {copy.since}" if copy.since else ""
+    if copy.caught_up and copy.age_seconds is not None:
+        said = f"up to date{limit} as of {lines.duration(copy.age_seconds)} ago"
+        if copy.sessions_left:
+            said += f", apart from {lines.counted(copy.sessions_left, 'session')} still to be read"
+    elif copy.age_seconds is None and not copy.sessions:
         said = "not made yet; it starts with the next turn, or with `honcho-mcp sync`"
-    elif copy.caught_up:
-        said = f"up to date as of {copy.age_seconds:,} s ago"
     else:
-        said = f"incomplete, with {copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')} to go"
-    limit = f", for messages since {copy.since}" if copy.since else ""
-    return f"{said}{limit}" + (f". The last try failed: {copy.error}" if copy.error else "")
+        # With none left, a setting asks for more than was copied, or the pull has yet to list the rest.
+        share = f", with {copy.sessions_left:,} of {lines.counted(copy.sessions, 'session')} to go{limit}"
+        said = f"incomplete{share * bool(copy.sessions_left)}; it goes on with the next turn, or with "
+        said += "`honcho-mcp sync`"
+    return said + (f". The last try failed: {copy.error}" if copy.error else "")
 
 
 def describe(report: StatusReport, reader: Reader) -> str:
     state, runs = report.state, "the person runs" if reader == "model" else "run"
     is_local = state.mode == "local"
-    age = f", the oldest for {state.oldest_waiting_seconds:,} s" if state.backlog else ""
+    age = f", the oldest for {lines.duration(state.oldest_waiting_seconds or 0)}" if state.backlog else ""
     rejected = "; ".join(f"[{job['id']}] in {job['session']}: {job['error']}" for job in state.rejected)
     search = state.semantic_search
     rows = {
