@@ -4,20 +4,24 @@ The old session can be read until it is purged, and a message can have any date.
 by the session's own date: Honcho made the old one before the log had the forgetting, and the new one after.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from honcho_mcp.journal import sessions
+from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import pulls, rebuilds
 from honcho_mcp.journal.sessions import Session
+from honcho_mcp.model import Visibility
 from honcho_mcp.scope.session_names import is_revision, revisions
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.message_metadata import is_foreign
+from honcho_mcp.sync.session_ids import name_of
+from honcho_mcp.sync.writers import timestamp
 
 if TYPE_CHECKING:
-    from honcho_mcp.upstream.endpoints import HonchoMessage, Resource
+    from honcho_mcp.upstream.endpoints import Conclusion, HonchoMessage, Resource
+    from honcho_mcp.upstream.workspace import Workspace
 
 # What is written in a session within this time of its forgetting was on its way before the news.
 NEWS_SECONDS = 600
@@ -80,6 +84,33 @@ def continued(db: Db, account_id: int, names: Collection[str]) -> dict[str, Seri
         if (series := series_of(db, account_id, name))
         and name in rebuilds.of_session(db, account_id, series.successor.name).ids
     }
+
+
+def predecessors(db: Db, account_id: int, name: str) -> dict[str, Series]:
+    """The forgotten ids that are known to hold a part of this session."""
+    ids = rebuilds.of_session(db, account_id, name).ids
+    return continued(db, account_id, [it for it in ids if name_of(it) != name])
+
+
+def unnoticed(db: Db, account_id: int, facts: Sequence["Conclusion"]) -> dict[str, Series]:
+    """The forgotten ids that these facts suggest are in use again, and that are not known to be."""
+    names = {fact.session_id for fact in facts if fact.session_id}
+    gone = {row.name for row in sessions.named(db, [account_id], *names) if row.forgotten_at}
+    found = {}
+    for name in gone - continued(db, account_id, gone).keys():
+        if series := series_of(db, account_id, name):
+            own = [it for it in facts if it.session_id == name]
+            late = [it.id for it in own if remote.seconds(it.created_at) > series.logged_at]
+            held = entries.by_ids(db, Visibility.whole([account_id]), late, whole=False)
+            if set(late) - {each for it in held for each in (it.public_id, it.remote_id)}:
+                found[name] = series
+    return found
+
+
+async def has_strays(honcho: "Workspace", honcho_id: str, series: Series) -> bool:
+    """Its summary may then tell of what was forgotten."""
+    early = {"created_at": {"lte": timestamp(series.forgotten_at + NEWS_SECONDS)}}
+    return any(map(series.is_stray, await honcho.all_messages(honcho_id, early)))
 
 
 def attach(db: Db, name: str, series: Series) -> None:

@@ -215,6 +215,11 @@ class Workspace:
     async def sessions(self, filters: Json | None = None) -> list[str]:
         return [item.id for item in (await self._page(endpoints.SESSIONS, filters=filters)).items]
 
+    async def sessions_among(self, ids: Sequence[str]) -> list[Resource]:
+        """Those of at most a page of ids that exist and are not deleted."""
+        page = await self._page(endpoints.SESSIONS, filters={"id": {"in": list(ids)}})
+        return [item for item in page.items if item.id in ids]
+
     async def count_sessions(self) -> int:
         return (await self._page(endpoints.SESSIONS, size=1)).total
 

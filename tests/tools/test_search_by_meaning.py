@@ -74,7 +74,8 @@ def test_a_fact_saved_a_moment_ago_is_listed_as_outdated(machine, model):
 
 def test_honchos_rank_lifts_only_what_our_model_has_not_weighed(machine, model, view, double):
     query, alike = "What is the name of my pet?", "What is the name of the file in my folder?"
-    view.add_messages("home", *(("dana", it) for it in (CAT, "My pet is named Biscuit.", "Our pet naps.", alike)))
+    said = (CAT, "My pet is named Biscuit.", "Our pet naps.", alike)
+    view.add_messages("home", *(("dana", text) for text in said))
     machine.use(view, "dana").run("sync")
     machine.run("index")
     double.stop()

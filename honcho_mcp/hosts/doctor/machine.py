@@ -144,8 +144,9 @@ def _check_backlog(state: Status) -> Iterator[Check]:
     age = state.oldest_waiting_seconds or 0
     is_stuck = state.last_error or age > _STALE_BACKLOG_SECONDS or state.connection != "ok"
     last_error = f" Last error: {state.last_error}" if state.last_error else ""
+    waited = lines.duration(age)
     findings = [
-        (state.backlog if is_stuck else 0, f"waiting, the oldest for {lines.duration(age)}.{last_error}", "sync"),
+        (state.backlog if is_stuck else 0, f"waiting, the oldest for {waited}.{last_error}", "sync"),
         (state.backlog_elsewhere, "waiting for other workspaces or sign-ins.", "sync"),
         (state.unclaimed, "recorded under a key that Honcho never confirmed.", "sync --include-unclaimed"),
         (state.set_aside, "rejected by Honcho; `honcho-mcp status` lists them.", "sync --retry"),

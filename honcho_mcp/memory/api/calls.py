@@ -24,7 +24,7 @@ from honcho_mcp.scope.identity import IdentityQuery
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import attempt, in_thread
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remade, remote
 from honcho_mcp.sync.adopt import identify
 from honcho_mcp.sync.message_metadata import RESERVED
 from honcho_mcp.sync.sender import flush
@@ -200,7 +200,12 @@ async def _reachable(scope: Scope) -> Workspace | None:
         return None
     honcho = await scope.caller.runtime.workspace(identity.link, identity.workspace, scope.settings)
     rebuilt = await scope.read(lambda db: rebuilds.every(db, identity.account.id))
-    return NamingWorkspace(**vars(honcho), rebuilt=rebuilt)
+
+    async def series_of(name: str) -> remade.Series | None:
+        return await scope.read(lambda db: remade.series_of(db, identity.account.id, name))
+
+    gone = scope.visibility.forgotten
+    return NamingWorkspace(**vars(honcho), plain=honcho, rebuilt=rebuilt, forgotten=gone, series_of=series_of)
 
 
 def live_session(db: Db, scope: Scope, session: str) -> str:

@@ -133,7 +133,7 @@ class Reads(ApiCall):
         return views.ids("sessions", page, without=self.scope.visibility.forgotten)
 
     async def get_session_peers(self, session_id: str) -> list[str]:
-        return [item["id"] for item in await self.api.every(endpoints.MEMBERS, session_id)]
+        return list(dict.fromkeys(item["id"] for item in await self.api.every(endpoints.MEMBERS, session_id)))
 
     async def inspect_session(self, session_id: str) -> Json:
         peers, messages, found = await gather(

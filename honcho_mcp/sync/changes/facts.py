@@ -104,6 +104,10 @@ def _add(
     if session:
         sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
         if sessions.named(db, [account.id], session)[0].forgotten_at:
+            # From a machine that had not heard. Without a tombstone it would pass for another tool's.
+            if not entries.by_ids(db, Visibility.whole([account.id]), [record.honcho_id], whole=False):
+                stray = Gone("fact", record.honcho_id, session=session)
+                entries.add(db, forgetting.tombstones(account, [stray], record.at, without=set()))
             return None
     if not (text := clean(text, route.settings.redact_patterns).text):
         return None

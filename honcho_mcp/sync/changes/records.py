@@ -1,4 +1,7 @@
-"""The log's records, and how one is queued. They hold ids, and never forgotten text or its digest."""
+"""The log's records, and how one is queued. They hold ids, and never forgotten text.
+
+Some ids are hashes of an entry's text, among other things. docs/sync.md says what that gives away.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from honcho_mcp.journal import entries, outbox, sessions
+from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
@@ -74,9 +74,10 @@ async def _spare(route: Route, series: Series, honcho_id: str) -> bool:
     def stays(message: HonchoMessage) -> bool:
         return is_foreign(message) or not (series.is_stray(message) or remote.message_id(message) in ours)
 
-    # A tool may have made it, and be about to write.
-    is_unused = not (found or stray_facts) and honcho_id in series.names
-    if not (is_unused or any(map(stays, found))):
+    # A tool may have made it and be about to write, or have saved only facts there.
+    has_only_ours = bool(stray_facts) and len(stray_facts) == len(facts)
+    is_anothers = not (found or has_only_ours) and honcho_id in series.names
+    if not (is_anothers or any(map(stays, found))):
         return False
     for fact in stray_facts:
         await honcho.delete_conclusion(fact.id)
@@ -102,10 +103,8 @@ def _saved_here(route: Route, series: Series, facts: list[Conclusion], db: Db) -
 
 
 def _rebuild_successor(series: Series, name: str, db: Db) -> None:
-    """Unasked, since the person has chosen to delete this session, and Honcho derives facts from strays."""
+    """Honcho derives facts from strays. Where another tool has written, the job waits for the person."""
     account_id, successor = series.successor.account_id, series.successor.name
     remade.attach(db, name, series)
     sessions.change(db, account_id, successor, hides_messages=True)
-    waiting = outbox.head(db, account_id, queueing.rebuild_lane(successor), 100)
-    if not any(job.payload.get("chosen") for job in waiting):
-        queueing.rebuild(db, account_id, successor, chosen=True)
+    queueing.rebuild(db, account_id, successor)

@@ -13,7 +13,7 @@ from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.journal.mirror.pulls import Cursor, Listing, SessionCursor
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remade, remote
 from honcho_mcp.sync.pull import rows
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.writers import timestamp
@@ -105,9 +105,19 @@ async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entr
     found = [
         it for it in found if it.observed_id == puller.user or (it in of_guests and it.session_id in own)
     ]
+    await _notice_remade(puller, found)
     async with puller.between_calls():
         cleaned = await in_thread(rows.of_conclusions, puller, found)
     return await puller.keep(cleaned)
+
+
+async def _notice_remade(puller: Puller, found: Sequence["Conclusion"]) -> None:
+    """A session that holds only facts has no members, so no list of the user's sessions shows it."""
+    for name, series in (await puller.read(partial(remade.unnoticed, facts=found))).items():
+        listed = await puller.ask(partial(puller.honcho.sessions_among, [name]))
+        is_remade = any(map(series.is_remade, listed))
+        if is_remade and not (await puller.ask(partial(puller.honcho.messages, name, size=1))).items:
+            await puller.write(partial(remade.attach, name=name, series=series))
 
 
 async def _read_sessions(puller: Puller, period: dict[str, Any], number: int) -> _Read:

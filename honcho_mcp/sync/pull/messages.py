@@ -65,8 +65,8 @@ async def read_end(puller: Puller, cursor: SessionCursor) -> None:
     if kept and not cursor.first_id:
         moved = replace(moved, first_id=kept[0].public_id, oldest_at=kept[0].created_at)
     has_grown = read_to // _MESSAGES_PER_SUMMARY > cursor.summarised // _MESSAGES_PER_SUMMARY
-    if has_grown and not (moved.has_news or series):
-        await profile.keep_summary(puller, name, await profile.summary(puller, name))
+    if has_grown and not moved.has_news:
+        await profile.renew_summary(puller, cursor.honcho_id)
         moved = replace(moved, summarised=read_to)
     await _save(puller, moved, [cursor.last_id, *(row.public_id for row in kept)])
 

@@ -10,7 +10,7 @@ from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.model import Entry, Kind, Visibility
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.sync import remote
+from honcho_mcp.sync import remade, remote, session_ids
 from honcho_mcp.sync.pull import rows
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.text.ids import public_id
@@ -74,7 +74,23 @@ def _users_facts(db: Db, puller: Puller, like: Sequence[Entry]) -> list[Entry]:
 
 
 async def summary(puller: Puller, session: str) -> str:
-    return await puller.ask(partial(puller.honcho.summary, await puller.route.present_id(session)))
+    """With those of what another tool has written under its forgotten predecessors' ids."""
+    honcho = puller.honcho
+    found = [await puller.ask(partial(honcho.summary, await puller.route.present_id(session)))]
+    for name, series in (await puller.read(partial(remade.predecessors, name=session))).items():
+        # One that a rebuild has deleted can be read until it is purged.
+        if await puller.ask(partial(honcho.sessions_among, [name])):
+            text = await puller.ask(partial(honcho.summary, name))
+            if text and not await puller.ask(partial(remade.has_strays, honcho, name, series)):
+                found.append(text)
+    return "\n\n".join(filter(None, found))
+
+
+async def renew_summary(puller: Puller, honcho_id: str) -> None:
+    """Of the session that this id holds a part of."""
+    series = (await puller.read(partial(remade.continued, names=[honcho_id]))).get(honcho_id)
+    name = series.successor.name if series else session_ids.name_of(honcho_id)
+    await keep_summary(puller, name, await summary(puller, name))
 
 
 async def keep_summary(puller: Puller, session: str, text: str) -> None:

@@ -15,7 +15,7 @@ from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.journal.mirror.pulls import Cursor, PullState, SessionCursor
 from honcho_mcp.scope.identity import Identity
 from honcho_mcp.scope.runtime import background_tasks, gather
-from honcho_mcp.sync import scrubbing, session_ids
+from honcho_mcp.sync import scrubbing
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.pull import listings, messages, news, profile, sweep
 from honcho_mcp.sync.pull.puller import Puller
@@ -184,7 +184,6 @@ async def sweep_fully(puller: Puller, began: float) -> None:
     await listings.walk(puller, "sessions again")
     # Honcho writes a summary some time after the messages.
     for cursor in await puller.read(partial(pulls.last_active, limit=sweep.RECENT_SESSIONS)):
-        name = session_ids.name_of(cursor.honcho_id)
-        await profile.keep_summary(puller, name, await profile.summary(puller, name))
+        await profile.renew_summary(puller, cursor.honcho_id)
     await puller.write(lambda db: pulls.note_unchecked(db, puller.account_id, began))
     await read_unfinished(puller)

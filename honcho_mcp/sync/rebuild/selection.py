@@ -103,7 +103,8 @@ def plan(db: Db, route: Route, state: Rebuilds, found: Sequence[Listing]) -> Mov
             # A rebuild that was cut short may not have read the last that was written there.
             return each.is_purging and state.claim is not None
         # Another tool that has made its session anew keeps it.
-        return not any(map(is_foreign, each.messages)) and (each.id != state.session or bool(each.messages))
+        is_our_copy = each.id != name_of(each.id)
+        return not any(map(is_foreign, each.messages)) and (is_our_copy or bool(each.messages))
 
     sources = list(filter(must_go, found))
     has_present = any(each.id == state.present and each.record for each in found)
