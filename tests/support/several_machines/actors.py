@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support.machine import ids_in, session_of, without_mark
 
-from .expectations import DERIVED, Said
+from .expectations import Said
 
 USER = "dana"
 # All machines write to each of these.
@@ -285,5 +285,5 @@ class OtherTool:
             session = self._chance.choice(self._honcho.ids("sessions"))
             told = [text for peer, text in self._honcho.messages(session) if peer == USER and text]
             self._double.derive(
-                self._honcho.workspace, session, DERIVED + self._chance.choice(told)[:40], USER
+                self._honcho.workspace, session, f"Derived: {self._chance.choice(told)[:40]}", USER
             )

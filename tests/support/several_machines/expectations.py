@@ -12,11 +12,17 @@ _LETTERS = "bcdfghjkmnpqrvwz"
 _MARKER = re.compile(rf"zq[{_LETTERS}]{{9}}")
 # More than Honcho takes in one message.
 _LONG_WORDS = 6000
-DERIVED = "Derived: "
+_OPENING = "Lately "
+_ROW_LABEL = re.compile(r"^\[[\w-]+\] .*?: ")
 
 
 def markers_in(text):
     return _MARKER.findall(text)
+
+
+def is_derived(text):
+    """A deriver's stand-in quotes a text after some words of its own."""
+    return text.find(_OPENING) > 0
 
 
 @dataclass(eq=False)
@@ -49,7 +55,7 @@ class Expectations:
     def new(self, chance, kind, place, source=None, *, is_long=False):
         first, last = ("zq" + "".join(chance.choices(_LETTERS, k=9)) for _ in range(2))
         ending = f"{' and on' * _LONG_WORDS} to {last}" if is_long else ""
-        said = Said(kind, f"Lately {first} came up{ending}.", place, source)
+        said = Said(kind, f"{_OPENING}{first} came up{ending}.", place, source)
         with self._lock:
             self._said[first] = said
         return said
@@ -60,7 +66,7 @@ class Expectations:
 
     def named_in(self, text):
         """Not by a derived fact, which may go while its message stays."""
-        rows = [markers_in(row) for row in text.splitlines() if DERIVED not in row]
+        rows = [markers_in(row) for row in text.splitlines() if not is_derived(_ROW_LABEL.sub("", row))]
         return [self._said[row[0]] for row in rows if row and row[0] in self._said]
 
     def clear(self, place):

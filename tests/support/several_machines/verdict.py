@@ -6,7 +6,7 @@ from collections import Counter
 from honcho_mcp.text.ids import PUBLIC_ID
 
 from .actors import exported
-from .expectations import DERIVED, markers_in
+from .expectations import is_derived, markers_in
 
 KINDS = ("lost", "doubled", "not_forgotten", "differing")
 
@@ -47,7 +47,7 @@ def faults(expected, machines, honcho):
 
 
 def _copies(records):
-    told = (each["content"] for each in records if not each["content"].startswith(DERIVED))
+    told = (each["content"] for each in records if not is_derived(each["content"]))
     return Counter(marker for text in told for marker in markers_in(text))
 
 
