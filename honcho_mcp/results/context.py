@@ -83,7 +83,5 @@ def _cautions(recalled: Recalled) -> list[str]:
     failure = recalled.failure or recalled.scope.failure
     cautions = lines.cautions(recalled.scope, "model", failure)
     if cautions and failure and recalled.is_first and recalled.remote.taken_at:
-        cautions.append(
-            f"Honcho's part is from {lines.counted(int(recalled.remote_age // 60), 'minute')} ago."
-        )
+        cautions.append(f"Honcho's part is from {lines.duration(recalled.remote_age)} ago.")
     return cautions

@@ -100,7 +100,7 @@ def test_each_failure_reads_differently_and_falls_back(machine, double, view):
             double.clear_faults()
             double.inject(expected[words], times=None) if words in expected else double.stop()
             context = host.call("honcho_get_context", query="honey", agent="atlas")
-            assert "Keeps bees" in context and "Honey sells well" in context and "minutes ago" in context
+            assert "Keeps bees" in context and "Honey sells well" in context and " s ago" in context
             for text in (context, host.call("honcho_search", query="wasps"), host.call("honcho_status")):
                 assert [each for each in [*expected, "unreachable", "Nothing known"] if each in text] == [
                     words
