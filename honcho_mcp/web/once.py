@@ -27,6 +27,12 @@ _UNDER_WAY = ""
 T = TypeVar("T")
 
 
+def ticket_under(secret: object) -> tuple[str, Fernet]:
+    """A ticket's key and the cipher for its value. Neither gives away the other."""
+    both = hashlib.sha512(json.dumps(secret).encode()).digest()
+    return f"form {both[:32].hex()}", Fernet(base64.urlsafe_b64encode(both[32:]))
+
+
 async def once(
     runtime: Runtime,
     nonce: str,
@@ -44,8 +50,7 @@ async def once(
     """
     if not nonce:
         return await act()
-    secret = hashlib.sha512(json.dumps([nonce, post]).encode()).digest()
-    key, cipher = f"form {secret[:32].hex()}", Fernet(base64.urlsafe_b64encode(secret[32:]))
+    key, cipher = ticket_under([nonce, post])
     lease = _LEASES * runtime.timings.lease
 
     def claim(db: Db) -> Any:

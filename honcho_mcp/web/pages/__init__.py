@@ -49,7 +49,7 @@ def render(
     nonce = secrets.token_urlsafe(24)
 
     def with_fields(form: re.Match[str]) -> str:
-        fields = {**(carried or {}), **({ONCE: nonce} if 'method="post"' in form[0] else {})}
+        fields = {**({ONCE: nonce} if 'method="post"' in form[0] else {}), **(carried or {})}
         return "".join([form[0], *(_HIDDEN.format(*field) for field in fields.items())])
 
     page = _TEMPLATES.get_template(template).render(context, stylesheet=Markup(_STYLE))
