@@ -54,9 +54,13 @@ class LocalSite:
 
     def _intercept(self, request: Request) -> Response | None:
         if request.headers.get("host") not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
-            return notice("Wrong address", "This page answers only at its own address.", 421)
+            return notice(
+                "Wrong address",
+                "This page answers only at its own address. Use the link as it was given.",
+                421,
+            )
         if request.method not in ("GET", "HEAD") and is_cross_site(request):
-            return notice("Not sent from this page", "Nothing was changed.", 403)
+            return notice("Not sent from this page", "Nothing was changed. Go back, and try again.", 403)
         if not self._root:
             return None
         path = request.scope["path"]

@@ -13,7 +13,7 @@ from starlette.routing import Mount, Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals, signing_in
-from honcho_mcp.memory.signing_in import SignInTarget, Verified
+from honcho_mcp.memory.signing_in import CredentialRefused, SignInTarget, Verified
 from honcho_mcp.results.changes import summary
 from honcho_mcp.results.instructions import AFTER_SIGN_IN, NO_SIGN_IN_WAITS, PASTE_FINAL_URL
 from honcho_mcp.results.refusals import explain
@@ -22,7 +22,7 @@ from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.runtime import Runtime, in_thread
 from honcho_mcp.upstream.oauth.grants import HonchoGrant
 from honcho_mcp.web.local import LocalSite, open_browser, serve_locally
-from honcho_mcp.web.pages import render
+from honcho_mcp.web.pages import notice, render
 from honcho_mcp.web.sign_in import oauth_flow
 from honcho_mcp.web.sign_in.oauth_flow import NoOAuth, Prompt
 from honcho_mcp.web.ui import ui_app
@@ -34,13 +34,20 @@ _USE_A_TERMINAL = (
     "No browser can open here. Have the person run `honcho-mcp login` in a terminal. Never ask for a key."
 )
 OPEN_SECONDS = 120.0
+# So that a second click, Reload or a slow person gets an answer in words, and not a dead port.
+LINGER_SECONDS = 900.0
 _KEY_PATH, _OUTCOME_PATH = "/key", "/outcome"
+_EXPIRED = (
+    "Nothing was saved. For your safety it takes a key for only two minutes. "
+    "Ask your assistant to sign in to Honcho again, and a new page will open."
+)
 
 
 class SignInPages:
     """Pages for what a model may not do: giving a key, and then answering what waits for approval.
 
-    They close `OPEN_SECONDS` after they were offered, or once nothing is left to answer.
+    They close `OPEN_SECONDS` after they were offered, or once nothing is left to answer. From then on they
+    only say how it ended.
     """
 
     site: LocalSite
@@ -49,7 +56,10 @@ class SignInPages:
         self._caller = caller
         self._key_for: SignInTarget | None = None
         self.said = ""
+        # Why the last key was not taken.
+        self._error = ""
         self._closing = anyio.CancelScope(deadline=anyio.current_time())
+        self._is_closed = self.was_offered = False
         # A double click must not sign in twice.
         self._turn = anyio.Lock()
 
@@ -62,12 +72,14 @@ class SignInPages:
         return self.link(_KEY_PATH)
 
     def link(self, path: str) -> str:
+        self.was_offered = True
         self._closing.deadline = anyio.current_time() + OPEN_SECONDS
         return self.site.link(path)
 
     async def until_closed(self) -> None:
         with self._closing:
             await anyio.sleep_forever()
+        self._is_closed = True
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
         if await signing_in.offer(self._caller, verified, summary, at_this_machine=at_this_machine):
@@ -78,32 +90,47 @@ class SignInPages:
         async with self._turn:
             if (target := self._key_for) is None:
                 return await self.outcome(request)
-            form = partial(render, "sign_in_key.html", server=target.shown)
-            if request.method != "POST":
-                return form(error="")
-            try:
-                key = signing_in.typed_key((await read_form(request)).get("key", ""))
-                await self.offer(await signing_in.verify(self._caller, target, key), at_this_machine=True)
-            except UserError as error:
-                return form(status=400, error=explain(error, "page"))
+            if request.method == "POST":
+                if not self._is_closed:
+                    await self._take_key(request, target)
+                return RedirectResponse(request.url.path, 303)
+            if self._is_closed:
+                return self.done()
+            status = 400 if self._error else 200
+            return render("sign_in_key.html", status=status, server=target.shown, error=self._error)
+
+    async def _take_key(self, request: Request, target: SignInTarget) -> None:
+        try:
+            key = signing_in.typed_key((await read_form(request)).get("key", ""))
+            await self.offer(await signing_in.verify(self._caller, target, key), at_this_machine=True)
+        except UserError as error:
+            step = " Check the key, and paste it again." if isinstance(error, CredentialRefused) else ""
+            self._error = explain(error, "page") + step
+        else:
             self._key_for = None
             self._closing.deadline = anyio.current_time() + OPEN_SECONDS
-            return await self.outcome(request)
 
     async def outcome(self, request: Request) -> Response:
         """Leads on to the approvals page, with what has been done so far."""
         return PageRequest(request, self._caller).done(self.said, "/approvals")
 
     async def person(self, request: Request) -> Caller | Response:
-        if await in_thread(approvals.waiting, self._caller):
+        is_waiting = bool(await in_thread(approvals.waiting, self._caller))
+        # The second of two clicks finds nothing waiting, and must get the first one's answer.
+        is_repeat = request.method == "POST" and self._key_for is None
+        if not self._is_closed and (is_waiting or is_repeat):
             return replace(self._caller, in_person=True)
+        if request.method == "POST":
+            return await self.outcome(request)
         self.said = PageRequest(request, self._caller).outcome or self.said
-        return self.done()
+        return self.done(is_waiting=is_waiting)
 
-    def done(self) -> Response:
+    def done(self, *, is_waiting: bool = False) -> Response:
         if self._key_for is None:
             self._closing.cancel()
-        return render("sign_in_done.html", said=self.said)
+        elif self._is_closed:
+            return notice("This page has expired", _EXPIRED, 410)
+        return render("sign_in_done.html", said=self.said, is_waiting=is_waiting and self._is_closed)
 
 
 class _Flow:
@@ -194,10 +221,8 @@ async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
 
         async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
             await pages.offer(await signing_in.verify(caller, target, grant), at_this_machine=in_browser)
-            changes = await in_thread(approvals.waiting, caller)
-            if in_browser and changes:
-                return RedirectResponse(pages.link(_OUTCOME_PATH), 303)
-            return pages.done()
+            # The callback's port closes at once, so its address could not be reloaded.
+            return RedirectResponse(pages.link(_OUTCOME_PATH), 303) if in_browser else pages.done()
 
         try:
             await oauth_flow.sign_in(target, partial(_show, flow), accept)
@@ -207,6 +232,8 @@ async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
             flow.said = pages.said
             flow.over.set()
         await pages.until_closed()
+        flow.over.set()
+        await anyio.sleep(LINGER_SECONDS if pages.was_offered else 0)
 
 
 def _show(flow: _Flow, prompt: Prompt) -> None:

@@ -30,6 +30,7 @@ from honcho_mcp.web.pages import notice
 
 BROWSER_SECONDS = 300
 _CALLBACK = "/callback"
+_START_AGAIN = "To sign in, start again from your chat or terminal."
 _PASTED_QUERY = re.compile(r"""\?([^#"'`<>()\[\]]*)""")
 # The server will not have this client, whatever the person does.
 _NOT_THIS_CLIENT = ("invalid_client", "unauthorized_client", "invalid_scope", "unsupported_grant_type")
@@ -98,7 +99,7 @@ async def _either_flow(metadata: Metadata, show: Show, accept: Accept, browser: 
             # A link that we did not open ourselves may have been handed to anyone.
             callback.page = await accept(await flows.exchange(metadata, client, begun, query), opened)
         except UserError as error:
-            callback.page = notice("Not signed in", explain(error, "page"), 400)
+            callback.page = notice("Not signed in", f"{explain(error, 'page')} {_START_AGAIN}", 400)
             raise
         finally:
             callback.answered.set()
@@ -139,14 +140,17 @@ class _Callback:
 
     def __init__(self) -> None:
         self.state: str | None = None
-        self.page: Response = notice("Not signed in", "The sign-in was stopped.", 400)
+        self.page: Response = notice("Not signed in", f"The sign-in was stopped. {_START_AGAIN}", 400)
         self.answered = anyio.Event()
         self._query: dict[str, str] = {}
         self._arrived = anyio.Event()
 
     async def answer(self, request: Request) -> Response:
-        if not self._take(dict(request.query_params)):
-            return notice("Not this sign-in", "This link belongs to no sign-in that is under way.", 400)
+        query = dict(request.query_params)
+        # A browser that asks twice has dropped the first answer.
+        if not (self._take(query) or (self._query and query == self._query)):
+            advice = f"This link belongs to no sign-in that is under way. {_START_AGAIN}"
+            return notice("Not this sign-in", advice, 400)
         await self.answered.wait()
         return self.page
 
