@@ -1,6 +1,7 @@
 """`honcho_setup(sign_in)`: the person signs in, and the model holds nothing that could."""
 
 import re
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -14,7 +15,9 @@ from tests.support.authorization_server import HonchoWithOAuth
 from tests.support.authorization_server_visitors import NO_BROWSER, Browser, final_url, our_block, tab
 from tests.support.honcho import HonchoView
 from tests.support.honcho_double import HonchoDouble
+from tests.support.http_visits import clicking_twice
 from tests.support.machine import eventually
+from tests.support.person import Person
 
 
 @pytest.fixture
@@ -80,9 +83,46 @@ def test_the_key_page_signs_in_and_offers_the_upload(machine, chrome, page):
         )
 
 
+def test_the_key_page_survives_a_double_click_reload_and_back(machine, chrome, page):
+    with HonchoDouble(auth=True) as honcho, machine.serve() as host, ExitStack() as stack:
+        host.call("honcho_remember", content="keeps bees")
+        machine.configure(baseUrl=honcho.url)
+        host.call("honcho_setup", sign_in=True)
+        person = Person(page, stack)
+        page.goto(chrome.next_link())
+        with clicking_twice(page):
+            for key in ("mistyped-key", honcho.key()):
+                person.fill("Honcho key", key)
+                person.press("Sign in")
+            person.press("Approve")
+        done = person.reads()
+        assert "Done" in done and "Signed in to" not in done
+        for move in (page.reload, page.go_back, page.go_back):
+            move()
+            assert "You can close this tab" in person.reads()
+        assert our_block(machine)["apiKey"] == key
+        eventually(lambda: host.call("honcho_setup", sign_in=True) and chrome.unvisited)
+
+
+def test_a_key_that_comes_too_late_is_refused_in_words(machine, chrome, keyed, monkeypatch):
+    monkeypatch.setenv("BROWSER", machine.env["BROWSER"])
+    monkeypatch.setattr(chat, "OPEN_SECONDS", 0.1)
+    with (
+        start_blocking_portal() as portal,
+        tab() as client,
+        portal.wrap_async_context_manager(Runtime().running()) as runtime,
+    ):
+        portal.call(chat.begin, Caller(runtime, MachineOwner()))
+        url = client.get(chrome.next_link()).url
+        eventually(lambda: "has expired" in client.get(url).text)
+        assert "Nothing was saved" in client.post(url, data={"key": keyed.key()}).text
+    assert "apiKey" not in our_block(machine)
+
+
 def test_the_key_page_closes_by_itself(machine, chrome, keyed, monkeypatch):
     monkeypatch.setenv("BROWSER", machine.env["BROWSER"])
     monkeypatch.setattr(chat, "OPEN_SECONDS", 0.1)
+    monkeypatch.setattr(chat, "LINGER_SECONDS", 0.1)
 
     def is_closed(link):
         try:
@@ -121,6 +161,7 @@ def test_a_browser_sign_in_to_another_store_is_answered_on_the_page(machine, chr
         said = host.call("honcho_setup", sign_in=True)
         assert "http" not in said
         page.goto(chrome.next_link())
+        page.reload()
         assert "Signed in" in page.get_by_role("status").inner_text()
         assert "is default" in facts(host)
 

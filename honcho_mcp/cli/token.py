@@ -12,7 +12,7 @@ from honcho_mcp.journal.auth import grants, owners, tickets
 from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import Runtime
-from honcho_mcp.web.access import bearers, vault
+from honcho_mcp.web.access import bearers, connections, vault
 
 _database_option = click.option(
     "--database-url", envvar="HONCHO_MCP_DATABASE_URL", help="The PostgreSQL database that the server uses."
@@ -55,8 +55,9 @@ def create(name: str, read_only: bool, days: int | None, database_url: str | Non
 @json_option
 @_database_option
 def list_grants(as_json: bool, database_url: str | None) -> None:
-    """List tokens, OAuth grants and signed-in browsers."""
+    """List tokens, OAuth grants and signed-in browsers, with when and where each was last used."""
     with _writing(database_url) as db:
+        listed = grants.listed(db)
         rows = [
             {
                 "id": grant.id,
@@ -65,16 +66,25 @@ def list_grants(as_json: bool, database_url: str | None) -> None:
                 "scope": grant.scope,
                 "account": _account(db, grant.owner),
                 "created_at": _time(grant.created_at),
+                "created_from": grant.made_from,
+                "returns_to": grant.returns_to,
+                "last_used_at": grant.used_at and _time(grant.used_at),
+                "last_used_from": grant.used_from,
                 "expires_at": lapses and _time(lapses),
             }
-            for grant, lapses in grants.listed(db)
+            for grant, lapses in listed
         ]
-    lines = [
-        f"{row['id']}  {row['kind']:<7}  {row['scope']:<10}  {str(row['created_at'])[:10]}  {row['name']}"
-        + (f"  ({row['account']})" if row["account"] else "")
-        for row in rows
-    ]
+    described = connections.described([grant for grant, _ in listed], UTC)
+    lines = [_lines(each, row["account"]) for each, row in zip(described, rows, strict=True)]
     report(rows, "\n".join(lines) or "No tokens or grants.", as_json)
+
+
+def _lines(connection: connections.Connection, account: object) -> str:
+    grant = connection.grant
+    head = f"{grant.id}  {grant.kind:<7}  {grant.scope:<10}  {grant.name}" + (
+        f"  ({account})" if account else ""
+    )
+    return f"{head}\n{'':14}{connection.origin}; {connection.last_use}"
 
 
 @token.command()
@@ -95,7 +105,7 @@ def revoke(which: str | None, everything: bool, database_url: str | None) -> Non
         else:
             grant = _find(db, which.strip())
             grants.revoke(db, grant.id)
-            said = f"Revoked {grant.name} ({grant.id})."
+            said = f"Revoked {connections.described([grant], UTC)[0].label}."
     click.echo(said)
 
 

@@ -11,6 +11,8 @@ from honcho_mcp.config.values import is_loopback
 
 MCP_PATH = "/mcp"
 UI_PATH = "/ui"
+ACCOUNT_PATH = f"{UI_PATH}/account"
+FINISH_PATH = f"{ACCOUNT_PATH}/finish"
 
 
 def _ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -18,6 +20,12 @@ def _ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return ipaddress.ip_address(host.strip("[]"))
     except ValueError:
         return None
+
+
+def client_ip(request: HTTPConnection) -> str | None:
+    """Whom a request is from. uvicorn has put `X-Forwarded-For` here only if it trusts the proxy."""
+    address = _ip(request.client.host.partition("%")[0]) if request.client else None
+    return str(getattr(address, "ipv4_mapped", None) or address) if address else None
 
 
 def _host_of(authority: str) -> str:

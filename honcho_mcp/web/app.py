@@ -27,6 +27,7 @@ from honcho_mcp.web.oauth.consent import OwnerConsent
 from honcho_mcp.web.oauth.documents import Fetcher
 from honcho_mcp.web.oauth.endpoints import OAuthEndpoints
 from honcho_mcp.web.oauth.member_consent import MemberConsent
+from honcho_mcp.web.oauth.page_routes import no_such_page
 from honcho_mcp.web.pages import render
 from honcho_mcp.web.service import Service
 
@@ -51,7 +52,7 @@ class App:
             *consent.routes(),
             *SignedInPages(service).routes(),
         ]
-        site = Starlette(routes=routes)
+        site = Starlette(routes=routes, exception_handlers={404: no_such_page, 405: no_such_page})
         site.router.redirect_slashes = False
         paths = {route.path for route in routes if isinstance(route, Route)}
         self.asgi: ASGIApp = RequestMiddleware(service.address, self.metrics, self._endpoint, site, paths)

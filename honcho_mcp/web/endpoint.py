@@ -22,10 +22,10 @@ from honcho_mcp.text import ids
 from honcho_mcp.tools.server import Context, ToolFilter, build_server, without_lone_surrogates
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.web.access.bearers import PREFIX, READ
+from honcho_mcp.web.access.connections import UNNAMED
 from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.address import MCP_PATH, UI_PATH
 from honcho_mcp.web.middleware import REQUEST_LOG
-from honcho_mcp.web.oauth.consent import UNNAMED
 from honcho_mcp.web.oauth.endpoints import RESOURCE_METADATA, ErrorResponse, oauth_error, unavailable
 from honcho_mcp.web.service import Service
 
@@ -177,6 +177,7 @@ class McpEndpoint:
             await self._check_workspace(request, owner, workspace)
         grant = access.grant
         request.scope[REQUEST_LOG].grant = grant.id
+        service.note_use(request, grant)
         client = grant.name if grant.kind == "oauth" and grant.name != UNNAMED else None
         return Requester(owner, origin, client, read_only=access.token.scope == READ)
 

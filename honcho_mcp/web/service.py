@@ -1,6 +1,7 @@
 """What the routes of one HTTP server share."""
 
 from contextlib import suppress
+from functools import partial
 
 import anyio
 from starlette.requests import HTTPConnection
@@ -8,7 +9,7 @@ from starlette.requests import HTTPConnection
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.logs import log_crash
 from honcho_mcp.journal.auth import grants, owners, tickets
-from honcho_mcp.journal.auth.grants import Access, TokenKind
+from honcho_mcp.journal.auth.grants import Access, Grant, TokenKind
 from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner, Owner
 from honcho_mcp.scope.runtime import Batcher, Runtime, in_thread
@@ -17,9 +18,10 @@ from honcho_mcp.web.access.browsers import Browsers
 from honcho_mcp.web.access.credentials import MemberOwner
 from honcho_mcp.web.access.members import Members
 from honcho_mcp.web.access.passcode import Passcode
-from honcho_mcp.web.address import Address
+from honcho_mcp.web.address import Address, client_ip
 
 _CLEAN_UP_SECONDS = 60
+_USE_NOTED_SECONDS = 60
 
 
 class Service:
@@ -46,6 +48,14 @@ class Service:
         if access is None or access.token.kind != kind or access.grant.audience not in audiences:
             return None
         return access if (access.grant.owner == MachineOwner.name) == (self.members is None) else None
+
+    def note_use(self, request: HTTPConnection, grant: Grant) -> None:
+        """Once a minute for a grant, over all replicas, and behind the call."""
+        now = self.runtime.clock()
+        if grant.used_at is None or abs(now - grant.used_at) >= _USE_NOTED_SECONDS:
+            note = partial(grants.note_use, grant_id=grant.id, when=now, address=client_ip(request))
+            write = partial(self.runtime.write, tickets.LOCK, note, durable=False)
+            self.runtime.in_background(("use of", grant.id), write)
 
     def _look_up(self, digests: list[str]) -> list[Access | None]:
         with self.journal.read() as db:

@@ -26,7 +26,13 @@ def fields_of(page):
 def submit(http, page, headers=None, **typed):
     """Posts the page's first form."""
     action = html.unescape(re.search(r'<form method="post" action="([^"]*)"', page.text)[1])
-    return http.post(action, data=fields_of(page) | typed, headers=headers)
+    return at_confirmation(http, http.post(action, data=fields_of(page) | typed, headers=headers))
+
+
+def at_confirmation(http, answer):
+    """Follows a redirect to the page that confirms a workspace, and no other."""
+    location = answer.headers.get("location", "")
+    return http.get(location) if location.startswith("/sign-in/confirm") else answer
 
 
 def rpc(http, token, method, params=None, headers=None):
@@ -91,6 +97,7 @@ class OAuthHost:
         return self.confirm(submit(self.http, self.ask(), key=key), **confirmed)
 
     def confirm(self, page, workspace="team", peer="dana"):
+        page = at_confirmation(self.http, page)
         assert page.status_code == 200, page.text
         return self.exchange(query_of(submit(self.http, page, workspace=workspace, peer=peer))["code"]).json()
 

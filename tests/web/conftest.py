@@ -1,5 +1,6 @@
 from tests.support.http_members import shared, shared_on_both, upstream
 from tests.support.http_site import database_url, open_site, site
+from tests.support.http_visits import visit
 from tests.support.pages import sign_in, ui, ui_on_each_database
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "ui",
     "ui_on_each_database",
     "upstream",
+    "visit",
 ]

@@ -146,6 +146,7 @@ def test_deleting_an_account_leaves_nothing_of_it(shared_on_both, upstream, mach
     eventually(lambda: not rows(shared_on_both)["outbox"])
     http = signed_in(shared_on_both, key)
     form = fields_of(http.get("/ui/account"))
+    http.follow_redirects = True
     assert http.post("/ui/account/delete", data=form | {"confirm": "lee"}).status_code == 400
     assert "is deleted" in http.post("/ui/account/delete", data=form | {"confirm": "dana"}).text
 

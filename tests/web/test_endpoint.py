@@ -262,7 +262,7 @@ def test_the_connections_page_makes_and_revokes_tokens_and_signs_out(site):
     http = signed_in(site)
     form = fields_of(http.get("/ui/account"))
     assert http.post("/ui/account/token", data={"name": "Script"}).status_code == 403
-    page = http.post("/ui/account/token", data=form | {"name": "Script"})
+    page = http.post("/ui/account/token", data=form | {"name": "Script"}, follow_redirects=True)
     token = re.search(r'id="token">([^<]+)', page.text)[1]
     assert call(site.http, token).status_code == 200
 

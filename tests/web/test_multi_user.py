@@ -50,7 +50,7 @@ def test_the_page_suggests_what_other_bots_use_and_creates_nothing(shared, upstr
     assert key not in page.text
     assert query_of(submit(host.http, page, decision="deny"))["error"] == "access_denied"
     assert upstream.dump() == before
-    assert submit(host.http, page).status_code == 403
+    assert "You cancelled" in submit(host.http, page).text
 
 
 def test_mistakes_on_the_pages_can_be_put_right(shared, upstream):
@@ -103,8 +103,9 @@ def test_only_the_browser_that_consented_can_finish_cve_2026_27124(shared, upstr
     for http in (shared.browser(), other.http):
         assert http.get(callback).status_code == 403
     assert not upstream.issued
-    page = host.http.get(callback)
-    assert host.http.get(callback).status_code == 403
+    page = host.http.get(callback, follow_redirects=True)
+    assert host.http.get(callback, follow_redirects=True).url == page.url and len(upstream.issued) == 1
+    assert other.http.get(page.url).status_code == 403
     stolen = {"csrf": fields_of(other.ask())["csrf"], "workspace": "team", "peer": "dana"}
     assert submit(other.http, page, **stolen).status_code == 403
     assert host.confirm(page)["access_token"]

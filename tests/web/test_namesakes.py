@@ -67,6 +67,7 @@ def test_two_accounts_with_one_name_are_listed_and_deleted_together(shared_on_bo
     assert [call(site.http, token).status_code for token in (revoked, second)] == [401, 200]
 
     also = ["lee", "Dana"] if is_one_person else []
+    browser.follow_redirects = True
     done = browser.post("/ui/account/delete", data=csrf | {"confirm": "dana", "also": also})
     assert ("The account of Dana is kept" in done.text) != is_one_person
     assert call(site.http, second).status_code == (401 if is_one_person else 200)

@@ -175,7 +175,8 @@ def test_the_page_denies_framing_and_has_no_form_action(site):
     assert page.headers["x-frame-options"] == "DENY"
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
     assert "form-action" not in page.headers["content-security-policy"]
-    assert re.fullmatch(r"__Host-\S+; HttpOnly; Path=/; SameSite=lax; Secure", page.headers["set-cookie"])
+    cookie = page.headers["set-cookie"]
+    assert re.fullmatch(r"__Host-\S+; HttpOnly; Max-Age=\d+; Path=/; SameSite=lax; Secure", cookie)
 
 
 def test_consent_needs_this_browsers_cookie_and_form_fastmcp_3519(site):

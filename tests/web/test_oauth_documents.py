@@ -132,7 +132,7 @@ async def test_the_connection_is_pinned_to_a_checked_address_and_tries_the_next(
 async def test_a_redirect_is_not_followed():
     internet = Internet()
     internet.status, internet.headers = 302, {"Location": "https://inside.test/"}
-    with pytest.raises(DocumentError, match="302"):
+    with pytest.raises(DocumentError, match="not served at"):
         await internet.fetcher.fetch(URL)
     assert len(internet.requests) == 1
 

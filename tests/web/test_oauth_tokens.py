@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from honcho_mcp.journal.auth import grants
-from honcho_mcp.web.oauth import consent, endpoints
+from honcho_mcp.web.oauth import endpoints, purposes
 from tests.support.http_site import PUBLIC
 from tests.support.oauth_host import CALLBACK, OAuthHost, call, query_of, rpc, submit, text_of
 
@@ -120,7 +120,7 @@ def test_what_has_expired_is_refused_and_swept(on_both, monkeypatch):
     assert not works(on_both, lasting)
     monkeypatch.setattr(endpoints, "REFRESH_SECONDS", 0)
     assert host.refresh(host.connect(on_both.passcode)["refresh_token"]).status_code == 400
-    monkeypatch.setattr(consent, "CODE_SECONDS", 0)
+    monkeypatch.setattr(purposes, "CODE_SECONDS", 0)
     assert host.exchange(host.code(on_both.passcode)).status_code == 400
     monkeypatch.undo()
 

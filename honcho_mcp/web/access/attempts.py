@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Db, Journal
+from honcho_mcp.web.address import client_ip
 
 WINDOW_SECONDS = 60
 
@@ -48,6 +49,7 @@ class Limit:
 PASSCODES = Limit("passcode", per_address=10, in_all=60)
 KEYS = Limit("key", per_address=10)
 SIGN_IN_STEPS = Limit("step", per_address=60)
+HELD_FORMS = Limit("held form", per_address=10, in_all=60)
 REGISTRATIONS = Limit("registration", per_address=30, in_all=600)
 DOCUMENT_FETCHES = Limit("document", per_address=30, in_all=600)
 
@@ -59,10 +61,5 @@ def _check(db: Db, allowed: dict[str, int]) -> None:
 
 def _network(request: HTTPConnection) -> str:
     """One IPv6 customer has a whole /64."""
-    try:
-        address = ipaddress.ip_address(request.client.host if request.client else "")
-    except ValueError:
-        return "unknown"
-    if isinstance(address, ipaddress.IPv6Address):
-        return str(address.ipv4_mapped or ipaddress.ip_network((int(address), 64), strict=False))
-    return str(address)
+    address = client_ip(request) or "unknown"
+    return str(ipaddress.ip_network((address, 64), strict=False)) if ":" in address else address

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import time
-from typing import Literal
+from typing import Any, Literal
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal.auth import grants
@@ -32,7 +32,7 @@ def printable(name: str) -> str:
 
 
 def new_grant(
-    owner: str, kind: Literal["oauth", "token", "browser"], name: str, scope: str, **links: str | None
+    owner: str, kind: Literal["oauth", "token", "browser"], name: str, scope: str, **links: Any
 ) -> Grant:
     if not (name := printable(name)):
         raise UserError("A token needs a name, so that you can tell later which one to revoke.")
@@ -45,4 +45,16 @@ def issue(db: Db, grant: Grant, kind: TokenKind, seconds: float | None, **detail
     expires_at = None if seconds is None else time.time() + seconds
     grants.add(db, grant)
     grants.add_tokens(db, Token(digest(secret), grant.id, kind, grant.scope, expires_at, details or None))
+    return secret
+
+
+def issue_again(db: Db, grant_id: str) -> str | None:
+    """Another code or cookie for a grant whose first may never have arrived. It lapses with the first.
+
+    The same code would not do: a host that got it twice would use it twice, which revokes the grant.
+    """
+    if (first := grants.first_token(db, grant_id)) is None:
+        return None
+    secret = new_secret()
+    grants.add_tokens(db, first._replace(digest=digest(secret)))
     return secret

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from typing import NamedTuple
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
@@ -9,19 +10,33 @@ from starlette.responses import RedirectResponse, Response
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.web.access.bearers import digest
-from honcho_mcp.web.address import UI_PATH, Address
+from honcho_mcp.web.address import UI_PATH, Address, client_ip
 from honcho_mcp.web.pages import is_cross_site, let_forms_leave, render
 
 SESSION_SECONDS = 8 * 3600
 _BROWSER, _SESSION = "honcho_mcp_browser", "honcho_mcp_session"
+# The longest that browsers keep a cookie. It is how an app that connects again is known to be on this device.
+_BROWSER_SECONDS = 400 * 86_400
+# By a word of the User-Agent. Each also claims to be those after it.
+_PROGRAMS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "CriOS": "Chrome", "Safari": "Safari"}
+_SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
 
 
 class WrongBrowser(UserError):
     def __init__(self) -> None:
         super().__init__(
-            "This did not come from a page that this browser loaded here, or that page has expired. "
-            "Nothing was changed. Allow cookies for this site, then start again from your app."
+            "Nothing was changed. The page was open too long, was begun in another browser, or cannot "
+            "keep its cookies. Allow cookies for this site, then load the page again or start from your app."
         )
+
+
+class Visitor(NamedTuple):
+    """What a grant notes of the browser in which it is made."""
+
+    # Not the mark itself, since forms are checked against that.
+    browser: str
+    address: str | None
+    program: str
 
 
 def redirect(url: str) -> Response:
@@ -38,16 +53,30 @@ class Browsers:
         cookie = self._cookie(request) or secrets.token_urlsafe(32)
         response = render(f"access/{template}", status=status, csrf=digest(cookie), **context)
         let_forms_leave(response)
-        response.set_cookie(self._prefix + _BROWSER, cookie, secure=self._secure, httponly=True)
+        name = self._prefix + _BROWSER
+        response.set_cookie(name, cookie, _BROWSER_SECONDS, secure=self._secure, httponly=True)
         return response
 
     def mark(self, request: Request) -> str:
         """What stands for this browser in a form, or in the record of a sign-in under way."""
-        if cookie := self._cookie(request):
-            return digest(cookie)
+        if mark := self.known_mark(request):
+            return mark
         raise WrongBrowser
 
+    def known_mark(self, request: Request) -> str:
+        """Empty for a browser that has no cookie yet."""
+        cookie = self._cookie(request)
+        return digest(cookie) if cookie else ""
+
+    def visitor(self, request: Request) -> Visitor:
+        agent = request.headers.get("user-agent", "")
+        program = next((name for word, name in _PROGRAMS.items() if word in agent), "Browser")
+        system = next((f" on {name}" for name in _SYSTEMS if name in agent), "")
+        return Visitor(digest(self.known_mark(request)), client_ip(request), program + system)
+
     async def form(self, request: Request) -> FormData:
+        # Read whole first, so that it can be read again.
+        await request.body()
         form = await request.form(max_files=0)
         is_ours = secrets.compare_digest(digest(str(form.get("csrf"))), digest(self.mark(request)))
         if is_cross_site(request) or not is_ours:

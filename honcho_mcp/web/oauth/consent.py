@@ -1,9 +1,9 @@
 """The page on which a person approves a host, or signs in to our own pages. It is never skipped."""
 
 import re
-import secrets
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
 
 from starlette.datastructures import FormData, QueryParams
 from starlette.requests import Request
@@ -11,116 +11,37 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal.auth import clients, tickets
-from honcho_mcp.journal.database import Db, JournalError
-from honcho_mcp.results.refusals import explain
+from honcho_mcp.config.settings import zone
+from honcho_mcp.journal.auth import owners, tickets
+from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.web.access import attempts, bearers
-from honcho_mcp.web.access.browsers import SESSION_SECONDS, Browsers, WrongBrowser, redirect
-from honcho_mcp.web.address import UI_PATH
+from honcho_mcp.web.access import attempts, bearers, connections
+from honcho_mcp.web.access.connections import Connection
 from honcho_mcp.web.oauth import redirects
-from honcho_mcp.web.oauth.clients import Clients, OAuthClient, scope_in
-from honcho_mcp.web.oauth.endpoints import ErrorResponse, Handler
-from honcho_mcp.web.pages import notice
+from honcho_mcp.web.oauth.clients import Clients
+from honcho_mcp.web.oauth.endpoints import ErrorResponse
+from honcho_mcp.web.oauth.page_routes import page_route
+from honcho_mcp.web.oauth.purposes import Approval, AuthorizationRequest, NotShown, Purpose, SignInRequest
+from honcho_mcp.web.once import once
+from honcho_mcp.web.pages import ONCE
 from honcho_mcp.web.service import Service
 
-CODE_SECONDS = 300
-UNNAMED = "Unnamed app"
+NOT_SHOWN = "Nothing is connected yet: this would replace an earlier connection. Check it, then go on."
 _ONCE_ONLY = ("client_id", "redirect_uri", "response_type", "code_challenge", "code_challenge_method")
-_OUR_PAGE = re.compile(rf"{UI_PATH}(/[\w/-]*)?(\?[\w=&%+.~-]*)?", re.A)
+_START_AGAIN = "Nothing was connected. Remove this server from the app, and add it again."
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class AuthorizationRequest:
-    """A host asks for access."""
+class Earlier(NamedTuple):
+    """A connection that the app has already."""
 
-    path = "/authorize"
-    query: QueryParams
-    client: OAuthClient
-    redirect_uri: str
-    issuer: str
-    resource: str
-    # The person ticked "Only let it read".
-    read_only: bool
-
-    @property
-    def may_write(self) -> bool:
-        return scope_in(self.query.get("scope")) == self.client.scope == bearers.READ_WRITE
-
-    @property
-    def name(self) -> str:
-        return self.client.name or UNNAMED
-
-    def finish(self, db: Db, owner: str, credential_id: str | None) -> Response:
-        scope = bearers.READ_WRITE if self.may_write and not self.read_only else bearers.READ
-        links = {"audience": self.resource, "client_id": self.client.id, "credential_id": credential_id}
-        grant = bearers.new_grant(owner, "oauth", self.name, scope, **links)
-        request = {
-            "code_challenge": self.query["code_challenge"],
-            "redirect_uri": self.redirect_uri,
-            "redirect_uri_provided_explicitly": bool(self.query.get("redirect_uri")),
-        }
-        clients.approve(db, self.client.id)
-        code = bearers.issue(db, grant, "code", CODE_SECONDS, request=request, salt=secrets.token_hex(16))
-        return self.reply(code=code)
-
-    def decline(self) -> Response:
-        return self.reply(error="access_denied", error_description="The person declined.")
-
-    def reply(self, **answer: str) -> Response:
-        state = self.query.get("state")
-        return redirect(redirects.with_query(self.redirect_uri, **answer, state=state, iss=self.issuer))
-
-
-@dataclass(frozen=True)
-class SignInRequest:
-    """A person wants our own pages."""
-
-    path = "/sign-in"
-    query: QueryParams
-    resource: str
-    browsers: Browsers
-    read_only = False
-
-    def finish(self, db: Db, owner: str, credential_id: str | None) -> Response:
-        links = {"audience": self.resource, "credential_id": credential_id}
-        grant = bearers.new_grant(owner, "browser", "Browser", bearers.READ_WRITE, **links)
-        wanted = self.query.get("next", "")
-        response = redirect(wanted if _OUR_PAGE.fullmatch(wanted) else f"{UI_PATH}/")
-        return self.browsers.set_session(response, bearers.issue(db, grant, "cookie", SESSION_SECONDS))
-
-    def decline(self) -> Response:
-        return redirect("/")
-
-
-# Carried from page to page as its query string, and checked afresh at each.
-Purpose = AuthorizationRequest | SignInRequest
-
-
-def database_down() -> Response:
-    return notice("Try again shortly", "The server cannot reach its database.", 503)
-
-
-def page_route(path: str, method: str, handler: Handler) -> Route:
-    """A route that answers a person, also when it fails."""
-
-    async def answer(request: Request) -> Response:
-        try:
-            return await handler(request)
-        except ErrorResponse as refusal:
-            return refusal.response
-        except attempts.TooManyAttempts as error:
-            response = notice("Too many attempts", explain(error, "page"), 429)
-            response.headers["Retry-After"] = str(attempts.WINDOW_SECONDS)
-            return response
-        except JournalError:
-            return database_down()
-        except UserError as error:
-            status = 403 if isinstance(error, WrongBrowser) else 400
-            return notice("That did not work", explain(error, "page"), status)
-
-    return Route(path, answer, methods=[method])
+    connection: Connection
+    # Only then may its use be shown to someone who has yet to say who they are.
+    is_this_browsers: bool
+    # Its account's workspace and peer, on a multi-user server.
+    account: dict[str, Any]
 
 
 class Consent(ABC):
@@ -147,21 +68,23 @@ class Consent(ABC):
     async def purpose(self, request: Request, path: str, query_string: str, read_only: bool) -> Purpose:
         """Raises UserError, for the person alone, until it has a redirect URI that the client registered."""
         address, query = self.service.address, QueryParams(query_string)
-        resource = address.resource(request)
+        visitor, resource = self.browsers.visitor(request), address.resource(request)
         if path == SignInRequest.path:
-            return SignInRequest(query, resource, self.browsers)
+            return SignInRequest(query, visitor, resource, self.browsers)
         if any(len(query.getlist(name)) > 1 for name in _ONCE_ONLY):
-            raise UserError("The app sent the same parameter twice.")
+            raise UserError(f"The app sent a request that contradicts itself. {_START_AGAIN}")
         client = await self._clients.current(request, query.get("client_id", ""))
         if client is None:
-            raise UserError(
-                "This server does not know that app. Remove the connection in the app, and add it again."
-            )
+            raise UserError(f"This server does not know that app. {_START_AGAIN}")
         uri = redirects.choose(query.get("redirect_uri") or None, client.redirect_uris)
         if uri is None:
-            raise UserError("The app asked to return to an address that it has not registered.")
+            raise UserError(
+                f"The app asked to return to an address that it has not registered. {_START_AGAIN}"
+            )
 
-        asked = AuthorizationRequest(query, client, uri, address.origin(request), resource, read_only)
+        asked = AuthorizationRequest(
+            query, visitor, client, uri, address.origin(request), resource, read_only
+        )
         challenge = query.get("code_challenge", "")
         if query.get("response_type") != "code":
             error, problem = "unsupported_response_type", "Only response_type=code is supported."
@@ -174,16 +97,57 @@ class Consent(ABC):
         raise ErrorResponse(asked.reply(error=error, error_description=problem))
 
     async def show(
-        self, request: Request, purpose: Purpose, problem: str = "", status: int = 200
+        self,
+        request: Request,
+        purpose: Purpose,
+        problem: str = "",
+        status: int = 200,
+        form: FormData | None = None,
     ) -> Response:
+        """`form` is what was sent, so that a mistake does not undo the person's choices."""
+        is_app, members = isinstance(purpose, AuthorizationRequest), self.service.members
         context = {
-            "app": purpose if isinstance(purpose, AuthorizationRequest) else None,
+            "app": purpose if is_app else None,
+            "sign_in": None if is_app else purpose,
             "action": f"{purpose.path}?{purpose.query}",
             "ways": await self.sign_in_methods(),
-            "destination": redirects.destination,
-            "is_on_device": redirects.is_on_device,
+            # A member's are listed on the next page, once Honcho has accepted them.
+            "earlier": [] if members else await self.earlier(purpose, MachineOwner.name),
+            "kept": form.getlist("keep") if form else [],
         }
         return self.browsers.page(request, "consent.html", status, problem=problem, **context)
+
+    async def earlier(self, purpose: Purpose, owner: str | None) -> list[Earlier]:
+        def find(db: Db) -> list[Earlier]:
+            found = purpose.earlier(db, owner) if isinstance(purpose, AuthorizationRequest) else []
+            if not found:
+                return []
+            person = self.service.owner_to_send_for(found[0].owner) or MachineOwner()
+            return [
+                Earlier(
+                    each,
+                    each.grant.browser == purpose.visitor.browser,
+                    (self.service.members and owners.settings(db, each.grant.owner)) or {},
+                )
+                for each in connections.described(found, zone(person.settings()))
+            ]
+
+        return await self.service.runtime.read(find)
+
+    async def once(self, request: Request, form: FormData, act: Callable[[], Awaitable[T]], **how: Any) -> T:
+        post = [self.browsers.mark(request), request.url.path, request.url.query, form.multi_items()]
+        return await once(self.service.runtime, str(form.get(ONCE, "")), post, act, **how)
+
+    async def hand_over(self, purpose: Purpose, approval: Approval) -> Response:
+        """A browser drops the answer to the first of two clicks, so the second leads to the same grant."""
+
+        def again(db: Db) -> Response:
+            secret = bearers.issue_again(db, approval.grant_id)
+            return purpose.hand_over(secret) if secret else purpose.over(db, approval.grant_id)
+
+        if approval.secret:
+            return purpose.hand_over(approval.secret)
+        return await self.service.runtime.write(tickets.LOCK, again)
 
     async def _ask(self, request: Request) -> Response:
         purpose = await self.purpose(request, request.url.path, request.url.query, read_only=False)
@@ -203,14 +167,24 @@ class OwnerConsent(Consent):
         return {"passcode"}
 
     async def approved(self, request: Request, purpose: Purpose, form: FormData) -> Response:
-        journal, passcode = self.service.journal, self.service.passcode
+        runtime, passcode = self.service.runtime, self.service.passcode
 
-        def finish() -> Response | None:
-            attempts.PASSCODES.spend(journal, request)
+        def is_the_owner() -> bool:
+            attempts.PASSCODES.spend(runtime.journal, request)
             if passcode is None or not passcode.accepts(str(form.get("passcode", ""))):
-                return None
-            with journal.write(tickets.LOCK) as db:
-                attempts.PASSCODES.refund(journal, request)
-                return purpose.finish(db, MachineOwner.name, None)
+                return False
+            attempts.PASSCODES.refund(runtime.journal, request)
+            return True
 
-        return await in_thread(finish) or await self.show(request, purpose, "That is not the passcode.", 403)
+        async def finish() -> Approval:
+            return await runtime.write(
+                tickets.LOCK, lambda db: purpose.finish(db, MachineOwner.name, None, form)
+            )
+
+        if not await in_thread(is_the_owner):
+            return await self.show(request, purpose, "That is not the passcode. Try again.", 403, form)
+        try:
+            approval = await self.once(request, form, finish, dump=lambda it: it.grant_id, load=Approval)
+        except NotShown:
+            return await self.show(request, purpose, NOT_SHOWN, 409, form)
+        return await self.hand_over(purpose, approval)

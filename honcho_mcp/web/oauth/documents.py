@@ -37,7 +37,10 @@ _ISATAP = (b"\x00\x00\x5e\xfe", b"\x02\x00\x5e\xfe")
 
 class DocumentError(UserError):
     def __init__(self, problem: str) -> None:
-        super().__init__(f"The app's client ID metadata document {problem}.")
+        super().__init__(
+            f"This app cannot be connected: the description that it publishes of itself (its client ID "
+            f"metadata document) {problem}. Try again later, or tell the app's makers."
+        )
 
 
 def is_public(text: str) -> bool:
@@ -100,7 +103,7 @@ async def _get_from(client: httpx.AsyncClient, url: httpx.URL, address: str) -> 
         timeout=httpx.Timeout(_SECONDS, connect=2.0),
     ) as response:
         if response.status_code != 200:
-            raise DocumentError(f"was answered with HTTP {response.status_code}")
+            raise DocumentError("is not served at the address that the app gave")
         body = b""
         async for chunk in response.aiter_raw():
             body += chunk

@@ -33,13 +33,19 @@ from honcho_mcp.web.access.browsers import WrongBrowser, redirect
 from honcho_mcp.web.access.credentials import Secret
 from honcho_mcp.web.access.members import Members, account_name, other_spellings
 from honcho_mcp.web.oauth.clients import Clients
-from honcho_mcp.web.oauth.consent import AuthorizationRequest, Consent, Purpose, page_route
+from honcho_mcp.web.oauth.consent import NOT_SHOWN, Consent
+from honcho_mcp.web.oauth.page_routes import card, page_route
+from honcho_mcp.web.oauth.purposes import Approval, AuthorizationRequest, NotShown, Purpose
+from honcho_mcp.web.once import once
 from honcho_mcp.web.service import Service
 
 CALLBACK_PATH, CONFIRM_PATH = "/sign-in/honcho", "/sign-in/confirm"
 _STEP_SECONDS = 900
 _DISCOVERY_SECONDS = 600
 _REGISTRATION_SECONDS = 86_400
+_CHOICES = ("workspace", "peer")
+# What `_keep` adds to every step.
+_ASKED = ("path", "query", "read_only", "browser")
 
 
 class MemberConsent(Consent):
@@ -53,6 +59,7 @@ class MemberConsent(Consent):
         return [
             *super().routes(),
             page_route(CALLBACK_PATH, "GET", self._back_from_honcho),
+            page_route(CONFIRM_PATH, "GET", self._ask_to_confirm),
             page_route(CONFIRM_PATH, "POST", self._confirm),
         ]
 
@@ -69,11 +76,12 @@ class MemberConsent(Consent):
             if not re.fullmatch("[!-~]{1,8000}", key):
                 raise SignInRefused("Paste your Honcho key, with nothing around it.")
             await in_thread(attempts.KEYS.spend, self.service.journal, request)
-            response = await self._suggest(request, purpose, {"url": self._members.url, "key": key})
+            secret = {"url": self._members.url, "key": key}
+            next_page = await self.once(request, form, partial(self._suggest, request, purpose, secret))
         except (HonchoFailure, SignInRefused) as error:
             return await self.show(request, purpose, *_explained(error))
         await in_thread(attempts.KEYS.refund, self.service.journal, request)
-        return response
+        return redirect(next_page)
 
     async def _discover(self) -> Metadata | None:
         if anyio.current_time() >= self._discover_after:
@@ -104,19 +112,32 @@ class MemberConsent(Consent):
         return client
 
     async def _back_from_honcho(self, request: Request) -> Response:
-        name = f"state {request.query_params.get('state')}"
-        step, purpose = await self._resume(request, name)
-        await self.service.runtime.write(tickets.LOCK, partial(_spend, name))
-        metadata, client = Metadata(**step["metadata"]), Registration(**step["client"])
-        begun = flows.Authorization(**step["begun"])
-        try:
-            grant = await flows.exchange(metadata, client, begun, request.query_params)
-            return await self._suggest(request, purpose, {"url": grant.url, "oauth": grant.to_json()})
-        except (HonchoFailure, SignInRefused) as error:
-            return await self.show(request, purpose, *_explained(error))
+        state = request.query_params.get("state", "")
+        step, purpose = await self._resume(request, f"state {state}")
 
-    async def _suggest(self, request: Request, purpose: Purpose, secret: Secret) -> Response:
-        """Shows the workspace and peer that the person's other Bots use. Creates nothing in Honcho."""
+        async def exchange() -> dict[str, Any]:
+            metadata, client = Metadata(**step["metadata"]), Registration(**step["client"])
+            begun = flows.Authorization(**step["begun"])
+            try:
+                grant = await flows.exchange(metadata, client, begun, request.query_params)
+                return {
+                    "next": await self._suggest(
+                        request, purpose, {"url": grant.url, "oauth": grant.to_json()}
+                    )
+                }
+            except (HonchoFailure, SignInRefused) as error:
+                return {"problem": _explained(error)}
+
+        # The outcome outlasts the step, so one state never serves for a second code.
+        outcome = await once(
+            self.service.runtime, state, step["browser"], exchange, seconds=2 * _STEP_SECONDS
+        )
+        if "problem" in outcome:
+            return await self.show(request, purpose, *outcome["problem"])
+        return redirect(outcome["next"])
+
+    async def _suggest(self, request: Request, purpose: Purpose, secret: Secret) -> str:
+        """The page that offers what the person's other Bots use. Creates nothing in Honcho."""
         link = _link(secret)
         honcho = await self._members.workspace(link, link.scoped_workspace or DEFAULT_WORKSPACE)
         workspace, user = "", None
@@ -131,36 +152,69 @@ class MemberConsent(Consent):
         listings = await gather(attempt(honcho.workspaces()), attempt(honcho.peers()))
         workspaces, peers = ([item.id for item in result_or(each, [])] for each in listings)
         ticket = secrets.token_urlsafe(32)
-        step = {"secret": secret, "workspaces": workspaces, "peers": peers}
+        suggested = {"workspace": workspace, "peer": user or ""}
+        step = {"secret": secret, "workspaces": workspaces, "peers": peers, "suggested": suggested}
         await self._keep(request, purpose, f"confirm {ticket}", step)
-        fields = {"ticket": ticket, "workspace": workspace, "peer": user or "", "problem": ""}
-        return self._confirmation(request, purpose, step, fields, 200)
+        return f"{CONFIRM_PATH}?ticket={ticket}"
 
-    def _confirmation(
-        self, request: Request, purpose: Purpose, step: dict[str, Any], fields: dict[str, str], status: int
+    async def _ask_to_confirm(self, request: Request) -> Response:
+        ticket = request.query_params.get("ticket", "")
+        step, purpose = await self._resume(request, f"confirm {ticket}")
+        if "grant" in step:
+            return await self.service.runtime.read(lambda db: purpose.over(db, step["grant"]))
+        return await self._confirmation(request, purpose, step, {"ticket": ticket, **step["suggested"]})
+
+    async def _confirmation(
+        self,
+        request: Request,
+        purpose: Purpose,
+        step: dict[str, Any],
+        fields: dict[str, Any],
+        status: int = 200,
+        owner: str | None = None,
     ) -> Response:
-        app = purpose if isinstance(purpose, AuthorizationRequest) else None
-        choices = {name: step[name] for name in ("workspaces", "peers")}
-        return self.browsers.page(request, "confirm.html", status, app=app, **choices, **fields)
+        context = {
+            "app": purpose if isinstance(purpose, AuthorizationRequest) else None,
+            "earlier": await self.earlier(purpose, owner),
+            "kept": [],
+            "problem": "",
+            **{name: step[name] for name in ("workspaces", "peers")},
+        }
+        return self.browsers.page(request, "confirm.html", status, **context | fields)
 
     async def _confirm(self, request: Request) -> Response:
         form = await self.browsers.form(request)
-        fields = {name: str(form.get(name, "")).strip() for name in ("ticket", "workspace", "peer")}
+        await in_thread(attempts.SIGN_IN_STEPS.spend, self.service.journal, request)
+        # Nothing is kept: two clicks take turns, and the second finds in the step how the first ended.
+        ticket, decide = str(form.get("ticket", "")).strip(), partial(self._decide, request, form)
+        return await once(self.service.runtime, ticket, CONFIRM_PATH, decide, dump=lambda _: None)
+
+    async def _decide(self, request: Request, form: FormData) -> Response:
+        fields: dict[str, Any] = {name: str(form.get(name, "")).strip() for name in ("ticket", *_CHOICES)}
         # The spellings that the person has said are meant, though Honcho knows one like them.
-        meant = {name: str(form[f"new_{name}"]) for name in ("workspace", "peer") if form.get(f"new_{name}")}
-        fields |= meant
-        name = f"confirm {fields['ticket']}"
+        meant = {name: str(form[f"new_{name}"]) for name in _CHOICES if form.get(f"new_{name}")}
+        fields |= meant | {"kept": form.getlist("keep")}
+        name, is_denied = f"confirm {fields['ticket']}", form.get("decision") == "deny"
         step, purpose = await self._resume(request, name)
-        if form.get("decision") == "deny":
-            await self.service.runtime.write(tickets.LOCK, partial(_spend, name))
+        runtime, answer = self.service.runtime, None if is_denied else [fields[each] for each in _CHOICES]
+        if "grant" in step:
+            return await self._answered_before(purpose, step, answer)
+
+        def end(db: Db, grant_id: str) -> None:
+            """Drops the credential from the step, and notes what came of it."""
+            ended = {each: step[each] for each in _ASKED} | {"grant": grant_id, "answer": answer}
+            if tickets.take(db, digest(name)) is None:
+                raise WrongBrowser
+            tickets.put(db, digest(name), self._members.vault.seal(ended), _STEP_SECONDS)
+
+        if is_denied:
+            await runtime.write(tickets.LOCK, lambda db: end(db, ""))
             await self._members.revoke_at_honcho(step["secret"])
             return purpose.decline()
-        await in_thread(attempts.SIGN_IN_STEPS.spend, self.service.journal, request)
-        link = _link(step["secret"])
+        link, show = _link(step["secret"]), partial(self._confirmation, request, purpose, step)
 
-        def ask(doubted: str, typed: str, known: str) -> Response:
-            question = {doubted: known, "doubted": doubted, "typed": typed, "problem": ""}
-            return self._confirmation(request, purpose, step, fields | question, 200)
+        async def ask(doubted: str, typed: str, known: str) -> Response:
+            return await show(fields | {doubted: known, "doubted": doubted, "typed": typed})
 
         try:
             workspace, user = ids.exact_id(fields["workspace"]), ids.exact_id(fields["peer"])
@@ -169,24 +223,40 @@ class MemberConsent(Consent):
             honcho = await self._members.workspace(link, workspace)
             alike = [] if "workspace" in meant else other_spellings(workspace, step["workspaces"])
             if alike and not await honcho.listed():
-                return ask("workspace", workspace, alike[0])
+                return await ask("workspace", workspace, alike[0])
             binding = await stores.look_up(honcho, hop=False, create=True)
             if "peer" not in meant and (known := await self._members.known_as(honcho, binding, user)):
-                return ask("peer", user, known)
+                return await ask("peer", user, known)
             # A key for one workspace can tell that the workspace exists only by its peers.
             await honcho.get_or_create_peer(user)
         except UserError as error:
-            fields["problem"], status = _explained(error)
-            return self._confirmation(request, purpose, step, fields, status)
+            problem, status = _explained(error)
+            return await show(fields | {"problem": problem}, status)
         owner = account_name(binding, user)
 
-        def finish(db: Db) -> Response:
-            _spend(name, db)
-            return purpose.finish(db, owner, self._members.enrol(db, link, binding, user, step["secret"]))
+        def finish(db: Db) -> Approval:
+            credential_id = self._members.enrol(db, link, binding, user, step["secret"])
+            approval = purpose.finish(db, owner, credential_id, form)
+            end(db, approval.grant_id)
+            return approval
 
-        response = await self.service.runtime.write(owner, finish)
-        self.service.runtime.wake()
-        return response
+        try:
+            approval = await runtime.write(owner, finish)
+        except NotShown:
+            return await show(fields | {"problem": NOT_SHOWN}, 409, owner)
+        runtime.wake()
+        return await self.hand_over(purpose, approval)
+
+    async def _answered_before(self, purpose: Purpose, step: dict[str, Any], answer: object) -> Response:
+        if answer == step["answer"]:
+            return await self.hand_over(purpose, Approval(step["grant"])) if answer else purpose.decline()
+        first = (
+            "chose the workspace {} and the name {}".format(*step["answer"])
+            if step["answer"]
+            else "cancelled"
+        )
+        text = f"You {first} on this page before, and that stands. To choose differently, start again."
+        return card("Already answered", text, 409, ("Start again", f"{purpose.path}?{purpose.query}"))
 
     async def _keep(self, request: Request, purpose: Purpose, name: str, step: dict[str, Any]) -> None:
         asked = {"path": purpose.path, "query": str(purpose.query), "read_only": purpose.read_only}
@@ -208,11 +278,6 @@ class MemberConsent(Consent):
         return sealed and self._members.vault.open(sealed)
 
 
-def _spend(name: str, db: Db) -> None:
-    if tickets.take(db, digest(name)) is None:
-        raise WrongBrowser
-
-
 def _link(secret: Secret) -> Link:
     """Never refreshes, since there is nowhere yet to keep what a refresh would return."""
     grant = HonchoGrant.from_json(secret.get("oauth"))
@@ -231,7 +296,7 @@ def _explained(error: UserError) -> tuple[str, int]:
     if not isinstance(error, HonchoFailure):
         return explain(error, "page"), 400
     if not error.is_refusal:
-        return f"{error}.{error.remedy or ' Try again in a moment.'}", 502
+        return explain(error, "page"), 502
     if error.kind == "forbidden":
-        return "Your Honcho key may not use that workspace. A key for one peer is not enough.", 403
-    return "Honcho did not accept that key or sign-in.", 403
+        return "Your Honcho key may not use that workspace. Check the name, or use a key for all of it.", 403
+    return "Honcho did not accept that key or sign-in. Check it, and try again.", 403

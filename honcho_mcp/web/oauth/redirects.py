@@ -59,6 +59,10 @@ def destination(uri: str) -> str:
     return str(url.host) if url.scheme == "https" else f"{url.scheme}://{urlsplit(uri).netloc}"
 
 
+def without_port(place: str) -> str:
+    return re.sub(r":\d+$", "", place)
+
+
 def is_on_device(uri: str) -> bool:
     url = AnyUrl(uri)
     return url.scheme != "https" or is_loopback(url.host)
