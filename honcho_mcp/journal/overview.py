@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, Select, bindparam, case, desc, exists, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Select, bindparam, case, desc, func, select, tuple_
 
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
@@ -39,7 +39,9 @@ _LAST_AT = (
 
 
 def _visible(
-    visibility: Visibility, account: Column[int] = _e.account_id, session: Column[str] = _e.session
+    visibility: Visibility,
+    account: ColumnElement[int] = _e.account_id,
+    session: ColumnElement[str] = _e.session,
 ) -> ColumnElement[bool]:
     of_accounts = account.in_(visibility.account_ids)
     return of_accounts if visibility.sessions is None else of_accounts & session.in_(visibility.sessions)
@@ -99,9 +101,13 @@ def _latest(db: Db, visibility: Visibility, limit: int, *tests: ColumnElement[bo
     return list(dict.fromkeys(db.scalars(query.limit(limit))))
 
 
-def recent_dialogues(db: Db, visibility: Visibility, limit: int) -> list[DialogueHead]:
+def recent_dialogues(
+    db: Db, visibility: Visibility, limit: int, *, containing: str = ""
+) -> list[DialogueHead]:
     """The last used first: chats, and whole sessions where they are a group's or have messages of no chat."""
-    kinds = {head.name: head.kind for head in recent_sessions(db, visibility, limit)[0]}
+    kinds = {
+        head.name: head.kind for head in recent_sessions(db, visibility, limit, containing=containing)[0]
+    }
     of_groups = [name for name, kind in kinds.items() if kind == "group"]
     chat = case((_e.session.not_in(of_groups), _e.chat)).label("mark")
     query = select(_e.session, chat, func.max(_e.created_at).label("last_at"), func.count())
@@ -115,13 +121,35 @@ def recent_dialogues(db: Db, visibility: Visibility, limit: int) -> list[Dialogu
 
 def _in_order(visibility: Visibility, session: str | None, chat: str | None = None) -> Select[Any]:
     """The ids of a session's or a chat's messages."""
-    query = select(_e.id).where(_visible(visibility), _e.session == session, *_IS_MESSAGE)
-    if chat:
-        # In a group, a chat also has what it answered that another agent had reported first.
-        reply = entries.alias().c
-        answered = exists().where(reply.reply_to == _e.id, reply.chat == chat, reply.agent != _e.agent)
-        query = query.where(or_(_e.chat == chat, answered))
+    if not chat:
+        query = select(_e.id).where(_visible(visibility), _e.session == session, *_IS_MESSAGE)
+        return query.order_by(_e.created_at, _e.id)
+    # In a group, a chat also has what it answered that another agent had reported first.
+    own, reply, question = (entries.alias().c for _ in range(3))
+    answered = select(question.id).where(
+        reply.chat == chat, question.id == reply.reply_to, reply.agent != question.agent
+    )
+    # By the chat's index alone, since a project's session may have thousands of chats.
+    query = select(_e.id).where(
+        _e.id.in_(select(own.id).where(own.chat == chat).union_all(answered)),
+        _visible(visibility, _e.account_id + 0, _e.session.concat("")),
+        _e.session.concat("") == session,
+        *_IS_MESSAGE,
+    )
     return query.order_by(_e.created_at, _e.id)
+
+
+def size(db: Db, visibility: Visibility, session: str, chat: str | None, before: Entry | None = None) -> int:
+    """How many messages a session or a chat has: in all, or before this one."""
+    query = _in_order(visibility, session, chat).order_by(None).with_only_columns(func.count(_e.id))
+    if before:
+        query = query.where(tuple_(_e.created_at, _e.id) < (before.created_at, before.id))
+    return db.execute(query).scalar_one()
+
+
+def first_time(db: Db, visibility: Visibility, session: str) -> float:
+    """Of anything in the session, forgotten or not. 0 if it has nothing."""
+    return db.scalar(select(func.min(_e.created_at)).where(_visible(visibility), _e.session == session)) or 0
 
 
 def lengths(db: Db, visibility: Visibility, session: str, chat: str | None) -> dict[int, int]:
@@ -130,10 +158,10 @@ def lengths(db: Db, visibility: Visibility, session: str, chat: str | None) -> d
 
 
 def message_ids(
-    db: Db, visibility: Visibility, session: str, chat: str | None, count: int | None = None
+    db: Db, visibility: Visibility, session: str, chat: str | None, count: int | None = None, skip: int = 0
 ) -> list[int]:
-    """In order: all, or the first so many."""
-    return list(db.scalars(_in_order(visibility, session, chat).limit(count)))
+    """In order: all, or so many after the first `skip`."""
+    return list(db.scalars(_in_order(visibility, session, chat).limit(count).offset(skip or None)))
 
 
 def messages_since(db: Db, visibility: Visibility, session: str, row_id: int) -> list[int]:
@@ -156,6 +184,10 @@ def has_chat(db: Db, home_id: int, shown: str, mark: str) -> bool:
     return db.scalar(query.limit(1)) is not None
 
 
+def project_of_chat(db: Db, home_id: int, mark: str) -> str | None:
+    return db.execute(select(chats.c.project).filter_by(account_id=home_id, mark=mark).limit(1)).scalar()
+
+
 def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:
     """The start of the session's first message."""
     query = select(func.substr(_e.content, 1, length)).where(
@@ -167,18 +199,6 @@ def opening(db: Db, visibility: Visibility, session: str, length: int) -> str:
 def sizes(db: Db, visibility: Visibility, names: Sequence[str]) -> dict[str, int]:
     query = select(_e.session, func.count()).where(_visible(visibility), _e.session.in_(names), *_IS_MESSAGE)
     return dict(db.execute(query.group_by(_e.session)).all())
-
-
-def count_after(db: Db, visibility: Visibility, message: Entry) -> int:
-    """How many messages follow this one in its session."""
-    query = select(func.count()).where(
-        _visible(visibility),
-        _e.session == message.session,
-        _e.created_at >= message.created_at,
-        or_(_e.created_at > message.created_at, _e.id > message.id),
-        *_IS_MESSAGE,
-    )
-    return db.execute(query).scalar_one()
 
 
 def messages_between(db: Db, visibility: Visibility, times: Sequence[float]) -> list[dict[Role, int]]:

@@ -77,18 +77,6 @@ def sessions(
     return Page(summaries, number, total)
 
 
-def messages(scope: Scope, session: str, number: int = 1, *, around: Entry | None = None) -> Page[Entry]:
-    """In the order spoken. With `around`, the page that holds that message."""
-    within = replace(scope.within, kinds=("message",), sessions=(session,))
-    with scope.journal.read() as db:
-        total = entries.count(db, within)
-        if around:
-            number = overview.count_after(db, scope.visibility, around) // PAGE_SIZE + 1
-        number = min(number, _last_page(total))
-        found = entries.newest(db, within, PAGE_SIZE, skip=(number - 1) * PAGE_SIZE)
-    return Page(found[::-1], number, total)
-
-
 def entry(scope: Scope, public_id: str) -> Entry | None:
     with scope.journal.read() as db:
         found = entries.by_ids(db, scope.visibility, [public_id])
@@ -99,11 +87,6 @@ def card(scope: Scope) -> list[Entry]:
     """Every agent's lines, each once."""
     with scope.journal.read() as db:
         return list({line.digest: line for line in copies.of_kind(db, scope.visibility, "card")}.values())
-
-
-def summaries(scope: Scope, session: str) -> list[Entry]:
-    with scope.journal.read() as db:
-        return copies.summaries(db, scope.visibility, session)
 
 
 def count(scope: Scope, kind: Kind) -> int:

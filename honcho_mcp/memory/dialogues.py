@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.journal import entries, overview, sessions
+from honcho_mcp.journal.bulk import TITLE
 from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.model import Entry, Within
 from honcho_mcp.scope import handles
@@ -103,6 +104,17 @@ def load(db: Db, scope: Scope, row_ids: Sequence[int]) -> list[Entry]:
     for start in range(0, len(row_ids), _IDS_AT_ONCE):
         found |= entries.by_row_ids(db, scope.visibility, row_ids[start : start + _IDS_AT_ONCE], whole=False)
     return [entry for entry in map(found.get, row_ids) if entry and not entry.forgotten_at]
+
+
+def opening(db: Db, scope: Scope, session: str, chat: str | None) -> list[Entry]:
+    return load(db, scope, overview.message_ids(db, scope.visibility, session, chat, 3))
+
+
+def title(start: Sequence[Entry]) -> str:
+    """The one that a conversation was imported with, or else its opening words."""
+    titles = [given for each in start if isinstance(given := (each.metadata or {}).get(TITLE), str)]
+    openings = [each.content for each in sorted(start, key=lambda each: each.role == "agent")]
+    return next(filter(str.strip, titles + openings), "")
 
 
 def following(db: Db, scope: Scope, messages: Sequence[Entry]) -> list[Entry]:

@@ -5,7 +5,6 @@ from math import ceil
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.journal import overview
-from honcho_mcp.journal.bulk import TITLE
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.overview import DialogueHead
 from honcho_mcp.memory import dialogues
@@ -85,15 +84,11 @@ def _recent(db: Db, scope: Scope, page: int) -> RecentDialogues:
     end = page * _RECENT_PER_PAGE
     heads = overview.recent_dialogues(db, scope.visibility, end + 1)
     _check(page, ceil(len(heads) / _RECENT_PER_PAGE))
-    titled = [(head, _title(db, scope, head)) for head in heads[end - _RECENT_PER_PAGE : end]]
+    titled = [
+        (head, dialogues.title(dialogues.opening(db, scope, head.session, head.chat)))
+        for head in heads[end - _RECENT_PER_PAGE : end]
+    ]
     return RecentDialogues(scope, titled, page, len(heads) > end)
-
-
-def _title(db: Db, scope: Scope, head: DialogueHead) -> str:
-    start = dialogues.load(db, scope, overview.message_ids(db, scope.visibility, head.session, head.chat, 3))
-    titles = [title for each in start if isinstance(title := (each.metadata or {}).get(TITLE), str)]
-    openings = [each.content for each in sorted(start, key=lambda each: each.role == "agent")]
-    return next(filter(str.strip, titles + openings), "")
 
 
 async def _entry(scope: Scope, entry: Entry, page: int) -> ReadEntry:

@@ -12,6 +12,7 @@ from honcho_mcp.scope.resolve import Scope
 _SAMPLE_WIDTH = 160
 # With more than so many lines, each is half as long.
 _MANY = 60
+_IN_ANOTHER_WORKSPACE = "Another workspace has a copy, which remains."
 _DO_NOT_RECORD = "Do not record this turn: that would store it again."
 
 
@@ -78,6 +79,23 @@ def describe(parts: Sequence[erasing.Forgotten], reader: Reader) -> str:
     return lines.sentences(*said, traces) or "Nothing of it was kept."
 
 
+def in_short(parts: Sequence[erasing.Forgotten]) -> str:
+    """For a page, which shows by itself what Honcho still holds."""
+    messages, facts, notes = 0, 0, []
+    for gone in parts:
+        match gone:
+            case erasing.ForgottenMessages():
+                messages, facts = messages + gone.count, facts + gone.facts
+                notes.append(_IN_ANOTHER_WORKSPACE * gone.is_in_another_workspace)
+            case erasing.ForgottenSession():
+                messages, facts = messages + gone.messages, facts + gone.facts
+            case erasing.ForgottenFacts():
+                facts += len(gone.public_ids)
+    counts = [counted(messages, "message")] * bool(messages) + [counted(facts, "fact")] * bool(facts)
+    said = f"Forgot {' and '.join(counts)}." if counts else "That is forgotten."
+    return lines.sentences(said, *notes, lines.traces(all(gone.is_scrubbed for gone in parts)))
+
+
 def _sentences(gone: erasing.Forgotten, reader: Reader) -> Iterator[str]:
     identity, is_done = gone.scope.identity, gone.is_done_in_honcho
     match gone:
@@ -132,4 +150,4 @@ def _copies(gone: erasing.ForgottenMessages, reader: Reader) -> Iterator[str]:
     if gone.has_facts_in_honcho:
         yield "The deletion in Honcho of the facts taken from it is queued."
     if gone.is_in_another_workspace:
-        yield "Another workspace has a copy, which remains."
+        yield _IN_ANOTHER_WORKSPACE

@@ -135,7 +135,7 @@ def test_what_only_honcho_holds_is_shown_and_an_outage_is_named(ui, sign_in, dou
     ui.open("search?q=kayak")
     assert sorted(ui.texts()) == ["Owns a kayak", "my kayak is orange"]
     ui.press("link", "Forget this message")
-    assert "Another tool has written there" in ui.texts(".notice")[0]
+    assert "Another app has written there" in ui.texts(".costs")[0]
     ui.open("facts")
     ui.delete_first()
     eventually(lambda: honcho.facts() == [])
@@ -161,11 +161,11 @@ def test_a_page_on_another_port_cannot_post(ui):
 def test_bad_input_gets_a_page_that_says_why(ui, machine):
     ui.say("hello")
     for path, status, words in [
-        ("sessions?page=-1", 200, "1 session"),
-        (f"sessions?page={'9' * 30}&q=%25%00", 200, "0 sessions"),
+        ("sessions?page=-1", 200, "1 message"),
+        (f"sessions?page={'9' * 30}&q=%25%00", 200, "has that name"),
         ("session", 404, "No message"),
-        ("message?id=%ff", 404, "No such message"),
-        ("forget?id=nothing", 400, "Nothing was forgotten"),
+        ("message?id=%ff", 404, "No message"),
+        ("forget?id=nothing", 404, "No message"),
         ("search?q=hello&after=soon", 400, "must be a date"),
         ("nowhere", 404, "No such page"),
     ]:

@@ -1,42 +1,123 @@
-"""Reading, searching and forgetting conversations on the pages."""
+"""Reading conversations on the pages, and what was recalled in them."""
 
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import select
+
+from honcho_mcp.journal import recalls, schema
 from honcho_mcp.memory.context import recall
-from tests.support.machine import eventually
+from tests.support import hook_chats
+from tests.support.chats import Chat
+from tests.support.machine import eventually, session_of
 
 
-def test_paging_shows_everything_once_and_a_hit_opens_in_its_place(ui_on_each_database):
-    ui = ui_on_each_database
-    said = [f"note {index}" if index != 4 else "we saw an axolotl" for index in range(55)]
-    with ui.model.journal.write(""):
-        for index, text in enumerate(said):
-            ui.say(text, conversation_id="long")
-            ui.say(f"other {index}", conversation_id=f"c{index}")
+def recalled(ui):
+    """By the text of each message, the things that are folded under it."""
+    return ui.page.evaluate(
+        """() => Object.fromEntries([...document.querySelectorAll('.turns > li')].map(turn => [
+            turn.querySelector('.text').textContent,
+            [...turn.querySelectorAll('.recalled li')].map(it => it.firstChild.textContent.trim()),
+        ]))"""
+    )
+
+
+class HookChat(hook_chats.Chat):
+    def send(self, *arguments, **fields):
+        """In a thread, since Playwright holds this one's event loop."""
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(super().send, *arguments, **fields).result()
+
+
+def stored_recalls(ui):
+    with ui.model.journal.read() as db:
+        return db.execute(select(schema.recalls)).all()
+
+
+def open_chat(ui, title):
+    ui.open("sessions")
+    ui.press("link", title)
+
+
+def test_conversations_have_titles_places_and_assistants(ui, machine, home):
+    (project := home / "code" / "roster-app").mkdir(parents=True)
+    first = {"kind": "message", "role": "user", "session": "old", "content": "any trams?"}
+    first |= {
+        "created_at": "2024-03-05T10:00:00Z",
+        "metadata": {"imported_from": "chatgpt", "title": "Lisbon"},
+    }
+    (history := home / "history.jsonl").write_text(json.dumps(first))
+    machine.run("import", str(history), "--yes")
+    with machine.serve(name="claude-code") as host:
+        Chat(host).say("Plan my week").say("And Sunday?")
+        Chat(host).say("What is a good rye starter?")
+        Chat(host, project=str(project)).say("Why does the export fail?")
+        Chat(host, routine="Morning brief", agent="Research Bot").say(None).call(
+            "honcho_record_turn", reply="Rain"
+        )
+        Chat(host, group="Book Club", agent="miso").say("Next book?", speaker="Ravi")
 
     ui.open("sessions")
-    names = ui.texts(".name")
+    titles = [
+        "Next book?",
+        "Rain",
+        "Why does the export fail?",
+        "What is a good rye starter?",
+        "Plan my week",
+    ]
+    assert ui.texts(".name") == [*titles, "Lisbon"]
+    facets = [it.locator("> span").all_inner_texts()[1:] for it in ui.page.locator(".facets").all()]
+    assert facets[:5] == [
+        ["Miso", "Group: Book club", "1 message"],
+        ["Research bot", "Routine: Morning brief", "1 message"],
+        ["Claude Code", "Project: roster-app", "1 message"],
+        ["Claude Code", "1 message"],
+        ["Claude Code", "3 messages"],
+    ]
+    assert re.match(r"5 Mar 2024.*Imported from ChatGPT", ui.texts(".facets")[5])
+
+    ui.press("link", "Plan my week")
+    assert ui.texts() == ["Plan my week", "I see.", "And Sunday?"]
+    assert ui.texts(".byline b") == ["You", "Claude Code", "You"]
+    ui.press("link", "other chats of that day")
+    assert ui.texts()[-1] == "What is a good rye starter?"
+    ui.open("sessions?q=Book Club")
+    ui.press("link", "Next book?")
+    assert ui.texts(".byline b") == ["Ravi"]
+    ui.open("sessions?q=starter")
+    ui.press("link", "Search what was said")
+    assert ui.texts("mark") == ["starter"]
+
+
+def test_a_conversation_reads_forwards_and_a_hit_opens_in_its_place(ui_on_each_database):
+    ui = ui_on_each_database
+    said = [f"note {index}" if index != 74 else "we saw an axolotl" for index in range(130)]
+    with ui.model.journal.write(""):
+        for index in range(35):
+            ui.say(f"other {index}", conversation_id=f"c{index}")
+        for text in said:
+            ui.say(text, conversation_id="long")
+
+    ui.open("sessions")
+    titles = ui.texts(".name")
     ui.press("link", "Older")
-    assert len(names + ui.texts(".name")) == len({*names, *ui.texts(".name")}) == 56
+    assert titles + ui.texts(".name") == ["note 0", *(f"other {index}" for index in range(35)[::-1])]
     ui.open("sessions?q=LONG&page=9")
-    assert "55 messages" in ui.texts(".rows li")[0]
-    ui.press("link", "assistant-conv-long")
-    newest = ui.texts()
-    ui.press("link", "Older")
-    assert ui.texts() + newest == said
+    assert "130 messages" in ui.texts(".facets")[0]
+    ui.press("link", "note 0")
+    read = ui.texts()
+    for _ in range(2):
+        ui.press("link", "Later")
+        read += ui.texts()
+    assert read == said
 
     ui.open("search?q=axolotls")
     assert ui.texts("mark") == ["axolotl"]
-    ui.press("link", "assistant-conv-long")
+    ui.press("link", "In “note 0”")
     assert ui.texts(":target .text") == ["we saw an axolotl"]
-
-
-def test_the_search_page_says_what_is_weak_and_what_lacks_the_words(model, machine, ui):
-    ui.say("We got a cat last spring and named her Miso.")
-    machine.run("index")
-
-    ui.open("search?q=What is my pet called?")
-    assert "Nothing holds these words" in ui.texts("main")[0] and ui.texts(".badge") == []
-    ui.open("search?q=Which tyres suit a mountain bike in spring?")
-    assert "Nothing holds these words" not in ui.texts("main")[0] and ui.texts(".badge") == ["weak match"]
+    assert ui.texts() == said[50:100]
 
 
 def test_a_long_message_is_whole_on_its_own_page(ui):
@@ -45,29 +126,105 @@ def test_a_long_message_is_whole_on_its_own_page(ui):
     assert "the end" not in ui.texts()[0]
     ui.press("link", "Show all")
     assert ui.texts() == [text]
+    ui.press("link", "Back to its conversation")
+    assert len(ui.texts(":target")) == 1
 
 
-def test_forgetting_comes_after_a_preview(ui, machine):
-    session = ui.say("my locker is called quokka", "noted, quokka")
-    ui.say("and I like wombats", "good")
-    ui.open(f"session?name={session}")
-    ui.press("link", "Forget this message")
-    assert ui.texts() == ["my locker is called quokka", "noted, quokka"]
-    ui.press("link", "Keep")
-    assert len(ui.texts()) == 4
+def test_each_turn_shows_what_the_model_was_given_then(ui, machine):
+    ui.open("pins")
+    ui.add("Keep answers short")
+    ui.say("My kayak is orange and lives in the shed", agent="miso")
+    with machine.serve() as host:
+        host.call("honcho_remember", content="Lives in Porto", core=True)
+        first = host.call("honcho_turn", message="Good morning")
+        for message in ("What colour is my kayak?", "What colour is my kayak?", "ok"):
+            host.call("honcho_turn", message=message, last_reply="Hm.", session=session_of(first))
 
+    open_chat(ui, "Good morning")
+    assert recalled(ui) == {
+        "Good morning": ["Keep answers short", "Lives in Porto"],
+        "Hm.": [],
+        "What colour is my kayak?": ["My kayak is orange and lives in the shed"],
+        "ok": [],
+    }
+    assert ui.page.locator(".recalled[open]").count() == 0
+    assert not re.search("kayak|Porto|short", str(stored_recalls(ui)))
+
+
+def test_what_a_budget_cut_is_not_shown_as_given(ui, machine):
+    facts = [
+        f"Owns a {colour} bicycle, bought in spring {1990 + n}" for n, colour in enumerate("abcdefghijkl")
+    ]
+    with machine.serve() as host:
+        for fact in facts:
+            host.call("honcho_remember", content=fact)
+        given = host.call("honcho_turn", message="Hello there", tokens=130)
+    open_chat(ui, "Hello there")
+    assert 0 < len(shown := recalled(ui)["Hello there"]) < len(facts)
+    assert sorted(shown) == sorted(fact for fact in facts if fact in given)
+
+
+def test_hooks_show_their_recalls(ui, machine, home):
+    (project := home / "api").mkdir()
+    ui.say("The staging database is called heron", agent="miso")
+    with machine.serve() as host:
+        host.call("honcho_remember", content="billing.py must never round amounts", project=str(project))
+    chat = HookChat(project)
+    chat.exchange("1", "good morning", "Hello")
+    assert "heron" in chat.exchange("2", "What is the staging database called?", "Heron")
+    open_chat(ui, "good morning")
+    shown = recalled(ui)
+    assert shown["What is the staging database called?"] == ["The staging database is called heron"]
+    assert shown["good morning"] == ["billing.py must never round amounts"]
+
+
+def test_the_two_call_loop_shows_its_recalls(ui_on_each_database):
+    ui = ui_on_each_database
+    ui.say("My kayak is orange", agent="miso")
+    assert "orange" in ui.recall("kayak")
+    eventually(lambda: any(row.said is None for row in stored_recalls(ui)))
+    ui.open(f"session?name={ui.say('Which kayak do I have?', 'An orange one')}")
+    assert "My kayak is orange" in recalled(ui)["Which kayak do I have?"]
+
+
+def test_forgetting_and_going_off_the_record_leave_no_recall(ui, machine):
+    ui.say("My kayak is orange", agent="miso")
+    ui.say("My tent is green", agent="miso")
+    with machine.serve() as host:
+        Chat(host).say("What colour is my kayak?").say("What colour is my tent?")
+        assert len(stored_recalls(ui)) == 2
+        assert "orange" in host.call("honcho_turn", message="What colour is my kayak?", off_record=True)
+        assert len(stored_recalls(ui)) == 2
+
+    open_chat(ui, "My kayak is orange")
     ui.press("link", "Forget this message")
     ui.press("button", "Forget")
-    assert ui.texts("[role=status]")[0].startswith("Forgot 2 messages")
-    assert ui.texts() == ["and I like wombats", "good"]
-    assert "Forgot" in ui.reloaded()
-
-    ui.press("link", "Forget this session")
-    assert "2 messages and 0 facts" in ui.texts(".lead")[0]
+    open_chat(ui, "What colour is my kayak?")
+    assert "orange" not in ui.page.content()
+    assert "1 thing that has since been forgotten" in ui.texts(".recalled")[0]
+    ui.press("link", "Forget this message")
     ui.press("button", "Forget")
-    assert ui.texts("h1") == ["Sessions"]
-    assert ui.texts(".name") == []
-    assert ui.open(f"session?name={session}").status == 404
+    assert len(stored_recalls(ui)) == 1
+
+
+def test_a_prompt_that_goes_off_the_record_takes_its_recall_along(ui, home):
+    ui.say("My kayak is orange", agent="miso")
+    chat = HookChat(home)
+    assert "orange" in chat.ask("1", "What colour is my kayak?")
+    assert len(stored_recalls(ui)) == 1
+    chat.ask("2", "This is off the record.")
+    assert stored_recalls(ui) == []
+
+
+def test_only_the_latest_recalls_are_kept(ui_on_each_database, monkeypatch):
+    ui = ui_on_each_database
+    monkeypatch.setattr(recalls, "KEPT", 30)
+    ui.say("hello")
+    with ui.model.journal.write("") as db:
+        account_id = db.scalar(select(schema.entries.c.account_id))
+        for number in range(200):
+            recalls.add(db, account_id, recalls.Recall("thread", "miso", None, str(number), True, {}))
+    assert sorted(int(row.said) for row in stored_recalls(ui)) == list(range(170, 200))
 
 
 def test_the_last_recall_is_exact(ui):
@@ -78,13 +235,12 @@ def test_the_last_recall_is_exact(ui):
     assert ui.texts("pre") == [given]
 
 
-def test_a_rebuild_that_costs_is_chosen_on_the_page(ui, sign_in):
-    honcho = sign_in()
-    ui.open("")
-    honcho.add_messages("elsewhere", ("dana", "my kayak is orange"), ("dana", "hello"))
-    ui.open("search?q=kayak")
-    ui.page.get_by_role("link", name="Forget this message").first.click()
-    assert "1 message to copy" in ui.page.locator(".notice.warn").inner_text()
-    ui.press("button", "Forget and rebuild")
-    eventually(lambda: not honcho.messages("elsewhere"), 40)
-    assert [honcho.messages(each) for each in honcho.ids("sessions")] == [[("dana", "hello")]]
+@pytest.mark.parametrize(
+    "path", ["session?name=no~such1", "message?id=%00", "forget?id=a/b c", "forget?pick=x"]
+)
+def test_what_is_not_here_has_a_way_back(ui, path):
+    ui.say("hello")
+    ui.open(path)
+    assert "forgotten" in ui.texts(".lead")[0]
+    ui.press("link", "All conversations")
+    assert ui.texts(".name") == ["hello"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from honcho_mcp.config import limits
@@ -62,7 +62,7 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
 
     words, theirs = " ".join([text, *names]), [it for it in matches.values() if it.origin == "honcho"]
     await targets.copy_replies(scope, theirs[:_MOST_IN_HONCHO])
-    ours = await in_thread(_with_follow_ups, scope, [entry.id for entry in matches.values()], words, asked)
+    ours = await in_thread(with_follow_ups, scope, [entry.id for entry in matches.values()], words, asked)
     kept = ours[:_MOST_ENTRIES]
     is_cut = any(len(found) == limits.SEARCH_HITS for found, _ in searches)
     has_more = is_cut or len(ours) > _MOST_ENTRIES
@@ -85,21 +85,27 @@ def _is_ambiguous(name: str, text: str, matches: list[Entry]) -> bool:
     )
 
 
-async def _matching(
-    scope: Scope, text: str, *, by_meaning: bool = True
-) -> tuple[list[Entry], HonchoFailure | None]:
+def belonging_to(text: str, *, by_meaning: bool = True) -> Callable[[Hit], bool]:
+    """Tells whether a hit is about the text, rather than only the nearest or next to one that is."""
     wanted = {" ".join(clue) for clue, source in questions.clues_of(text).items() if source == "word"}
 
     def belongs(hit: Hit) -> bool:
+        if by_meaning and hit.is_sure and not hit.neighbour_of:
+            return True
         held = f" {terms.of_text(hit.entry.content)} "
-        is_sure = by_meaning and hit.is_sure and not hit.neighbour_of
-        return is_sure or (bool(wanted) and all(f" {word} " in held for word in wanted))
+        return bool(wanted) and all(f" {word} " in held for word in wanted)
 
+    return belongs
+
+
+async def _matching(
+    scope: Scope, text: str, *, by_meaning: bool = True
+) -> tuple[list[Entry], HonchoFailure | None]:
     _, hits, failure = await searching.matches(scope, text, scope.within, limits.SEARCH_HITS)
-    return [hit.entry for hit in hits if belongs(hit)], failure
+    return [hit.entry for hit in filter(belonging_to(text, by_meaning=by_meaning), hits)], failure
 
 
-def _with_follow_ups(scope: Scope, row_ids: list[int], words: str, asked: set[int]) -> list[Entry]:
+def with_follow_ups(scope: Scope, row_ids: list[int], words: str, asked: set[int]) -> list[Entry]:
     """Each match is followed by its turns. What goes with a message anyway is left out. Runs the model."""
     subject = Subject(frozenset(terms.of_text(words).split()), embedder.for_settings(scope.settings))
     with scope.journal.read() as db:

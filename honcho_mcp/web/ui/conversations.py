@@ -4,31 +4,44 @@ from starlette.responses import Response
 
 from honcho_mcp.memory import browsing
 from honcho_mcp.memory.context.recall import last_recall
+from honcho_mcp.memory.review import conversations, remains
+from honcho_mcp.model import TOOL_LINE
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.text import ids
+from honcho_mcp.web.ui import names
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
 
 async def show_sessions(request: PageRequest) -> Response:
-    containing = request.field("q")
-    page = await in_thread(browsing.sessions, request.scope, request.page_number, containing=containing)
-    return request.show("sessions", page=page)
+    scope, number = request.scope, request.page_number
+    # Sessions are named after their assistant, place and day.
+    typed = request.field("q")
+    containing = typed and ids.name_id(typed)
+    listed, has_older = await scope.read(lambda db: conversations.recent(db, scope, number, containing))
+    if number > 1 and not listed:
+        number = 1
+        listed, has_older = await scope.read(lambda db: conversations.recent(db, scope, 1, containing))
+    owed = await scope.read(lambda db: remains.owed(db, scope))
+    return request.show(
+        "sessions", listed=listed, number=number, has_older=has_older, owed=owed, **names.FOR_TEMPLATES
+    )
 
 
 async def show_session(request: PageRequest) -> Response:
-    name = request.field("name")
-    around = await in_thread(browsing.entry, request.scope, request.field("at"))
-    page = await in_thread(browsing.messages, request.scope, name, request.page_number, around=around)
-    if not page.total:
-        return request.problem("No message of that session is kept here. It may have been forgotten.", 404)
-    summaries = await in_thread(browsing.summaries, request.scope, name)
-    return request.show("session", name=name, page=page, summaries=summaries)
+    scope, name, at = request.scope, request.field("name"), request.field("at")
+    read = await scope.read(lambda db: conversations.transcript(db, scope, name, request.page_number, at))
+    if not (read.messages or read.hides_messages):
+        return request.show("gone", status=404, is_known=False)
+    # Only then, so that reading never waits for Honcho.
+    left = None if read.messages else await remains.find(request.caller, read.titled.dialogue.session)
+    return request.show("session", read=read, left=left, tool_line=TOOL_LINE, **names.FOR_TEMPLATES)
 
 
 async def show_message(request: PageRequest) -> Response:
     found = await in_thread(browsing.entry, request.scope, request.field("id"))
     if found is None or found.kind != "message":
-        return request.problem("No such message is kept here. It may have been forgotten.", 404)
-    return request.show("message", message=found)
+        return request.show("gone", status=404, is_known=False)
+    return request.show("message", message=found, **names.FOR_TEMPLATES)
 
 
 async def show_recall(request: PageRequest) -> Response:

@@ -1,18 +1,21 @@
 """The search page."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from starlette.responses import Response
 
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.memory import searching
+from honcho_mcp.memory.review import conversations, matches, remains
+from honcho_mcp.memory.review.paging import Paging
+from honcho_mcp.model import Entry
 from honcho_mcp.results.refusals import explain
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import questions
 from honcho_mcp.search.excerpts import excerpt
 from honcho_mcp.text import terms
+from honcho_mcp.web.ui import names
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
 _HITS = 30
@@ -20,24 +23,46 @@ _EXCERPT_WIDTH = 400
 _WORDS = re.compile(r"(\w+)")
 
 
+def sought(request: PageRequest) -> matches.Sought:
+    return matches.Sought(*map(request.field, ("q", "after", "before")))
+
+
 async def search(request: PageRequest) -> Response:
-    if not (query := request.field("q")):
+    if not request.field("q"):
         return request.show("search", found=None)
-    after, before = request.field("after") or None, request.field("before") or None
-    asked = searching.Search(query, limit=_HITS, after=after, before=before)
     try:
-        found = await searching.search(request.caller, SessionHints(), asked)
+        found = await matches.find(request.caller, sought(request))
     except UserError as error:
         return request.show("search", error=explain(error, "page"), found=None)
+    scope, paging = found.scope, Paging(request.page_number, len(found.sure), _HITS)
+    hits, loose = found.sure[paging.skip : paging.end], found.loose if paging.number == paging.last else []
+    # Ticks travel from page to page in the address.
+    picks = set(request.fields("pick")).intersection(hit.public_id for hit in found.sure)
+    elsewhere = sorted(picks.difference(hit.public_id for hit in hits))
+    owed = await scope.read(lambda db: remains.owed(db, scope))
+    page = {"found": found, "paging": paging, "hits": hits, "loose": loose, "owed": owed}
+    return await show_entries(
+        request, "search", found.query, hits + loose, picks=picks, elsewhere=elsewhere, **page
+    )
+
+
+async def show_entries(
+    request: PageRequest, template: str, query: str, listed: Sequence[Entry], /, **context: object
+) -> Response:
+    """A page that gives the conversation of each listed message, and marks the query's words."""
+    scope, wanted = request.scope, {term for clue in questions.clues_of(query) for term in clue}
+    titled = await scope.read(lambda db: conversations.of_messages(db, scope, listed))
+    context |= {"titled": titled, "marked": partial(_marked_excerpt, query, wanted), **names.FOR_TEMPLATES}
     # In a thread, because finding the matches in long hits takes a while.
-    return await in_thread(request.show, "search", found=found, marked=partial(_marked_excerpt, found.query))
+    return await in_thread(lambda: request.show(template, error="", status=0, **context))
 
 
-def _marked_excerpt(query: str, text: str) -> list[tuple[str, bool]]:
+def _marked_excerpt(query: str, wanted: set[str], text: str) -> list[tuple[str, bool]]:
     """The excerpt in pieces of plain text, each with whether it matched."""
-    wanted = {term for clue in questions.clues_of(query) for term in clue}
-    pieces = _WORDS.split(excerpt(text, query, _EXCERPT_WIDTH))
-    return [(piece, not wanted.isdisjoint(terms.of_text(piece).split())) for piece in pieces if piece]
+    shown = excerpt(text, query, _EXCERPT_WIDTH)
+    if not wanted:
+        return [(shown, False)]
+    return [(it, not wanted.isdisjoint(terms.of_text(it).split())) for it in _WORDS.split(shown) if it]
 
 
 ROUTES = Routes(pages={"/search": search})

@@ -1,0 +1,115 @@
+"""Forgets the messages and facts that a person ticks in a preview, and nothing that it did not show."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from honcho_mcp.journal import entries
+from honcho_mcp.journal.database import Db
+from honcho_mcp.memory.connect import refreshed
+from honcho_mcp.memory.forget import erasing, previews, rebuilding, targets, topics
+from honcho_mcp.memory.forget.erasing import Forgotten
+from honcho_mcp.model import Entry
+from honcho_mcp.scope.resolve import Scope
+from honcho_mcp.scope.runtime import in_thread
+
+# Each costs two requests.
+_MOST_IN_HONCHO = 20
+# Few enough that all their neighbours fit in a topic.
+_MATCHES_AT_ONCE = 40
+
+
+@dataclass
+class Tickable:
+    entry: Entry
+    # They cannot stay if it goes: its replies and facts, and its copies in forks of the conversation.
+    followers: list[Entry] = field(default_factory=list)
+    copies: int = 0
+
+
+@dataclass(frozen=True)
+class Selection:
+    # In the order said.
+    items: list[Tickable]
+    # Public ids: of what the person chose, and of what is ticked to begin with.
+    picked: frozenset[str]
+    ticked: frozenset[str]
+    token: str
+    costs: rebuilding.Costs
+    # It answers a confirmation that would have taken more than was shown.
+    is_renewed: bool = False
+
+
+def named(db: Db, scope: Scope, public_ids: Collection[str]) -> list[Entry]:
+    """Those that are messages or facts, and not forgotten."""
+    found = entries.by_ids(db, scope.visibility, list(public_ids), whole=False)
+    return [it for it in found if it.kind in ("message", "fact") and not it.forgotten_at]
+
+
+async def related(scope: Scope, picked: Sequence[Entry], words: str, *, by_other_names: bool) -> list[Entry]:
+    """The turns around them that may be of the same topic, since half of it says only "he"."""
+    await _copy_replies(scope, picked)
+    topic = await topics.find(scope, words, None) if by_other_names else None
+    found, row_ids = list(topic.entries if topic else ()), [entry.id for entry in picked]
+    for start in range(0, len(row_ids), _MATCHES_AT_ONCE):
+        some = row_ids[start : start + _MATCHES_AT_ONCE]
+        found += await in_thread(topics.with_follow_ups, scope, some, words, set())
+    return found
+
+
+async def preview(
+    scope: Scope, picked: Sequence[Entry], offered: Sequence[Entry] = (), *, ticks_all: bool = False
+) -> Selection:
+    """Forgets nothing. `offered` are shown too."""
+    if not offered:
+        await _copy_replies(scope, picked)
+    target = await scope.read(lambda db: targets.as_stored(db, scope, [*picked, *offered], None))
+    token = await scope.write(lambda db: previews.save(db, target, None))
+    chosen = frozenset(entry.public_id for entry in picked)
+    ticked = chosen.union(entry.public_id for entry in offered if ticks_all)
+    return Selection(_grouped(target.entries), chosen, ticked, token, await rebuilding.costs_of(target))
+
+
+async def forget(
+    scope: Scope, ticked: Collection[str], token: str, *, rebuild: bool
+) -> list[Forgotten] | Selection:
+    """Empty if all are gone already. A new preview, and nothing erased, if more would go than was shown."""
+
+    def write(db: Db) -> list[Forgotten] | tuple[list[Entry], list[Entry]]:
+        fresh = refreshed(db, scope)
+        picked, shown = named(db, fresh, ticked), previews.get(db, fresh, token)
+        target, seen = targets.as_stored(db, fresh, picked, None), set(shown.ids if shown else ())
+        # A pulled fact may have been given its own id since.
+        if all(it.public_id in seen or it.remote_id in seen for it in target.entries):
+            return erasing.erase(db, target, rebuild=rebuild) if target.entries else []
+        return picked, named(db, fresh, seen)
+
+    outcome = await scope.write(write)
+    if isinstance(outcome, list):
+        return await erasing.finished(outcome)
+    return replace(await preview(scope, *outcome), is_renewed=True)
+
+
+async def _copy_replies(scope: Scope, picked: Sequence[Entry]) -> None:
+    await targets.copy_replies(scope, [it for it in picked if it.origin == "honcho"][:_MOST_IN_HONCHO])
+
+
+def _grouped(found: Sequence[Entry]) -> list[Tickable]:
+    """A copy that was named comes before the others in `found`, and stands for them."""
+    originals: dict[object, Entry] = {}
+    original_of = {it.id: originals.setdefault(_as_said(it), it) for it in found}
+    items = {it.id: Tickable(it) for it in originals.values() if it.reply_to not in original_of}
+    for entry in found:
+        if (original := original_of[entry.id]) is not entry:
+            if original.id in items and original.public_id != entry.public_id:
+                items[original.id].copies += 1
+        elif entry.id not in items:
+            question = original_of[entry.reply_to or 0]
+            if question.id in items:
+                items[question.id].followers.append(entry)
+            else:
+                items[entry.id] = Tickable(entry)
+    return sorted(items.values(), key=lambda item: (item.entry.created_at, item.entry.id))
+
+
+def _as_said(entry: Entry) -> object:
+    return (entry.digest, entry.created_at, entry.peer) if entry.kind == "message" else entry.public_id
