@@ -45,7 +45,7 @@ class ListedConversation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Transcript:
+class ConversationPage:
     titled: Titled
     paging: Paging
     messages: list[Entry]
@@ -110,7 +110,7 @@ def _dialogues_of(db: Db, scope: Scope, messages: Sequence[Entry]) -> list[Dialo
     return [Dialogue(it.session or "", None if it.session in groups else it.chat) for it in messages]
 
 
-def transcript(db: Db, scope: Scope, name: str, number: int, at: str = "") -> Transcript:
+def transcript(db: Db, scope: Scope, name: str, number: int, at: str = "") -> ConversationPage:
     """`name` is a session or a handle. With `at`, the page of that message in its own conversation."""
     visible, dialogue = scope.visibility, Dialogue(*handles.split(name))
     found = entries.by_ids(db, visible, [at], whole=False) if at else []
@@ -124,7 +124,7 @@ def transcript(db: Db, scope: Scope, name: str, number: int, at: str = "") -> Tr
         paging = replace(paging, wanted=earlier // _MESSAGES + 1)
     row_ids = overview.message_ids(db, visible, session, chat, _MESSAGES, skip=paging.skip)
     messages = dialogues.load(db, scope, row_ids)
-    return Transcript(
+    return ConversationPage(
         titled(db, scope, dialogue),
         paging,
         messages,

@@ -27,7 +27,7 @@ class Tickable:
 
 
 @dataclass(frozen=True)
-class Selection:
+class Checklist:
     # In the order said.
     items: list[Tickable]
     # Public ids: of what the person chose, and of what is ticked to begin with.
@@ -58,7 +58,7 @@ async def related(scope: Scope, picked: Sequence[Entry], words: str, *, by_other
 
 async def preview(
     scope: Scope, picked: Sequence[Entry], offered: Sequence[Entry] = (), *, ticks_all: bool = False
-) -> Selection:
+) -> Checklist:
     """Forgets nothing. `offered` are shown too."""
     if not offered:
         await _copy_replies(scope, picked)
@@ -66,12 +66,12 @@ async def preview(
     token = await scope.write(lambda db: previews.save(db, target, None))
     chosen = frozenset(entry.public_id for entry in picked)
     ticked = chosen.union(entry.public_id for entry in offered if ticks_all)
-    return Selection(_grouped(target.entries), chosen, ticked, token, await rebuilding.costs_of(target))
+    return Checklist(_grouped(target.entries), chosen, ticked, token, await rebuilding.costs_of(target))
 
 
 async def forget(
     scope: Scope, ticked: Collection[str], token: str, *, rebuild: bool
-) -> list[Forgotten] | Selection:
+) -> list[Forgotten] | Checklist:
     """Empty if all are gone already. A new preview, and nothing erased, if more would go than was shown."""
 
     def write(db: Db) -> list[Forgotten] | tuple[list[Entry], list[Entry]]:

@@ -9,7 +9,7 @@ from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import forgetting, previews
 from honcho_mcp.memory.forget.rebuilding import Costs
 from honcho_mcp.memory.review import conversations, matches, remains, selection
-from honcho_mcp.memory.review.selection import Selection
+from honcho_mcp.memory.review.selection import Checklist
 from honcho_mcp.results import rebuilding
 from honcho_mcp.results.forgetting import in_short
 from honcho_mcp.scope import handles
@@ -46,7 +46,7 @@ async def preview(request: PageRequest) -> Response:
     return await _show(request, await selection.preview(scope, picked, offered, ticks_all=not identifier))
 
 
-async def _show(request: PageRequest, shown: Selection) -> Response:
+async def _show(request: PageRequest, shown: Checklist) -> Response:
     listed, costs = [item.entry for item in shown.items], await _costs(request.scope, shown.costs)
     return await show_entries(request, "forget", request.field("q"), listed, shown=shown, **costs)
 
@@ -66,7 +66,7 @@ async def forget(request: PageRequest) -> Response:
         return await _back(request, "Nothing was ticked, so nothing was forgotten.")
     scope, rebuild = await connect(request.caller, SessionHints()), request.field("rebuild") == "yes"
     outcome = await selection.forget(scope, ticked, request.field("token"), rebuild=rebuild)
-    if isinstance(outcome, Selection):
+    if isinstance(outcome, Checklist):
         return await _show(request, outcome)
     if request.field("q") and not request.field("id"):
         return _done(request, in_short(outcome), "/forgotten")
