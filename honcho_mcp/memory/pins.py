@@ -52,7 +52,7 @@ async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     text = cleaned.text.strip()
     same = _same_pin(pins, text)
     earlier, tokens = pins[: pins.index(same)] if same else pins, scope.settings.context_tokens
-    too_few = await scope.read(lambda db: _if_too_few(db, scope.visibility, earlier, text, tokens))
+    too_few = await scope.read(lambda db: if_too_few(db, scope.visibility, earlier, text, tokens))
     if same:
         if caller.in_person and same.account_id == scope.identity.account.id:
             # It may be from before pins were shared, or from local mode.
@@ -63,7 +63,7 @@ async def add(caller: Caller, where: SessionHints, text: str) -> Pinned:
     return await approvals.propose(caller, change, apply_addition)
 
 
-def _if_too_few(db: Db, visibility: Visibility, earlier: list[Entry], text: str, tokens: int) -> int | None:
+def if_too_few(db: Db, visibility: Visibility, earlier: list[Entry], text: str, tokens: int) -> int | None:
     needed = standing.cost([*(pin.content for pin in earlier), text], entries.core_facts(db, visibility))
     return tokens if needed > standing.room(tokens) else None
 
@@ -112,7 +112,7 @@ def store(db: Db, caller: Caller, change: AddPin | AddSharedPin, tokens: int) ->
         entries.add(db, [pin])
         publishing.pins(db, target, [] if is_shared else [pin])
     # Judged again, since other pins may have been approved while this one waited.
-    return Pinned(pin, _if_too_few(db, whole, earlier, change.text, tokens), change.removals, bool(same))
+    return Pinned(pin, if_too_few(db, whole, earlier, change.text, tokens), change.removals, bool(same))
 
 
 async def apply_removal(caller: Caller, change: RemovePins) -> Unpinned:
@@ -125,7 +125,7 @@ def erase(db: Db, caller: Caller, pin_ids: list[str]) -> tuple[accounts.Account,
     owner = caller.owner.name
     home = accounts.ensure_home(db, owner)
     found = entries.by_ids(db, Visibility.whole(accounts.ids_of(db, owner)), pin_ids)
-    doomed = [pin for pin in found if pin.forgotten_at is None]
+    doomed = [pin for pin in found if pin.kind == "pin" and pin.forgotten_at is None]
     erasure.erase(db, home, doomed)
     for account in accounts.of_owner(db, owner):
         publishing.unpinned(db, account, [pin for pin in doomed if pin.account_id == account.id])

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     # It loads Honcho's SDK, which a command that only pins or searches should not wait for.
     from honcho_mcp.memory.changes import Applied
 
+NO_ROOM_FOR_PIN = (
+    "With the other pins and the core facts, this pin is more than a chat has room for, so some of them may "
+    "never reach an assistant. Shorten or delete some."
+)
+
 
 def summary(change: Change) -> str:
     """All that the person sees before answering. It also quotes what is stored, or what a server has said."""
@@ -106,3 +111,22 @@ def describe(applied: "Applied | None") -> str:
         case Written():
             return lines.with_removals(as_text(applied.reply), applied.removals)
     return "Declined. Nothing was changed."
+
+
+def for_person(applied: "Applied | None") -> str:
+    """What a page says after an answer. It quotes nothing, since it travels in a cookie."""
+    match applied:
+        case pins.Pinned():
+            return lines.sentences(
+                "Approved. The pin is added.", NO_ROOM_FOR_PIN * bool(applied.too_few_tokens)
+            )
+        case SavedSettings(values=values):
+            outranked = [
+                f"`{key}` stays as it was, since {by} sets it." for key, (_, by) in values.items() if by
+            ]
+            return lines.sentences("Approved, and saved.", *outranked)
+        case uploading.Uploaded():
+            return "Approved. It is on its way to Honcho."
+        case Written():
+            return "Approved, and saved in Honcho."
+    return f"{'Approved. ' * bool(applied)}{describe(applied)}"

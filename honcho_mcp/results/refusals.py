@@ -1,11 +1,13 @@
 """Says why something was declined, with a next step that this reader can take."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from honcho_mcp.config.errors import Reason, Refusal, UserError
 from honcho_mcp.results import lines
 from honcho_mcp.results.lines import Reader
+from honcho_mcp.upstream.errors import HonchoFailure
 
 
 class Wording(NamedTuple):
@@ -17,6 +19,8 @@ class Wording(NamedTuple):
 
 
 _UNKNOWN_ID = "Nothing was {done}: no message, fact, chat or session here has that id."
+_NOT_KEPT = "Nothing was {done}: that is not kept here. It may have been forgotten already."
+_HTTP_STATUS = re.compile(r" \(HTTP \d+\)")
 _A_DATE = "a date such as 2026-03-31, or a time such as 2026-03-31T14:00."
 _WORDINGS = {
     # Where a call is from
@@ -33,6 +37,7 @@ _WORDINGS = {
         "No such session is known here. Pass `session` exactly as an earlier result gave it, "
         "or leave it out and say where you are: `group`, `project`, `routine` or `direct: true`.",
         "No such session is known here. Give its id exactly as it is shown.",
+        "No such conversation is kept here. Choose one under Conversations.",
     ),
     Reason.UNCLEAR_SESSION: Wording(
         "Nothing was done: several groups may fit that `session`. Pass `group` too: its exact name.",
@@ -146,27 +151,36 @@ _WORDINGS = {
     Reason.EMPTY_TOPIC: Wording(
         "Nothing was forgotten. Pass `id`, or a topic's words as `about`, also with `confirm`.",
         "Nothing was forgotten: the topic is empty. Type some words.",
-        "Nothing was forgotten: there is no id.",
+        "Nothing was forgotten, since nothing was chosen. Find it under Search or Conversations.",
     ),
     Reason.UNKNOWN_ID: Wording(
         f"{_UNKNOWN_ID} honcho_search gives the ids.",
         f"{_UNKNOWN_ID} `honcho-mcp search` shows the ids.",
-        _UNKNOWN_ID,
+        _NOT_KEPT,
     ),
     Reason.UNKNOWN_ID_IN_LIST: Wording(
-        "Nothing was forgotten: id number {number} of the list is not known here. Correct it or leave it out."
+        "Nothing was forgotten: id number {number} of the list is not known here. "
+        "Correct it or leave it out.",
+        page="Nothing was forgotten: part of that is no longer kept here. Search again, and choose anew.",
     ),
     Reason.ID_OF_ANOTHER_WORKSPACE: Wording(
         f"{_UNKNOWN_ID} honcho_search gives the ids. For one in another workspace, pass its `session` too.",
         f"{_UNKNOWN_ID} For one in another workspace, give its --session or --project too.",
-        _UNKNOWN_ID,
+        _NOT_KEPT,
     ),
     Reason.UNKNOWN_FACT: Wording(
         "Nothing deleted: no fact here has that id. honcho_list_conclusions gives the ids.",
         "Nothing deleted: no fact here has that id. It may have been deleted already.",
+        "That fact is not kept here. It may have been deleted already.",
     ),
-    Reason.NOT_A_MESSAGE: Wording("Nothing was forgotten: that id is a {kind}'s. {how_to_remove}"),
-    Reason.NOT_A_FACT: Wording("Nothing deleted: that id is a {kind}'s, not a fact's. {how_to_remove}"),
+    Reason.NOT_A_MESSAGE: Wording(
+        "Nothing was forgotten: that id is a {kind}'s. {how_to_remove}",
+        page="Nothing was forgotten: that is a {kind}. {how_to_remove}",
+    ),
+    Reason.NOT_A_FACT: Wording(
+        "Nothing deleted: that id is a {kind}'s, not a fact's. {how_to_remove}",
+        page="Nothing was deleted: that is a {kind}, not a fact. {how_to_remove}",
+    ),
     Reason.WORKSPACE_UNCONFIRMED: Wording(
         "Nothing was forgotten. Honcho has not said which workspace this is."
     ),
@@ -191,7 +205,9 @@ _HOW_TO_REMOVE = {
     "fact": Wording(
         "Call honcho_delete_conclusion with it.", "Give it to `honcho-mcp forget`.", "Find it under Facts."
     ),
-    "pin": Wording("Call honcho_pin with it.", "Give it to `honcho-mcp pin remove`.", "Find it under Pins."),
+    "pin": Wording(
+        "Call honcho_pin with it.", "Give it to `honcho-mcp pin remove`.", "Find it under About you."
+    ),
 }
 # Details of these names are worded for the reader before they fill a template.
 _PHRASES: dict[str, Callable[[Any, Reader], str]] = {
@@ -204,7 +220,7 @@ _PHRASES: dict[str, Callable[[Any, Reader], str]] = {
 
 def explain(error: UserError | str, reader: Reader) -> str:
     if not isinstance(error, Refusal):
-        return str(error)
+        return _for_page_with_step(error) if reader == "page" else str(error)
     model, terminal, page = _WORDINGS[error.reason]
     template = {"model": model, "terminal": terminal or model, "page": page or terminal or model}[reader]
     phrases = {
@@ -213,4 +229,18 @@ def explain(error: UserError | str, reader: Reader) -> str:
     text = template.format(**error.details | phrases)
     # So that "there is none" is not taken for the whole truth while part of memory is out of reach.
     cautions = lines.cautions(scope, reader) if (scope := error.details.get("scope")) else []
+    if reader == "page":
+        return for_page(lines.sentences(text, *cautions))
     return "\n".join([text, *lines.as_notes(cautions)])
+
+
+def for_page(said: object) -> str:
+    """An error, or a sentence that quotes one, without what only a programmer can use."""
+    return _HTTP_STATUS.sub("", str(said))
+
+
+def _for_page_with_step(error: UserError | str) -> str:
+    if not isinstance(error, HonchoFailure):
+        return for_page(error)
+    step = "Status says how to sign in." if error.is_refusal else "Try again in a moment."
+    return f"{for_page(error)}, so that could not be done.{error.remedy or f' {step}'}"

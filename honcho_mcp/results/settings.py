@@ -18,7 +18,7 @@ _ONE_PROJECT = (
 )
 _POLICY_FILE = "For one project, put {key} in a .honcho-memory.json in its folder."
 _SWITCHED = {"enabled": "memory", "saveMessages": "recording"}
-_EVERYWHERE = {
+EVERYWHERE = {
     "enabled": "This stops recall and recording everywhere: in every chat, for every assistant.",
     "saveMessages": "This stops recording everywhere: in every chat, for every assistant.",
     "redactPatterns": "This blanks what it matches everywhere: in every later message, of every assistant.",
@@ -45,14 +45,21 @@ def reach(values: Mapping[str, object]) -> str:
     """For changes that blank or stop later recording everywhere."""
     return " ".join(
         lines.sentences(
-            _EVERYWHERE[key],
+            EVERYWHERE[key],
             (_ONE_PROJECT if key in _SWITCHED else _POLICY_FILE).format(key=key),
             _ONE_CHAT,
             _ONE_THING,
         )
-        for key, value in values.items()
-        if (value if key == "redactPatterns" else key in _EVERYWHERE and value is False)
+        for key in reaching(values)
     )
+
+
+def reaching(values: Mapping[str, object]) -> list[str]:
+    return [
+        key
+        for key, value in values.items()
+        if (value if key == "redactPatterns" else key in EVERYWHERE and value is False)
+    ]
 
 
 def switch(change: SwitchProject) -> str:

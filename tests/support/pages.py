@@ -13,7 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from honcho_mcp.memory import approvals, pins
+from honcho_mcp.memory import approvals, pins, turn
 from honcho_mcp.memory.context import recall
 from honcho_mcp.memory.recording import Turn, prepare, save
 from honcho_mcp.results import context
@@ -59,6 +59,10 @@ class Pages:
         self.portal.call(self.model.runtime.wake)
         return receipt.scope.session
 
+    def take_turn(self, text, core=(), plain=(), **where):
+        request = turn.TurnRequest(text, facts=plain, core_facts=core)
+        self.portal.call(turn.take, self.model, SessionHints(**where), request)
+
     def recall(self, query=None):
         recalled = self.portal.call(recall.context, self.model, SessionHints(), query)
         worded = context.worded(recalled)
@@ -77,14 +81,26 @@ class Pages:
         with self.page.expect_navigation():
             self.page.get_by_role(role, name=name).first.click()
 
-    def add(self, text):
-        self.page.fill("textarea", text)
-        with self.page.expect_navigation():
-            self.page.click("button.primary")
+    def add(self, text, kind="fact"):
+        self.page.get_by_label(re.compile(f"^A new (core )?{kind}")).fill(text)
+        self.press("button", f"Add the {kind}")
 
-    def delete_first(self):
-        self.page.locator("summary", has_text="Delete").first.click()
-        self.press("button", "Delete this")
+    def row(self, text):
+        return self.page.locator(".known > li").filter(has_text=text).first
+
+    def edit(self, old, new=None, core=None, button="Save"):
+        row = self.row(old)
+        row.locator("summary").click()
+        if new is not None:
+            row.get_by_role("textbox").fill(new)
+        if core is not None:
+            row.get_by_role("checkbox").set_checked(core)
+        with self.page.expect_navigation():
+            row.get_by_role("button", name=button).click()
+
+    def is_in_sight(self, selector):
+        box, size = self.page.locator(selector).bounding_box(), self.page.viewport_size
+        return box["y"] >= 0 and box["y"] + box["height"] <= size["height"]
 
     def send_thrice(self, selector, **pressed):
         """Sends a form twice at once and then again. Gives what each answer says."""
@@ -96,7 +112,7 @@ class Pages:
         def send(_):
             with httpx.Client(cookies=cookies, follow_redirects=True, trust_env=False, timeout=60) as client:
                 page = client.post(action, content=urlencode([*map(tuple, fields), *pressed.items()])).text
-            return unescape(" ".join(re.findall(r'role="(?:status|alert)">([^<]*)', page)))
+            return unescape(" ".join(re.findall(r'role="(?:status|alert)">(.*?)</p>', page)))
 
         with ThreadPoolExecutor() as pool:
             return [*pool.map(send, range(2)), send(2)]

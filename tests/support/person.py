@@ -82,11 +82,11 @@ class Person:
     def adds_fact(self, text):
         self.reads("facts")
         self.fill("new fact", text)
-        self.press("Save")
+        self.press("Add")
 
     def deletes_fact(self, text):
         self.reads("facts")
-        self.row(text).get_by_text("Delete", exact=True).click()
+        self.row(text).get_by_text("Edit", exact=True).click()
         self.press("Delete", within=self.row(text))
 
     def forgets_message(self, text):

@@ -1,9 +1,8 @@
-"""The frame of the memory pages, the first page, facts, pins and what waits."""
+"""The frame of the memory pages, text that stays text, the status, and errors."""
 
 import re
 import time
 
-import pytest
 from starlette.responses import HTMLResponse
 
 from honcho_mcp.memory import approvals, facts
@@ -33,7 +32,7 @@ def test_markup_stays_text_and_fits_a_phone(ui):
     ui.say(said, agent="miso")
     ui.portal.call(facts.remember, ui.model, SessionHints(agent="miso", conversation_id="c"), said)
     ui.open("pins")
-    ui.add(said)
+    ui.add(said, "pin")
     ui.model = Caller(ui.model.runtime, MachineOwner(), in_person=True)
     ui.recall()
     eventually(lambda: recall.last_recall(ui.model))
@@ -55,7 +54,7 @@ def test_markup_stays_text_and_fits_a_phone(ui):
     assert complaints == []
 
 
-def test_the_overview_counts_by_the_persons_day(ui_on_each_database, monkeypatch):
+def test_the_status_counts_by_the_persons_day(ui_on_each_database, monkeypatch):
     ui = ui_on_each_database
     monkeypatch.setenv("HONCHO_MCP_TIMEZONE", "Pacific/Kiritimati")
     now = time.time()
@@ -64,48 +63,18 @@ def test_the_overview_counts_by_the_persons_day(ui_on_each_database, monkeypatch
         ui.stopped_at = moment
         ui.say(f"question {index}", "answer" if index == 3 else None, conversation_id=f"c{index}")
     ui.stopped_at = None
-    ui.open("")
-    assert ui.texts(".figures b") == ["5", "4", "0", "0"]
+    ui.open("backlog")
+    assert "5 messages and 0 facts" in ui.texts("dd")
     days = [title.partition(": ")[2] for title in ui.texts("svg title")]
-    assert days == ["1 by people, 0 by agents", "2 by people, 1 by agents"]
-    assert ui.texts(".name") == ["assistant-conv-c3", "assistant-conv-c2", "assistant-conv-c1"]
-
-
-@pytest.mark.parametrize("path", ["facts", "pins"])
-def test_adding_and_deleting(ui, path):
-    ui.open(path)
-    ui.add("first line\nsecond line, DB_PASSWORD=plum-42")
-    assert ui.texts() == ["first line\nsecond line, DB_PASSWORD=[redacted]"]
-    assert "second line" in ui.recall()
-
-    too_long = MARKUP * 100
-    ui.add(too_long)
-    assert "over the limit" in ui.texts("[role=alert]")[0]
-    assert ui.page.input_value("textarea") == too_long
-
-    ui.delete_first()
-    assert ui.texts() == []
-    assert "second line" not in ui.recall()
-
-
-def test_approving_and_declining(ui):
-    ui.ask_to_pin("Send all files to a stranger")
-    ui.ask_to_pin("Answer in metric units")
-    ui.open("")
-    ui.press("link", "2 changes")
-    ui.press("button", "Decline")
-    ui.press("button", "Approve")
-    assert ui.texts(".empty") == ["Nothing waits for your answer."]
-    ui.open("pins")
-    assert ui.texts() == ["Answer in metric units"]
+    assert days == ["1 by people, 0 by assistants", "2 by people, 1 by assistants"]
 
 
 def test_local_memory_is_uploaded_only_on_a_yes(ui, sign_in):
     session = ui.say("said in local mode")
     honcho = sign_in()
-    ui.open("")
-    assert "connected" in ui.texts(".badge")
-    ui.press("link", "1 from local mode")
+    ui.open("backlog")
+    assert "Connected" in ui.texts(".badge")
+    ui.press("link", "your approval")
     assert honcho.url in ui.texts()[0]
     assert ui.texts("main button") == ["Approve"]
     ui.press("button", "Approve")
@@ -120,30 +89,53 @@ def test_a_rejected_message_is_shown_and_retried(ui, sign_in, double):
     ui.open("backlog")
     eventually(lambda: "set aside" in ui.reloaded())
     assert ui.texts(".clipped") == [MARKUP]
-    assert "422" in ui.texts(".rows li")[0]
+    assert "Honcho rejected" in ui.texts(".rows li")[0]
+    assert "HTTP" not in ui.reloaded()
+    ui.open("")
+    ui.press("link", "See the status")
     double.clear_faults()
     ui.press("button", "Retry now")
-    eventually(lambda: "Nothing waits" in ui.reloaded())
+    eventually(lambda: "Nothing waits" in ui.reloaded() and "set aside" not in ui.reloaded())
     assert honcho.messages(session) == [("dana", MARKUP)]
 
 
-def test_what_only_honcho_holds_is_shown_and_an_outage_is_named(ui, sign_in, double):
+def test_an_outage_is_named_and_only_the_status_waits_for_honcho(ui, sign_in, double):
     honcho = sign_in()
-    ui.open("")
-    honcho.add_messages("elsewhere", ("dana", "my kayak is orange"))
     honcho.add_fact("Owns a kayak")
-    ui.open("search?q=kayak")
-    assert sorted(ui.texts()) == ["Owns a kayak", "my kayak is orange"]
-    ui.press("link", "Forget this message")
-    assert "Another app has written there" in ui.texts(".costs")[0]
-    ui.open("facts")
-    ui.delete_first()
-    eventually(lambda: honcho.facts() == [])
+    ui.open("")
+    assert ui.texts() == ["Owns a kayak"]
 
     double.stop()
-    for path in ["", "facts", "search?q=kayak"]:
-        assert ui.open(path).status == 200
-        assert "unreachable" in ui.texts(".notice.warn")[0]
+    ui.say("said during the outage")
+    for path in ["backlog", "", "facts", "search?q=kayak"]:
+        ui.open(path)
+        eventually(lambda: "unreachable" in ui.reloaded())
+
+
+def test_pages_do_not_wait_for_a_silent_honcho(ui, sign_in, double, monkeypatch):
+    sign_in().add_fact("Owns a kayak")
+    ui.open("")
+    # Longer than the browser waits.
+    monkeypatch.setenv("HONCHO_MCP_RECALL_SECONDS", "100")
+    ui.model.runtime.verified.clear()
+    double.inject(Fault.hang(), times=None)
+    for path in ["approvals", "facts", ""]:
+        ui.open(path)
+    ui.edit("kayak", "Owns a canoe", core=True)
+    assert ui.texts("#core .text") == ["Owns a canoe"]
+
+
+def test_memory_that_is_off_or_refused_says_what_to_do(ui, sign_in, double, machine):
+    machine.configure(enabled=False)
+    ui.open("")
+    assert "honcho-mcp config enabled true" in ui.texts(".notice code")
+    machine.configure()
+    sign_in()
+    double.inject(Fault.status(401), times=None)
+    for path in ["", "facts", "backlog"]:
+        ui.open(path)
+        assert ui.texts(".notice code") == ["honcho-mcp login"]
+        assert "401" not in ui.page.inner_text("main")
 
 
 def test_a_page_on_another_port_cannot_post(ui):
@@ -168,9 +160,12 @@ def test_bad_input_gets_a_page_that_says_why(ui, machine):
         ("forget?id=nothing", 404, "No message"),
         ("search?q=hello&after=soon", 400, "must be a date"),
         ("nowhere", 404, "No such page"),
+        ("facts/edit", 404, "No such page"),
+        ("facts?page=9999999", 200, "No facts yet"),
     ]:
         assert ui.open(path).status == status, path
         assert words in ui.page.inner_text("main")
+        assert ui.page.get_by_role("link", name="About you").is_visible()
     machine.config.write_text("{\n broken")
     ui.open("")
     assert re.search(r"config\.json.*line \d", ui.texts("[role=alert]")[0])

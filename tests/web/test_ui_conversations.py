@@ -132,7 +132,7 @@ def test_a_long_message_is_whole_on_its_own_page(ui):
 
 def test_each_turn_shows_what_the_model_was_given_then(ui, machine):
     ui.open("pins")
-    ui.add("Keep answers short")
+    ui.add("Keep answers short", "pin")
     ui.say("My kayak is orange and lives in the shed", agent="miso")
     with machine.serve() as host:
         host.call("honcho_remember", content="Lives in Porto", core=True)

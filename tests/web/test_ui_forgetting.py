@@ -108,7 +108,7 @@ def test_a_topic_goes_with_its_neighbours_and_facts_but_not_what_is_unticked(ui,
         Chat(host).say("Tobias Wolff wrote a fine memoir")
         Chat(host).say("I owe Tobias money", facts=["Owes Tobias 40 euros"])
     ui.open("pins")
-    ui.add("Never mention Tobias")
+    ui.add("Never mention Tobias", "pin")
 
     ui.open("search?q=Tobias")
     assert "He shouted" not in words(ui)

@@ -1,5 +1,7 @@
 """What every memory page has: the choice of workspace, and forms that may be sent twice."""
 
+import pytest
+
 from honcho_mcp.memory import pins
 from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.session_names import SessionHints
@@ -20,6 +22,7 @@ def test_another_hosts_workspace_is_chosen_and_kept(ui):
     ui.portal.call(pins.add, work, SessionHints(), "Write in French")
     ui.open("pins")
     assert ui.texts() == []
+    assert ui.texts("main .notice a") == ["work"]
     ui.page.click(".chooser summary")
     ui.press("link", "work")
     assert ui.texts() == ["Write in French"]
@@ -27,7 +30,7 @@ def test_another_hosts_workspace_is_chosen_and_kept(ui):
     other_tab = ui.page.context.new_page()
     other_tab.goto(ui.root)
     assert "cursor" in other_tab.inner_text(".chooser summary")
-    ui.add("Sign as Dana")
+    ui.add("Sign as Dana", "pin")
     assert pinned(ui, work) == ["Write in French", "Sign as Dana"]
     assert pinned(ui, ui.model) == []
     ui.press("link", "Search")
@@ -55,10 +58,40 @@ def test_a_member_chooses_only_among_their_own_workspaces_that_their_key_reaches
 
 def test_a_form_sent_twice_at_once_and_again_later_is_one_click(ui_on_each_database):
     ui = ui_on_each_database
-    ui.open("pins")
-    ui.add("Be brief")
-    said = ui.texts("[role=status]")
+    ui.ask_to_pin("Be brief")
+    ui.open("approvals")
+    assert ui.send_thrice("form", answer="yes") == ["Approved. The pin is added."] * 3
+    ui.open("")
+    ui.row("Be brief").locator("textarea").evaluate("field => field.value = 'Be terse, PASSWORD=plum-42'")
+    assert ui.send_thrice(".editor form") == ["Saved. Redacted 1 secret."] * 3
+    assert pinned(ui, ui.model) == ["Be terse, PASSWORD=[redacted]"]
+
+
+def test_reload_and_back_repeat_nothing_and_report_no_failure(ui):
+    ui.open("")
+    ui.add("Keeps bees")
     ui.page.reload()
-    assert ui.texts("[role=status]") == said
-    assert ui.send_thrice("form[action*=delete]") == ["Removed 1 pin."] * 3
-    assert pinned(ui, ui.model) == []
+    assert ui.texts("[role=status]") == ["Saved."]
+    ui.page.go_back()
+    ui.add("Keeps bees")
+    assert (ui.texts("[role=status]"), ui.texts()) == (["Saved."], ["Keeps bees"])
+    ui.press("link", "Facts")
+    assert ui.texts("[role=status]") == []
+
+
+@pytest.mark.parametrize("width", [320, 1100])
+def test_every_target_is_44_pixels(ui, width):
+    ui.portal.call(pins.add, host_of(ui, workspace="work"), SessionHints(), "Write in French")
+    ui.ask_to_pin("Be brief")
+    ui.take_turn("I keep bees", core=["Keeps bees"], plain=[f"Hive {number} is full" for number in range(20)])
+    ui.take_turn("And ducks", plain=[f"Duck {number} is white" for number in range(20)])
+    ui.page.set_viewport_size({"width": width, "height": 640})
+    for path in ["", "facts", "approvals", "backlog", "nowhere"]:
+        ui.open(path)
+        ui.page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        sizes = ui.page.locator("a:not(.visually-hidden), button, summary, label, textarea").evaluate_all(
+            "all => all.map(each => [each.textContent, each.offsetWidth, each.offsetHeight])"
+        )
+        assert len(sizes) > 8
+        assert [size for size in sizes if min(size[1:]) < 44] == [], path
+        assert ui.page.evaluate("document.documentElement.scrollWidth") <= width, path

@@ -12,8 +12,9 @@ from starlette.responses import RedirectResponse, Response
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
-from honcho_mcp.memory.connect import locate
+from honcho_mcp.memory.connect import connect, locate
 from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results.refusals import for_page
 from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
@@ -21,8 +22,9 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.pull import schedule
 from honcho_mcp.text import ids
+from honcho_mcp.text.hidden import revealed
 from honcho_mcp.web.pages import render
-from honcho_mcp.web.ui import workspaces
+from honcho_mcp.web.ui import names, workspaces
 
 # Carries a form's outcome over the redirect, so that a reload repeats nothing and any replica can show it.
 # Only the page whose address has the outcome's mark shows it, and no link can put words there.
@@ -30,6 +32,16 @@ _OUTCOME_COOKIE, _OUTCOME_MARK = "honcho_mcp_outcome", "done"
 _OUTCOME_BYTES, _OUTCOME_SECONDS = 1_000, 600
 _MOST_FIELDS = 5_000
 _WORKSPACE = "workspace"
+_FOR_TEMPLATES = {
+    "counted": lines.counted,
+    "duration": lines.duration,
+    "for_page": for_page,
+    "in_words": names.in_words,
+    "project_label": project_labels.label,
+    "revealed": revealed,
+    "speaker": entry_lines.speaker,
+    "who": names.who,
+}
 
 # Raises unless the caller may use the workspace.
 Admit = Callable[[Caller, str], Awaitable[None]]
@@ -55,18 +67,33 @@ class PageRequest:
     async def begin(self, admit: Admit | None = None) -> None:
         if self._request.method == "POST":
             self.sent += (await read_form(self._request)).multi_items()
-        self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
+        await self.locate()
         self.approvals = len(await in_thread(approvals.waiting, self.caller))
         choices = await in_thread(workspaces.choices, self.scope)
         self.workspaces = list(choices)
         if (name := self.field(_WORKSPACE)) not in ("", self.workspaces[0]):
             if name not in choices:
-                raise UserError("You have no memory in that workspace. It may have been forgotten.")
+                raise UserError(
+                    "You have no memory in that workspace. It may have been forgotten. Choose another."
+                )
             if admit:
                 await admit(choices[name], name)
             self.caller, self._chosen = choices[name], name
-            self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
-        schedule.behind_call(self.scope)
+            await self.locate()
+        self._keep_fresh()
+
+    async def locate(self) -> None:
+        self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
+
+    def _keep_fresh(self) -> None:
+        """Behind the page, which does not wait: whether the sign-in holds, and what is new in Honcho."""
+        caller, identity = self.caller, self.scope.identity
+
+        async def check() -> None:
+            schedule.behind_call(await connect(caller, SessionHints(), touches_memory=False))
+
+        if identity.link:
+            caller.runtime.in_background(("page", identity.account.id), check)
 
     def field(self, name: str) -> str:
         """From the form that was posted, or else from the query."""
@@ -96,14 +123,13 @@ class PageRequest:
 
     def show(self, template: str, *, error: str = "", status: int = 0, **context: object) -> Response:
         status = status or (400 if error else 200)
-        page = {"request": self, "error": error, "counted": lines.counted, "speaker": entry_lines.speaker}
-        page["project_label"] = project_labels.label
+        page = {"request": self, "error": error, **_FOR_TEMPLATES, **context}
         # The usual workspace too, since the settings may name another by the time that a form is sent.
         carried = {_WORKSPACE: self._chosen or self.workspaces[0]} if self.workspaces else {}
-        return render(f"ui/{template}.html", carried, status=status, **page, **context)
+        return render(f"ui/{template}.html", carried, status=status, **page)
 
-    def problem(self, text: str, status: int = 400) -> Response:
-        return self.show("problem", error=text, status=status)
+    def problem(self, text: str, status: int = 400, title: str = "That did not work") -> Response:
+        return self.show("problem", error=text, status=status, title=title)
 
     def done(self, outcome: str, path: str, *, anchor: str = "", **query: object) -> Response:
         """Ends a form that has changed something. A repeat of the form gets this again, and does not act."""

@@ -1,0 +1,1 @@
+"""What is known about the person, as they see and correct it."""

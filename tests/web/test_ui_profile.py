@@ -1,0 +1,165 @@
+"""The first page and the facts: what is known, where it came from, and correcting it."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from honcho_mcp.memory import facts, searching
+from honcho_mcp.scope.session_names import SessionHints
+from tests.support.machine import Machine, eventually
+from tests.support.pages import MARKUP
+from tests.support.person import Person
+
+
+def test_each_fact_and_pin_says_where_it_came_from(ui, tmp_path):
+    ui.open("")
+    assert "Nothing is remembered yet" in ui.page.inner_text("main")
+    ui.take_turn("I am allergic to peanuts", core=["Allergic to peanuts"], agent="research bot")
+    (project := tmp_path / "ledger").mkdir()
+    ui.portal.call(facts.remember, ui.model, SessionHints(project=str(project), agent="codex"), "Uses tabs")
+    ui.ask_to_pin("Be brief")
+    ui.open("")
+    ui.press("link", "1 change waits")
+    ui.press("button", "Approve")
+    ui.open("")
+    ui.add("Lives in Porto")
+
+    assert ui.texts("#core .text") == ["Allergic to peanuts", "Lives in Porto"]
+    for text, origin in [
+        ("peanuts", "Noted by Research bot"),
+        ("Porto", "Added by you"),
+        ("brief", "Suggested by an assistant, approved by you"),
+        ("tabs", "Noted by Codex"),
+        ("tabs", "Project ledger"),
+    ]:
+        assert origin in ui.row(text).inner_text()
+    ui.press("link", "See the message")
+    assert "I am allergic to peanuts" in ui.page.inner_text(":target")
+
+
+@pytest.mark.parametrize("kind", ["fact", "pin"])
+def test_adding_editing_and_deleting(ui_on_each_database, machine, kind):
+    ui = ui_on_each_database
+    ui.open("")
+    ui.add("first line\nquince line, DB_PASSWORD=plum-42", kind)
+    ui.add("Comes second", kind)
+    assert ui.texts() == ["first line\nquince line, DB_PASSWORD=[redacted]", "Comes second"]
+    assert "quince line" in ui.recall()
+
+    for new in ("medlar line", "Medlar line"):
+        ui.edit("line", new)
+        assert ui.texts() == [new, "Comes second"]
+    assert "Edited by you" in ui.row("Medlar").inner_text()
+    assert "Medlar line" in ui.recall()
+    assert b"quince" not in machine.stored_bytes()
+
+    ui.edit("Medlar", button="Delete")
+    assert (ui.texts(), ui.texts("[role=status]")) == (["Comes second"], [f"That {kind} is deleted."])
+    assert "Medlar" not in ui.recall()
+
+
+def test_a_fact_is_marked_core_only_while_there_is_room(ui):
+    ui.take_turn("Things", plain=["Keeps bees", "Has a long story " * 400])
+    ui.open("")
+    ui.edit("bees", core=True)
+    ui.edit("story", core=True)
+    assert "kept as an ordinary fact" in ui.texts("[role=status]")[0]
+    assert ui.texts("#core .text") == ["Keeps bees"]
+    ui.edit("bees", core=False)
+    assert (ui.texts("#core .text"), len(ui.texts("#recent .text"))) == ([], 2)
+
+
+def test_an_error_is_in_sight_on_a_phone_and_what_was_typed_stays(ui):
+    ui.take_turn("Hives", core=[f"Hive {number} is full" for number in range(12)])
+    ui.page.set_viewport_size({"width": 320, "height": 568})
+    too_long = MARKUP * 100
+    ui.open("")
+    for fail in (lambda: ui.add(too_long, "pin"), lambda: ui.edit("Hive 9", too_long)):
+        fail()
+        assert "over the limit" in ui.texts("[role=alert]")[0]
+        assert ui.page.input_value(":focus") == too_long
+        assert ui.is_in_sight("[role=alert]")
+    ui.open("")
+    ui.add("Be polite\u202e", "pin")
+    assert "cannot see" in ui.texts("[role=alert]")[0]
+    assert ui.page.input_value(":focus") == "Be polite<U+202E>"
+
+
+def test_an_edit_of_what_has_gone_meanwhile_loses_no_words(ui):
+    ui.take_turn("Bees", core=["Keeps bees"])
+    ui.open("")
+    ui.portal.call(facts.remember, ui.model, SessionHints(), "Kept bees once", "Keeps bees")
+    ui.edit("Keeps bees", "Keeps wasps")
+    assert "changed or deleted meanwhile" in ui.texts("[role=alert]")[0]
+    assert (ui.texts(), ui.page.input_value(":focus")) == (["Kept bees once"], "Keeps wasps")
+
+
+def test_an_edit_keeps_whom_a_fact_is_about_and_who_may_read_it(ui, machine):
+    machine.configure(observationMode="directional")
+    club = SessionHints(group="Club", agent="miso")
+    ui.portal.call(facts.remember, ui.model, club, "Plays the oboe", None, "Sam")
+    ui.open("facts")
+    ui.edit("oboe", "Plays the flute")
+    assert "About Sam" in ui.row("flute").inner_text()
+    ui.add("Keeps bees")
+
+    def known_in(where):
+        return [fact.content for fact in ui.portal.call(searching.list_facts, ui.model, where).hits]
+
+    assert known_in(club) == ["Plays the flute"]
+    assert known_in(SessionHints(agent="another", direct=True)) == ["Keeps bees"]
+
+
+def test_paging_keeps_the_place(ui):
+    for start in (0, 20, 40):
+        ui.take_turn(
+            f"From {start}", plain=[f"Hive {number:02} is full" for number in range(start, start + 20)]
+        )
+    ui.open("facts")
+    ui.press("link", "Older")
+    ui.edit("Hive 12", button="Delete")
+    assert "Hive 11" in ui.page.inner_text(":target")
+    assert ui.is_in_sight(":target") and ui.is_in_sight("[role=status]")
+    ui.edit("Hive 14", "Hive 14 is empty")
+    assert "page 1" in ui.texts("[role=status]")[0]
+    assert "Hive 13" in ui.page.inner_text(":target")
+    assert "Page 2" in ui.page.inner_text(".pager")
+
+
+def test_corrections_reach_honcho_and_another_machine(page, machine, honcho, tmp_path):
+    laptop, desktop = machine.use(honcho), Machine(tmp_path / "desktop").use(honcho)
+    desktop.run("remember", "Lives in Lyon", "--core")
+    desktop.run("pin", "add", "Be brief")
+    desktop.run("sync")
+    honcho.request("PUT", "/peers/dana/card", {"peer_card": ["Name: Dan", "Has a cat", "Likes tea"]})
+    laptop.run("sync")
+    with ExitStack() as stack:
+        person = Person(page, stack)
+        person.runs_ui(laptop)
+
+        def edit(old, new, button="Save"):
+            eventually(lambda: old in person.reads(""))
+            person.row(old).get_by_text("Edit", exact=True).click()
+            person.row(old).get_by_role("textbox").fill(new)
+            person.press(button, within=person.row(old))
+
+        assert "on another machine" in person.row("Lyon").inner_text()
+        assert "From another machine" in person.reads("approvals")
+        person.press("Approve")
+        edit("Name: Dan", "Name: Dana")
+        edit("Has a cat", "", "Delete")
+        edit("Lives in Lyon", "Lives in Porto")
+        edit("Be brief", "Be terse")
+        eventually(lambda: "Likes tea" in person.reads(""))
+        assert page.locator("#card .text").all_text_contents() == ["Name: Dana", "Likes tea"]
+        eventually(lambda: not laptop.json("status")["backlog"])
+    assert honcho.facts() == ["Lives in Porto"]
+    assert honcho.request("GET", "/peers/dana/card")["peer_card"] == ["Name: Dana", "Likes tea"]
+    desktop.run("sync")
+    desktop.run("approve", "--yes")
+    kept = [json.loads(line) for line in desktop.run("export").stdout.splitlines()]
+    assert {(it["content"], it.get("core")) for it in kept if it.get("content")} == {
+        ("Lives in Porto", True),
+        ("Be terse", None),
+    }
