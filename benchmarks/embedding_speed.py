@@ -4,7 +4,6 @@ python benchmarks/embedding_speed.py
 """
 
 import argparse
-import json
 import sqlite3
 import tempfile
 import time
@@ -24,8 +23,7 @@ def with_backlog(parent, role, count):
     home = Home(parent)
     own = (each for each in corpus.messages(2 * count, english=True) if each["role"] == role)
     messages = list(islice(own, count))
-    (history := home.folder / "history.jsonl").write_text("\n".join(map(json.dumps, messages)))
-    home.run("import", history, "--yes", "--local")
+    home.run("import", home.write_lines(messages), "--yes", "--local")
     return home, mean(len(each["content"].split()) for each in messages)
 
 

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from statistics import median
 
+import corpus
 from rig import timed
 from workbench import Home, exchanges
 
@@ -40,7 +41,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("messages", type=int, nargs="?", default=100_000)
     with tempfile.TemporaryDirectory() as parent:
-        home = Home(parent, messages=parser.parse_args().messages)
+        (home := Home(parent)).fill(corpus.messages(parser.parse_args().messages, english=True))
         data = home.folder / ".honcho" / "mcp"
 
         def is_scrubbed():

@@ -1,74 +1,99 @@
 """A server under sustained work: its memory over many turns, and its rate under many HTTP clients."""
 
 import asyncio
+import json
+import random
 import re
 import time
+from itertools import count, cycle, islice, pairwise
 from statistics import median
 
-from rig import HttpServer, StdioServer, envelope
-from workbench import FLOOR, Home, exchanges
+from rig import HttpServer, StdioServer, envelope, text_of
+from turns import Ours
+from workbench import FLOOR, exchanges
 
 CLIENTS = 100
+_TURNS_PER_CHAT = 10
 
 
-def memory(folder, honcho_url, turns, messages):
+def memory(home, turns):
     """Resident megabytes: the bare SDK's, then ours after each fifth of the turns."""
-    home, texts, sizes = Home(folder, honcho_url, messages), exchanges(seed=4), {}
+    texts, sizes = exchanges(seed=4), {}
     with StdioServer(FLOOR, home.env) as floor:
         floor.call("nothing")
         sizes["bare SDK"] = floor.megabytes()
     with home.stdio() as server:
-        for number in range(1, turns + 1):
-            said, reply = next(texts)
-            where = {"conversation_id": f"c{number // 20}"}
-            # A query waits for Honcho's search, which would make the run several times as long.
-            server.call("honcho_get_context", query=said if number % 10 == 0 else "", **where)
-            server.call("honcho_record_turn", user_message=said, reply=reply, **where)
-            if number % (turns // 5) == 0:
-                sizes[f"{number:,} turns"] = server.megabytes()
+        flow = Ours(server)
+        for number in range(turns):
+            if number % _TURNS_PER_CHAT:
+                flow.turn(*next(texts))
+            else:
+                flow.first_turn(f"c{number}", *next(texts))
+            if (number + 1) % (turns // 5) == 0:
+                sizes[f"{number + 1:,} turns"] = server.megabytes()
     return sizes
 
 
-def throughput(folder, honcho_url, seconds, rounds=3):
-    """Calls a second from 100 clients, and the errors. The two servers take turns."""
-    home, texts = Home(folder, honcho_url), exchanges(seed=5)
-    prepared = [next(texts) for _ in range(500)]
+def throughput(home, seconds):
+    """With 100 clients that each call again as soon as they have an answer. One failed call ends the run."""
+    prepared = list(islice(exchanges(seed=5), 500))
 
-    def recording(client, number):
-        said, reply = prepared[(client + number) % len(prepared)]
-        turn = {"user_message": f"{time.time()} {said}", "reply": reply, "conversation_id": f"c{client}"}
-        return {"name": "honcho_record_turn", "arguments": turn}
+    def chats(client):
+        """Each call's tool and arguments, given the last one's result."""
+        for chat in count():
+            where = {"conversation_id": f"c{client}-{chat}"}
+            for said, reply in random.sample(prepared, _TURNS_PER_CHAT):
+                result = yield "honcho_turn", {"message": said, **where}
+                where = {"session": result.split()[1], "last_reply": reply}
 
-    def nothing(_client, _number):
-        return {"name": "nothing", "arguments": {}}
+    def recordings(client):
+        for number, (said, reply) in enumerate(cycle(prepared)):
+            turn = {"user_message": f"{client} {number} {said}", "reply": reply}
+            yield "honcho_record_turn", turn | {"conversation_id": f"r{client}"}
 
-    rates, errors = {"honcho-mcp": [], "bare SDK": []}, 0
-    for _ in range(rounds):
-        for name, call in (("honcho-mcp", recording), ("bare SDK", nothing)):
-            with home.http() if call is recording else HttpServer(FLOOR, home.env) as server:
-                asyncio.run(_press(server, call, 1))
-                rate, failed = asyncio.run(_press(server, call, seconds))
-            rates[name].append(rate)
-            errors += failed
-    return {name: median(values) for name, values in rates.items()} | {"errors": errors}
+    def nothing(_client):
+        while True:
+            yield "nothing", {}
+
+    with HttpServer(FLOOR, home.env) as floor:
+        bare, _ = _press(floor, nothing, seconds)
+    with home.http() as server:
+        rate, waits = _press(server, chats, seconds)
+        home.settle()
+        recorded, _ = _press(server, recordings, seconds)
+    return {
+        "`honcho_turn`, calls a second": rate,
+        "Its median wait, ms": median(waits),
+        "Its longest wait, ms": max(waits),
+        "`honcho_record_turn`, calls a second": recorded,
+        "The bare SDK's no-op, calls a second": bare,
+    }
 
 
-async def _press(server, call, seconds):
+def _press(server, plan, seconds):
+    """Calls a second, and the milliseconds of each."""
     headers = "".join(f"{name}: {value}\r\n" for name, value in server.headers.items())
     head = f"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\n{headers}Content-Length: ".encode()
-    began, outcomes = time.perf_counter(), []
 
-    async def client(number):
+    async def ask(reader, writer, tool, arguments):
+        body = envelope("tools/call", {"name": tool, "arguments": arguments})
+        writer.write(b"%b%d\r\n\r\n%b" % (head, len(body), body))
+        length = re.search(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
+        return text_of(tool, json.loads(await reader.readexactly(int(length[1]))))
+
+    async def client(calls, seconds):
         reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
-        while time.perf_counter() - began < seconds:
-            body = envelope("tools/call", call(number, len(outcomes)))
-            writer.write(b"%b%d\r\n\r\n%b" % (head, len(body), body))
-            length = re.search(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
-            answer = await (
-                reader.readexactly(int(length[1])) if length else reader.readuntil(b"\r\n0\r\n\r\n")
-            )
-            outcomes.append(b'"isError":false' in answer)
+        times, result = [time.perf_counter()], None
+        while times[-1] - times[0] < seconds:
+            result = await ask(reader, writer, *calls.send(result))
+            times.append(time.perf_counter())
         writer.close()
+        return times
 
-    await asyncio.gather(*map(client, range(CLIENTS)))
-    return len(outcomes) / (time.perf_counter() - began), outcomes.count(False)
+    async def all_clients():
+        await client(plan("warm-up"), 1)
+        return await asyncio.gather(*(client(plan(number), seconds) for number in range(CLIENTS)))
+
+    clients = asyncio.run(all_clients())
+    waits = [1000 * (end - start) for times in clients for start, end in pairwise(times)]
+    return len(waits) / (max(times[-1] for times in clients) - min(times[0] for times in clients)), waits

@@ -1,63 +1,112 @@
-"""How long each page of `honcho-mcp ui` takes to arrive, in local mode, on a made-up history.
+"""Every page and form of `honcho-mcp ui`, found as a person would: by its links and buttons."""
 
-python benchmarks/pages.py [MESSAGES]
-"""
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from urllib.parse import urljoin, urlsplit
 
-import argparse
-import json
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
-
-import corpus
-import derived_vectors
 import httpx
+from rig import Stopwatch, require_all
+from workbench import exchanges
 
-_COMMAND = [sys.executable, "-m", "honcho_mcp"]
-_ROUNDS = 15
+from honcho_mcp.web.ui import ui_app
 
-
-def _paths(size: int) -> list[str]:
-    session = "assistant-conv-7"
-    query = list(corpus.queries(4, size))[-1]
-    reading = ["", "sessions", f"session?name={session}", f"forget?id={session}", f"search?q={query}"]
-    return [*reading, "facts", "pins", "recall", "backlog", "approvals"]
+_FORM_ROUNDS = 3
+# Its button shows only while delivery is failing.
+_UNLINKED = "POST /backlog"
 
 
-def _time_pages(link: str, size: int) -> None:
-    with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
-        root = browser.get(link).url
-        for path in _paths(size):
-            seconds = []
-            for _ in range(_ROUNDS):
-                start = time.perf_counter()
-                browser.get(f"{root}{path}").raise_for_status()
-                seconds.append(time.perf_counter() - start)
-            print(f"/{path.partition('?')[0]:<12} {statistics.median(seconds) * 1000:6.1f} ms")
+@dataclass
+class _Step:
+    """A link, or a form with what pressing one of its buttons sends."""
+
+    method: str
+    url: str
+    fields: list = field(default_factory=list)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("size", type=int, nargs="?", default=100_000, help="how many messages")
-    size = parser.parse_args().size
-    with tempfile.TemporaryDirectory() as folder:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("HONCHO_")}
-        env |= {"HONCHO_CONFIG_DIR": folder, "HONCHO_MCP_MODE": "local"}
-        history = Path(folder, "history.jsonl")
-        with history.open("w") as file:
-            file.writelines(f"{json.dumps(message)}\n" for message in corpus.messages(size))
-        subprocess.run([*_COMMAND, "import", history, "--yes"], env=env, check=True, stdout=sys.stderr)
-        derived_vectors.fill(Path(folder, "mcp", "journal.db"))
-        with subprocess.Popen([*_COMMAND, "ui", "--no-browser"], env=env, stdout=subprocess.PIPE) as server:
-            try:
-                _time_pages(server.stdout.readline().decode().strip(), size)
-            finally:
-                server.terminate()
+class _Steps(HTMLParser):
+    """Ticks every box, and types `words` into a search box or a text area."""
+
+    def __init__(self, page, words):
+        super().__init__()
+        self.found, self._url, self._words, self._form = [], str(page.url), words, None
+        self.feed(page.text)
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "a":
+            self.found.append(_Step("GET", urljoin(self._url, given["href"])))
+        elif tag == "form":
+            self._form = _Step(
+                given.get("method", "get").upper(), urljoin(self._url, given.get("action", ""))
+            )
+        elif tag == "button" and self._form:
+            pressed = [(given["name"], given["value"])] if "name" in given else []
+            url = urljoin(self._url, given.get("formaction", self._form.url))
+            self.found.append(_Step(self._form.method, url, self._form.fields + pressed))
+        elif tag in ("input", "textarea") and self._form and "name" in given:
+            is_typed = tag == "textarea" or given.get("type") == "search"
+            self._form.fields.append((given["name"], self._words if is_typed else given.get("value", "")))
 
 
-if __name__ == "__main__":
-    main()
+class _Person:
+    def __init__(self, browser, link, queries):
+        self._browser, self._queries = browser, queries
+        self._root = str(browser.get(link, follow_redirects=True).url)
+
+    def route(self, step):
+        return f"{step.method} /{urlsplit(step.url).path.removeprefix(urlsplit(self._root).path)}"
+
+    def take(self, step):
+        fields = httpx.QueryParams(step.fields)
+        if step.method == "GET":
+            answer = self._browser.get(step.url, params=fields or None)
+        else:
+            headers = {"Content-Type": "application/x-www-form-urlencoded", "Sec-Fetch-Site": "same-origin"}
+            answer = self._browser.post(step.url, content=str(fields), headers=headers)
+        if answer.is_error:
+            raise RuntimeError(f"{step}: {answer.status_code} {answer.text[-2000:]}")
+        return answer
+
+    def explore(self):
+        """By route, the step that says the most."""
+        steps = {_UNLINKED: _Step("POST", f"{self._root}backlog")}
+        waiting, seen = [_Step("GET", self._root)], set()
+        while waiting:
+            step = waiting.pop(0)
+            shape = self.route(step), *_names(step)
+            if step.url.startswith(self._root) and shape not in seen:
+                seen.add(shape)
+                steps[shape[0]] = max(steps.get(shape[0], step), step, key=lambda each: len(_names(each)))
+                if step.method == "GET":
+                    waiting += _Steps(self.take(step), next(self._queries)).found
+        return steps
+
+
+def _names(step):
+    return sorted({*dict(step.fields), *httpx.URL(step.url).params})
+
+
+def every_page(home, rounds):
+    """Medians in milliseconds. A form's is until its answer, without the page that it leads to."""
+    watch, texts = Stopwatch(home.settle), exchanges(seed=12)
+    routes = sorted(f"{min(route.methods)} {route.path}" for route in ui_app(None).routes)
+    home.run("pin", "add", "Keep answers short")
+    with home.stdio() as server, home.ui() as link, httpx.Client(trust_env=False, timeout=60) as browser:
+        person = _Person(browser, link, home.queries)
+
+        def explore():
+            """After a model has left something to show, approve and forget."""
+            said, reply = next(texts)
+            session = server.call("honcho_turn", message=said, conversation_id=said[:40]).split()[1]
+            server.call("honcho_turn", message=next(texts)[0], last_reply=reply, session=session)
+            server.call("honcho_pin", action="add", text=said[:40], session=session)
+            return person.explore()
+
+        steps = explore()
+        require_all(routes, steps)
+        for route in routes:
+            for _ in range(rounds if route.startswith("GET") else min(rounds, _FORM_ROUNDS)):
+                # A form is good for one use.
+                watch(f"`{route}`", person.take, (steps if route.startswith("GET") else explore())[route])
+    return watch.medians()

@@ -11,8 +11,10 @@ import socket
 import subprocess
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 from urllib.parse import urlsplit
 
 REVISION = "2025-06-18"
@@ -31,6 +33,36 @@ def timed(work, *arguments, **options):
     return 1000 * (time.perf_counter() - began)
 
 
+class Stopwatch:
+    """Gathers samples by label. `settle` runs before each, off the clock."""
+
+    def __init__(self, settle):
+        self._settle, self._samples = settle, defaultdict(list)
+
+    def __call__(self, label, work, /, *arguments, **options):
+        self._settle()
+        began = time.perf_counter()
+        result = work(*arguments, **options)
+        self._samples[label].append(1000 * (time.perf_counter() - began))
+        return result
+
+    def medians(self):
+        """Milliseconds."""
+        return {label: median(samples) for label, samples in self._samples.items()}
+
+
+def require_all(expected, covered):
+    if missing := sorted(set(expected) - set(covered)):
+        raise RuntimeError(f"No timing for: {', '.join(missing)}")
+
+
+def holding(text, wanted):
+    """The match. A result without one is from a call that did not do the work to be timed."""
+    if not (found := re.search(wanted, text)):
+        raise RuntimeError(f"Expected {wanted!r} in: {text}")
+    return found[found.lastindex or 0]
+
+
 def megabytes(process):
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) / 1024
 
@@ -39,17 +71,22 @@ def envelope(method, params):
     return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
 
 
+def text_of(tool, answer):
+    if "result" not in answer or answer["result"].get("isError"):
+        raise RuntimeError(f"{tool}: {answer}")
+    return answer["result"]["content"][0]["text"]
+
+
 class Server:
     """A spawned MCP server. `traffic` counts the characters of its calls and results."""
 
     traffic = 0
+    called: set[str]
     process: subprocess.Popen
 
     def call(self, tool, /, **arguments):
-        result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        text = result["content"][0]["text"]
-        if result.get("isError"):
-            raise RuntimeError(f"{tool}: {text}")
+        text = text_of(tool, self.request("tools/call", {"name": tool, "arguments": arguments}))
+        self.called.add(tool)
         self.traffic += len(tool) + len(json.dumps(arguments)) + len(text)
         return text
 
@@ -65,12 +102,12 @@ class Server:
 
 class StdioServer(Server):
     def __init__(self, command, env):
-        began = time.perf_counter()
+        began, self.called = time.perf_counter(), set()
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(command, env=env, cwd=env["HOME"], **pipes)
-        instructions = self.request("initialize", _HELLO).get("instructions", "")
+        instructions = self.request("initialize", _HELLO)["result"].get("instructions", "")
         self.process.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
-        tools = self.request("tools/list", {})["tools"]
+        tools = self.request("tools/list", {})["result"]["tools"]
         self.start_ms = 1000 * (time.perf_counter() - began)
         shown = [{name: tool.get(name) for name in ("name", "description", "inputSchema")} for tool in tools]
         self.listing_bytes = len((json.dumps(shown, separators=(",", ":")) + instructions).encode())
@@ -80,7 +117,7 @@ class StdioServer(Server):
         self.process.stdin.flush()
         while "id" not in (answer := json.loads(self.process.stdout.readline())):
             pass
-        return answer["result"]
+        return answer
 
     def close(self):
         self.process.stdin.close()
@@ -94,6 +131,7 @@ class HttpServer(Server):
     """`command` takes a port as its last argument."""
 
     def __init__(self, command, env, token=""):
+        self.called = set()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -112,7 +150,7 @@ class HttpServer(Server):
     def request(self, method, params):
         self._connection.request("POST", "/mcp", envelope(method, params), self.headers)
         body = self._connection.getresponse().read()
-        return json.loads(body.rpartition(b"\ndata: ")[2])["result"]
+        return json.loads(body.rpartition(b"\ndata: ")[2])
 
     def close(self):
         self.process.terminate()
