@@ -11,7 +11,7 @@ from workbench import USER, exchanges
 from honcho_mcp.cli import COMMANDS
 
 _IMPORTED = 200
-_NEED_HONCHO = {"login", "logout"}
+_NEED_HONCHO = {"login", "logout", "rebuild"}
 
 
 def every_command(home, rounds):
@@ -45,7 +45,7 @@ def every_command(home, rounds):
         sample("setup", "--user-peer", USER)
         sample("trust", project)
         holding(sample("approve", "--yes"), "Pinned")
-        for line in ("config", "assign", "status", "pin", "recall", "rebuild --list"):
+        for line in ("config", "assign", "status", "pin", "recall"):
             sample(line)
         sample("search", next(home.queries))
         doomed.append(holding(sample("remember", f"{next(texts)[0][:120]} xylographone"), r"f_\w+"))
@@ -58,6 +58,7 @@ def every_command(home, rounds):
     sample("export", "-o", "export.jsonl")
     sample("forget", doomed[0], "--yes", case="a fact")
     if home.honcho_url:
+        sample("rebuild --list")
         sample("login", "--url", home.honcho_url, "--no-browser")
         sample("logout")
     medians = watch.medians()

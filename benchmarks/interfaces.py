@@ -10,8 +10,8 @@ from workbench import USER, exchanges
 from honcho_mcp.tools.toolsets import TOOLSETS
 
 _FORGETTINGS = 3
-# One starts reasoning over the whole workspace, and the other needs Honcho 3.2.
-_LEFT_OUT = ("schedule_dream", "get_derived_conclusions")
+# One starts reasoning over the whole workspace, and Honcho 3.0.12 lacks the others.
+_LEFT_OUT = ("schedule_dream", "get_derived_conclusions", "workspace_chat")
 _TOPIC, _TURNS_ON_TOPIC = "xylographone", 3
 
 
