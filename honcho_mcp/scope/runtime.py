@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, TypeVar, overload
 
 import anyio
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # Keeps other processes' wait for the journal's lock short.
 _BATCH_SIZE = 100
+# More would only contend for the GIL, outgrow the pool of connections, and take the threads of other work.
+_READS_AT_ONCE = 4
 _MOST_SAVED_REQUESTS = 8
 # Background work goes on once calls have paused for the first, or else after the second.
 _QUIET_SECONDS, _LONGEST_DELAY_SECONDS = 0.1, 0.6
@@ -283,7 +285,11 @@ class Runtime:
             with self.journal.read() as db:
                 return query(db)
 
-        return await in_thread(run)
+        return await anyio.to_thread.run_sync(run, limiter=self._readers)
+
+    @cached_property
+    def _readers(self) -> "anyio.CapacityLimiter":
+        return anyio.CapacityLimiter(_READS_AT_ONCE)
 
     async def write(self, owner: str, change: Callable[[Db], T], *, durable: bool = True) -> T:
         """Runs `change` in a transaction of its own, off the event loop."""
