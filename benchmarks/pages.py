@@ -5,14 +5,17 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin, urlsplit
 
 import httpx
-from rig import Stopwatch, require_all
+from rig import Stopwatch, holding, require_all
 from workbench import exchanges
 
 from honcho_mcp.web.ui import ui_app
 
 _FORM_ROUNDS = 3
-# Its button shows only while delivery is failing.
-_UNLINKED = "POST /backlog"
+# Their buttons show only while delivery fails, or Honcho has a card or holds what was forgotten.
+_UNTIMED = ("POST /backlog", "POST /card/", "POST /forgotten/")
+_NO_SUCH_PAGE = "GET /{"
+# No link of an ordinary page leads to these.
+_UNLINKED = ("message?id={message}", "forgotten?q={words}", "pins", "recall")
 
 
 @dataclass
@@ -57,6 +60,9 @@ class _Person:
     def route(self, step):
         return f"{step.method} /{urlsplit(step.url).path.removeprefix(urlsplit(self._root).path)}"
 
+    def address(self, path):
+        return _Step("GET", self._root + path)
+
     def take(self, step):
         fields = httpx.QueryParams(step.fields)
         if step.method == "GET":
@@ -70,8 +76,7 @@ class _Person:
 
     def explore(self):
         """By route, the step that says the most."""
-        steps = {_UNLINKED: _Step("POST", f"{self._root}backlog")}
-        waiting, seen = [_Step("GET", self._root)], set()
+        steps, seen, waiting = {}, set(), [self.address("")]
         while waiting:
             step = waiting.pop(0)
             shape = self.route(step), *_names(step)
@@ -91,6 +96,7 @@ def every_page(home, rounds):
     """Medians in milliseconds. A form's is until its answer, without the page that it leads to."""
     watch, texts = Stopwatch(home.settle), exchanges(seed=12)
     routes = sorted(f"{min(route.methods)} {route.path}" for route in ui_app(None).routes)
+    routes = [route for route in routes if not route.startswith((*_UNTIMED, _NO_SUCH_PAGE))]
     home.run("pin", "add", "Keep answers short")
     with home.stdio() as server, home.ui() as link, httpx.Client(trust_env=False, timeout=60) as browser:
         person = _Person(browser, link, home.queries)
@@ -99,9 +105,11 @@ def every_page(home, rounds):
             """After a model has left something to show, approve and forget."""
             said, reply = next(texts)
             session = server.call("honcho_turn", message=said, conversation_id=said[:40]).split()[1]
-            server.call("honcho_turn", message=next(texts)[0], last_reply=reply, session=session)
+            saved = server.call("honcho_record_turn", reply=reply, session=session)
             server.call("honcho_pin", action="add", text=said[:40], session=session)
-            return person.explore()
+            values = {"message": holding(saved, r"m_\w+"), "words": said.split()[-1]}
+            typed = [person.address(path.format(**values)) for path in _UNLINKED]
+            return {person.route(step): step for step in typed} | person.explore()
 
         steps = explore()
         require_all(routes, steps)
