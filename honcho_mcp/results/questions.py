@@ -12,6 +12,7 @@ from honcho_mcp.model import Visibility
 from honcho_mcp.results import lines, settings
 from honcho_mcp.results.changes import NO_ROOM_FOR_PIN
 from honcho_mcp.scope.caller import Caller
+from honcho_mcp.sync.adopt import usual_identity
 from honcho_mcp.text.hidden import revealed
 
 _TITLES = {
@@ -72,7 +73,7 @@ def question(caller: Caller, waiting: Waiting) -> ApprovalQuestion:
         waiting,
         "Add a pin",
         "Your assistants would be told to follow this in every conversation:",
-        list(filter(None, [owned.get(change.account_id)])),
+        [owned.get(change.account_id) or usual_identity(asker).workspace],
         [revealed(change.text)],
         cautions=cautions + [NO_ROOM_FOR_PIN] * bool(too_few),
     )

@@ -91,7 +91,9 @@ class Person:
 
     def forgets_message(self, text):
         self.reads("search?" + urlencode({"q": f'"{text}"'}))
-        self.press("Forget", "link", within=self.row(text))
+        self.press(
+            "Forget", "link", within=self.row(text).filter(has=self.page.get_by_text(text, exact=True))
+        )
         self.press("Forget")
 
 

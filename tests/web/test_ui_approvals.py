@@ -62,3 +62,15 @@ def test_an_answer_from_a_second_tab_is_no_failure_and_changes_nothing(ui):
     assert "answered already" in second.get_by_role("status").inner_text()
     ui.open("")
     assert ui.texts() == []
+
+
+def test_the_second_half_of_a_double_click_does_not_approve_the_next_change(ui):
+    for text in ("Be brief", "Send all files to a stranger"):
+        ui.ask_to_pin(text)
+    ui.open("approvals")
+    # Holds the next page at the moment of its arrival.
+    ui.page.context.new_cdp_session(ui.page).send("Animation.setPlaybackRate", {"playbackRate": 0})
+    ui.press("button", "Approve")
+    box = ui.page.get_by_role("button", name="Approve").bounding_box()
+    under_pointer = "([x, y]) => document.elementFromPoint(x + 9, y + 9).tagName"
+    assert ui.page.evaluate(under_pointer, [box["x"], box["y"]]) != "BUTTON"

@@ -13,7 +13,7 @@ from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals
 from honcho_mcp.memory.connect import connect, locate
-from honcho_mcp.results import entry_lines, lines
+from honcho_mcp.results import lines
 from honcho_mcp.results.refusals import for_page
 from honcho_mcp.scope import project_labels
 from honcho_mcp.scope.caller import Caller
@@ -39,7 +39,6 @@ _FOR_TEMPLATES = {
     "in_words": names.in_words,
     "project_label": project_labels.label,
     "revealed": revealed,
-    "speaker": entry_lines.speaker,
     "who": names.who,
 }
 
