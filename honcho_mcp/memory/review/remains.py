@@ -4,12 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from honcho_mcp.journal import entries, erasure, outbox, sessions
+from honcho_mcp.journal import entries, outbox, sessions
 from honcho_mcp.journal.database import Db
-from honcho_mcp.journal.mirror import copies, rebuilds
+from honcho_mcp.journal.mirror import rebuilds
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import rebuilding
+from honcho_mcp.memory.profile import card as card_lines
 from honcho_mcp.memory.review import conversations
 from honcho_mcp.memory.review.conversations import Titled
 from honcho_mcp.model import Entry
@@ -18,9 +19,8 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, gather, result_or
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import questions
-from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync import queueing
 from honcho_mcp.text import ids, terms
-from honcho_mcp.upstream.errors import HonchoFailure
 
 if TYPE_CHECKING:
     from honcho_mcp.sync.rebuild.cost import Cost
@@ -72,7 +72,7 @@ async def find(caller: Caller, session: str | None = None) -> Remains:
     scope = await connect(caller, SessionHints())
     before = await scope.read(lambda db: owed(db, scope))
     names = [name for name in before.hiding if session in (None, name)][:_MOST_SESSIONS]
-    observers = [] if session else await _observers(scope)
+    observers = [] if session else await card_lines.observers(scope)
     asking = [scope.honcho.card(each, scope.identity.user_peer) for each in observers if scope.honcho]
     costs, cards = await gather(rebuilding.costs(scope, names), scope.ask(*asking))
     failure = first_failure(*cards, scope.failure)
@@ -121,28 +121,3 @@ async def rebuild(caller: Caller, names: Collection[str]) -> bool:
     await rebuilding.rebuild(caller, SessionHints(), chosen, caller.runtime.timings.forget_wait)
     caller.runtime.wake()
     return set(names).isdisjoint((await scope.read(lambda db: owed(db, scope))).hiding)
-
-
-async def remove_from_card(caller: Caller, digest: str) -> None:
-    """In every agent's view. Raises if Honcho cannot be told."""
-    scope = await connect(caller, SessionHints())
-    if scope.honcho is None:
-        raise scope.failure or HonchoFailure("not_signed_in")
-    user = scope.identity.user_peer
-    for observer in await _observers(scope):
-        lines = await scope.honcho.card(observer, user)
-        if (kept := [line for line in lines if ids.digest_of("fact", line) != digest]) != lines:
-            await scope.honcho.set_card(observer, user, kept)
-
-    def write(db: Db) -> None:
-        ours = [line.id for line in copies.of_kind(db, scope.visibility, "card") if line.digest == digest]
-        erasure.delete_copies(db, scope.identity.home, ours)
-        scrubbing.want(db, scope.identity.home)
-
-    await scope.write(write)
-    await scrubbing.finish(scope.caller, scope.identity.home)
-
-
-async def _observers(scope: Scope) -> list[str]:
-    agents = await scope.read(lambda db: copies.observers(db, scope.identity.account.id))
-    return [scope.identity.user_peer, *agents]

@@ -8,6 +8,7 @@ from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import forgetting, previews
 from honcho_mcp.memory.forget.rebuilding import Costs
+from honcho_mcp.memory.profile.card import change_line
 from honcho_mcp.memory.review import conversations, matches, remains, selection
 from honcho_mcp.memory.review.selection import Checklist
 from honcho_mcp.results import rebuilding
@@ -142,7 +143,7 @@ async def rebuild(request: PageRequest) -> Response:
 
 
 async def remove_from_card(request: PageRequest) -> Response:
-    await remains.remove_from_card(request.caller, request.field("line"))
+    await change_line(request.caller, request.field("line"))
     return _done(request, "That line is off Honcho's card.", "/forgotten")
 
 
