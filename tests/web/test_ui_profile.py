@@ -163,3 +163,12 @@ def test_corrections_reach_honcho_and_another_machine(page, machine, honcho, tmp
         ("Lives in Porto", True),
         ("Be terse", None),
     }
+
+
+def test_after_back_no_row_holds_what_was_typed_into_another(ui):
+    ui.take_turn("Animals", plain=["Keeps bees", "Keeps ducks"])
+    ui.open("facts")
+    ui.edit("bees", "Keeps wasps")
+    ui.page.go_back()
+    typed = ui.page.locator(".editor textarea").evaluate_all("all => all.map(each => each.value)")
+    assert typed == ui.texts() == ["Keeps wasps", "Keeps ducks"]
