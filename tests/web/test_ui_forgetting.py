@@ -10,7 +10,7 @@ from honcho_mcp.sync.sender import flush
 from tests.support.chats import Chat
 from tests.support.machine import eventually
 
-HITS = ".ticks .text"
+HITS = ".picking > .ticks .text"
 IDS_AND_CODES = re.compile(r"honcho_|\b[mfp]_[a-z2-7]{12}|-(chat|conv)-|~|HTTP|\bsession|\bpeer")
 
 
@@ -133,7 +133,7 @@ def test_a_topic_goes_with_its_neighbours_and_facts_but_not_what_is_unticked(ui,
     }
 
     ui.press("link", "Choose among them")
-    ui.press("link", "Forget all 2")
+    ui.press("link", "Forget both")
     ui.press("button", "Forget")
     assert ui.texts("h2") == ["Only your pins still mention it"]
     ui.open("sessions")
@@ -162,6 +162,28 @@ def test_weak_hits_are_folded_apart(model, machine, ui):
     assert len(ui.texts(".loose .text")) == 1 and ui.texts(".loose :is(input, button, .button)") == []
 
 
+def test_what_tells_the_same_in_other_words_is_offered_but_not_ticked(model, machine, ui):
+    said = [
+        "Tobias, a six-year-old boy, drowned in a farm pond and we could not revive him",
+        "I keep thinking of the boy who drowned in the farm pond",
+        "Rain until noon. Rory has swimming at four.",
+        "Tobias was his name",
+    ]
+    for index, text in enumerate(said):
+        ui.say(text, conversation_id=f"c{index}")
+    machine.run("index")
+
+    ui.open("search?q=drowned")
+    assert sorted(ui.texts(HITS)) == sorted(said[:2]) and said[2] in ui.texts(".loose .text")
+    ui.open("search?q=Tobias")
+    ui.press("link", "Forget both")
+    assert ui.texts() == [said[0], said[3], said[1]] and not box(ui, "I keep thinking").is_checked()
+    box(ui, "I keep thinking").check()
+    ui.press("button", "Forget")
+    ui.open("search?q=drowned")
+    assert "Nothing matches" in words(ui)
+
+
 def test_a_misspelt_word_matches_nothing_but_is_corrected(ui):
     ui.say("We moved to the harbour apartment")
     ui.open("search?q=apartmnet")
@@ -187,7 +209,7 @@ def test_a_message_and_a_conversation_are_forgotten_after_a_preview(ui):
 
     ui.open(f"session?name={session}")
     ui.press("link", "Forget this conversation")
-    assert "2 messages and 0 facts" in words(ui)
+    assert "2 messages will be erased" in words(ui)
     ui.press("button", "Forget")
     assert said(ui) == ["Forgot 2 messages."] and ui.texts(".name") == []
     ui.page.go_back()
@@ -262,7 +284,7 @@ def test_a_topic_leaves_honcho_and_the_page_shows_each_step(ui, in_honcho):
     )
     assert in_honcho.request("GET", "/peers/dana/card")["peer_card"] == ["Name: Dana"]
     ui.page.reload()
-    ui.press("button", re.compile("Take (all 2 )?out"))
+    ui.press("button", "Take out of Honcho")
     clean = ["Nothing is left here", "Nothing is left in Honcho"]
     eventually(lambda: ui.reloaded() and ui.texts("h2") == clean, 90)
     assert "Tobias" not in str(held(in_honcho) + in_honcho.facts())
@@ -314,7 +336,7 @@ def test_nothing_is_called_gone_while_honcho_cannot_be_asked(ui, double, sign_in
     ui.open("forgotten?q=tent")
     assert ui.texts("h2")[-1] == "Honcho could not be checked"
     ui.open("search?q=kayak")
-    ui.press("link", "Forget all 2")
+    ui.press("link", "Forget both")
     ui.press("button", "Forget and take out")
     assert ui.texts("h2") == ["Nothing is left here", "Honcho still holds some of it"]
     assert "1 fact, which no assistant is shown" in words(ui) and "did not answer" in words(ui)

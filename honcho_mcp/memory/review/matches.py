@@ -15,12 +15,15 @@ from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import gather, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import ranking
+from honcho_mcp.search.hits import Hit
 from honcho_mcp.sync import remote
 from honcho_mcp.sync.pull import live
 from honcho_mcp.upstream.errors import HonchoFailure
 
 MOST = 1_000
 _MOST_LOOSE = 20
+# Without any of the words, less is a guess: "drowned" is half as close to "Rain until noon".
+_SURE_BY_MEANING = 0.6
 
 
 class Sought(NamedTuple):
@@ -59,7 +62,11 @@ async def find(caller: Caller, sought: Sought) -> Matches:
     (query, hits, failure), _ = await gather(
         searching.matches(scope, text, within, limits.SEARCH_HITS), live.read_log(scope)
     )
-    belongs = topics.belonging_to(query.text)
+    is_about_it = topics.belonging_to(query.text)
+
+    def belongs(hit: Hit) -> bool:
+        return is_about_it(hit) and (hit.holds_words or hit.score > _SURE_BY_MEANING)
+
     sure = [] if query.corrections else list(filter(belongs, hits))
     # Neighbours and Honcho's nearest take places too, so fewer than a full list may be a cut one.
     if len(sure) >= limits.SEARCH_HITS // 4:

@@ -5,17 +5,23 @@ from dataclasses import dataclass, field, replace
 
 from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
+from honcho_mcp.memory import dialogues
 from honcho_mcp.memory.connect import refreshed
 from honcho_mcp.memory.forget import erasing, previews, rebuilding, targets, topics
 from honcho_mcp.memory.forget.erasing import Forgotten
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
+from honcho_mcp.search import ranking
+from honcho_mcp.search.query import prepare
 
 # Each costs two requests.
 _MOST_IN_HONCHO = 20
 # Few enough that all their neighbours fit in a topic.
 _MATCHES_AT_ONCE = 40
+# So many entries are each a query for what tells the same in other words, which needs this score.
+_SEEDS, _ALIKE = 8, 0.7
+_SEED_WIDTH, _ALIKE_EACH = 400, 10
 
 
 @dataclass
@@ -24,6 +30,9 @@ class Tickable:
     # They cannot stay if it goes: its replies and facts, and its copies in forks of the conversation.
     followers: list[Entry] = field(default_factory=list)
     copies: int = 0
+
+    def has_any(self, public_ids: frozenset[str]) -> bool:
+        return any(it.public_id in public_ids for it in (self.entry, *self.followers))
 
 
 @dataclass(frozen=True)
@@ -45,28 +54,37 @@ def named(db: Db, scope: Scope, public_ids: Collection[str]) -> list[Entry]:
     return [it for it in found if it.kind in ("message", "fact") and not it.forgotten_at]
 
 
-async def related(scope: Scope, picked: Sequence[Entry], words: str, *, by_other_names: bool) -> list[Entry]:
+async def neighbours(scope: Scope, picked: Sequence[Entry], words: str) -> list[Entry]:
     """The turns around them that may be of the same topic, since half of it says only "he"."""
-    await _copy_replies(scope, picked)
-    topic = await topics.find(scope, words, None) if by_other_names else None
-    found, row_ids = list(topic.entries if topic else ()), [entry.id for entry in picked]
+    found, row_ids = list[Entry](), [entry.id for entry in picked]
     for start in range(0, len(row_ids), _MATCHES_AT_ONCE):
         some = row_ids[start : start + _MATCHES_AT_ONCE]
         found += await in_thread(topics.with_follow_ups, scope, some, words, set())
     return found
 
 
+async def alike(scope: Scope, chosen: Sequence[Entry], words: str) -> list[Entry]:
+    """What may be of the same topic elsewhere: by its other names, or by what these say of it."""
+    following = await scope.read(lambda db: dialogues.following(db, scope, chosen))
+    told = {it.id: it for it in (*chosen, *following) if it.role != "agent"}.values()
+    found = (await topics.find(scope, words, None)).entries
+    for seed in sorted(told, key=lambda it: (it.kind != "fact", -len(it.content)))[:_SEEDS]:
+        query = await prepare(scope, seed.content[:_SEED_WIDTH])
+        hits = await ranking.search(scope, query, scope.within, _ALIKE_EACH)
+        found += [hit.entry for hit in hits if hit.score >= _ALIKE and not hit.neighbour_of]
+    return found
+
+
 async def preview(
-    scope: Scope, picked: Sequence[Entry], offered: Sequence[Entry] = (), *, ticks_all: bool = False
+    scope: Scope, picked: Sequence[Entry], ticked: Sequence[Entry] = (), offered: Sequence[Entry] = ()
 ) -> Checklist:
-    """Forgets nothing. `offered` are shown too."""
-    if not offered:
-        await _copy_replies(scope, picked)
-    target = await scope.read(lambda db: targets.as_stored(db, scope, [*picked, *offered], None))
+    """Forgets nothing. `ticked` are shown and ticked too, and `offered` only shown."""
+    every = [*picked, *ticked, *offered]
+    target = await scope.read(lambda db: targets.as_stored(db, scope, every, None))
     token = await scope.write(lambda db: previews.save(db, target, None))
     chosen = frozenset(entry.public_id for entry in picked)
-    ticked = chosen.union(entry.public_id for entry in offered if ticks_all)
-    return Checklist(_grouped(target.entries), chosen, ticked, token, await rebuilding.costs_of(target))
+    marked = chosen.union(entry.public_id for entry in ticked)
+    return Checklist(_grouped(target.entries), chosen, marked, token, await rebuilding.costs_of(target))
 
 
 async def forget(
@@ -86,10 +104,11 @@ async def forget(
     outcome = await scope.write(write)
     if isinstance(outcome, list):
         return await erasing.finished(outcome)
-    return replace(await preview(scope, *outcome), is_renewed=True)
+    return replace(await preview(scope, outcome[0], offered=outcome[1]), is_renewed=True)
 
 
-async def _copy_replies(scope: Scope, picked: Sequence[Entry]) -> None:
+async def copy_replies(scope: Scope, picked: Sequence[Entry]) -> None:
+    """Before a preview, since a search copies only its hits from Honcho."""
     await targets.copy_replies(scope, [it for it in picked if it.origin == "honcho"][:_MOST_IN_HONCHO])
 
 

@@ -41,10 +41,13 @@ async def preview(request: PageRequest) -> Response:
         return _done(request, "Nothing was ticked. Tick what you want to forget.", "/search")
     if not (picked := await scope.read(lambda db: selection.named(db, scope, wanted))):
         return request.show("gone", is_known=True)
-    # Other names are searched for at any date.
-    by_other_names = is_all and not (request.field("after") or request.field("before"))
-    offered = await selection.related(scope, picked, words, by_other_names=by_other_names) if words else []
-    return await _show(request, await selection.preview(scope, picked, offered, ticks_all=not identifier))
+    await selection.copy_replies(scope, picked)
+    near = await selection.neighbours(scope, picked, words) if words else []
+    if identifier:
+        return await _show(request, await selection.preview(scope, picked, offered=near))
+    is_whole_topic = is_all and not (request.field("after") or request.field("before"))
+    alike = await selection.alike(scope, picked + near, words) if is_whole_topic else []
+    return await _show(request, await selection.preview(scope, picked, near, alike))
 
 
 async def _show(request: PageRequest, shown: Checklist) -> Response:

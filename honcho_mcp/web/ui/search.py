@@ -37,8 +37,8 @@ async def search(request: PageRequest) -> Response:
     scope, paging = found.scope, Paging(request.page_number, len(found.sure), _HITS)
     hits, loose = found.sure[paging.skip : paging.end], found.loose if paging.number == paging.last else []
     # Ticks travel from page to page in the address.
-    picks = set(request.fields("pick")).intersection(hit.public_id for hit in found.sure)
-    elsewhere = sorted(picks.difference(hit.public_id for hit in hits))
+    picks = set(request.fields("pick")).intersection(hit.public_id for hit in found.sure + found.loose)
+    elsewhere = sorted(picks.difference(hit.public_id for hit in hits + loose))
     owed = await scope.read(lambda db: remains.owed(db, scope))
     page = {"found": found, "paging": paging, "hits": hits, "loose": loose, "owed": owed}
     return await show_entries(
