@@ -47,19 +47,16 @@ def _visible(
     return of_accounts if visibility.sessions is None else of_accounts & session.in_(visibility.sessions)
 
 
-def recent_sessions(
-    db: Db, visibility: Visibility, limit: int, *, skip: int = 0, containing: str = ""
-) -> tuple[list[SessionHead], int]:
-    """Some of the sessions that hold a message, the last used first, and how many there are."""
+def recent_sessions(db: Db, visibility: Visibility, limit: int, *, containing: str = "") -> list[SessionHead]:
+    """Of the sessions that hold a message, the last used first."""
     last_at = func.max(_LAST_AT).label("last_at")
     each = select(_s.name, func.min(_s.kind).label("kind"), last_at)
     each = each.where(_visible(visibility, _s.account_id, _s.name))
     if containing:
         each = each.where(_s.name.icontains(containing, autoescape=True))
     found = each.group_by(_s.name).subquery()
-    query = select(found, func.count().over()).where(found.c.last_at.is_not(None))
-    rows = db.execute(query.order_by(found.c.last_at.desc(), found.c.name).limit(limit).offset(skip)).all()
-    return [SessionHead(*row[:3]) for row in rows], rows[0][3] if rows else 0
+    query = select(found).where(found.c.last_at.is_not(None)).order_by(found.c.last_at.desc(), found.c.name)
+    return [SessionHead(*row) for row in db.execute(query.limit(limit))]
 
 
 def latest_of_place(db: Db, visibility: Visibility, home_id: int, place: Place, limit: int) -> list[str]:
@@ -105,9 +102,7 @@ def recent_dialogues(
     db: Db, visibility: Visibility, limit: int, *, containing: str = ""
 ) -> list[DialogueHead]:
     """The last used first: chats, and whole sessions where they are a group's or have messages of no chat."""
-    kinds = {
-        head.name: head.kind for head in recent_sessions(db, visibility, limit, containing=containing)[0]
-    }
+    kinds = {head.name: head.kind for head in recent_sessions(db, visibility, limit, containing=containing)}
     of_groups = [name for name, kind in kinds.items() if kind == "group"]
     chat = case((_e.session.not_in(of_groups), _e.chat)).label("mark")
     query = select(_e.session, chat, func.max(_e.created_at).label("last_at"), func.count())

@@ -1,44 +1,16 @@
 """Reads that let a person leaf through the journal. None asks Honcho."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import partial
-from math import ceil
-from typing import Generic, TypeVar
 
 from honcho_mcp.journal import entries, outbox, overview
 from honcho_mcp.journal.mirror import copies
 from honcho_mcp.journal.outbox import Job
-from honcho_mcp.model import Entry, Kind
+from honcho_mcp.model import Entry
 from honcho_mcp.scope.resolve import Scope
 
-T = TypeVar("T")
-
 PAGE_SIZE = 50
-_OPENING_CHARACTERS = 200
-
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
-    """Page 1 holds the newest."""
-
-    items: list[T]
-    number: int
-    total: int
-
-    @property
-    def last(self) -> int:
-        return _last_page(self.total)
-
-
-@dataclass(frozen=True)
-class SessionSummary:
-    name: str
-    kind: str
-    last_at: float
-    messages: int
-    opening: str
 
 
 @dataclass(frozen=True)
@@ -58,25 +30,6 @@ class Queued:
     entry: Entry | None
 
 
-def _last_page(total: int) -> int:
-    return max(ceil(total / PAGE_SIZE), 1)
-
-
-def sessions(
-    scope: Scope, number: int = 1, *, containing: str = "", size: int = PAGE_SIZE
-) -> Page[SessionSummary]:
-    """A page past the end gives the first."""
-    visible, skip = scope.visibility, (number - 1) * size
-    with scope.journal.read() as db:
-        heads, total = overview.recent_sessions(db, visible, size, skip=skip, containing=containing)
-        sizes = overview.sizes(db, visible, [head.name for head in heads])
-        opening = partial(overview.opening, db, visible, length=_OPENING_CHARACTERS)
-        summaries = [SessionSummary(*head, sizes.get(head.name, 0), opening(head.name)) for head in heads]
-    if not summaries and number > 1:
-        return sessions(scope, containing=containing, size=size)
-    return Page(summaries, number, total)
-
-
 def entry(scope: Scope, public_id: str) -> Entry | None:
     with scope.journal.read() as db:
         found = entries.by_ids(db, scope.visibility, [public_id])
@@ -87,11 +40,6 @@ def card(scope: Scope) -> list[Entry]:
     """Every agent's lines, each once."""
     with scope.journal.read() as db:
         return list({line.digest: line for line in copies.of_kind(db, scope.visibility, "card")}.values())
-
-
-def count(scope: Scope, kind: Kind) -> int:
-    with scope.journal.read() as db:
-        return entries.count(db, replace(scope.within, kinds=(kind,)))
 
 
 def activity(scope: Scope, days: int) -> list[Day]:

@@ -118,6 +118,7 @@ def test_a_topic_goes_with_its_neighbours_and_facts_but_not_what_is_unticked(ui,
         *("He shouted and he hung up", "I am sorry.", "Tobias Wolff wrote a fine memoir"),
         *("I owe Tobias money", "Owes Tobias 40 euros"),
     }
+    assert "1 turn nearby is ticked" in words(ui)
     box(ui, "Wolff").uncheck()
     # A fact has a box of its own once its message is to stay.
     assert not box(ui, "Owes Tobias").is_visible()
@@ -139,6 +140,17 @@ def test_a_topic_goes_with_its_neighbours_and_facts_but_not_what_is_unticked(ui,
     ui.open("sessions")
     ui.press("link", "What shall I cook?")
     assert ui.texts() == ["What shall I cook?", "Soup.", "Which tyres suit gravel?"]
+
+
+def test_every_match_brings_its_he_turns_however_many_there_are(ui):
+    with ui.model.journal.write(""):
+        for index in range(45):
+            ui.say(f"Tobias rang on day {index}", conversation_id=f"c{index}")
+            ui.say(f"and then he hung up, {index}", conversation_id=f"c{index}")
+    ui.open("search?q=Tobias")
+    ui.press("link", "Forget all 45")
+    ui.press("button", "Forget")
+    assert said(ui) == ["Forgot 90 messages."]
 
 
 def test_one_hits_neighbours_are_offered_but_not_ticked(ui):

@@ -59,7 +59,7 @@ def _sessions(db: Db, scope: Scope, *, of_any_agent: bool) -> list[str]:
     if place.group:
         own = {scope.session, *groups.own_sessions(db, scope.identity, place.group)}
         visibility = replace(visibility, sessions=list(filter(visibility.includes, own)))
-        return [head.name for head in overview.recent_sessions(db, visibility, _SESSIONS_TRIED)[0]]
+        return [head.name for head in overview.recent_sessions(db, visibility, _SESSIONS_TRIED)]
     if place.kind not in _PRIVATE:
         return overview.latest_of_place(db, visibility, scope.identity.home.id, place, _SESSIONS_TRIED)
     found = overview.latest_private(db, visibility, scope.agent, _SESSIONS_TRIED)

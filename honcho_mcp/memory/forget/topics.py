@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from honcho_mcp.config import limits
@@ -50,14 +50,7 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
     turns = await scope.read(lambda db: asking.turns(db, scope, ask)) if ask else []
     asked = {entry.id for entry in turns}
 
-    parts = [part for part in _BETWEEN_PARTS.split(text) if questions.words_of(part)][:_MOST_SEARCHES]
-    searches = [*await gather(*(_matching(scope, part) for part in dict.fromkeys([text, *parts])))]
-    names = _names(scope, text, [entry for found, _ in searches for entry in found if entry.role != "agent"])
-    by_name = await gather(*(_matching(scope, name, by_meaning=False) for name in names))
-    clear = {
-        name: it for name, it in zip(names, by_name, strict=True) if not _is_ambiguous(name, text, it[0])
-    }
-    names, searches = list(clear), [*searches, *clear.values()]
+    names, searches = await _searched(scope, text)
     matches = {entry.public_id: entry for found, _ in searches for entry in found if entry.id not in asked}
 
     words, theirs = " ".join([text, *names]), [it for it in matches.values() if it.origin == "honcho"]
@@ -68,6 +61,26 @@ async def find(scope: Scope, about: str, ask: Ask | None) -> Topic:
     has_more = is_cut or len(ours) > _MOST_ENTRIES
     in_order = sorted(kept, key=lambda entry: (entry.created_at, entry.id))
     return Topic(words, in_order, has_more, first_failure(*(failure for _, failure in searches)))
+
+
+async def matching(scope: Scope, about: str) -> list[Entry]:
+    """Only what matches it or another of its names, without the turns around."""
+    _, searches = await _searched(scope, await in_thread(admit_query, about, scope.settings))
+    return [entry for found, _ in searches for entry in found]
+
+
+async def _searched(
+    scope: Scope, text: str
+) -> tuple[list[str], list[tuple[list[Entry], HonchoFailure | None]]]:
+    """Its other names, and what each search for it found."""
+    parts = [part for part in _BETWEEN_PARTS.split(text) if questions.words_of(part)][:_MOST_SEARCHES]
+    searches = [*await gather(*(_matching(scope, part) for part in dict.fromkeys([text, *parts])))]
+    names = _names(scope, text, [entry for found, _ in searches for entry in found if entry.role != "agent"])
+    by_name = await gather(*(_matching(scope, name, by_meaning=False) for name in names))
+    clear = {
+        name: it for name, it in zip(names, by_name, strict=True) if not _is_ambiguous(name, text, it[0])
+    }
+    return list(clear), [*searches, *clear.values()]
 
 
 def _names(scope: Scope, text: str, matches: list[Entry]) -> list[str]:
@@ -105,8 +118,19 @@ async def _matching(
     return [hit.entry for hit in filter(belonging_to(text, by_meaning=by_meaning), hits)], failure
 
 
-def with_follow_ups(scope: Scope, row_ids: list[int], words: str, asked: set[int]) -> list[Entry]:
-    """Each match is followed by its turns. What goes with a message anyway is left out. Runs the model."""
+def with_follow_ups(
+    scope: Scope,
+    row_ids: list[int],
+    words: str,
+    asked: Collection[int] = (),
+    *,
+    most: int = 3 * _MOST_ENTRIES,
+    only_pronouns: bool = False,
+) -> list[Entry]:
+    """Each match is followed by its turns. What goes with a message anyway is left out.
+
+    Runs the model, unless only the turns that say "he" or "she" are wanted.
+    """
     subject = Subject(frozenset(terms.of_text(words).split()), embedder.for_settings(scope.settings))
     with scope.journal.read() as db:
         matches = dialogues.load(db, scope, row_ids)
@@ -119,15 +143,17 @@ def with_follow_ups(scope: Scope, row_ids: list[int], words: str, asked: set[int
 
     found, matched = dict[int, Entry](), {entry.id for entry in matches}
     waiting = deque(matches)
-    while waiting and len(found) <= 3 * _MOST_ENTRIES:
+    while waiting and len(found) <= most:
         if (entry := waiting.popleft()).id not in found and entry.id not in asked:
             found[entry.id] = entry
             if entry.kind == "message" and entry.role != "agent":
-                waiting.extendleft(_next_to(scope, entry, subject, is_match=entry.id in matched))
+                waiting.extendleft(_next_to(scope, entry, subject, entry.id in matched, only_pronouns))
     return [entry for entry in found.values() if entry.reply_to not in found]
 
 
-def _next_to(scope: Scope, message: Entry, subject: Subject, *, is_match: bool) -> Iterator[Entry]:
+def _next_to(
+    scope: Scope, message: Entry, subject: Subject, is_match: bool, only_pronouns: bool
+) -> Iterator[Entry]:
     """People's messages that belong with this one."""
     with scope.journal.read() as db:
         near = dialogues.around(db, scope, message, 3 * _REACH)
@@ -139,7 +165,8 @@ def _next_to(scope: Scope, message: Entry, subject: Subject, *, is_match: bool) 
         return Spoken.of(question.content, " ".join(it.content for it in near if it.reply_to == question.id))
 
     for distance, later in enumerate(said[at + 1 : at + 1 + _REACH]):
-        is_next = distance == 0 and subject.goes_on(turn(message), turn(later), is_presumed=is_match)
+        may_go_on = distance == 0 and not only_pronouns
+        is_next = may_go_on and subject.goes_on(turn(message), turn(later), is_presumed=is_match)
         if is_next or subject.says_he_or_she(turn(later)):
             yield later
             break
@@ -151,5 +178,5 @@ def _next_to(scope: Scope, message: Entry, subject: Subject, *, is_match: bool) 
         is_unnamed = subject.says_he_or_she(last) and not any(
             subject.has_someone_else(it.said) for it in earlier
         )
-        if is_unnamed or subject.leads_up(last, turn(message)):
+        if is_unnamed or (not only_pronouns and subject.leads_up(last, turn(message))):
             yield before[-1]

@@ -10,7 +10,7 @@ from honcho_mcp.journal.mirror import rebuilds
 from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import rebuilding
-from honcho_mcp.memory.profile import card as card_lines
+from honcho_mcp.memory.profile import card
 from honcho_mcp.memory.review import conversations
 from honcho_mcp.memory.review.conversations import Titled
 from honcho_mcp.model import Entry
@@ -72,11 +72,11 @@ async def find(caller: Caller, session: str | None = None) -> Remains:
     scope = await connect(caller, SessionHints())
     before = await scope.read(lambda db: owed(db, scope))
     names = [name for name in before.hiding if session in (None, name)][:_MOST_SESSIONS]
-    observers = [] if session else await card_lines.observers(scope)
+    observers = [] if session else await card.observers(scope)
     asking = [scope.honcho.card(each, scope.identity.user_peer) for each in observers if scope.honcho]
     costs, cards = await gather(rebuilding.costs(scope, names), scope.ask(*asking))
     failure = first_failure(*cards, scope.failure)
-    card = {ids.digest_of("fact", line): line for lines in cards for line in result_or(lines, [])}
+    lines = {ids.digest_of("card", line): line for each in cards for line in result_or(each, [])}
 
     def read(db: Db) -> Remains:
         # A rebuild may have ended meanwhile.
@@ -90,7 +90,7 @@ async def find(caller: Caller, session: str | None = None) -> Remains:
             for name in names
             if name in now.hiding
         ]
-        return Remains(now, hiding, card if asking and not failure else None)
+        return Remains(now, hiding, lines if asking and not failure else None)
 
     return await scope.read(read)
 

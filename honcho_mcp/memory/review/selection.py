@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
@@ -17,8 +18,8 @@ from honcho_mcp.search.query import prepare
 
 # Each costs two requests.
 _MOST_IN_HONCHO = 20
-# Few enough that all their neighbours fit in a topic.
-_MATCHES_AT_ONCE = 40
+# Telling whether a turn goes on about the same runs the model, so only the best matches get that.
+_READ_CLOSELY, _MOST_READ_CLOSELY = 30, 80
 # So many entries are each a query for what tells the same in other words, which needs this score.
 _SEEDS, _ALIKE = 8, 0.7
 _SEED_WIDTH, _ALIKE_EACH = 400, 10
@@ -56,18 +57,17 @@ def named(db: Db, scope: Scope, public_ids: Collection[str]) -> list[Entry]:
 
 async def neighbours(scope: Scope, picked: Sequence[Entry], words: str) -> list[Entry]:
     """The turns around them that may be of the same topic, since half of it says only "he"."""
-    found, row_ids = list[Entry](), [entry.id for entry in picked]
-    for start in range(0, len(row_ids), _MATCHES_AT_ONCE):
-        some = row_ids[start : start + _MATCHES_AT_ONCE]
-        found += await in_thread(topics.with_follow_ups, scope, some, words, set())
-    return found
+    row_ids = [entry.id for entry in picked]
+    follow = partial(topics.with_follow_ups, scope, words=words)
+    closely = await in_thread(follow, row_ids[:_READ_CLOSELY], most=_MOST_READ_CLOSELY)
+    return closely + await in_thread(follow, row_ids, most=3 * len(row_ids), only_pronouns=True)
 
 
 async def alike(scope: Scope, chosen: Sequence[Entry], words: str) -> list[Entry]:
     """What may be of the same topic elsewhere: by its other names, or by what these say of it."""
     following = await scope.read(lambda db: dialogues.following(db, scope, chosen))
     told = {it.id: it for it in (*chosen, *following) if it.role != "agent"}.values()
-    found = (await topics.find(scope, words, None)).entries
+    found = await topics.matching(scope, words)
     for seed in sorted(told, key=lambda it: (it.kind != "fact", -len(it.content)))[:_SEEDS]:
         query = await prepare(scope, seed.content[:_SEED_WIDTH])
         hits = await ranking.search(scope, query, scope.within, _ALIKE_EACH)

@@ -8,7 +8,6 @@ from honcho_mcp.memory.review import conversations, remains
 from honcho_mcp.model import TOOL_LINE
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.text import ids
-from honcho_mcp.web.ui import names
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
 
@@ -22,9 +21,7 @@ async def show_sessions(request: PageRequest) -> Response:
         number = 1
         listed, has_older = await scope.read(lambda db: conversations.recent(db, scope, 1, containing))
     owed = await scope.read(lambda db: remains.owed(db, scope))
-    return request.show(
-        "sessions", listed=listed, number=number, has_older=has_older, owed=owed, **names.FOR_TEMPLATES
-    )
+    return request.show("sessions", listed=listed, number=number, has_older=has_older, owed=owed)
 
 
 async def show_session(request: PageRequest) -> Response:
@@ -34,14 +31,14 @@ async def show_session(request: PageRequest) -> Response:
         return request.show("gone", status=404, is_known=False)
     # Only then, so that reading never waits for Honcho.
     left = None if read.messages else await remains.find(request.caller, read.titled.dialogue.session)
-    return request.show("session", read=read, left=left, tool_line=TOOL_LINE, **names.FOR_TEMPLATES)
+    return request.show("session", read=read, left=left, tool_line=TOOL_LINE)
 
 
 async def show_message(request: PageRequest) -> Response:
     found = await in_thread(browsing.entry, request.scope, request.field("id"))
     if found is None or found.kind != "message":
         return request.show("gone", status=404, is_known=False)
-    return request.show("message", message=found, **names.FOR_TEMPLATES)
+    return request.show("message", message=found)
 
 
 async def show_recall(request: PageRequest) -> Response:

@@ -8,7 +8,7 @@ from honcho_mcp.memory.connect import connect
 from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import forgetting, previews
 from honcho_mcp.memory.forget.rebuilding import Costs
-from honcho_mcp.memory.profile.card import change_line
+from honcho_mcp.memory.profile import card
 from honcho_mcp.memory.review import conversations, matches, remains, selection
 from honcho_mcp.memory.review.selection import Checklist
 from honcho_mcp.results import rebuilding
@@ -21,6 +21,8 @@ from honcho_mcp.web.ui.page_request import PageRequest, Routes
 from honcho_mcp.web.ui.search import show_entries, sought
 
 _LEFT_SHOWN = 10
+# Each conversation's title takes several queries.
+_MOST_TITLED = 200
 
 
 async def preview(request: PageRequest) -> Response:
@@ -51,7 +53,8 @@ async def preview(request: PageRequest) -> Response:
 
 
 async def _show(request: PageRequest, shown: Checklist) -> Response:
-    listed, costs = [item.entry for item in shown.items], await _costs(request.scope, shown.costs)
+    listed = [item.entry for item in shown.items[:_MOST_TITLED]]
+    costs = await _costs(request.scope, shown.costs)
     return await show_entries(request, "forget", request.field("q"), listed, shown=shown, **costs)
 
 
@@ -134,8 +137,8 @@ async def show_forgotten(request: PageRequest) -> Response:
     found, left = await gather(search_again(), remains.find(request.caller))
     hits = found.sure[:_LEFT_SHOWN] if found else []
     pins = await scope.read(lambda db: remains.pins_mentioning(db, scope, words))
-    card = {digest: line for digest, line in (left.card or {}).items() if remains.mentions(words, line)}
-    page = {"found": found, "left": left, "hits": hits, "pins": pins, "mentioning": card}
+    lines = {digest: line for digest, line in (left.card or {}).items() if remains.mentions(words, line)}
+    page = {"found": found, "left": left, "hits": hits, "pins": pins, "mentioning": lines}
     return await show_entries(request, "forgotten", words, hits, **page)
 
 
@@ -146,7 +149,7 @@ async def rebuild(request: PageRequest) -> Response:
 
 
 async def remove_from_card(request: PageRequest) -> Response:
-    await change_line(request.caller, request.field("line"))
+    await card.change_line(request.caller, request.field("line"))
     return _done(request, "That line is off Honcho's card.", "/forgotten")
 
 

@@ -1,7 +1,6 @@
 """Ids of assistants, people and places, in a person's words."""
 
 import re
-from typing import Any
 
 from honcho_mcp.model import Entry
 
@@ -28,6 +27,3 @@ def in_words(name: str) -> str:
 
 def who(entry: Entry) -> str:
     return "You" if entry.role == "user" else in_words(entry.peer.removeprefix("guest-"))
-
-
-FOR_TEMPLATES: dict[str, Any] = {"in_words": in_words, "who": who}

@@ -15,7 +15,6 @@ from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.search import questions
 from honcho_mcp.search.excerpts import excerpt
 from honcho_mcp.text import terms
-from honcho_mcp.web.ui import names
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
 _HITS = 30
@@ -52,7 +51,7 @@ async def show_entries(
     """A page that gives the conversation of each listed message, and marks the query's words."""
     scope, wanted = request.scope, {term for clue in questions.clues_of(query) for term in clue}
     titled = await scope.read(lambda db: conversations.of_messages(db, scope, listed))
-    context |= {"titled": titled, "marked": partial(_marked_excerpt, query, wanted), **names.FOR_TEMPLATES}
+    context |= {"titled": titled, "marked": partial(_marked_excerpt, query, wanted)}
     # In a thread, because finding the matches in long hits takes a while.
     return await in_thread(lambda: request.show(template, error="", status=0, **context))
 
