@@ -86,9 +86,6 @@ async def status(caller: Caller, where: SessionHints | None = None) -> StatusRep
         state.honcho_queue = work.pending_work_units + work.in_progress_work_units
     if scope.identity.mode == "honcho" and scope.settings.enabled:
         state.connection = failure.kind if failure else "ok" if scope.identity.link else "not_signed_in"
-    if state.connection == "ok" and state.copy and state.copy.error == str(HonchoFailure("not_signed_in")):
-        # A sign-in has mended that since, and the next pull may be many turns away.
-        state.copy = replace(state.copy, error=None)
     state.damaged = await in_thread(caller.journal.is_damaged)
     state.semantic_search = await in_thread(_readiness, scope)
     return StatusReport(state, scope, failure, await scope.read(scope.unclear_sessions))

@@ -10,6 +10,7 @@ import anyio
 from honcho_mcp.config.settings import Settings
 from honcho_mcp.journal import accounts
 from honcho_mcp.journal.accounts import Binding, Bindings
+from honcho_mcp.journal.mirror import pulls
 from honcho_mcp.scope.identity import DEFAULT_WORKSPACE
 from honcho_mcp.scope.runtime import Runtime, attempt, gather, in_thread, result_or
 from honcho_mcp.text import ids
@@ -121,3 +122,9 @@ def _store(
             binding = replace(binding, renamed={})
         bindings.put(link.fingerprint, asked, binding)
         bindings.save(db, home.id)
+        if binding.store and not binding.refused:
+            # A sign-in has mended this, and the pull that would find out may be many turns away.
+            mended = str(HonchoFailure("not_signed_in"))
+            for account in accounts.of_owner(db, owner):
+                if account.store == binding.store and pulls.state(db, account.id).error == mended:
+                    pulls.set_state(db, account.id, error=None)
