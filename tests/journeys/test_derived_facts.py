@@ -60,6 +60,35 @@ def facts_after_a_pull(machine):
         return host.call("honcho_list_conclusions")
 
 
+def test_they_reach_a_chat_and_the_page_where_they_are_corrected_and_deleted(
+    machine, honcho, host, derived, desktop, person
+):
+    desktop.run("remember", "Plays the cello")
+    desktop.run("sync")
+    context = host.call("honcho_turn", message="What do I keep?", conversation_id="next")
+    assert derived["bees"] in context.partition("<recalled-memory")[2]
+
+    machine.run("sync")
+    person.runs_ui(machine)
+    person.reads("facts")
+    assert "derived" in person.row(derived["bees"]).inner_text().lower()
+    assert "derived" not in person.row("Plays the cello").inner_text().lower()
+    person.deletes_fact(derived["axolotls"])
+    person.corrects_fact(derived["Lyon"], "Lives in Porto")
+    assert "derived" not in person.row("Lives in Porto").inner_text().lower()
+
+    for facts in (
+        facts_after_a_pull(machine),
+        facts_after_a_pull(desktop),
+        str(honcho.facts()),
+        person.reads("facts"),
+    ):
+        assert derived["bees"] in facts and "Lives in Porto" in facts
+        assert "axolotls" not in facts and "Lyon" not in facts
+    context = host.call("honcho_turn", message="Where do I live?", conversation_id="third")
+    assert "Lives in Porto" in context and derived["Lyon"] not in context
+
+
 def test_they_go_with_their_message_and_the_rest_are_derived_anew(
     machine, honcho, host, derived, deriver, desktop, person
 ):

@@ -109,17 +109,30 @@ def test_a_member_signs_in_with_honcho_on_another_site(machine, cloud, stack, pe
     machine.configure(baseUrl=cloud.url)
     server = PublicServer(stack, machine, "--multi-user")
 
-    def refuse_and_then_agree():
+    def fail_twice_and_then_agree():
         person.press("Sign in with Honcho")
         person.press("Refuse")
         assert "declined" in person.page.get_by_role("alert").inner_text()
         assert person.page.url.startswith(server.origin) and not cloud.issued
+        cloud.codes_are_stale = True
+        person.press("Sign in with Honcho")
+        person.press("Authorize")
+        assert "expired" in person.page.get_by_role("alert").inner_text()
+        cloud.codes_are_stale = False
         person.goes_through_honcho()
 
-    said = record(server.app(person, refuse_and_then_agree).host, 1)
-    eventually(lambda: writes(cloud) and texts(HonchoView(cloud.url, cloud.key(), "team")) == said)
+    app, team = server.app(person, fail_twice_and_then_agree), HonchoView(cloud.url, cloud.key(), "team")
+    said = record(app.host, 1)
+    eventually(lambda: f'"{said[-1]}"' in cloud.dump())
     assert {write.bearer for write in writes(cloud)} == set(cloud.issued[0].access_tokens)
     assert cloud.clients[cloud.issued[0].client_id]["redirect_uris"] == [f"{server.origin}/sign-in/honcho"]
+
+    # The person ends the sign-in in Honcho's dashboard.
+    cloud.end(cloud.issued[0])
+    said += record(app.host, 2)
+    assert "q2" in app.asking(person.goes_through_honcho, lambda: app.host.call("honcho_search", query="q2"))
+    eventually(lambda: f'"{said[-1]}"' in cloud.dump())
+    assert texts(team) == said and writes(cloud)[-1].bearer in cloud.issued[1].access_tokens
 
     person.opens_pages(server.origin, person.goes_through_honcho)
     assert "q1" in person.reads("sessions")
@@ -128,7 +141,7 @@ def test_a_member_signs_in_with_honcho_on_another_site(machine, cloud, stack, pe
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs more loopback addresses than one")
-def test_wrong_passcodes_hold_up_only_the_address_that_the_proxy_saw(machine, stack):
+def test_limits_and_connections_go_by_the_address_that_the_proxy_saw(machine, stack):
     server = PublicServer(stack, machine)
     clumsy, owner = server.http("127.0.0.2"), server.http("127.0.0.3")
     form = clumsy.get("/sign-in")
@@ -138,3 +151,7 @@ def test_wrong_passcodes_hold_up_only_the_address_that_the_proxy_saw(machine, st
         assert wrong.status_code != 429
     assert submit(clumsy, form, passcode=server.behind.passcode).status_code == 429
     assert submit(owner, owner.get("/sign-in"), passcode=server.behind.passcode).status_code == 303
+    assert call(server.http("127.0.0.4"), server.behind.token).status_code == 200
+    eventually(
+        lambda: {*re.findall(r"from ([\d.]+)", owner.get("/ui/account").text)} == {"127.0.0.3", "127.0.0.4"}
+    )

@@ -57,10 +57,10 @@ def revoke_during(chat, keyed, team, key):
     return chat.turn("My raft is orange")
 
 
-def assert_pages_say(person):
+def assert_pages_say(person, next_step):
     for path in ("", "backlog"):
         words = person.reads(path)
-        assert "Not signed in" in words and "401" not in words, path
+        assert "Not signed in" in words and next_step in words and "HTTP" not in words, path
     assert "My canoe is green" in words
     assert "My raft is orange" in person.reads("search?q=raft")
 
@@ -76,8 +76,8 @@ def test_over_stdio_the_chat_goes_on_and_a_new_key_is_given_on_the_page(machine,
         assert "My canoe is green" in host.call("honcho_search", query="canoe")
         status = machine.run("status", code=None).stdout
         assert "Not signed in" in status and "honcho-mcp login" in status and "backlog: 4 waiting" in status
-        assert "401" not in status
-        assert_pages_say(person)
+        assert "HTTP" not in status
+        assert_pages_say(person, "honcho-mcp login")
 
         host.call("honcho_setup", sign_in=True)
         person.page.goto(browser.next_link())
@@ -96,7 +96,9 @@ def test_a_server_of_one_owner_keeps_its_apps_and_needs_no_restart(machine, keye
     chat, next_step = Chat(host), "on the machine that runs this server"
     for words in (revoke_during(chat, keyed, team, key), host.call("honcho_status")):
         assert "Not signed in" in words and f"`honcho-mcp login` {next_step}" in words
-    assert_pages_say(person)
+    assert_pages_say(person, next_step)
+    # The copy of Honcho fails too, which is noted apart from the backlog.
+    eventually(lambda: host.call("honcho_get_context") and machine.json("status", code=None)["copy"]["error"])
 
     machine.run("login", "--key", input=keyed.key())
     chat.arrives_once(keyed, team)
@@ -140,7 +142,7 @@ def test_a_member_is_asked_to_connect_again_and_others_go_on(machine, keyed, tea
     http = stack.enter_context(httpx.Client(base_url=server.origin, trust_env=False))
     assert call(http, token, "honcho_search", query="kayak").status_code == 401
     words = person.reads("search?q=kayak")
-    assert "yellow" not in words and "Honcho key" in words
+    assert "yellow" not in words and "no longer accepts" in words
     lee.call("honcho_turn", message="My bike is red")
     eventually(lambda: "My bike is red" in keyed.dump())
 
@@ -157,4 +159,5 @@ def test_a_member_is_asked_to_connect_again_and_others_go_on(machine, keyed, tea
     chat.arrives_once(keyed, team)
     assert call(http, token, "honcho_search", query="kayak").status_code == 401
     person.opens_pages(server.origin, lambda: person.gives_key(keyed.key()))
+    assert "Not signed in" not in person.reads("")
     assert "My kayak is yellow" in person.reads("search?q=kayak")

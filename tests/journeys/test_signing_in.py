@@ -64,7 +64,9 @@ def sign_in(request, machine, cloud, person):
 
 def assert_delivered_by_the_grant(cloud, said):
     eventually(
-        lambda: said[-1] in cloud.dump() and texts(HonchoView(cloud.url, cloud.key(), "cursor")) == said
+        lambda: (
+            f'"{said[-1]}"' in cloud.dump() and texts(HonchoView(cloud.url, cloud.key(), "cursor")) == said
+        )
     )
     (grant,) = cloud.issued
     assert {write.bearer for write in writes(cloud)} <= set(grant.access_tokens)
@@ -74,7 +76,7 @@ def test_login_delivers_what_waited_and_the_open_pages_follow(machine, cloud, pe
     with machine.serve() as host:
         said = record(host, 1)
         person.runs_ui(machine)
-        assert "Not signed in" in person.reads("")
+        assert "honcho-mcp login" in person.reads("")
         with sign_in.at_the_terminal() as login:
             sign_in.answer("Authorize")
         assert "Signed in to workspace cursor" in login.said
@@ -84,7 +86,7 @@ def test_login_delivers_what_waited_and_the_open_pages_follow(machine, cloud, pe
         said += record(host, 2)
         assert_delivered_by_the_grant(cloud, said)
         assert cloud.refreshes == 1
-        assert "Not signed in" not in person.reads("")
+        assert "honcho-mcp login" not in person.reads("")
         assert "q1" in person.reads("sessions")
         assert f"{cloud.url} (ok)" in host.call("honcho_status")
 

@@ -85,15 +85,21 @@ class Person:
         self.press("Add")
 
     def deletes_fact(self, text):
+        self.press("Delete", within=self._edits(text))
+
+    def corrects_fact(self, text, correction):
+        row = self._edits(text)
+        row.get_by_role("textbox").fill(correction)
+        self.press("Save", within=row)
+
+    def _edits(self, text):
         self.reads("facts")
         self.row(text).get_by_text("Edit", exact=True).click()
-        self.press("Delete", within=self.row(text))
+        return self.row(text)
 
     def forgets_message(self, text):
         self.reads("search?" + urlencode({"q": f'"{text}"'}))
-        self.press(
-            "Forget", "link", within=self.row(text).filter(has=self.page.get_by_text(text, exact=True))
-        )
+        self.press("Forget this message", "link", within=self.row(text))
         self.press("Forget")
 
 
