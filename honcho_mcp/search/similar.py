@@ -28,6 +28,8 @@ _NEWEST = 20
 _CLOSE = (0.6, 0.6, 0.6, 0.7, 0.8, 0.9)
 # That much less will do if they share a third of their words.
 _WITH_WORDS = 0.25
+# More is needed if they share only these, or "Has a dog called Rex" would outdate "Is called Dana".
+_NAMING, _ONLY_NAMING = set(terms.of_text("called named").split()), -0.15
 # Of a search's hits: how many are checked for a newer one, by how much of their text, and how close it is.
 _MAY_BE_OUTDATED = 4
 _COMPARED = 300
@@ -115,7 +117,9 @@ def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]
         if (meaning := meanings[ours]) and semantic.knows(meaning.model, old.content):
             [closeness] = meaning.closeness_of([theirs])
             length = min(len(questions.words_of(ours)), len(questions.words_of(theirs)), len(_CLOSE) - 1)
-            if closeness >= _CLOSE[length] - _WITH_WORDS * (3 * shared >= 1):
+            common = _words(ours) & _words(theirs)
+            ease = _ONLY_NAMING if common and common <= _NAMING else _WITH_WORDS * (3 * shared >= 1)
+            if closeness >= _CLOSE[length] - ease:
                 scores[place] = closeness
         elif 3 * shared >= 1:
             scores[place] = shared

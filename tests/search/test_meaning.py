@@ -268,13 +268,15 @@ def test_an_english_model_leaves_other_languages_to_their_words(memory):
         ("Ana is learning the cello", None),
         ("Ana's sister Priya got a kitten", None),
         ("Has a dentist in Lisbon", None),
+        ("Has a parrot called Rex", None),
+        ("Wants to be called Annie", "Is called Ana"),
     ],
 )
 def test_a_new_fact_lists_those_it_may_outdate_and_none_that_only_share_a_name(memory, new, outdated):
     fact = {"kind": "fact", "peer": "user", "session": None}
     memory.add("Ana lives in Lisbon", "Ana is allergic to nuts", "Ana loves coffee", "Ana is 34", **fact)
     memory.add_without_vector("Ana eats meat every day", "Ana drives a Volkswagen Golf", **fact)
-    memory.add("Ana owes Priya 50 euros", **fact)
+    memory.add("Ana owes Priya 50 euros", "Is called Ana", **fact)
     memory.add("Lee moved to Berlin", **fact | {"role": "guest", "peer": "guest-lee"})
     saved = memory.entry(new, **fact)
 
