@@ -16,8 +16,12 @@ from honcho_mcp.results import entry_lines, lines
 from honcho_mcp.results.changes import describe
 from honcho_mcp.results.facts import remembered
 from honcho_mcp.results.lookups import doubts, pin_list
+from honcho_mcp.results.readiness import next_step
+from honcho_mcp.scope.caller import Caller
+from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.search import indexing
+from honcho_mcp.search.readiness import readiness
 
 
 @click.command()
@@ -39,10 +43,20 @@ def search(
         " ".join(words), only_session=bool(session), only_chat=True, whole_text=as_json, **asked
     )
     where = SessionHints(session, project=(project or str(Path.cwd())) if question.only_project else None)
-    found = run(lambda caller: searching.search(caller, where, question), project, send=False)
-    for caution in lines.cautions(found.scope, "terminal", found.failure) + doubts(found):
+
+    async def work(caller: Caller) -> searching.Found:
+        # No server may have run since an import or a sync.
+        await in_thread(lambda: indexing.catch_up(caller.journal, caller.owner.settings(), seconds=0))
+        return await searching.search(caller, where, question)
+
+    found = run(work, project, send=False)
+    scope = found.scope
+    for caution in lines.cautions(scope, "terminal", found.failure) + doubts(found):
         warn(caution)
-    text = "\n".join(entry_lines.line(found.scope, hit, found.query) for hit in found.hits)
+    ready = readiness(scope.journal, scope.settings, scope.identity.account_ids)
+    if ready.state == "ready" and ready.waiting:
+        warn(f"{lines.counted(ready.waiting, 'record')} could be searched only by words. {next_step(ready)}")
+    text = "\n".join(entry_lines.line(scope, hit, found.query) for hit in found.hits)
     report(list(map(essentials, found.hits)), text or "Nothing found.", as_json)
 
 

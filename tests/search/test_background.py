@@ -67,6 +67,31 @@ def test_without_a_server_a_command_and_a_conversations_end_embed(machine, model
     assert embedded(own_journal) == {model.identity: 2}
 
 
+def test_without_a_server_a_search_embeds_the_newest_and_says_what_is_left(machine, model, own_journal):
+    def imported(*texts):
+        lines = [
+            {
+                "kind": "message",
+                "session": "s",
+                "role": "user",
+                "peer": "user",
+                "created_at": "2026-05-01",
+                "content": it,
+            }
+            for it in texts
+        ]
+        (file := machine.home / "chat.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        machine.run("import", str(file), "--yes")
+
+    imported("We got a beagle")
+    found = machine.run("search", "dog")
+    assert "beagle" in found.stdout
+    assert "only by words" not in found.stderr
+
+    imported(*(f"Note number {number}" for number in range(70)))
+    assert "6 records could be searched only by words" in machine.run("search", "dog").stderr
+
+
 def test_a_running_server_follows_a_change_of_model(machine, model, own_journal, tmp_path):
     Shelf(own_journal).add("one", "two")
     with machine.serve():
