@@ -178,6 +178,20 @@ def test_hooks_show_their_recalls(ui, machine, home):
     assert shown["good morning"] == ["billing.py must never round amounts"]
 
 
+def test_what_a_hook_recalls_for_a_file_is_shown_with_its_turn(ui, machine, home):
+    machine.configure(recallFiles=True)
+    (project := home / "shop").mkdir()
+    (project / "upload.py").touch()
+    chat = HookChat(project)
+    chat.ask("1", "good morning")
+    HookChat(project, conversation="other").exchange("1", "Never retry a 409 in upload.py", "Noted")
+    chat.send("PreToolUse", "1", tool_name="Read", tool_input={"file_path": str(project / "upload.py")})
+    chat.answer("1", "Hello")
+    open_chat(ui, "good morning")
+    assert ui.texts(".recalled h3") == ["About the files that it opened"]
+    assert recalled(ui)["good morning"] == ["Never retry a 409 in upload.py"]
+
+
 def test_the_two_call_loop_shows_its_recalls(ui_on_each_database):
     ui = ui_on_each_database
     ui.say("My kayak is orange", agent="miso")

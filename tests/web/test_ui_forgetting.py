@@ -190,6 +190,7 @@ def test_what_tells_the_same_in_other_words_is_offered_but_not_ticked(model, mac
     ui.open("search?q=Tobias")
     ui.press("link", "Forget both")
     assert ui.texts() == [said[0], said[3], said[1]] and not box(ui, "I keep thinking").is_checked()
+    assert "further down, not ticked" in words(ui)
     box(ui, "I keep thinking").check()
     ui.press("button", "Forget")
     ui.open("search?q=drowned")

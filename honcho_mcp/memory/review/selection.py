@@ -48,6 +48,10 @@ class Checklist:
     # It answers a confirmation that would have taken more than was shown.
     is_renewed: bool = False
 
+    @property
+    def is_offering(self) -> bool:
+        return not all(item.has_any(self.ticked) for item in self.items)
+
 
 def named(db: Db, scope: Scope, public_ids: Collection[str]) -> list[Entry]:
     """Those that are messages or facts, and not forgotten."""
