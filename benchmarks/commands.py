@@ -48,7 +48,7 @@ def every_command(home, rounds):
         for line in ("config", "assign", "status", "pin", "recall"):
             sample(line)
         sample("search", next(home.queries))
-        doomed.append(holding(sample("remember", f"{next(texts)[0][:120]} xylographone"), r"f_\w+"))
+        doomed.append(holding(sample("remember", next(texts)[0][:120]), r"f_\w+"))
         sample("sync")
         said = corpus.messages(_IMPORTED, seed=10 + number, english=True)
         history = home.write_lines(it | {"session": f"{it['session']}-{number}"} for it in said)

@@ -1,18 +1,16 @@
 """Every tool: the default ones call by call, and the other toolsets in summary."""
 
 import json
-from itertools import islice
 from statistics import median
 
 from rig import Stopwatch, holding, require_all
-from workbench import USER, exchanges
+from workbench import TOPIC, USER, exchanges, talk_about_topic
 
 from honcho_mcp.tools.toolsets import TOOLSETS
 
 _FORGETTINGS = 3
 # One starts reasoning over the whole workspace, and Honcho 3.0.12 lacks the others.
 _LEFT_OUT = ("schedule_dream", "get_derived_conclusions", "workspace_chat")
-_TOPIC, _TURNS_ON_TOPIC = "xylographone", 3
 
 
 def tools(home, start, rounds):
@@ -53,10 +51,8 @@ def tools(home, start, rounds):
         # Last, because the journal's files are rewritten soon after.
         for message, fact in doomed[:_FORGETTINGS]:
             sample("honcho_delete_conclusion", id=fact)
-            for said, reply in islice(texts, _TURNS_ON_TOPIC):
-                turn = {"user_message": f"My {_TOPIC}: {said}", "reply": reply, "conversation_id": message}
-                server.call("honcho_record_turn", **turn)
-            for case, wanted in (("a message", {"id": message}), ("a topic", {"about": _TOPIC})):
+            talk_about_topic(server, texts)
+            for case, wanted in (("a message", {"id": message}), ("a topic", {"about": TOPIC})):
                 token = holding(sample("honcho_forget", f"preview of {case}", **wanted), r"confirm: (\S+)")
                 holding(sample("honcho_forget", case, confirm=token, **wanted), "Forgot")
     require_all((tool.name for tool in TOOLSETS["memory"]()), server.called)

@@ -2,10 +2,10 @@
 
 import asyncio
 import json
-import random
 import re
 import time
-from itertools import count, cycle, islice, pairwise
+from contextlib import suppress
+from itertools import cycle, islice, pairwise
 from statistics import median
 
 from rig import HttpServer, StdioServer, envelope, text_of
@@ -14,6 +14,8 @@ from workbench import FLOOR, exchanges
 
 CLIENTS = 100
 _TURNS_PER_CHAT = 10
+# From each client, of the calls that search nothing.
+_QUICK_CALLS = 15
 
 
 def memory(home, turns):
@@ -34,33 +36,33 @@ def memory(home, turns):
     return sizes
 
 
-def throughput(home, seconds):
-    """With 100 clients that each call again as soon as they have an answer. One failed call ends the run."""
-    prepared = list(islice(exchanges(seed=5), 500))
+def throughput(home, turns):
+    """100 clients each hold a chat of so many turns, without a pause. One failed call ends the run."""
+    texts = exchanges(seed=5)
+    prepared = cycle([next(texts) for _ in range((CLIENTS + 1) * turns)])
 
-    def chats(client):
+    def chat(client):
         """Each call's tool and arguments, given the last one's result."""
-        for chat in count():
-            where = {"conversation_id": f"c{client}-{chat}"}
-            for said, reply in random.sample(prepared, _TURNS_PER_CHAT):
-                result = yield "honcho_turn", {"message": said, **where}
-                where = {"session": result.split()[1], "last_reply": reply}
+        where = {"conversation_id": f"c{client}"}
+        for said, reply in islice(prepared, turns):
+            result = yield "honcho_turn", {"message": said, **where}
+            where = {"session": result.split()[1], "last_reply": reply}
 
     def recordings(client):
-        for number, (said, reply) in enumerate(cycle(prepared)):
+        for number, (said, reply) in enumerate(islice(prepared, _QUICK_CALLS)):
             turn = {"user_message": f"{client} {number} {said}", "reply": reply}
             yield "honcho_record_turn", turn | {"conversation_id": f"r{client}"}
 
     def nothing(_client):
-        while True:
+        for _ in range(_QUICK_CALLS):
             yield "nothing", {}
 
     with HttpServer(FLOOR, home.env) as floor:
-        bare, _ = _press(floor, nothing, seconds)
+        bare, _ = _press(floor, nothing)
     with home.http() as server:
-        rate, waits = _press(server, chats, seconds)
+        rate, waits = _press(server, chat)
         home.settle()
-        recorded, _ = _press(server, recordings, seconds)
+        recorded, _ = _press(server, recordings)
     return {
         "`honcho_turn`, calls a second": rate,
         "Its median wait, ms": median(waits),
@@ -70,7 +72,7 @@ def throughput(home, seconds):
     }
 
 
-def _press(server, plan, seconds):
+def _press(server, plan):
     """Calls a second, and the milliseconds of each."""
     headers = "".join(f"{name}: {value}\r\n" for name, value in server.headers.items())
     head = f"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\n{headers}Content-Length: ".encode()
@@ -81,18 +83,19 @@ def _press(server, plan, seconds):
         length = re.search(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
         return text_of(tool, json.loads(await reader.readexactly(int(length[1]))))
 
-    async def client(calls, seconds):
+    async def client(calls):
         reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
         times, result = [time.perf_counter()], None
-        while times[-1] - times[0] < seconds:
-            result = await ask(reader, writer, *calls.send(result))
-            times.append(time.perf_counter())
+        with suppress(StopIteration):
+            while True:
+                result = await ask(reader, writer, *calls.send(result))
+                times.append(time.perf_counter())
         writer.close()
         return times
 
     async def all_clients():
-        await client(plan("warm-up"), 1)
-        return await asyncio.gather(*(client(plan(number), seconds) for number in range(CLIENTS)))
+        await client(plan("warm-up"))
+        return await asyncio.gather(*(client(plan(number)) for number in range(CLIENTS)))
 
     clients = asyncio.run(all_clients())
     waits = [1000 * (end - start) for times in clients for start, end in pairwise(times)]

@@ -1,34 +1,36 @@
 """Every page and form of `honcho-mcp ui`, found as a person would: by its links and buttons."""
 
-from dataclasses import dataclass, field
 from html.parser import HTMLParser
-from urllib.parse import urljoin, urlsplit
+from itertools import islice
+from typing import NamedTuple
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import httpx
 from rig import Stopwatch, holding, require_all
-from workbench import exchanges
+from workbench import TOPIC, exchanges, talk_about_topic
 
 from honcho_mcp.web.ui import ui_app
 
 _FORM_ROUNDS = 3
+# Where the search starts. These need typed words, or no ordinary page links to them.
+_STARTS = ("", "pins", "recall", "message?id={message}", "search?q={query}")
+_STARTS += (f"forget?all=yes&q={TOPIC}", f"forgotten?q={TOPIC}")
 # Their buttons show only while delivery fails, or Honcho has a card or holds what was forgotten.
 _UNTIMED = ("POST /backlog", "POST /card/", "POST /forgotten/")
 _NO_SUCH_PAGE = "GET /{"
-# No link of an ordinary page leads to these.
-_UNLINKED = ("message?id={message}", "forgotten?q={words}", "pins", "recall")
 
 
-@dataclass
-class _Step:
-    """A link, or a form with what pressing one of its buttons sends."""
+class _Step(NamedTuple):
+    """A link, or what pressing a form's button posts."""
 
-    method: str
     url: str
-    fields: list = field(default_factory=list)
+    fields: list | None = None
+    # The page that has the form.
+    source: str = ""
 
 
 class _Steps(HTMLParser):
-    """Ticks every box, and types `words` into a search box or a text area."""
+    """Ticks every box, and types `words` into each text area."""
 
     def __init__(self, page, words):
         super().__init__()
@@ -38,58 +40,55 @@ class _Steps(HTMLParser):
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
         if tag == "a":
-            self.found.append(_Step("GET", urljoin(self._url, given["href"])))
+            self.found.append(_Step(urljoin(self._url, given["href"])))
         elif tag == "form":
-            self._form = _Step(
-                given.get("method", "get").upper(), urljoin(self._url, given.get("action", ""))
-            )
+            action = urljoin(self._url, given.get("action", ""))
+            self._form = _Step(action, [], self._url) if given.get("method") == "post" else None
         elif tag == "button" and self._form:
             pressed = [(given["name"], given["value"])] if "name" in given else []
-            url = urljoin(self._url, given.get("formaction", self._form.url))
-            self.found.append(_Step(self._form.method, url, self._form.fields + pressed))
+            action = urljoin(self._url, given.get("formaction", self._form.url))
+            self.found.append(_Step(action, self._form.fields + pressed, self._url))
         elif tag in ("input", "textarea") and self._form and "name" in given:
-            is_typed = tag == "textarea" or given.get("type") == "search"
-            self._form.fields.append((given["name"], self._words if is_typed else given.get("value", "")))
+            self._form.fields.append(
+                (given["name"], self._words if tag == "textarea" else given.get("value"))
+            )
 
 
 class _Person:
-    def __init__(self, browser, link, queries):
-        self._browser, self._queries = browser, queries
+    def __init__(self, browser, link):
+        self._browser, self._texts = browser, exchanges(seed=13)
         self._root = str(browser.get(link, follow_redirects=True).url)
 
-    def route(self, step):
-        return f"{step.method} /{urlsplit(step.url).path.removeprefix(urlsplit(self._root).path)}"
-
-    def address(self, path):
-        return _Step("GET", self._root + path)
-
     def take(self, step):
-        fields = httpx.QueryParams(step.fields)
-        if step.method == "GET":
-            answer = self._browser.get(step.url, params=fields or None)
+        if step.fields is None:
+            answer = self._browser.get(step.url)
         else:
             headers = {"Content-Type": "application/x-www-form-urlencoded", "Sec-Fetch-Site": "same-origin"}
-            answer = self._browser.post(step.url, content=str(fields), headers=headers)
-        if answer.is_error:
+            answer = self._browser.post(step.url, content=urlencode(step.fields), headers=headers)
+        # A form that has done its work redirects.
+        if answer.status_code != (200 if step.fields is None else 303):
             raise RuntimeError(f"{step}: {answer.status_code} {answer.text[-2000:]}")
         return answer
 
-    def explore(self):
-        """By route, the step that says the most."""
-        steps, seen, waiting = {}, set(), [self.address("")]
-        while waiting:
-            step = waiting.pop(0)
-            shape = self.route(step), *_names(step)
-            if step.url.startswith(self._root) and shape not in seen:
-                seen.add(shape)
-                steps[shape[0]] = max(steps.get(shape[0], step), step, key=lambda each: len(_names(each)))
-                if step.method == "GET":
-                    waiting += _Steps(self.take(step), next(self._queries)).found
+    def explore(self, paths):
+        """By route, the first step found."""
+        steps, waiting = {}, [_Step(self._root + path) for path in paths]
+        for step in waiting:
+            if step.url.startswith(self._root) and self._route(step) not in steps:
+                steps[self._route(step)] = step
+                waiting += self._steps_on(step.url) if step.fields is None else ()
         return steps
 
+    def afresh(self, form):
+        """A form is good for one use."""
+        return next(step for step in self._steps_on(form.source) if self._route(step) == self._route(form))
 
-def _names(step):
-    return sorted({*dict(step.fields), *httpx.URL(step.url).params})
+    def _steps_on(self, url):
+        return _Steps(self.take(_Step(url)), next(self._texts)[0][:60]).found
+
+    def _route(self, step):
+        path = urlsplit(step.url).path.removeprefix(urlsplit(self._root).path)
+        return f"{'GET' if step.fields is None else 'POST'} /{path}"
 
 
 def every_page(home, rounds):
@@ -99,22 +98,21 @@ def every_page(home, rounds):
     routes = [route for route in routes if not route.startswith((*_UNTIMED, _NO_SUCH_PAGE))]
     home.run("pin", "add", "Keep answers short")
     with home.stdio() as server, home.ui() as link, httpx.Client(trust_env=False, timeout=60) as browser:
-        person = _Person(browser, link, home.queries)
 
-        def explore():
-            """After a model has left something to show, approve and forget."""
-            said, reply = next(texts)
-            session = server.call("honcho_turn", message=said, conversation_id=said[:40]).split()[1]
-            saved = server.call("honcho_record_turn", reply=reply, session=session)
-            server.call("honcho_pin", action="add", text=said[:40], session=session)
-            values = {"message": holding(saved, r"m_\w+"), "words": said.split()[-1]}
-            typed = [person.address(path.format(**values)) for path in _UNLINKED]
-            return {person.route(step): step for step in typed} | person.explore()
+        def leave_work():
+            """Something to show, approve and forget. Returns a message's id."""
+            server.call("honcho_pin", action="add", text=next(texts)[0][:40])
+            return holding(talk_about_topic(server, texts), r"m_\w+")
 
-        steps = explore()
+        person, query = _Person(browser, link), next(islice(home.queries, 2, None))
+        server.call("honcho_turn", message=query, conversation_id="recalled")
+        message = leave_work()
+        steps = person.explore(path.format(message=message, query=query) for path in _STARTS)
         require_all(routes, steps)
         for route in routes:
-            for _ in range(rounds if route.startswith("GET") else min(rounds, _FORM_ROUNDS)):
-                # A form is good for one use.
-                watch(f"`{route}`", person.take, (steps if route.startswith("GET") else explore())[route])
+            is_form = route.startswith("POST")
+            for _ in range(min(rounds, _FORM_ROUNDS) if is_form else rounds):
+                watch(f"`{route}`", person.take, person.afresh(steps[route]) if is_form else steps[route])
+                if route in ("POST /approvals", "POST /forget"):
+                    leave_work()
     return watch.medians()

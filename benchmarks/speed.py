@@ -80,7 +80,7 @@ def run(options, stack):
         "commands": ("Command, ms", commands.every_command, few),
         "hooks": ("Event, ms", hooks.every_event, few),
         "pages": ("Page, ms", pages.every_page, options.rounds),
-        "load": (f"{load.CLIENTS} HTTP clients", load.throughput, options.seconds),
+        "load": (f"{load.CLIENTS} HTTP clients", load.throughput, options.chat),
     }.items():
         if part in options.only:
             on_each_store(title, *measure)
@@ -135,7 +135,7 @@ def main():
     parser.add_argument("--history", type=int, default=2_000, help="messages behind the turns (2000)")
     parser.add_argument("--sessions", type=int, nargs="+", default=[50, 5_000], help="for requests (50 5000)")
     parser.add_argument("--pause", type=float, default=3, help="seconds between turns, for requests (3)")
-    parser.add_argument("--seconds", type=float, default=5, help="of each kind of call, for load (5)")
+    parser.add_argument("--chat", type=int, default=4, help="turns from each client, for load (4)")
     parser.add_argument("--turns", type=int, default=4_000, help="for memory (4000)")
     parser.add_argument("--chart", type=Path, help="with --peer, where to write the chart")
     options = parser.parse_args()

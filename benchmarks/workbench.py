@@ -7,6 +7,7 @@ import sys
 import tempfile
 import uuid
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import corpus
@@ -17,6 +18,8 @@ from rig import HttpServer, StdioServer, holding
 COMMAND = str(Path(sys.executable).with_name("honcho-mcp"))
 FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
 USER = "dana"
+# No history has this word.
+TOPIC = "xylographone"
 LONGEST_SYNC = 4 * 3600
 
 
@@ -24,6 +27,15 @@ def exchanges(seed):
     """(what the person says, the reply), without end. Seeds other than 0 are not in any history."""
     texts = (message["content"] for message in corpus.messages(10**9, seed, english=True))
     return zip(texts, texts, strict=False)
+
+
+def talk_about_topic(server, texts):
+    """Records a chat of three turns that name `TOPIC`. Returns the last one's result."""
+    conversation = uuid.uuid4().hex
+    for said, reply in islice(texts, 3):
+        turn = {"user_message": f"My {TOPIC}: {said}", "reply": reply, "conversation_id": conversation}
+        result = server.call("honcho_record_turn", **turn)
+    return result
 
 
 class Home:
