@@ -28,10 +28,11 @@ def want(db: Db, home: Account, *, whole: bool = False) -> None:
 
 
 async def finish(caller: Caller, home: Account, *, in_turn: bool = False) -> bool:
-    """False if traces remain for now. A model is not kept waiting for long."""
+    """False if traces remain for now. Only a command waits for long, since its process is about to end."""
     runtime = caller.runtime
-    patience = _WAIT_IN_A_TURN_SECONDS if in_turn else _WAIT_SECONDS
-    if (caller.in_person or await _takes_under(runtime, patience)) and await _scrub(runtime, home):
+    is_command = caller.in_person and not runtime.is_server
+    patience = _WAIT_IN_A_TURN_SECONDS if in_turn and not caller.in_person else _WAIT_SECONDS
+    if (is_command or await _takes_under(runtime, patience)) and await _scrub(runtime, home):
         return True
     runtime.in_background(("scrub", home.id), partial(_keep_trying, runtime, home))
     return False

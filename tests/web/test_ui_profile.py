@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -57,6 +58,17 @@ def test_adding_editing_and_deleting(ui_on_each_database, machine, kind):
     ui.edit("Medlar", button="Delete")
     assert (ui.texts(), ui.texts("[role=status]")) == (["Comes second"], [f"That {kind} is deleted."])
     assert "Medlar" not in ui.recall()
+
+
+def test_a_large_journal_is_cleaned_after_the_page_has_answered(ui, machine, monkeypatch):
+    monkeypatch.setattr("honcho_mcp.journal.backends._BYTES_SCRUBBED_A_SECOND", 1)
+    runtime = ui.model.runtime
+    runtime.is_server, runtime.timings = True, replace(runtime.timings, scrub_pause=0.1)
+    ui.open("")
+    ui.add("Grows quinces")
+    ui.edit("quinces", button="Delete")
+    assert "last traces leave" in ui.texts("[role=status]")[0]
+    eventually(lambda: b"quince" not in machine.stored_bytes())
 
 
 def test_a_fact_is_marked_core_only_while_there_is_room(ui):
