@@ -29,7 +29,7 @@ from honcho_mcp.web.oauth.endpoints import ErrorResponse
 from honcho_mcp.web.oauth.page_routes import card, database_down, page_route
 from honcho_mcp.web.oauth.purposes import SignInRequest
 from honcho_mcp.web.once import once
-from honcho_mcp.web.pages import ONCE, render
+from honcho_mcp.web.pages import ONCE, is_cross_site, render
 from honcho_mcp.web.service import Service
 from honcho_mcp.web.ui import ui_app
 
@@ -88,12 +88,12 @@ class SignedInPages:
         if access and owner and not await self._service.is_signed_out(owner):
             self._service.note_use(request, access.grant)
             return _Person(owner, access.grant)
-        if request.method == "POST":
-            wanted = await held_forms.hold(self._service, request)
-        else:
-            wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
         # With a cookie that is in force, it is Honcho that has ended the sign-in.
-        query = {"next": wanted, **({"why": "honcho"} if access else {})}
+        query = {"why": "honcho"} if access else {}
+        if request.method != "POST":
+            query["next"] = f"{request.url.path}?{request.url.query}".rstrip("?")
+        elif not is_cross_site(request):
+            query |= {"next": await held_forms.hold(self._service, request), "unsent": "1"}
         raise ErrorResponse(redirect(f"{SignInRequest.path}?{urlencode(query)}"))
 
     async def _caller(self, request: Request) -> Caller | Response:
@@ -143,7 +143,6 @@ class SignedInPages:
             # The form's own, so that it acts once however often this page is loaded.
             {ONCE: fields.get(ONCE, "")},
             held=held._replace(fields=[(name, value) for name, value in held.fields if name != ONCE]),
-            doing=held.action.removeprefix(f"{ACCOUNT_PATH}/"),
             fields=fields,
             connection=await self._connection(person, fields.get("grant")),
             member=owner.values if isinstance(owner, MemberOwner) else None,

@@ -76,6 +76,8 @@ class OAuthHost:
             "code_challenge": challenge.rstrip("="),
             "code_challenge_method": "S256",
             "state": "a state & more",
+            # No two of a real host's requests are the same.
+            "nonce": secrets.token_hex(8),
         } | changes
         return self.http.get(
             "/authorize", params={name: value for name, value in query.items() if value is not None}

@@ -17,8 +17,9 @@ def test_connect_and_deny(visit):
         visit.says_yes()
     assert [*map(visit.works, app.tokens)] == [True]
     visit.page.go_back()
-    assert re.search("Miso (is|has been) connected", visit.reads())
-    visit.page.reload()
+    assert "Miso is connected" in visit.reads()
+    visit.page.goto(app.link)
+    assert "Miso is connected" in visit.reads() and not visit.page.get_by_role("button").count()
     assert len(visit.listed("oauth")) == 1 and visit.works(app.tokens[0])
 
     visit.page.goto((denied := LocalApp(visit, "Atlas")).link)
@@ -39,6 +40,28 @@ def test_a_host_that_gets_both_answers_has_one_connection_and_each_code_works_on
     assert host.exchange(codes[0]).status_code == 400
     assert [call(site.http, token).status_code for token in tokens] == [401, 401]
     assert "Miso is not connected" in submit(host.http, page, passcode=site.passcode).text
+
+
+def test_one_request_that_is_approved_in_two_tabs_makes_one_connection(site):
+    host = site.host()
+    first = host.ask()
+    second = host.http.get(first.url)
+    tokens = host.exchange(query_of(submit(host.http, first, passcode=site.passcode))["code"]).json()
+    said = submit(host.http, second, passcode=site.passcode, read_only="on").text
+    assert "Miso is connected" in said and "read and write" in said
+    assert call(site.http, tokens["access_token"]).status_code == 200
+    assert "Connect <bdi>Miso" in site.browser().get(first.url).text
+    host.revoke(tokens["access_token"])
+    assert "Connect <bdi>Miso" in host.http.get(first.url).text
+
+
+def test_an_app_that_never_took_its_code_is_not_called_connected(shared, upstream):
+    host = shared.host()
+    page = submit(host.http, host.ask(), key=upstream.key())
+    code = query_of(submit(host.http, page, workspace="team", peer="dana"))["code"]
+    assert "Miso has not finished connecting" in host.http.get(page.url).text
+    host.exchange(code)
+    assert "Miso is connected" in host.http.get(page.url).text
 
 
 def test_signing_in_a_token_revoking_and_signing_out(visit):
@@ -166,21 +189,38 @@ def test_a_form_sent_after_the_sign_in_has_expired_is_finished_after_the_next(vi
     visit.press("Add")
     assert b"quince" not in visit.machine.stored_bytes()
     visit.says_yes()
-    assert f"Save: {text}" in visit.reads()
-    visit.press("Finish")
+    assert re.search(rf"Save this fact, in the workspace \w+:\s+{text}", visit.reads())
+    visit.press("Save")
     assert text in visit.reads("facts")
     visit.row(text).locator("summary").click()
     visit.loses_sign_in()
     visit.press("Delete", within=visit.row(text))
+    assert "has not been done" in visit.is_told()
     visit.says_yes()
-    assert f"Delete: {text}" in visit.reads()
-    visit.press("Delete")
-    assert text not in visit.reads("facts")
+    assert visit.page.url == f"{visit.root}facts" and text in visit.reads()
 
     visit.reads("account")
     visit.loses_sign_in()
     visit.press("Sign out")
     assert "You are signed out" in visit.reads()
+
+
+@pytest.mark.parametrize("action", ["forget", "approvals", "pins/delete", "account/delete"])
+def test_a_form_that_erases_or_approves_is_not_held_but_leads_back_to_its_page(site, action):
+    form = fields_of(site.http.get("/sign-in")) | {"text": "Harmless"}
+    headers = {"Sec-Fetch-Site": "same-origin", "Referer": f"{site.http.base_url}/ui/forget?pick=m1&q=a+b"}
+    page = site.http.post(f"/ui/{action}", data=form, headers=headers, follow_redirects=True)
+    assert "has not been done" in page.text
+    assert submit(site.http, page, passcode=site.passcode).headers["location"] == "/ui/forget?pick=m1&q=a+b"
+
+
+def test_a_form_from_another_port_is_not_held_as_the_persons_own(site):
+    site.http.get("/sign-in")
+    page = site.http.post(
+        "/ui/pins", data={"text": "Planted"}, headers={"Sec-Fetch-Site": "same-site"}, follow_redirects=True
+    )
+    next_page = submit(site.http, page, passcode=site.passcode).headers["location"]
+    assert "Planted" not in site.http.get(next_page).text and "you just sent" not in page.text
 
 
 def test_a_held_form_is_offered_to_no_other_browser_and_one_too_large_is_said_to_be_lost(shared, upstream):

@@ -57,6 +57,8 @@ def test_reconnecting_as_read_only_replaces_what_is_shown_unless_it_is_kept(visi
     assert "replaces" not in visit.reads() and "Read and write" in visit.reads()
     visit.page.get_by_label("Only let it read").check()
     visit.reaches_last_step()
+    if visit.key:
+        visit.press("Connect")
     assert "replaces these earlier ones" in visit.reads() and "Atlas" not in visit.reads()
     assert "Read only" in visit.reads() and "Read and write" not in visit.reads()
     visit.page.get_by_label("Keep it as well").first.check()
@@ -75,14 +77,15 @@ def test_another_machine_is_neither_shown_nor_replaced(site):
     site.portal.call(Clients(site.service.runtime, None).save, published)
     for client_id in (None, published.id):
         token, laptop = site.host(client_id).connect(site.passcode)["access_token"], site.host(client_id)
-        assert not re.search("been connected|Keep it", laptop.ask().text)
+        assert "Keep it" not in laptop.ask().text
         assert "code" in query_of(narrowed(site, laptop))
         assert call(site.http, token).status_code == 200
 
 
-def test_one_registration_is_replaced_from_any_browser_which_learns_no_address(site):
+def test_one_registration_is_replaced_from_any_browser_and_none_learns_an_address(site):
     host = site.host()
     token = host.connect(site.passcode)["access_token"]
+    assert "192.0.2.1" not in host.ask().text
     host.http = site.browser("192.0.2.77")
     page = host.ask()
     assert "Keep it as well" in page.text and "192.0.2.1" not in page.text
@@ -109,9 +112,16 @@ def test_a_member_replaces_only_their_own_and_sees_it_first(shared, upstream):
     page = submit(host.http, host.ask(), key=key, read_only="on")
     assert "shown" not in fields_of(page)
     again = submit(host.http, page, workspace="team", peer="dana")
-    assert "team as dana" in again.text and "as lee" not in again.text
+    assert again.text.count("Keep it as well") == 1
     assert "code" in query_of(submit(host.http, again))
     assert [call(shared.http, token).status_code for token in (danas, lees)] == [401, 200]
+
+
+def test_the_next_member_at_one_browser_sees_nothing_of_the_last(shared, upstream):
+    host = shared.host()
+    host.join(upstream.key(), workspace="clinic", peer="dana")
+    page = submit(host.http, host.ask(), key=upstream.key(organisation="other"), read_only="on")
+    assert "Choose your memory" in page.text and not re.search("clinic|dana|192.0.2.1", page.text)
 
 
 def test_an_address_from_a_proxy_that_is_not_trusted_is_not_believed(machine):

@@ -90,9 +90,15 @@ def find(db: Db, digests: Collection[str]) -> dict[str, Access]:
 
 def first_token(db: Db, grant_id: str) -> Token | None:
     """The code or cookie that a grant began with. None once a code is spent, or the grant has ended."""
-    query = select(*_TOKEN, _t.spent_at).where(_t.grant_id == grant_id, _UNEXPIRED)
+    is_first = _t.kind.in_(("code", "cookie"))
+    query = select(*_TOKEN, _t.spent_at).where(_t.grant_id == grant_id, is_first, _UNEXPIRED)
     rows = db.execute(query, {"now": time.time()}).all()
     return Token(*rows[0][:-1]) if rows and not any(row.spent_at for row in rows) else None
+
+
+def code_details(db: Db, grant_id: str) -> dict[str, Any]:
+    """Empty once its code's row has been dropped."""
+    return db.scalar(select(_t.details).where(_t.grant_id == grant_id, _t.kind == "code").limit(1)) or {}
 
 
 def note_use(db: Db, grant_id: str, when: float, address: str | None) -> None:

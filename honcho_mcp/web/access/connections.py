@@ -21,12 +21,8 @@ class Connection(NamedTuple):
     used: str
 
     @property
-    def may_write(self) -> bool:
-        return self.grant.scope != READ
-
-    @property
     def access(self) -> str:
-        return "read and write" if self.may_write else "read only"
+        return access(self.grant)
 
     @property
     def verb(self) -> str:
@@ -44,6 +40,10 @@ class Connection(NamedTuple):
     def label(self) -> str:
         """Enough to tell it from the others, in a sentence."""
         return f"{self.grant.name} ({self.access}, {self.origin})"
+
+
+def access(grant: Grant) -> str:
+    return "read only" if grant.scope == READ else "read and write"
 
 
 def _from(address: str | None) -> str:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from starlette.datastructures import FormData, QueryParams
 from starlette.requests import Request
@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from honcho_mcp.config.errors import UserError
 from honcho_mcp.config.settings import zone
-from honcho_mcp.journal.auth import owners, tickets
+from honcho_mcp.journal.auth import tickets
 from honcho_mcp.journal.database import Db
 from honcho_mcp.scope.caller import MachineOwner
 from honcho_mcp.scope.runtime import in_thread
@@ -32,16 +32,6 @@ _ONCE_ONLY = ("client_id", "redirect_uri", "response_type", "code_challenge", "c
 _START_AGAIN = "Nothing was connected. Remove this server from the app, and add it again."
 
 T = TypeVar("T")
-
-
-class Earlier(NamedTuple):
-    """A connection that the app has already."""
-
-    connection: Connection
-    # Only then may its use be shown to someone who has yet to say who they are.
-    is_this_browsers: bool
-    # Its account's workspace and peer, on a multi-user server.
-    account: dict[str, Any]
 
 
 class Consent(ABC):
@@ -111,26 +101,21 @@ class Consent(ABC):
             "sign_in": None if is_app else purpose,
             "action": f"{purpose.path}?{purpose.query}",
             "ways": await self.sign_in_methods(),
-            # A member's are listed on the next page, once Honcho has accepted them.
+            # A member's are listed only once they have shown whose account it is.
             "earlier": [] if members else await self.earlier(purpose, MachineOwner.name),
             "kept": form.getlist("keep") if form else [],
         }
         return self.browsers.page(request, "consent.html", status, problem=problem, **context)
 
-    async def earlier(self, purpose: Purpose, owner: str | None) -> list[Earlier]:
-        def find(db: Db) -> list[Earlier]:
+    async def earlier(self, purpose: Purpose, owner: str) -> list[Connection]:
+        """What a read-only connection would replace."""
+
+        def find(db: Db) -> list[Connection]:
             found = purpose.earlier(db, owner) if isinstance(purpose, AuthorizationRequest) else []
             if not found:
                 return []
-            person = self.service.owner_to_send_for(found[0].owner) or MachineOwner()
-            return [
-                Earlier(
-                    each,
-                    each.grant.browser == purpose.visitor.browser,
-                    (self.service.members and owners.settings(db, each.grant.owner)) or {},
-                )
-                for each in connections.described(found, zone(person.settings()))
-            ]
+            person = self.service.owner_to_send_for(owner) or MachineOwner()
+            return connections.described(found, zone(person.settings()))
 
         return await self.service.runtime.read(find)
 
@@ -151,7 +136,12 @@ class Consent(ABC):
 
     async def _ask(self, request: Request) -> Response:
         purpose = await self.purpose(request, request.url.path, request.url.query, read_only=False)
-        return await self.show(request, purpose)
+
+        def if_answered(db: Db) -> Response | None:
+            made = purpose.answered(db) if isinstance(purpose, AuthorizationRequest) else None
+            return made and purpose.over(db, made.id)
+
+        return await self.service.runtime.read(if_answered) or await self.show(request, purpose)
 
     async def _answer(self, request: Request) -> Response:
         form = await self.browsers.form(request)

@@ -175,7 +175,7 @@ class MemberConsent(Consent):
     ) -> Response:
         context = {
             "app": purpose if isinstance(purpose, AuthorizationRequest) else None,
-            "earlier": await self.earlier(purpose, owner),
+            "earlier": await self.earlier(purpose, owner) if owner else [],
             "kept": [],
             "problem": "",
             **{name: step[name] for name in ("workspaces", "peers")},

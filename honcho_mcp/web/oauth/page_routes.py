@@ -42,7 +42,7 @@ def _way_back(request: Request) -> tuple[str, str]:
 
 
 def database_down(request: Request) -> Response:
-    text = "The server cannot reach its database, so nothing was changed. Reload this page in a moment."
+    text = "The server cannot reach its database. Reload this page in a moment."
     return card("Try again shortly", text, 503, _way_back(request))
 
 

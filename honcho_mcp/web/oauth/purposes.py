@@ -66,16 +66,22 @@ class AuthorizationRequest:
     def is_on_device(self) -> bool:
         return redirects.is_on_device(self.redirect_uri)
 
-    def earlier(self, db: Db, owner: str | None) -> list[Grant]:
-        """The app's connections on this device: the owner's, or else all that this browser approved."""
-        where = {"browser": self.visitor.browser} if owner is None else {"owner": owner}
-        new = self._grant("", None)
-        return [old for old, _ in grants.listed(db, **where) if connections.is_same(old, new)]
+    def earlier(self, db: Db, owner: str) -> list[Grant]:
+        """The app's connections on this device that can write."""
+        new, listed = self._grant(owner, None), grants.listed(db, owner=owner, scope=bearers.READ_WRITE)
+        return [old for old, _ in listed if connections.is_same(old, new)]
+
+    def answered(self, db: Db, **columns: str) -> Grant | None:
+        """The connection that this very request has made in this browser, before Back or in another tab."""
+        listed = grants.listed(db, client_id=self.client.id, browser=self.visitor.browser, **columns)
+        made = (old for old, _ in listed if grants.code_details(db, old.id).get("asked") == self._digest)
+        return next(made, None)
 
     def finish(self, db: Db, owner: str, credential_id: str | None, form: FormData) -> Approval:
+        if made := self.answered(db, owner=owner):
+            return Approval(made.id)
         # Programs that run side by side each connect, so only a narrower connection replaces another.
-        writers = [] if self.will_write else [g for g in self.earlier(db, owner) if g.scope != bearers.READ]
-        for old in writers:
+        for old in [] if self.will_write else self.earlier(db, owner):
             if old.id not in str(form.get("shown", "")).split():
                 raise NotShown
             if old.id not in form.getlist("keep"):
@@ -87,16 +93,20 @@ class AuthorizationRequest:
         }
         clients.approve(db, self.client.id)
         grant = self._grant(owner, credential_id)
-        code = bearers.issue(db, grant, "code", CODE_SECONDS, request=request, salt=secrets.token_hex(16))
-        return Approval(grant.id, code)
+        details = {"request": request, "asked": self._digest, "salt": secrets.token_hex(16)}
+        return Approval(grant.id, bearers.issue(db, grant, "code", CODE_SECONDS, **details))
 
     def hand_over(self, code: str) -> Response:
         return self.reply(code=code)
 
     def over(self, db: Db, grant_id: str) -> Response:
-        """For someone who comes back to an approval whose code has been used, or can no longer be."""
-        if grants.listed(db, id=grant_id) or grants.first_token(db, grant_id):
-            title, text = f"{self.name} is connected", "You can close this tab and go back to the app."
+        """For someone who comes back to a request that they have approved."""
+        if listed := grants.listed(db, id=grant_id):
+            title, access = f"{self.name} is connected", connections.access(listed[0][0])
+            text = f"Its access is {access}. You can close this tab and go back to the app."
+        elif grants.first_token(db, grant_id):
+            title = f"{self.name} has not finished connecting"
+            text = "You approved it, but it has not taken that up. If it stays so, start again from the app."
         else:
             title = f"{self.name} is not connected"
             text = "This request has ended. To connect, start again from the app."
@@ -108,6 +118,10 @@ class AuthorizationRequest:
     def reply(self, **answer: str) -> Response:
         state = self.query.get("state")
         return redirect(redirects.with_query(self.redirect_uri, **answer, state=state, iss=self.issuer))
+
+    @property
+    def _digest(self) -> str:
+        return bearers.digest(str(self.query))
 
     def _grant(self, owner: str, credential_id: str | None) -> Grant:
         return bearers.new_grant(
@@ -138,6 +152,10 @@ class SignInRequest:
     @property
     def is_for_a_held_form(self) -> bool:
         return self._wanted.startswith(FINISH_PATH)
+
+    @property
+    def interrupts_a_form(self) -> bool:
+        return "unsent" in self.query
 
     @property
     def was_ended_by_honcho(self) -> bool:
