@@ -7,6 +7,7 @@ from honcho_mcp.scope.caller import Caller, MachineOwner
 from honcho_mcp.scope.session_names import SessionHints
 from tests.support.http_members import joined, signed_in, use
 from tests.support.machine import eventually
+from tests.support.oauth_host import fields_of
 
 
 def host_of(ui, **settings):
@@ -54,6 +55,16 @@ def test_a_member_chooses_only_among_their_own_workspaces_that_their_key_reaches
         assert (page.status_code, "diary" in page.text) == (400, False)
         assert http.post("/ui/facts", data={"workspace": "private", "text": "Planted"}).status_code == 400
     assert "private" not in http.get("/ui/").text
+
+
+def test_a_member_sees_and_answers_no_question_of_a_workspace_that_their_key_does_not_reach(shared, upstream):
+    key, header = upstream.key(), {"X-Honcho-Workspace-ID": "private"}
+    use(shared, joined(shared, key), "honcho_pin", headers=header, action="add", text="Mind my diary")
+    wide, narrow = signed_in(shared, key), signed_in(shared, upstream.key(workspace="team"))
+    form = fields_of(wide.get("/ui/approvals")) | {"answer": "no"}
+    assert "diary" not in narrow.get("/ui/approvals").text
+    assert narrow.post("/ui/approvals", data=form).status_code == 400
+    assert "Mind my diary" in wide.get("/ui/approvals").text
 
 
 def test_a_form_sent_twice_at_once_and_again_later_is_one_click(ui_on_each_database):

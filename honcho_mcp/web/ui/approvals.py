@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from starlette.responses import Response
 
+from honcho_mcp.config.errors import UserError
 from honcho_mcp.memory import approvals, changes, uploading
 from honcho_mcp.model import ELSEWHERE
 from honcho_mcp.results import questions
@@ -11,9 +12,21 @@ from honcho_mcp.results.changes import for_person, summary
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 
+_OUT_OF_REACH = "A question waits in a workspace that this sign-in cannot reach. Sign in with a key that can."
+
 
 async def show_approvals(request: PageRequest) -> Response:
-    return request.show("approvals", elsewhere=ELSEWHERE, questions=await in_thread(_questions, request))
+    every = await in_thread(_questions, request)
+    shown = [each for each in every if await _is_within_reach(request, each)]
+    error = _OUT_OF_REACH if len(shown) < len(every) else ""
+    return request.show("approvals", error=error, status=200, elsewhere=ELSEWHERE, questions=shown)
+
+
+async def _is_within_reach(request: PageRequest, question: questions.ApprovalQuestion) -> bool:
+    """A member's sign-in may be with a key to fewer workspaces than the app that asked."""
+    return all(
+        [await request.may_use(name) for name in {*question.workspaces, question.waiting.asker} if name]
+    )
 
 
 def _questions(request: PageRequest) -> list[questions.ApprovalQuestion]:
@@ -30,6 +43,9 @@ def _questions(request: PageRequest) -> list[questions.ApprovalQuestion]:
 
 async def answer(request: PageRequest) -> Response:
     change_id, approve = request.field("id"), request.field("answer") == "yes"
+    for question in await in_thread(_questions, request):
+        if question.waiting.change.id == change_id and not await _is_within_reach(request, question):
+            raise UserError(_OUT_OF_REACH)
     upload = await in_thread(uploading.upload_change, request.caller)
     outcome: changes.Applied | None
     try:

@@ -62,8 +62,10 @@ class PageRequest:
         self._request = request
         self._root: str = quote(request.scope.get("root_path", ""))
         self._chosen = ""
+        self._admit: Admit | None = None
 
     async def begin(self, admit: Admit | None = None) -> None:
+        self._admit = admit
         if self._request.method == "POST":
             self.sent += (await read_form(self._request)).multi_items()
         await self.locate()
@@ -80,6 +82,14 @@ class PageRequest:
             self.caller, self._chosen = choices[name], name
             await self.locate()
         self._keep_fresh()
+
+    async def may_use(self, workspace: str) -> bool:
+        try:
+            if self._admit:
+                await self._admit(self.usual_caller, workspace)
+        except UserError:
+            return False
+        return True
 
     async def locate(self) -> None:
         self.scope = await in_thread(locate, self.caller, SessionHints(), touches_memory=False)
