@@ -281,3 +281,15 @@ def test_a_link_that_the_model_was_given_does_not_end_local_mode_unasked(machine
             assert "Approve" not in stranger.get(address).text
         assert machine.json("approve")
     assert "oauth" not in our_block(machine)
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_the_last_page_of_a_link_that_the_model_was_given_can_be_reloaded(machine, cloud, is_refused):
+    machine.configure(baseUrl=cloud.url)
+    cloud.organisation = None if is_refused else "default"
+    with machine.serve(env=NO_BROWSER) as host, tab() as person:
+        address = final_url(offered_link(host))
+        first = person.get(address)
+        assert ("Not signed in" if is_refused else "Signed in to") in first.text
+        eventually(lambda: "No sign-in waits" in host.error("honcho_setup", final_url=address))
+        assert person.get(address).text == first.text

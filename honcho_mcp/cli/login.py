@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from functools import partial
 
 import anyio
@@ -50,7 +51,8 @@ async def _without_prompt(caller: Caller, *, target: SignInTarget, browser: bool
     async def accept(grant: HonchoGrant, _: bool) -> Response:
         verified = await signing_in.verify(caller, target, grant)
         await _adopt(caller, verified)
-        return notice("Signed in", f"You are signed in to {verified.place}. Go back to the terminal.")
+        text = f"You are signed in to {verified.place}. Close this tab, and go back to the terminal."
+        return notice("Signed in", text)
 
     reading = anyio.CancelScope()
 
@@ -60,7 +62,8 @@ async def _without_prompt(caller: Caller, *, target: SignInTarget, browser: bool
             caller.runtime.in_background(reading, partial(_read_address, prompt.paste, reading))
 
     try:
-        await oauth_flow.sign_in(target, show, accept, browser=browser)
+        async with AsyncExitStack() as ports:
+            await oauth_flow.sign_in(target, show, accept, ports, browser=browser)
     except NoOAuth as reason:
         if (keyless := await signing_in.without_key(caller, target)) is None:
             click.echo(f"{reason} A key is needed.", err=True)

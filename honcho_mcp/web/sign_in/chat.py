@@ -1,6 +1,7 @@
 """Signing in from a chat. The model learns what the person should do, never a credential or our pages."""
 
 from collections.abc import Callable
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -59,7 +60,7 @@ class SignInPages:
         # Why the last key was not taken.
         self._error = ""
         self._closing = anyio.CancelScope(deadline=anyio.current_time())
-        self._is_closed = self.was_offered = False
+        self._is_closed = False
         # A double click must not sign in twice.
         self._turn = anyio.Lock()
 
@@ -72,13 +73,14 @@ class SignInPages:
         return self.link(_KEY_PATH)
 
     def link(self, path: str) -> str:
-        self.was_offered = True
         self._closing.deadline = anyio.current_time() + OPEN_SECONDS
         return self.site.link(path)
 
-    async def until_closed(self) -> None:
+    async def until_over(self) -> None:
         with self._closing:
             await anyio.sleep_forever()
+
+    def close(self) -> None:
         self._is_closed = True
 
     async def offer(self, verified: Verified, *, at_this_machine: bool) -> None:
@@ -165,13 +167,15 @@ class _Flow:
         return self._text
 
     async def run(self, caller: Caller, target: SignInTarget) -> None:
-        try:
-            await _sign_in(caller, target, self)
-        except UserError as error:
-            self.failure = error
-        finally:
-            self.over.set()
-            self._told.set()
+        async with AsyncExitStack() as ports:
+            try:
+                await _sign_in(caller, target, self, ports)
+            except UserError as error:
+                self.failure = error
+            finally:
+                self.over.set()
+                self._told.set()
+            await anyio.sleep(LINGER_SECONDS if self._text else 0)
 
 
 _flows: WeakKeyDictionary[Runtime, _Flow] = WeakKeyDictionary()
@@ -215,25 +219,23 @@ async def finish(caller: Caller, address: str) -> str:
     raise UserError(f"{explain(failure, 'model') if failure else ''} Call `sign_in` for a new link.".lstrip())
 
 
-async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow) -> None:
-    pages = SignInPages(caller)
-    async with serve_locally(pages.app()) as pages.site:
+async def _sign_in(caller: Caller, target: SignInTarget, flow: _Flow, ports: AsyncExitStack) -> None:
+    with closing(SignInPages(caller)) as pages:
+        pages.site = await ports.enter_async_context(serve_locally(pages.app()))
 
         async def accept(grant: HonchoGrant, in_browser: bool) -> Response:
             await pages.offer(await signing_in.verify(caller, target, grant), at_this_machine=in_browser)
-            # The callback's port closes at once, so its address could not be reloaded.
+            # These pages can approve, so they are not for a link that the model was given.
             return RedirectResponse(pages.link(_OUTCOME_PATH), 303) if in_browser else pages.done()
 
         try:
-            await oauth_flow.sign_in(target, partial(_show, flow), accept)
+            await oauth_flow.sign_in(target, partial(_show, flow), accept, ports)
         except NoOAuth:
             await _ask_for_key(caller, target, pages, flow)
         else:
             flow.said = pages.said
             flow.over.set()
-        await pages.until_closed()
-        flow.over.set()
-        await anyio.sleep(LINGER_SECONDS if pages.was_offered else 0)
+        await pages.until_over()
 
 
 def _show(flow: _Flow, prompt: Prompt) -> None:

@@ -6,6 +6,7 @@ Otherwise by device code where the server grants us that, or else in any browser
 import re
 import secrets
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import parse_qsl
@@ -59,7 +60,10 @@ Show = Callable[[Prompt], None]
 Accept = Callable[[HonchoGrant, bool], Awaitable[Response]]
 
 
-async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: bool = True) -> None:
+async def sign_in(
+    target: SignInTarget, show: Show, accept: Accept, ports: AsyncExitStack, *, browser: bool = True
+) -> None:
+    """The page on which a browser ends can be reloaded until `ports` is closed."""
     try:
         metadata = await flows.discover(target.url)
     except SignInRefused as refusal:
@@ -70,7 +74,7 @@ async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: 
         raise NoOAuth(f"{target.shown} has no browser sign-in.")
     shown: list[Prompt] = []
     try:
-        await _either_flow(metadata, partial(_note_and_show, shown, show), accept, browser)
+        await _either_flow(metadata, partial(_note_and_show, shown, show), accept, ports, browser)
     except (SignInRefused, HonchoFailure) as error:
         if _is_the_outcome(error, shown):
             raise
@@ -78,10 +82,13 @@ async def sign_in(target: SignInTarget, show: Show, accept: Accept, *, browser: 
         raise NoOAuth(str(reason)) from None
 
 
-async def _either_flow(metadata: Metadata, show: Show, accept: Accept, browser: bool) -> None:
+async def _either_flow(
+    metadata: Metadata, show: Show, accept: Accept, ports: AsyncExitStack, browser: bool
+) -> None:
     callback = _Callback()
-    async with serve_locally(Starlette(routes=[Route(_CALLBACK, callback.answer)]), guarded=False) as site:
-        redirect_uri = site.link(_CALLBACK)
+    app = Starlette(routes=[Route(_CALLBACK, callback.answer)])
+    redirect_uri = (await ports.enter_async_context(serve_locally(app, guarded=False))).link(_CALLBACK)
+    with closing(callback):
         given = variable("HONCHO_OAUTH_CLIENT_ID")
         client = Registration(given) if given else await flows.register(metadata, [redirect_uri])
         if not metadata.authorization_endpoint:
@@ -101,8 +108,6 @@ async def _either_flow(metadata: Metadata, show: Show, accept: Accept, browser: 
         except UserError as error:
             callback.page = notice("Not signed in", f"{explain(error, 'page')} {_START_AGAIN}", 400)
             raise
-        finally:
-            callback.answered.set()
 
 
 async def _by_device(metadata: Metadata, client: Registration, show: Show) -> HonchoGrant:
@@ -141,7 +146,7 @@ class _Callback:
     def __init__(self) -> None:
         self.state: str | None = None
         self.page: Response = notice("Not signed in", f"The sign-in was stopped. {_START_AGAIN}", 400)
-        self.answered = anyio.Event()
+        self._answered = anyio.Event()
         self._query: dict[str, str] = {}
         self._arrived = anyio.Event()
 
@@ -151,8 +156,13 @@ class _Callback:
         if not (self._take(query) or (self._query and query == self._query)):
             advice = f"This link belongs to no sign-in that is under way. {_START_AGAIN}"
             return notice("Not this sign-in", advice, 400)
-        await self.answered.wait()
+        await self._answered.wait()
         return self.page
+
+    def close(self) -> None:
+        """`page` is the outcome, and no answer is taken any more."""
+        self.state = None
+        self._answered.set()
 
     def paste(self, address: str) -> None:
         """Takes the address at which a browser on another machine ended. It is read, never fetched."""
