@@ -139,7 +139,7 @@ class Consent(ABC):
 
         def if_answered(db: Db) -> Response | None:
             made = purpose.answered(db) if isinstance(purpose, AuthorizationRequest) else None
-            return made and purpose.over(db, made.id)
+            return purpose.over(db, made.id) if made else None
 
         return await self.service.runtime.read(if_answered) or await self.show(request, purpose)
 
