@@ -265,7 +265,7 @@ async def test_metadata_is_found_behind_a_path_prefix(server):
 async def test_a_browser_that_comes_back_from_honcho_twice_is_answered_twice():
     callback = oauth_flow._Callback()
     callback.state, callback.page = "s", notice("Signed in", "")
-    callback.answered.set()
+    callback.close()
     transport = httpx.ASGITransport(Starlette(routes=[Route("/", callback.answer)]))
     async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as browser:
         answers = [await browser.get(f"/?state=s&code={code}") for code in ("a", "a", "b")]

@@ -165,7 +165,8 @@ def test_another_choice_on_a_page_that_was_answered_is_not_passed_off_as_made(sh
     page = submit(host.http, host.ask(), key=upstream.key())
     host.confirm(page)
     for other in ({"workspace": "team", "peer": "lee"}, {"decision": "deny"}):
-        assert "the workspace team and the name dana" in submit(host.http, page, **other).text
+        said = submit(host.http, page, **other).text
+        assert "the workspace team and the name dana" in said and "again from the app" in said
 
 
 def test_a_form_sent_after_the_sign_in_has_expired_is_finished_after_the_next(visit):

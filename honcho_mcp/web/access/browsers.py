@@ -25,8 +25,8 @@ _SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
 class WrongBrowser(UserError):
     def __init__(self) -> None:
         super().__init__(
-            "Nothing was changed. The page was open too long, was begun in another browser, or cannot "
-            "keep its cookies. Allow cookies for this site, then load the page again or start from your app."
+            "It was open too long, or was begun in another browser, so it can change nothing. "
+            "Start again from your app or from these pages. If this stays, allow cookies for this site."
         )
 
 

@@ -27,7 +27,7 @@ from honcho_mcp.web.once import once
 from honcho_mcp.web.pages import ONCE
 from honcho_mcp.web.service import Service
 
-NOT_SHOWN = "Nothing is connected yet: this would replace an earlier connection. Check it, then go on."
+NOT_SHOWN = "Nothing is connected yet: this would replace an earlier connection. Check that, then go on."
 _ONCE_ONLY = ("client_id", "redirect_uri", "response_type", "code_challenge", "code_challenge_method")
 _START_AGAIN = "Nothing was connected. Remove this server from the app, and add it again."
 

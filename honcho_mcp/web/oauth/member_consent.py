@@ -32,6 +32,7 @@ from honcho_mcp.web.access.bearers import digest
 from honcho_mcp.web.access.browsers import WrongBrowser, redirect
 from honcho_mcp.web.access.credentials import Secret
 from honcho_mcp.web.access.members import Members, account_name, other_spellings
+from honcho_mcp.web.address import ACCOUNT_PATH
 from honcho_mcp.web.oauth.clients import Clients
 from honcho_mcp.web.oauth.consent import NOT_SHOWN, Consent
 from honcho_mcp.web.oauth.page_routes import card, page_route
@@ -255,8 +256,13 @@ class MemberConsent(Consent):
             if step["answer"]
             else "cancelled"
         )
-        text = f"You {first} on this page before, and that stands. To choose differently, start again."
-        return card("Already answered", text, 409, ("Start again", f"{purpose.path}?{purpose.query}"))
+        if isinstance(purpose, AuthorizationRequest):
+            # The app has had its answer, and waits for no other.
+            way, link = "connect again from the app", ("See your connections", ACCOUNT_PATH)
+        else:
+            way, link = "sign in again", ("Sign in again", f"{purpose.path}?{purpose.query}")
+        text = f"You {first} on this page before, and that stands. To choose differently, {way}."
+        return card("Already answered", text, 409, link)
 
     async def _keep(self, request: Request, purpose: Purpose, name: str, step: dict[str, Any]) -> None:
         asked = {"path": purpose.path, "query": str(purpose.query), "read_only": purpose.read_only}
