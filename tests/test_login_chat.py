@@ -293,3 +293,4 @@ def test_the_last_page_of_a_link_that_the_model_was_given_can_be_reloaded(machin
         assert ("Not signed in" if is_refused else "Signed in to") in first.text
         eventually(lambda: "No sign-in waits" in host.error("honcho_setup", final_url=address))
         assert person.get(address).text == first.text
+        assert "Not this sign-in" in person.get(f"{address}&code=another").text

@@ -8,16 +8,12 @@ from urllib.parse import parse_qsl, urlsplit
 import anyio
 import httpx
 import pytest
-from starlette.applications import Starlette
-from starlette.routing import Route
 
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.oauth import flows
 from honcho_mcp.upstream.oauth.credential import GrantCredential
 from honcho_mcp.upstream.oauth.discovery import checked_url
 from honcho_mcp.upstream.oauth.grants import HonchoGrant, Registration, SignInRefused
-from honcho_mcp.web.pages import notice
-from honcho_mcp.web.sign_in import oauth_flow
 from tests.support.authorization_server import METADATA, HonchoWithOAuth
 from tests.support.honcho_double import HonchoDouble
 from tests.support.honcho_double.wire import Reply
@@ -260,13 +256,3 @@ async def test_metadata_is_found_behind_a_path_prefix(server):
     server.scripted[f"/honcho{METADATA}"] = [Reply(200, {"token_endpoint": server.url + TOKEN})]
     metadata = await flows.discover(f"{server.url}/honcho")
     assert metadata.token_endpoint == server.url + TOKEN
-
-
-async def test_a_browser_that_comes_back_from_honcho_twice_is_answered_twice():
-    callback = oauth_flow._Callback()
-    callback.state, callback.page = "s", notice("Signed in", "")
-    callback.close()
-    transport = httpx.ASGITransport(Starlette(routes=[Route("/", callback.answer)]))
-    async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as browser:
-        answers = [await browser.get(f"/?state=s&code={code}") for code in ("a", "a", "b")]
-    assert [answer.status_code for answer in answers] == [200, 200, 400]

@@ -24,9 +24,8 @@ async def show_approvals(request: PageRequest) -> Response:
 
 async def _is_within_reach(request: PageRequest, question: questions.ApprovalQuestion) -> bool:
     """A member's sign-in may be with a key to fewer workspaces than the app that asked."""
-    return all(
-        [await request.may_use(name) for name in {*question.workspaces, question.waiting.asker} if name]
-    )
+    names = {*question.workspaces, question.waiting.asker}
+    return all([await request.may_use(name) for name in names if name])
 
 
 def _questions(request: PageRequest) -> list[questions.ApprovalQuestion]:
