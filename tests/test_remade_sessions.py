@@ -210,6 +210,16 @@ def test_a_stray_fact_does_not_pass_for_the_tools_nor_take_that_with_it(make, vi
     assert view.facts() == ["Keeps bees"]
 
 
+def test_stray_messages_do_not_take_the_tools_facts_with_them(make, view, double):
+    a, b = strayed(make, view, double)
+    save_fact(view, "Keeps bees")
+    send_unheard(b, double)
+    double.derive(view.workspace, SESSION, "Has yakpox", "dana")
+    sync(b, a, new := make("new", view))
+    assert (in_honcho(view), view.facts()) == ([], ["Keeps bees"])
+    assert [memory(each) for each in (a, b, new)] == [{"Keeps bees": SUCCESSOR}] * 3
+
+
 def test_its_summary_is_the_successors(make, view, double):
     forgotten(view, a := make("a", view))
     write(view, "I keep bees")

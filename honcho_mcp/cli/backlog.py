@@ -71,6 +71,9 @@ def sync(timeout: float, include_local: bool, include_unclaimed: bool, retry: bo
             is_copied = await pulling.pull(caller, give_up - anyio.current_time(), sweeps=True, show=show)
         # What the pull has learnt may have queued more.
         await flush(caller.runtime, max(give_up - anyio.current_time(), 0) if can_send else 0)
+        if is_copied and await pulling.has_wanted_facts(caller):
+            is_copied = await pulling.pull(caller, give_up - anyio.current_time())
+            await flush(caller.runtime, max(give_up - anyio.current_time(), 0) if can_send else 0)
         return await statuses.status(caller), is_copied
 
     found, is_copied = run(work)

@@ -85,6 +85,12 @@ async def pull(caller: Caller, seconds: float, *, sweeps: bool = False, show: Sh
     return is_done
 
 
+async def has_wanted_facts(caller: Caller) -> bool:
+    """The end of a rebuild releases facts that the last pull withheld."""
+    scope = await in_thread(locate, caller, SessionHints(), touches_memory=False)
+    return bool(await scope.read(lambda db: pulls.wanted_facts(db, scope.identity.unheld.account.id)))
+
+
 async def pull_unless_fresh(caller: Caller, seconds: float) -> None:
     scope = await in_thread(locate, caller, SessionHints(), touches_memory=False)
     copy = await scope.read(lambda db: copy_of(db, scope))

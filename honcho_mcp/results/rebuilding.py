@@ -37,6 +37,7 @@ def preview(costs: Costs, reader: Reader) -> list[str]:
             "Honcho cannot delete one message. It stays there, hidden, unless its session is rebuilt:"
         )
         rows += cost_lines(open_choices)
+        rows.append("Until then, no fact that Honcho derives in that session is recalled.")
         if reader == "model":
             rows.append("Ask the person. If they want that too, also pass rebuild: true when you confirm.")
     return rows
@@ -55,8 +56,9 @@ def outcome(costs: Costs, *, is_chosen: bool, reader: Reader) -> Iterator[str]:
         yield "it out of Honcho is queued, unless that is large or another tool has written there."
         yield "`honcho-mcp status` will say."
     if left := [session for session, cost in open_choices.items() if cost]:
-        yield f"It is hidden, but remains in Honcho in {sessions(left)}, and Honcho's facts and answers may"
-        yield f"draw on it. To take it out, {runs} `honcho-mcp rebuild`."
+        yield f"It is hidden, but remains in Honcho in {sessions(left)}, and Honcho's answers may draw on it."
+        yield "Facts that Honcho derives there are not recalled meanwhile."
+        yield f"To take it out, {runs} `honcho-mcp rebuild`."
 
 
 def still_kept(reader: Reader) -> str:

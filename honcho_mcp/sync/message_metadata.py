@@ -19,6 +19,8 @@ DETAILS = "honcho_mcp_details"
 RESERVED = (DELIVERY_KEY, FORGOTTEN, DETAILS, ORIGINAL_KEY)
 # Honcho's limit.
 MOST_KEYS = 100
+# Honcho does not show which messages a fact was derived from, but filters on it. A saved fact has none.
+SAVED_FACTS = {"level": "explicit", "NOT": [{"metadata": {"message_ids": []}}]}
 
 
 @dataclass(frozen=True)

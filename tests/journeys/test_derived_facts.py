@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support.machine import SHORT_TIMINGS, Machine, eventually
+from tests.support.several_machines.actors import exported
 
 SAID = ("Lately I keep bees", "Lately I keep axolotls", "Lately I live in Lyon")
 
@@ -23,9 +25,9 @@ class Deriver:
 
     def _run(self):
         for session in self._honcho.ids("sessions") if self._double else ():
-            for peer, text in self._honcho.messages(session):
-                if peer == "dana" and (session, text) not in self._read:
-                    self._read.add((session, text))
+            for number, (peer, text) in enumerate(self._honcho.messages(session)):
+                if peer == "dana" and (session, number) not in self._read:
+                    self._read.add((session, number))
                     self._double.derive(self._honcho.workspace, session, f"dana said: {text}")
 
 
@@ -109,3 +111,69 @@ def test_they_go_with_their_message_and_the_rest_are_derived_anew(
         assert facts.count(derived["bees"]) == 1 and "axolotls" not in facts
     assert "axolotls" not in host.call("honcho_turn", message="What do I keep?", conversation_id="next")
     assert b"axolotls" not in machine.stored_bytes() + desktop.stored_bytes()
+
+
+def ids_by_text(machine):
+    return {it["content"]: it["id"] for it in exported(machine)}
+
+
+def forget(machine, *texts):
+    return machine.run("forget", "--yes", ",".join(map(ids_by_text(machine).get, texts))).stdout
+
+
+def say(machine, text):
+    with machine.serve() as host:
+        host.call("honcho_record_turn", agent="miso", conversation_id="c", user_message=text, reply="Oh")
+    machine.run("sync")
+
+
+@pytest.mark.parametrize("is_together", [False, True])
+def test_a_deleted_one_stays_gone_through_a_rebuild_until_it_is_said_again(
+    machine, honcho, host, derived, deriver, desktop, tmp_path, is_together
+):
+    machine.env["HONCHO_MCP_SETTLE_SECONDS"] = "0.1"
+    machine.run("sync")
+    if is_together:
+        forget(machine, derived["bees"], SAID[1])
+    else:
+        forget(machine, derived["bees"])
+        say(machine, "Lately I keep busy")
+        forget(machine, SAID[1])
+    machine.run("sync")
+    deriver.fact_about("Lyon")
+    # It has never held the text, so only the log can tell it.
+    desktop.run("sync")
+
+    machine.run("sync")
+    assert "bees" not in str(honcho.facts())
+    for each in (machine, desktop, Machine(tmp_path / "new", SHORT_TIMINGS).use(honcho)):
+        each.run("sync")
+        assert ids_by_text(each).keys() & derived.values() == {derived["Lyon"]}
+    assert "bees" not in str(honcho.listed(f"/sessions/{CHANGE_LOG}/messages"))
+
+    say(machine, SAID[0])
+    assert deriver.fact_about("bees") == derived["bees"]
+    for each in (machine, desktop):
+        assert derived["bees"] in facts_after_a_pull(each)
+
+
+def test_they_are_withheld_while_a_rebuild_is_declined(machine, honcho, host, derived, deriver, desktop):
+    [session] = set(honcho.ids("sessions")) - {CHANGE_LOG}
+    honcho.add_messages(session, ("plugin", "Noted"))
+    honcho.add_fact("Rows on Sundays", session=session)
+    assert all(derived["axolotls"] in facts_after_a_pull(each) for each in (machine, desktop))
+
+    assert "not recalled meanwhile" in forget(machine, SAID[1])
+    assert "axolotls" not in host.call("honcho_search", query="What do I keep?")
+    for each in (machine, desktop):
+        facts = facts_after_a_pull(each)
+        assert "Rows on Sundays" in facts and "axolotls" not in facts
+        assert b"axolotls" not in each.stored_bytes()
+    assert derived["axolotls"] in honcho.facts()
+
+    machine.run("rebuild", "--yes")
+    machine.run("sync")
+    deriver.fact_about("bees")
+    for each in (machine, desktop):
+        facts = facts_after_a_pull(each)
+        assert "Rows on Sundays" in facts and derived["bees"] in facts and "axolotls" not in facts

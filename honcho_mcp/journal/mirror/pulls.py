@@ -77,6 +77,8 @@ _STATE = select(*(_p[name] for name in PullState._fields)).where(_p.account_id =
 _SESSIONS = select(pulled_sessions).where(_s.account_id == bindparam("account"))
 _IS_UNFINISHED = or_(_s.has_news, _s.unread_pages > 0)
 _LONGEST_LEASE = 120
+# Before a session's name, it names the listing of that session's facts.
+_FACTS_OF = "facts of "
 
 
 def state(db: Db, account_id: int) -> PullState:
@@ -122,6 +124,20 @@ def cursor(db: Db, account_id: int, listing: Listing) -> Cursor:
 def set_cursor(db: Db, account_id: int, listing: Listing, new: Cursor) -> None:
     row = {"account_id": account_id, "listing": listing, **new._asdict()}
     upsert(db, pull_cursors, [row], replacing=Cursor._fields)
+
+
+def want_facts(db: Db, account_id: int, session: str) -> None:
+    upsert(db, pull_cursors, [{"account_id": account_id, "listing": _FACTS_OF + session, "page": 1}])
+
+
+def wanted_facts(db: Db, account_id: int) -> list[str]:
+    """The sessions whose facts are to be read again."""
+    listings = db.scalars(select(pull_cursors.c.listing).filter_by(account_id=account_id))
+    return [it.removeprefix(_FACTS_OF) for it in listings if it.startswith(_FACTS_OF)]
+
+
+def got_facts(db: Db, account_id: int, session: str) -> None:
+    db.execute(pull_cursors.delete().filter_by(account_id=account_id, listing=_FACTS_OF + session))
 
 
 def add_sessions(db: Db, new: Sequence[SessionCursor]) -> None:

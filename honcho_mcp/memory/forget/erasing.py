@@ -19,7 +19,7 @@ from honcho_mcp.scope.identity import is_userless
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.scope.session_names import SessionHints, infer_place
-from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync import derived_facts, queueing, scrubbing
 from honcho_mcp.sync.changes import publishing
 from honcho_mcp.sync.changes.records import ForgotSession, publish
 from honcho_mcp.sync.sender import flush
@@ -82,13 +82,14 @@ def erase(db: Db, target: ForgetTarget, *, rebuild: bool = False) -> list[Forgot
     alone = [
         it for it in target.entries if it.kind == "fact" and it.reply_to not in each_once and it in doomed
     ]
+    # Before the messages, whose sessions' derived facts are then withheld.
+    of_facts = _where_it_is(db, scope, alone)
+    for fact in alone:
+        facts.delete(db, of_facts, fact)
     if rest := [entry for entry in doomed if entry not in alone]:
         gone.append(_erase_messages(db, _where_it_is(db, scope, rest), rest, target.asking, rebuild))
     if alone:
-        scope = _where_it_is(db, scope, alone)
-        for fact in alone:
-            facts.delete(db, scope, fact)
-        gone.append(ForgottenFacts(scope, [fact.public_id for fact in alone]))
+        gone.append(ForgottenFacts(of_facts, [fact.public_id for fact in alone]))
     return gone
 
 
@@ -195,9 +196,10 @@ def _erase_messages(
         publishing.forgot_messages(db, account, [it for it in sent if it.account_id == account.id], jobs)
 
     kept = {(message.account_id, message.session or "") for message, fate in fates if fate != "no"}
+    owned = {account.id: account for account in accounts.of_owner(db, scope.owner)}
     for account_id, session in kept:
         sessions.ensure(db, infer_place(session).session_row(account_id, session))
-        sessions.change(db, account_id, session, hides_messages=True)
+        derived_facts.withhold(db, owned[account_id], session)
     is_in_flight = any(job.state == "sent" for job in jobs)
     rebuilding.queue(db, scope, kept, chosen=rebuild, is_in_flight=is_in_flight)
     return ForgottenMessages(

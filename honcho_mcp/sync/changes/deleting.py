@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 async def delete_fact(route: Route, job: Job, tombstone: Entry) -> bool:
     """True if Honcho has, or had, a copy."""
-    copies = await _copies(route, job, tombstone)
+    copies = [] if job.payload.get("alone") else await _copies(route, job, tombstone)
     if any(copy.id != tombstone.remote_id for copy in copies):
         # Another machine may have saved it anew.
         await catch_up(route)

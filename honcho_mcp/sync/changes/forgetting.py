@@ -12,7 +12,7 @@ from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope.session_names import infer_place, is_revision, revisions
-from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync import derived_facts, queueing, scrubbing
 from honcho_mcp.sync.changes import publishing
 from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
@@ -30,14 +30,15 @@ def erase_entries(db: Db, account: Account, record: Forgot, *, is_own: bool = Tr
     entries.add(db, unseen)
     if not is_own:
         doomed = [entry for entry in doomed if entry.role != "user" and not _answers_user(db, whole, entry)]
-    for session in {entry.session for entry in doomed + unseen if entry.kind == "message" and entry.session}:
-        sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
-        sessions.change(db, account.id, session, hides_messages=True)
 
     messages = [entry.id for entry in doomed if entry.kind == "message"]
     following = entries.replies_to(db, whole, messages) if is_own else []
     following = [entry for entry in following if not entry.forgotten_at and entry.id not in held]
     jobs = _erase(db, account, doomed + following)
+    derived_facts.note_deleted(db, doomed, record.at)
+    for session in {entry.session for entry in doomed + unseen if entry.kind == "message" and entry.session}:
+        sessions.ensure(db, infer_place(session).session_row(account.id, session, pulled=True))
+        derived_facts.withhold(db, account, session)
     # The record's writer has dealt in Honcho with what it knew of.
     tried = {job.entry_id for job in jobs if job.attempted_at and job.action != "change"}
     told = {(gone.id, gone.session) for gone in named}
@@ -98,7 +99,7 @@ def _erase_in_honcho(
     messages = [entry for entry in erased if entry.kind == "message"]
     publishing.forgot_messages(db, account, messages, jobs)
     for session in {message.session for message in messages if message.session}:
-        sessions.change(db, account.id, session, hides_messages=True)
+        derived_facts.withhold(db, account, session)
         queueing.rebuild(db, account.id, session)
     in_flight = {job.entry_id for job in jobs if job.state == "sent"}
     for fact in erased:

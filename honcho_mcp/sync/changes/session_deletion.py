@@ -6,11 +6,11 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import queueing, remade, remote
+from honcho_mcp.sync import derived_facts, queueing, remade, remote
 from honcho_mcp.sync.changes import log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.changes.records import ForgotSession
-from honcho_mcp.sync.message_metadata import is_foreign
+from honcho_mcp.sync.message_metadata import SAVED_FACTS, is_foreign
 from honcho_mcp.sync.remade import Series
 from honcho_mcp.sync.writers import Route, UnpurgedError
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
@@ -64,6 +64,7 @@ async def _spare(route: Route, series: Series, honcho_id: str) -> bool:
     honcho, whole = route.honcho, Visibility.whole([route.account.id])
     facts = await honcho.all_conclusions({"session_id": honcho_id})
     stray_facts = await route.runtime.read(partial(_saved_here, route, series, facts))
+    saved = await honcho.all_conclusions({"session_id": honcho_id} | SAVED_FACTS)
     # Last, so that little time passes before a deletion.
     found = await honcho.all_messages(honcho_id, {})
     ids = list(map(remote.message_id, found))
@@ -75,8 +76,8 @@ async def _spare(route: Route, series: Series, honcho_id: str) -> bool:
         return is_foreign(message) or not (series.is_stray(message) or remote.message_id(message) in ours)
 
     # A tool may have made it and be about to write, or have saved only facts there.
-    has_only_ours = bool(stray_facts) and len(stray_facts) == len(facts)
-    is_anothers = not (found or has_only_ours) and honcho_id in series.names
+    has_its_facts = bool({it.id for it in saved} - {it.id for it in stray_facts})
+    is_anothers = (has_its_facts or not (found or stray_facts)) and honcho_id in series.names
     if not (is_anothers or any(map(stays, found))):
         return False
     for fact in stray_facts:
@@ -84,7 +85,7 @@ async def _spare(route: Route, series: Series, honcho_id: str) -> bool:
     gone = [it.public_id for it in held if it.forgotten_at and it.session in series.names]
     await marks.mark_under(route, honcho_id, gone)
     if honcho_id in series.names and any(map(series.is_stray, found)):
-        await route.write(partial(_rebuild_successor, series, honcho_id), durable=True)
+        await route.write(partial(_rebuild_successor, route, series, honcho_id), durable=True)
         route.runtime.wake()
     return True
 
@@ -102,9 +103,9 @@ def _saved_here(route: Route, series: Series, facts: list[Conclusion], db: Db) -
     return [fact for fact in facts if digests[fact.id] in early]
 
 
-def _rebuild_successor(series: Series, name: str, db: Db) -> None:
+def _rebuild_successor(route: Route, series: Series, name: str, db: Db) -> None:
     """Honcho derives facts from strays. Where another tool has written, the job waits for the person."""
     account_id, successor = series.successor.account_id, series.successor.name
     remade.attach(db, name, series)
-    sessions.change(db, account_id, successor, hides_messages=True)
+    derived_facts.withhold(db, route.account, successor)
     queueing.rebuild(db, account_id, successor)

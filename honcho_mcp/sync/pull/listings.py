@@ -14,7 +14,7 @@ from honcho_mcp.journal.mirror.pulls import Cursor, Listing, SessionCursor
 from honcho_mcp.model import Entry
 from honcho_mcp.scope.runtime import in_thread
 from honcho_mcp.sync import remade, remote
-from honcho_mcp.sync.pull import rows
+from honcho_mcp.sync.pull import doubts, rows
 from honcho_mcp.sync.pull.puller import Puller
 from honcho_mcp.sync.writers import timestamp
 from honcho_mcp.text.ids import CHANGE_LOG
@@ -108,7 +108,15 @@ async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entr
     await _notice_remade(puller, found)
     async with puller.between_calls():
         cleaned = await in_thread(rows.of_conclusions, puller, found)
-    return await puller.keep(cleaned)
+    return await puller.keep(await doubts.settled(puller, found, cleaned))
+
+
+async def read_wanted_facts(puller: Puller) -> None:
+    """Those of sessions whose derived facts have been withheld, or no longer are. A walk has passed them."""
+    for session in await puller.read(pulls.wanted_facts):
+        filters = _about_us(puller) | {"session_id": {"in": await puller.route.every_id(session)}}
+        await keep_facts(puller, await puller.ask(partial(puller.honcho.all_conclusions, filters)))
+        await puller.write(partial(pulls.got_facts, account_id=puller.account_id, session=session))
 
 
 async def _notice_remade(puller: Puller, found: Sequence["Conclusion"]) -> None:

@@ -106,6 +106,7 @@ async def read_news(puller: Puller, observers: Collection[str]) -> None:
     await puller.write(partial(_apply_settings, puller))
     await _ask_about_purges(puller)
     await listings.walk(puller, "facts")
+    await listings.read_wanted_facts(puller)
     state = await puller.state()
     is_due = state.profile_at is None or abs(began - state.profile_at) > _PROFILE_SECONDS
     for observer in observers if puller.settings.observation_mode == "directional" else [puller.user]:

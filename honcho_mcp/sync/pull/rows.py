@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from honcho_mcp.journal import accounts, bulk, entries, outbox, places, sessions
 from honcho_mcp.journal.bulk import IMPORTED_FROM, TITLE
@@ -10,9 +10,10 @@ from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.mirror import copies
 from honcho_mcp.model import Entry, Kind, Visibility
 from honcho_mcp.scope.session_names import infer_place
-from honcho_mcp.sync import remade, remote
+from honcho_mcp.sync import derived_facts, remade, remote
 from honcho_mcp.sync.changes import forgetting
 from honcho_mcp.sync.changes.records import Forgot, Gone
+from honcho_mcp.sync.derived_facts import label
 from honcho_mcp.sync.message_metadata import details_of
 from honcho_mcp.sync.remote import Recipient
 from honcho_mcp.text.clean import clean
@@ -34,6 +35,8 @@ class Pulled(NamedTuple):
     answers: str | None = None
     # The message as Honcho sent it.
     original: "HonchoMessage | None" = None
+    # Of a doubted fact, once Honcho has been asked: a tool saved it, or it was said again after its deletion.
+    verdict: Literal["saved", "restated"] | None = None
 
 
 def of_messages(to: Recipient, found: Sequence["HonchoMessage"]) -> list[Pulled]:
@@ -82,22 +85,26 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
         return []
     whole = Visibility.whole(alike)
     pulled = [it for it in pulled if all(map(is_valid, (it.entry.public_id, it.entry.session or "-")))]
-    pulled = _in_successors(db, account.id, pulled)
+    pulled = in_successors(db, account.id, pulled)
     found = [it.entry for it in pulled]
     _erase_marked(db, to, whole, [entry for entry in found if entry.forgotten_at])
-    wanted = [each for entry, answers, _ in pulled for each in (entry.public_id, answers) if each]
+    wanted = [each for entry, answers, *_ in pulled for each in (entry.public_id, answers) if each]
     ours = entries.by_ids(db, whole, wanted, whole=False)
     by_id = {key: row for row in ours for key in (row.remote_id, row.public_id) if key}
     saved = entries.by_digests(db, whole, "fact", [it.digest for it in found if it.kind == "fact"])
-    names = set(filter(None, map(_labelled_with, found)))
+    names = set(filter(None, map(label, found)))
     gone = {it.name for it in sessions.named(db, alike, *names) if it.forgotten_at}
+    doubts = derived_facts.doubts(db, account.id, found, to.settings.settle_seconds)
 
     rows, new, replies = {}, [], []
-    for entry, answers, _ in pulled:
+    for entry, answers, _, verdict in pulled:
         row, question = by_id.get(entry.public_id), by_id.get(answers or "")
         if row is None and entry.kind == "fact":
-            row = _same_fact(db, to, entry, saved)
-        is_forgotten = _labelled_with(entry) in gone or (question and question.forgotten_at)
+            doubt = doubts.get(entry.public_id)
+            row = None if verdict == "restated" and doubt else _same_fact(db, to, entry, saved)
+            if row is None and doubt and verdict != "saved" and (doubt.is_withheld or not verdict):
+                continue
+        is_forgotten = label(entry) in gone or (question and question.forgotten_at)
         if row is None and entry.content and not is_forgotten:
             by_id[entry.public_id] = row = replace(entry, account_id=account.id)
             new.append(row)
@@ -112,15 +119,15 @@ def store(db: Db, to: Recipient, pulled: Sequence[Pulled]) -> list[Entry]:
     return list(rows.values())
 
 
-def _in_successors(db: Db, account_id: int, pulled: Sequence[Pulled]) -> list[Pulled]:
+def in_successors(db: Db, account_id: int, pulled: Sequence[Pulled]) -> list[Pulled]:
     """What has been written under a forgotten session's id since that was made anew."""
-    names = set(filter(None, (_labelled_with(it.entry) for it in pulled)))
+    names = set(filter(None, (label(it.entry) for it in pulled)))
     gone = [it.name for it in sessions.named(db, [account_id], *names) if it.forgotten_at]
     continued = remade.continued(db, account_id, gone)
 
     def moved(each: Pulled) -> Pulled:
         entry, message = each.entry, each.original
-        if not (series := continued.get(_labelled_with(entry) or "")):
+        if not (series := continued.get(label(entry) or "")):
             return each
         if message:
             is_new = message.session_id in continued and not series.is_stray(message)
@@ -131,10 +138,6 @@ def _in_successors(db: Db, account_id: int, pulled: Sequence[Pulled]) -> list[Pu
         return each._replace(entry=entry) if is_new else each
 
     return list(map(moved, pulled))
-
-
-def _labelled_with(entry: Entry) -> str | None:
-    return entry.session or entry.thread
 
 
 def _erase_marked(db: Db, to: Recipient, whole: Visibility, marked: Sequence[Entry]) -> None:

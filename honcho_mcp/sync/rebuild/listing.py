@@ -5,14 +5,13 @@ from itertools import count
 from typing import Any, TypeVar
 
 from honcho_mcp.config.errors import UserError
+from honcho_mcp.sync.message_metadata import SAVED_FACTS
 from honcho_mcp.upstream import endpoints
 from honcho_mcp.upstream.endpoints import Conclusion, Endpoint, HonchoMessage, Json, ReplyPage, Resource
 from honcho_mcp.upstream.errors import HonchoFailure
 from honcho_mcp.upstream.workspace import PAGE_SIZE, Workspace
 
 T = TypeVar("T", HonchoMessage, Resource)
-# Honcho does not show which messages a fact was derived from, but filters on it. A saved fact has none.
-_SAVED = {"level": "explicit", "NOT": [{"metadata": {"message_ids": []}}]}
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,13 @@ async def count_derived(honcho: Workspace, honcho_id: str) -> int:
     of_session = {"session_id": honcho_id}
     in_all, saved = [
         (await honcho.send(endpoints.CONCLUSIONS, body={"filters": filters}, size=1)).total
-        for filters in (of_session, of_session | _SAVED)
+        for filters in (of_session, of_session | SAVED_FACTS)
     ]
     return in_all - saved
 
 
 async def _saved(honcho: Workspace, honcho_id: str) -> list[Conclusion]:
-    return await facts(honcho, honcho_id, _SAVED)
+    return await facts(honcho, honcho_id, SAVED_FACTS)
 
 
 async def every(honcho: Workspace, listing: Endpoint[ReplyPage[T]], *ids: str, **options: Any) -> list[T]:

@@ -52,7 +52,7 @@ def relink(db: Db, route: Route, session: str, facts: Sequence[Conclusion], *, p
 
 
 def show_summary(db: Db, route: Route, session: str, present: str) -> None:
-    """Honcho holds nothing forgotten of it any more. Only a summary from now on can be trusted."""
+    """Honcho holds nothing forgotten of it any more. Only what it derives from now on can be trusted."""
     account_id = route.account.id
     if any(row.hides_messages for row in sessions.named(db, [account_id], session)):
         stale = copies.of_kind(db, Visibility.whole([account_id]), "summary", session=session)
@@ -60,6 +60,7 @@ def show_summary(db: Db, route: Route, session: str, present: str) -> None:
         for cursor in pulls.sessions(db, account_id, [present]).values():
             pulls.save_session(db, replace(cursor, summarised=0, has_news=True))
         sessions.change(db, account_id, session, hides_messages=False)
+        pulls.want_facts(db, account_id, session)
 
 
 def square(
