@@ -19,8 +19,8 @@ from honcho_mcp.scope.identity import is_userless
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import gather
 from honcho_mcp.scope.session_names import SessionHints, infer_place
-from honcho_mcp.sync import derived_facts, queueing, scrubbing
-from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync.changes import derived_facts, publishing
 from honcho_mcp.sync.changes.records import ForgotSession, publish
 from honcho_mcp.sync.sender import flush
 

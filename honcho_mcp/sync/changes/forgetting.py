@@ -12,8 +12,8 @@ from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.sessions import Session
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.scope.session_names import infer_place, is_revision, revisions
-from honcho_mcp.sync import derived_facts, queueing, scrubbing
-from honcho_mcp.sync.changes import publishing
+from honcho_mcp.sync import queueing, scrubbing
+from honcho_mcp.sync.changes import derived_facts, publishing
 from honcho_mcp.sync.changes.records import Forgot, ForgotSession, Gone
 from honcho_mcp.text.ids import PUBLIC_ID, digest_of
 

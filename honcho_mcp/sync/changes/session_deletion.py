@@ -6,8 +6,8 @@ from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.model import Entry, Visibility
-from honcho_mcp.sync import derived_facts, queueing, remade, remote
-from honcho_mcp.sync.changes import log, marks
+from honcho_mcp.sync import queueing, remade, remote
+from honcho_mcp.sync.changes import derived_facts, log, marks
 from honcho_mcp.sync.changes.catching_up import catch_up
 from honcho_mcp.sync.changes.records import ForgotSession
 from honcho_mcp.sync.message_metadata import SAVED_FACTS, is_foreign

@@ -8,8 +8,9 @@ from honcho_mcp.journal import entries
 from honcho_mcp.journal.database import Db
 from honcho_mcp.model import Visibility
 from honcho_mcp.scope.runtime import in_thread
-from honcho_mcp.sync import derived_facts, remote
-from honcho_mcp.sync.derived_facts import Doubt
+from honcho_mcp.sync import remote
+from honcho_mcp.sync.changes import derived_facts
+from honcho_mcp.sync.changes.derived_facts import Doubt
 from honcho_mcp.sync.message_metadata import SAVED_FACTS, is_marked_forgotten
 from honcho_mcp.sync.pull import rows
 from honcho_mcp.sync.pull.puller import Puller

@@ -10,10 +10,10 @@ from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.mirror import copies
 from honcho_mcp.model import Entry, Kind, Visibility
 from honcho_mcp.scope.session_names import infer_place
-from honcho_mcp.sync import derived_facts, remade, remote
-from honcho_mcp.sync.changes import forgetting
+from honcho_mcp.sync import remade, remote
+from honcho_mcp.sync.changes import derived_facts, forgetting
+from honcho_mcp.sync.changes.derived_facts import label
 from honcho_mcp.sync.changes.records import Forgot, Gone
-from honcho_mcp.sync.derived_facts import label
 from honcho_mcp.sync.message_metadata import details_of
 from honcho_mcp.sync.remote import Recipient
 from honcho_mcp.text.clean import clean

@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from honcho_mcp.text.ids import CHANGE_LOG
 from tests.support.machine import ids_in, session_of, without_mark
 
-from .expectations import Said
+from .expectations import Said, is_derived
 
 USER = "dana"
 # All machines write to each of these.
@@ -54,6 +54,7 @@ class Person:
             self._replace: 2,
             self._forget_message: 3,
             self._forget_fact: 1,
+            self._forget_derived: 2,
             self._forget_session: 0.5,
         }
         # Each at least once, and after there is something to forget.
@@ -118,6 +119,13 @@ class Person:
     def _forget_fact(self):
         if found := self._find("fact"):
             self.tally["forgotten_facts"] += self._forget(found[1])
+
+    def _forget_derived(self):
+        if held := [each for each in exported(self._machine) if is_derived(each["content"])]:
+            fact = self._chance.choice(held)
+            if self._forget(fact["id"]):
+                self._expected.deleted_derived.add((fact["session"], fact["content"]))
+                self.tally["forgotten_derived"] += 1
 
     def _forget_session(self):
         place = self._chance.choice(list(self._handles))
@@ -218,7 +226,7 @@ class OtherTool:
         """It also plays the deriver of a `double`, which has none."""
         self._double = double
         self._honcho, self._expected, self._chance = honcho, expected, random.Random(seed)
-        self._in_ours = []
+        self._in_ours, self._derived = [], set()
         self._steps = [self._write_own, self._write_own, self._write_ours, self._write_ours, self._save_fact]
         self._steps += [self._derive] * 3 * bool(double)
 
@@ -284,6 +292,8 @@ class OtherTool:
         with suppress(IndexError):
             session = self._chance.choice(self._honcho.ids("sessions"))
             told = [text for peer, text in self._honcho.messages(session) if peer == USER and text]
-            self._double.derive(
-                self._honcho.workspace, session, f"Derived: {self._chance.choice(told)[:40]}", USER
-            )
+            text = f"Derived: {self._chance.choice(told)[:40]}"
+            # Like the real one, it reads a message once under each id.
+            if (session, text) not in self._derived:
+                self._derived.add((session, text))
+                self._double.derive(self._honcho.workspace, session, text, USER)

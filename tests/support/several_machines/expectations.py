@@ -51,6 +51,8 @@ class Expectations:
         # When a session of each place was last forgotten.
         self._cleared_at = {}
         self._lock = threading.Lock()
+        # The session and the text of each.
+        self.deleted_derived = set()
 
     def new(self, chance, kind, place, source=None, *, is_long=False):
         first, last = ("zq" + "".join(chance.choices(_LETTERS, k=9)) for _ in range(2))

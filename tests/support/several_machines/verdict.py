@@ -39,6 +39,10 @@ def faults(expected, machines, honcho):
             if names:
                 found[kind].append(f"{said.kind} {said.marker} of {said.place}: {', '.join(sorted(names))}")
 
+    for name, records in memories.items():
+        back = expected.deleted_derived & {(each["session"], each["content"]) for each in records}
+        found["not_forgotten"] += [f"derived fact {text[:60]} of {session}: {name}" for session, text in back]
+
     rows = {name: Counter(map(_row, records)) for name, records in memories.items()}
     for row in set().union(*rows.values()):
         if len({held[row] for held in rows.values()}) > 1:
