@@ -562,3 +562,23 @@ def test_a_forged_record_cannot_have_another_session_deleted(machine, view, forg
     machine.run("sync")
     assert_rebuilt(view)
     assert view.messages("diary") == [("dana", "kept")]
+
+
+def test_facts_leave_an_old_id_that_honcho_has_failed_to_purge(machine, view, double):
+    say(machine, *range(1, 6))
+    double.derive(view.workspace, SESSION, "Dana asked q1")
+    for number in range(1, 5):
+        double.purge_seconds = 600 if number == 1 else 0
+        forget(machine, f"q{number}")
+        with syncing(machine) as process:
+            eventually(lambda n=number: rebuilds_ended(view) >= n, 60)
+            process.kill()
+    machine.run("sync")
+    assert view.messages(SESSION) and facts(view) == []
+    assert b"Dana asked" not in machine.stored_bytes()
+
+
+def rebuilds_ended(view):
+    return sum(
+        it["metadata"].get("stage") == "ended" for it in view.listed(f"/sessions/{CHANGE_LOG}/messages")
+    )

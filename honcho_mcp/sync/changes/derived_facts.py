@@ -62,7 +62,7 @@ def doubts(db: Db, account_id: int, facts: Sequence[Entry], settle_seconds: floa
         same = twins.get(_key(fact))
         if not same or not all(it.forgotten_at for it in same):
             return None
-        at: float = max((it.metadata or {}).get(_DELETED_AT, it.forgotten_at) for it in same)
+        at = max(float((it.metadata or {}).get(_DELETED_AT) or it.forgotten_at or 0) for it in same)
         is_rebuilt = len(session_ids.every(db, account_id, [session])) > 1
         return at if is_rebuilt or fact.created_at <= at + settle_seconds else None
 

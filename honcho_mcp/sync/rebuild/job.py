@@ -164,8 +164,17 @@ class _Rebuilder:
         if purging or is_watching:
             raise PauseError
         if not plan.sources:
+            await self._delete_leftovers(set(state.ids) - {each.id for each in found})
             await self._route.write(partial(self._show_summary, state.present), durable=True)
         return True
+
+    async def _delete_leftovers(self, retired: set[str]) -> None:
+        """Honcho's purge fails for good if its deriver saves a fact at that moment. Facts can still go."""
+        honcho = self._route.honcho
+        for fact in await honcho.all_conclusions({"session_id": {"in": sorted(retired)}}) if retired else ():
+            # A tool may have made the session anew since it was looked for.
+            if fact.session_id in retired and not await honcho.find(endpoints.SESSIONS, fact.session_id):
+                await honcho.delete_conclusion(fact.id)
 
     async def _square(self, state: Rebuilds, expected: set[int], found: list[Listing]) -> bool:
         """False if the listings are out of date."""
