@@ -21,6 +21,12 @@ def delete(db: Db, row_ids: Sequence[int]) -> None:
     db.execute(entries.delete().where(_c.id.in_(row_ids)))
 
 
+def has_newer(db: Db, account_id: int, row_id: int) -> bool:
+    """Whether anything has been copied since that row was stored."""
+    newer = select(_c.id).where(_c.id > row_id, _c.account_id + 0 == account_id, _c.origin == "honcho")
+    return db.scalar(newer.limit(1)) is not None
+
+
 def of_session(db: Db, account_id: int, session: str, limit: int) -> Sequence[int]:
     """Row ids of its messages and its summary."""
     query = select(_c.id).filter_by(account_id=account_id, session=session)

@@ -40,6 +40,12 @@ class Answers(NamedTuple):
     failure: HonchoFailure | None = None
 
 
+class CopyVersion(NamedTuple):
+    last_row: int
+    # What else news can change: the place in the log, the card and the frequent facts.
+    rest: object
+
+
 def copied(db: Db, scope: Scope) -> RemoteContext:
     summary = "".join(it.content for it in copies.summaries(db, scope.visibility, scope.session))
     state = pulls.state(db, scope.identity.unheld.account.id)
@@ -67,11 +73,16 @@ def is_embedded(db: Db, scope: Scope) -> bool:
     return not vector_index.has_more_waiting(db, scope.identity.account_ids, _MOST_UNEMBEDDED)
 
 
-def version(db: Db, scope: Scope) -> object:
-    """Changes with what news can add: an entry, a change in the log, the card, the frequent facts."""
+def version(db: Db, scope: Scope) -> CopyVersion:
     account_id = scope.identity.unheld.account.id
     card, frequent = _card(db, scope), pulls.state(db, account_id).frequent
-    return bulk.last_id(db), accounts.state(db, account_id).log_last, card, frequent
+    return CopyVersion(bulk.last_id(db), (accounts.state(db, account_id).log_last, card, frequent))
+
+
+def has_changed(db: Db, scope: Scope, since: CopyVersion) -> bool:
+    """By news from Honcho. What other chats have stored meanwhile is no reason to search again."""
+    account_id = scope.identity.unheld.account.id
+    return version(db, scope).rest != since.rest or copies.has_newer(db, account_id, since.last_row)
 
 
 async def embed_news(scope: Scope) -> None:

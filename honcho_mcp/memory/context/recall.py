@@ -21,7 +21,7 @@ from honcho_mcp.memory import searching
 from honcho_mcp.memory.connect import locate_query, reach, with_fresh_chat
 from honcho_mcp.memory.context import given, honcho_part, last_chat, matching, updates
 from honcho_mcp.memory.context.given import Earlier
-from honcho_mcp.memory.context.honcho_part import RemoteContext
+from honcho_mcp.memory.context.honcho_part import CopyVersion, RemoteContext
 from honcho_mcp.memory.context.last_chat import LastChat
 from honcho_mcp.memory.context.matching import LookUp
 from honcho_mcp.model import Entry, Within
@@ -92,7 +92,7 @@ class Recalled:
     is_caught_up: bool = False
     is_embedded: bool = False
     # On a first turn, of what the pull has copied.
-    version: object = None
+    version: CopyVersion | None = None
     failure: HonchoFailure | None = None
     # Why Honcho takes no write, where only the person can change that.
     unpaid: HonchoFailure | None = None
@@ -336,7 +336,7 @@ def _is_outdated(db: Db, asked: Recalled, *, for_news: bool) -> bool:
     scope = asked.scope
     return (
         _has_erased_since(db, asked)
-        or (for_news and honcho_part.version(db, scope) != asked.version)
+        or (for_news and (asked.version is None or honcho_part.has_changed(db, scope, asked.version)))
         or (scope.is_confined and set(completed(db, scope).group_sessions) != set(scope.group_sessions))
     )
 
