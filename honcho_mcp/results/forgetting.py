@@ -1,10 +1,11 @@
 """What forgetting would take, and afterwards what went and what remains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from honcho_mcp.memory.forget import erasing
 from honcho_mcp.memory.forget.forgetting import Erased, Preview
 from honcho_mcp.memory.forget.targets import WholeDialogue
+from honcho_mcp.model import Entry
 from honcho_mcp.results import entry_lines, lines, rebuilding
 from honcho_mcp.results.lines import Reader, counted
 from honcho_mcp.scope.resolve import Scope
@@ -23,25 +24,31 @@ def preview(shown: Preview, reader: Reader) -> str:
         rows.append("Nothing was forgotten: this is no longer what that preview showed.")
     if topic:
         rows += lines.as_notes(lines.cautions(scope, reader, topic.failure))
-    rows += [_whole(scope, whole) for whole in target.wholes]
+    rows += [_whole(scope, whole, reader) for whole in target.wholes]
     if target.entries:
         width = _SAMPLE_WIDTH // (2 if len(target.entries) > _MANY else 1)
         rows.append("This may belong to it, and would be forgotten:" if topic else "This would be forgotten:")
-        rows.append(entry_lines.fenced(scope, target.entries, topic.words if topic else "", width))
+        rows.append(_listed(scope, target.entries, reader, width, topic.words if topic else ""))
     elif topic:
         rows.append(lines.sentences("Nothing known matches that topic.", lines.CONFINED * scope.is_confined))
     if target.asking:
         rows.append("The request to forget would go, with the turns from there to the confirmation:")
-        rows.append(entry_lines.fenced(scope, target.asking, width=_SAMPLE_WIDTH // 2))
+        rows.append(_listed(scope, target.asking, reader, _SAMPLE_WIDTH // 2))
     rows += rebuilding.preview(shown.costs, reader)
     if topic and topic.has_more:
         rows.append("There may be more: ask about the topic again afterwards.")
     return "\n".join([*rows, *(_next_steps(shown) if reader == "model" else ())])
 
 
-def _whole(scope: Scope, whole: WholeDialogue) -> str:
+def _listed(scope: Scope, found: Iterable[Entry], reader: Reader, width: int, query: str = "") -> str:
+    if reader == "model":
+        return entry_lines.fenced(scope, found, query, width)
+    return "\n".join(entry_lines.line(scope, entry, query, width) for entry in found)
+
+
+def _whole(scope: Scope, whole: WholeDialogue, reader: Reader) -> str:
     counts = f"{counted(whole.messages, 'message')} and {counted(whole.facts, 'fact')}"
-    ending = f" It ends:\n{entry_lines.fenced(scope, whole.ending, width=_SAMPLE_WIDTH)}" * bool(whole.ending)
+    ending = f" It ends:\n{_listed(scope, whole.ending, reader, _SAMPLE_WIDTH)}" * bool(whole.ending)
     noun = "chat" if whole.dialogue.chat else "session"
     return f"The {noun} {whole.dialogue.name} would be forgotten: {counts}.{ending}"
 

@@ -16,7 +16,7 @@ SETUP_LANE = "~setup"
 CHANGES_LANE = "~changes"
 
 _HONCHO_MESSAGE_CHARACTERS = 25_000
-_GIST_TOKENS = 200
+_SHORTENED_TOKENS = 200
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
@@ -86,7 +86,7 @@ def _shortened(entry: Entry, settings: Settings) -> str:
     text = entry.content
     tokens = settings.max_assistant_tokens if entry.role == "agent" else settings.max_user_tokens
     if entry.role == "agent" and settings.summarize_assistant:
-        text, tokens = _CODE_BLOCK.sub("[code]", text), tokens or _GIST_TOKENS
+        text, tokens = _CODE_BLOCK.sub("[code]", text), tokens or _SHORTENED_TOKENS
     if tokens:
         from honcho_mcp.text import budget  # Seldom needed, and a hook pays for every import.
 
