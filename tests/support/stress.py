@@ -139,7 +139,8 @@ def run(home, *, turns, servers, kills, seed, fault_rate=0.2, replicas=0, databa
         if fleet:
             fleet.drain(600)
         else:
-            machine.run("sync", "--timeout", 600, timeout=700)
+            # A 401 rightly ends its pull, with exit code 1. What it left undelivered counts as lost below.
+            machine.run("sync", "--timeout", 600, timeout=700, code=None)
         double.clear_faults()
         tally["requests"] = len(double.requests)
         tally["faulted"] = sum(request.status is None or request.status >= 400 for request in double.requests)
