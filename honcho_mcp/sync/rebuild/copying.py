@@ -146,15 +146,25 @@ class Copier:
             await self.checkpoint.save(attempt=Attempt(target=self.target, key=selection.key(batch[0])))
             copies = [self._copy_of(item) for item in batch]
             try:
-                if left.saved:
-                    await self.route.honcho.add_conclusions(copies)
-                else:
+                added = await self.route.honcho.add_conclusions(copies) if left.saved else []
+                if left.messages:
                     await self.route.honcho.add_messages(self.target, copies)
             except HonchoFailure as failure:
                 if not failure.may_have_landed:
                     await self.checkpoint.save(attempt=None)
                 raise
             await self.checkpoint.save(attempt=None)
+            if added:
+                await self._take_back(left, added)
+
+    async def _take_back(self, sent: Listing, added: Sequence[Conclusion]) -> None:
+        """Copies of facts that were deleted meanwhile. The log names only the originals."""
+        await self.confirm()
+        left = await self.route.runtime.read(partial(selection.kept, route=self.route, found=sent))
+        deleted = set(map(selection.key, sent.saved)) - set(map(selection.key, left.saved))
+        for copy in added:
+            if selection.key(copy) in deleted:
+                await self.route.honcho.delete_conclusion(copy.id)
 
     def _copy_of(self, item: HonchoMessage | Conclusion) -> Json:
         if isinstance(item, Conclusion):
