@@ -118,5 +118,7 @@ def _apply(db: Db, route: Route, logged: Sequence[Logged], conclusions: dict[str
                 audiences.assign(db, route.account, record)
             case records.Rebuild() as record:
                 claims.apply(db, route.account, record)
+            case records.Checked() as record:
+                claims.check_too(db, route.account, record)
             case records.Renamed() as record if is_shared:
                 audiences.rename(db, route.account, record)

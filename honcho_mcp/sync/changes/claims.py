@@ -8,7 +8,7 @@ from honcho_mcp.journal.database import Db, current_time
 from honcho_mcp.journal.mirror import rebuilds
 from honcho_mcp.journal.mirror.rebuilds import Rebuilds
 from honcho_mcp.sync import queueing, session_ids
-from honcho_mcp.sync.changes.records import Rebuild
+from honcho_mcp.sync.changes.records import Checked, Rebuild
 from honcho_mcp.sync.writers import Route
 
 # A holder may have to wait that long, in silence, to learn whether a write has landed.
@@ -38,6 +38,12 @@ def apply(db: Db, account: Account, record: Rebuild) -> None:
             # To square this journal with the result.
             queueing.rebuild(db, account.id, name, follows_up=True)
     rebuilds.save(db, replace(state, heard_at=current_time(db)))
+
+
+def check_too(db: Db, account: Account, record: Checked) -> None:
+    """No rebuild's end will come to release the session's summary and derived facts."""
+    if record.session in sessions.hiding(db, account.id):
+        queueing.rebuild(db, account.id, record.session, follows_up=True)
 
 
 def is_abandoned(route: Route, state: Rebuilds, share: float = 1.0) -> bool:

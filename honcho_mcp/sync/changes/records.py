@@ -1,6 +1,6 @@
 """The log's records, and how one is queued. They hold ids, and never forgotten text.
 
-Some ids are hashes of an entry's text, among other things. docs/sync.md says what that gives away.
+Some ids are hashes of an entry's text, among other things. docs/sync-protocol.md says what that reveals.
 """
 
 from dataclasses import asdict, dataclass
@@ -125,6 +125,14 @@ class Rebuild(LogRecord):
     stage: Stage
     # The session's latest claim, or else its name. Of two claims that follow the same one, the first holds.
     after_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Checked(LogRecord):
+    """A session needed no rebuild, as when a forgotten message never arrived. Readers look for themselves."""
+
+    type = "checked"
+    session: str
 
 
 def publish(db: Db, account: Account, record: LogRecord, *, entry_id: int | None = None) -> None:

@@ -16,7 +16,7 @@ from honcho_mcp.journal.outbox import Job
 from honcho_mcp.sync import queueing, scrubbing, session_ids
 from honcho_mcp.sync.changes import claims
 from honcho_mcp.sync.changes.catching_up import catch_up
-from honcho_mcp.sync.changes.records import Rebuild, Stage, publish
+from honcho_mcp.sync.changes.records import Checked, Rebuild, Stage, publish
 from honcho_mcp.sync.rebuild import copying, listing, reconciling, selection
 from honcho_mcp.sync.rebuild.listing import Listing
 from honcho_mcp.sync.rebuild.progress import Checkpoint, PauseError, Progress
@@ -165,7 +165,8 @@ class _Rebuilder:
             raise PauseError
         if not plan.sources:
             await self._delete_leftovers(set(state.ids) - {each.id for each in found})
-            await self._route.write(partial(self._show_summary, state.present), durable=True)
+            await self._route.write(partial(self._release, state.present), durable=True)
+            self._runtime.wake()
         return True
 
     async def _delete_leftovers(self, retired: set[str]) -> None:
@@ -194,11 +195,13 @@ class _Rebuilder:
                 await route.honcho.delete_conclusion(fact.id)
         return True
 
-    def _show_summary(self, present: str, db: Db) -> None:
+    def _release(self, present: str, db: Db) -> None:
         job = self._checkpoint.job
+        if not self._progress.follows_up:
+            publish(db, self._account, Checked(self._session))
         # A later job is for a message that has been forgotten since the listing.
         if len(outbox.head(db, job.account_id, job.lane, 2)) == 1:
-            reconciling.show_summary(db, self._route, self._session, present)
+            reconciling.release(db, self._route, self._session, present)
 
     async def _carry_on(self, state: Rebuilds) -> None:
         """The next step of a rebuild whose claim holds."""

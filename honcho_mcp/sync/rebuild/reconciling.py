@@ -51,7 +51,7 @@ def relink(db: Db, route: Route, session: str, facts: Sequence[Conclusion], *, p
                 publishing.facts(db, route.account, [fact.id])
 
 
-def show_summary(db: Db, route: Route, session: str, present: str) -> None:
+def release(db: Db, route: Route, session: str, present: str) -> None:
     """Honcho holds nothing forgotten of it any more. Only what it derives from now on can be trusted."""
     account_id = route.account.id
     if any(row.hides_messages for row in sessions.named(db, [account_id], session)):
