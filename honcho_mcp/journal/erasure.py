@@ -61,7 +61,9 @@ def erase(db: Db, home: Account, doomed: Sequence[Entry]) -> list[Job]:
         recalls.drop(db, owned, messages)
         recalls.drop_unattached(db, owned)
     copies.drop_derived(db, owned, {entry.session for entry in doomed if entry.session})
-    copies.drop_inferred(db, owned, {it.session for it in doomed if it.session and it.kind == "message"})
+    said_in = {it.session for it in doomed if it.session and it.kind == "message"}
+    if inferred := copies.inferred(db, owned, said_in):
+        copies.delete(db, inferred)
     pulls.want_profiles(db, owned)
     accounts.set_state(db, home.id, erasure=uuid.uuid4().hex)
     return jobs

@@ -72,12 +72,11 @@ def drop_derived(db: Db, account_ids: Sequence[int], sessions: set[str]) -> None
         delete(db, found)
 
 
-def drop_inferred(db: Db, account_ids: Sequence[int], sessions: set[str]) -> None:
-    """Facts that Honcho drew from several sessions, and labelled with one of these."""
+def inferred(db: Db, account_ids: Sequence[int], sessions: set[str]) -> list[int]:
+    """Row ids of the facts that Honcho drew from several sessions, and labelled with one of these."""
     query = select(_c.id, _c.thread).where(_c.account_id.in_(account_ids), _c.kind == "fact", *_IS_COPY)
     rows = db.execute(query.where(_c.thread.is_not(None), _c.session.is_(None))).all() if sessions else []
-    if found := [row.id for row in rows if row.thread in sessions]:
-        delete(db, found)
+    return [row.id for row in rows if row.thread in sessions]
 
 
 def link_facts(db: Db, account_id: int, messages: Sequence[Entry]) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from honcho_mcp.journal import accounts, entries, erasure, sessions
 from honcho_mcp.journal.accounts import Account
 from honcho_mcp.journal.database import Db, current_time
-from honcho_mcp.journal.mirror import pulls
+from honcho_mcp.journal.mirror import copies, pulls
 from honcho_mcp.model import Entry, Visibility, Within
 from honcho_mcp.sync import queueing, remote, scrubbing, session_ids
 from honcho_mcp.sync.changes.records import Forgot, Gone, publish
@@ -39,7 +39,8 @@ def withhold(db: Db, account: Account, session: str) -> None:
     sessions.change(db, account.id, session, hides_messages=True)
     pages = entries.each(db, Within(Visibility.whole([account.id]), ["fact"], [session]))
     copied = [it for page in pages for it in page if it.origin == "honcho"]
-    if doomed := [it.id for it in copied if not PUBLIC_ID.fullmatch(it.public_id)]:
+    doomed = [it.id for it in copied if not PUBLIC_ID.fullmatch(it.public_id)]
+    if doomed := doomed + copies.inferred(db, [account.id], {session}):
         home = accounts.ensure_home(db, account.owner)
         erasure.delete_copies(db, home, doomed)
         scrubbing.want(db, home)
