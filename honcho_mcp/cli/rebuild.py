@@ -6,7 +6,7 @@ import click
 
 from honcho_mcp.cli.common import json_option, project_option, report, run, warn
 from honcho_mcp.memory.forget import rebuilding
-from honcho_mcp.results.rebuilding import cost_lines, finished
+from honcho_mcp.results.rebuilding import finished, listing
 from honcho_mcp.scope.session_names import SessionHints
 
 
@@ -27,10 +27,11 @@ def rebuild(
     Without SESSION, all that hide one. Exits with 1 if some are not done in time.
     """
     where = SessionHints(next((each for each in sessions if "/" in each), None))
-    costs = run(lambda caller: rebuilding.choices(caller, where, sessions), project, send=False)
-    shown = "\n".join(cost_lines(costs)) or "No session is known to hide a forgotten message."
+    costs, queued = run(lambda caller: rebuilding.choices(caller, where, sessions), project, send=False)
+    shown = listing(costs, queued)
     if only_list or not costs:
-        report({"sessions": {name: cost and asdict(cost) for name, cost in costs.items()}}, shown, as_json)
+        priced = {name: cost and asdict(cost) for name, cost in costs.items()}
+        report({"sessions": priced, "queued": queued}, shown, as_json)
         return
     warn(shown)
     if not yes:

@@ -22,6 +22,14 @@ def cost_lines(costs: Costs) -> Iterator[str]:
         )
 
 
+def listing(costs: Costs, queued: Sequence[str]) -> str:
+    rows = [
+        lines.sentences(line, "This is queued, and `honcho-mcp sync` does it now." * (session in queued))
+        for session, line in zip(costs, cost_lines(costs), strict=True)
+    ]
+    return "\n".join(rows) or "No session is known to hide a forgotten message."
+
+
 def to_choose(costs: Costs) -> Costs:
     """Those that are not known to be rebuilt by default."""
     return {session: cost for session, cost in costs.items() if cost is None or cost.needs_consent}

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Costs = dict[str, "Cost | None"]
 _SESSIONS_AT_ONCE = 4
 _LISTING_SECONDS = 60
+_JOBS_READ = 100
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,8 @@ async def costs_of(target: ForgetTarget) -> Costs:
     return await costs(scope, sorted(names), {message.public_id for message in messages})
 
 
-async def choices(caller: Caller, where: SessionHints, named: Sequence[str]) -> Costs:
-    """Of the sessions named, or else of all that hide a message."""
+async def choices(caller: Caller, where: SessionHints, named: Sequence[str]) -> tuple[Costs, list[str]]:
+    """Of the sessions named, or else of all that hide a message. With those that need no choice any more."""
     scope = await connect(caller, where)
     if not scope.identity.account.is_for_honcho:
         raise UserError("Only sessions in Honcho are rebuilt, and Honcho is not in use here.")
@@ -98,7 +99,19 @@ async def choices(caller: Caller, where: SessionHints, named: Sequence[str]) -> 
     names = [name.removeprefix(scope.prefix) for name in dict.fromkeys(named)]
     if unknown := [name for name in names if name not in every]:
         raise UserError(f"Nothing was rebuilt: {unknown[0]} is not a session that hides a forgotten message.")
-    return await costs(scope, names or every, seconds=_LISTING_SECONDS)
+    priced = await costs(scope, names or every, seconds=_LISTING_SECONDS)
+    account_id = scope.identity.account.id
+    return priced, await scope.read(
+        lambda db: [it for it in priced if _is_due(db, account_id, it, priced[it])]
+    )
+
+
+def _is_due(db: Db, account_id: int, name: str, cost: "Cost | None") -> bool:
+    """A job that waits may only look, or find that the person must choose."""
+    jobs = [job.payload for job in outbox.head(db, account_id, queueing.rebuild_lane(name), _JOBS_READ)]
+    is_by_default = cost and not cost.needs_consent and any(not it.get("follows_up") for it in jobs)
+    is_chosen = any(it.get("chosen") for it in jobs)
+    return bool(is_by_default or is_chosen or rebuilds.of_session(db, account_id, name).claim)
 
 
 async def rebuild(caller: Caller, where: SessionHints, names: Sequence[str], seconds: float) -> Hidden:
