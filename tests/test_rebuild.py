@@ -436,7 +436,7 @@ def test_a_fact_is_deleted_while_it_is_carried_over(machine, view, double, forgo
     desktop.run("sync")
     with held_at(double, machine, "facts"):
         forget(desktop, "Dana rows")
-    desktop.run("sync")
+    # Without the desktop's help, which would need the copy to land within `settleSeconds`.
     assert (texts(view), facts(view)) == (KEPT, [])
 
 
@@ -520,6 +520,42 @@ def test_where_another_tool_has_written_the_person_chooses_later(machine, view, 
     forget(machine, "from another tool")
     machine.run("sync")
     assert_rebuilt(view)
+
+
+@pytest.mark.parametrize("options", [[], ["--rebuild"]], ids=["declined", "chosen"])
+def test_the_list_tells_a_queued_rebuild_from_one_that_awaits_a_choice(machine, shared, options):
+    forget(machine, "q2", *options)
+    assert ("is queued" in machine.run("rebuild", "--list").stdout) == bool(options)
+    assert machine.json("rebuild", "--list")["queued"] == [SESSION] * len(options)
+
+
+def test_the_list_shows_an_unasked_rebuild_as_queued(machine, forgotten):
+    assert machine.json("rebuild", "--list")["queued"] == [SESSION]
+
+
+def test_derived_facts_are_released_if_the_message_never_reached_honcho(machine, view, double, desktop):
+    say(machine, 1)
+    double.derive(view.workspace, SESSION, "Dana is curious")
+    route = f"POST .*/sessions/{SESSION}/messages$"
+    double.inject(Fault.status(503), route, None)
+    with machine.serve() as host:
+        record(host, 2)
+        eventually(lambda: [it for it in double.requests if re.search(route, it.route) and it.status == 503])
+    forget(machine, "q2")
+    double.clear_faults()
+    for each in (machine, desktop):
+        state = each.json("sync")
+        assert (state["only_hidden"], state["facts"]) == ([], 1)
+    assert (honcho_ids(view), texts(view)) == ([SESSION], ["q1", "a1"])
+
+
+def test_a_deduction_is_withheld_where_the_message_was_never_copied(machine, view, double, shared, desktop):
+    double.derive(view.workspace, SESSION, "Dana is a sailor", level="deductive")
+    assert desktop.json("sync")["facts"] == 3
+    say(machine, 4)
+    forget(machine, "q4")
+    assert desktop.json("sync")["facts"] == 1
+    assert b"sailor" not in desktop.stored_bytes()
 
 
 def test_a_model_passes_on_the_choice(machine, view, shared):
