@@ -184,3 +184,39 @@ def test_after_back_no_row_holds_what_was_typed_into_another(ui):
     ui.page.go_back()
     typed = ui.page.locator(".editor textarea").evaluate_all("all => all.map(each => each.value)")
     assert typed == ui.texts() == ["Keeps wasps", "Keeps ducks"]
+
+
+def test_an_edit_holds_in_every_group_that_knew_the_fact(ui):
+    groups = [SessionHints(group=name, agent="miso") for name in ("Club", "Choir", "Crew")]
+    for where in groups[:2]:
+        ui.portal.call(facts.remember, ui.model, where, "Plays the oboe", None, "owner")
+    ui.open("facts")
+    ui.add("Plays the flute")
+    ui.edit("oboe", "Plays the flute")
+    known = [ui.portal.call(searching.list_facts, ui.model, where).hits for where in groups]
+    assert [[fact.content for fact in each] for each in known] == [["Plays the flute"]] * 2 + [[]]
+    assert ui.texts() == ["Plays the flute"]
+
+
+def test_rewording_a_fact_to_match_a_core_one_leaves_that_core(ui):
+    ui.take_turn("Food", core=["Allergic to peanuts"], plain=["Allergic to nuts"])
+    ui.open("")
+    ui.edit("to nuts", "Allergic to peanuts")
+    assert ui.texts("#core .text") == ui.texts() == ["Allergic to peanuts"]
+
+
+def test_marking_a_fact_core_does_not_reword_it(ui):
+    ui.take_turn("Things", plain=["Keeps bees\r\nand ducks"], agent="codex")
+    ui.open("")
+    ui.edit("bees", core=True)
+    assert "Noted by Codex" in ui.row("bees").inner_text()
+
+
+def test_honcho_is_not_named_as_the_author_of_what_another_app_may_have_saved(ui, sign_in):
+    honcho = sign_in()
+    honcho.add_messages("elsewhere", ("dana", "hello"))
+    fact = {"content": "Plays the oboe", "observer_id": "dana", "observed_id": "dana"}
+    honcho.request("POST", "/conclusions", {"conclusions": [fact | {"session_id": "elsewhere"}]})
+    ui.open("")
+    eventually(lambda: "oboe" in ui.reloaded(), 30)
+    assert "another app" in ui.row("oboe").inner_text()

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from honcho_mcp.config import limits
 from honcho_mcp.config.errors import UserError
-from honcho_mcp.journal import entries
+from honcho_mcp.journal import entries, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.memory import approvals, facts, pins
 from honcho_mcp.memory.connect import locate, refreshed
 from honcho_mcp.memory.profile.listing import FIRST_SAVED, first_saved
-from honcho_mcp.model import IN_PERSON, SAVED_BY, Entry, Kind, Removals
+from honcho_mcp.model import IN_PERSON, SAVED_BY, Entry, Group, Kind, Removals
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import in_thread
@@ -17,6 +17,7 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync import queueing, scrubbing
 from honcho_mcp.text import standing
 from honcho_mcp.text.clean import admit_statement
+from honcho_mcp.text.hidden import revealed
 from honcho_mcp.text.ids import digest_of
 
 
@@ -51,11 +52,15 @@ async def edit_fact(caller: Caller, public_id: str, text: str, *, core: bool) ->
     def write(db: Db) -> Edited:
         fresh = refreshed(db, scope)
         fact = _meant(db, fresh, "fact", public_id, text)
-        if fact.content != text:
+        is_reworded = not _is_as_shown(fact, text)
+        if is_reworded:
             fact = _reworded(db, fresh, fact, text, core=core)
-        if fact.core == core:
+        # The new words may be those of a core fact, and the box that was unticked is not that one's.
+        if fact.core == core or (is_reworded and fact.core):
             return Edited(fact, removals)
-        saved = facts.save(db, _for_all(fresh), fact.role, fact.peer, text, core=core, in_place_of=fact)
+        saved = facts.save(
+            db, _for_all(fresh), fact.role, fact.peer, fact.content, core=core, in_place_of=fact
+        )
         return Edited(saved.fact, removals, saved.not_core is not None)
 
     edited = await _with_fact_written(scope, await scope.write(write))
@@ -64,12 +69,12 @@ async def edit_fact(caller: Caller, public_id: str, text: str, *, core: bool) ->
 
 
 def _reworded(db: Db, scope: Scope, old: Entry, text: str, *, core: bool) -> Entry:
-    """It holds wherever the old one did: in each project and agent's view, and with its message."""
+    """It holds wherever the old one did: in each project, group and agent's view, and with its message."""
     account, now = scope.identity.account, scope.caller.runtime.clock()
-    alike = {(it.project, it.agent): it for it in (*facts.copies_of(db, scope.visibility, old), old)}
+    alike = {_audience(db, it): it for it in (*facts.copies_of(db, scope.visibility, old), old)}
     facts.delete(db, replace(scope, identity=scope.identity.unheld), old)
     made = []
-    for copy in alike.values():
+    for audience, copy in alike.items():
         new = entries.build(account.id, "fact", old.role, old.peer, text, now)
         new.project, new.agent = copy.project, copy.agent
         new.metadata = {SAVED_BY: IN_PERSON, FIRST_SAVED: first_saved(copy)}
@@ -77,9 +82,8 @@ def _reworded(db: Db, scope: Scope, old: Entry, text: str, *, core: bool) -> Ent
             new.session, new.chat, new.reply_to = copy.session, copy.chat, copy.reply_to
         # Mending a typing error must not cost a fact its place, however full the context is.
         new.core = core and copy.core and standing.cost([], [new]) <= standing.cost([], [copy])
-        if not (
-            known := [it for it in facts.copies_of(db, scope.visibility, new) if _is_same_place(it, new)]
-        ):
+        same = [it for it in facts.copies_of(db, scope.visibility, new) if it.account_id == account.id]
+        if not (known := [it for it in same if _audience(db, it) == audience]):
             entries.add(db, [new])
             if account.is_for_honcho:
                 queueing.enqueue(db, [new], scope.settings)
@@ -87,8 +91,15 @@ def _reworded(db: Db, scope: Scope, old: Entry, text: str, *, core: bool) -> Ent
     return max(made, key=lambda fact: fact.core)
 
 
-def _is_same_place(one: Entry, other: Entry) -> bool:
-    return (one.account_id, one.project, one.agent) == (other.account_id, other.project, other.agent)
+def _audience(db: Db, fact: Entry) -> tuple[str | None, str | None, Group | None]:
+    """A group reads only the facts of its own sessions."""
+    rows = sessions.named(db, [fact.account_id], fact.session) if fact.session else []
+    return fact.project, fact.agent, rows[0].group if rows else None
+
+
+def _is_as_shown(entry: Entry, text: str) -> bool:
+    """An editor writes out hidden characters, and a browser evens out line breaks."""
+    return text.splitlines() in (entry.content.splitlines(), revealed(entry.content).strip().splitlines())
 
 
 async def edit_pin(caller: Caller, public_id: str, text: str) -> Edited:
@@ -97,7 +108,7 @@ async def edit_pin(caller: Caller, public_id: str, text: str) -> Edited:
 
     def write(db: Db) -> Edited:
         old = _meant(db, refreshed(db, scope), "pin", public_id, text)
-        if old.content == text:
+        if _is_as_shown(old, text):
             return Edited(old, removals)
         change = approvals.AddPin(text, old.account_id, asked_by=IN_PERSON)
         approvals.refuse_unseen(change)

@@ -18,7 +18,7 @@ from honcho_mcp.text.ids import PUBLIC_ID
 FIRST_SAVED = "first_saved_at"
 _RECENT = 5
 
-# "in honcho" is of no conversation there, so another tool may have saved it.
+# Honcho does not say who wrote a fact. Only one that it inferred from others cannot be another app's.
 Author = Literal["person", "agent", "import", "elsewhere", "honcho", "in honcho", "unknown"]
 
 
@@ -103,7 +103,7 @@ def _source(db: Db, scope: Scope, entry: Entry, message: Entry | None) -> Source
     elif saved_by == ELSEWHERE or (entry.origin == "honcho" and PUBLIC_ID.fullmatch(entry.public_id)):
         author = "elsewhere"
     elif entry.origin == "honcho":
-        author = "honcho" if entry.session or entry.thread else "in honcho"
+        author = "honcho" if entry.thread and not entry.session else "in honcho"
     elif IMPORTED_FROM in noted:
         author, name = "import", noted[IMPORTED_FROM]
     else:
