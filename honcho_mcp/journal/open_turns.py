@@ -37,6 +37,10 @@ class OpenTurn:
         earlier = (self.earlier_ids + self.ids)[-_EARLIER_TURNS:]
         vars(self).update(vars(OpenTurn(earlier_ids=earlier, state=state)), **place)
 
+    @property
+    def is_under_way(self) -> bool:
+        return self.state in ("open", "barred")
+
     def takes(self, turn_id: str) -> bool:
         if self.state == "finished":
             return not turn_id or turn_id in self.ids
@@ -51,6 +55,13 @@ def get(db: Db, home_id: int, conversation: str) -> OpenTurn | None:
     query = select(*(_c[name] for name in _FIELDS)).filter_by(account_id=home_id, conversation=conversation)
     row = db.execute(query).first()
     return OpenTurn(*row) if row else None
+
+
+def of_workspace(db: Db, home_id: int, workspace: str) -> dict[str, OpenTurn]:
+    """By conversation."""
+    query = select(_c.conversation, *(_c[name] for name in _FIELDS))
+    rows = db.execute(query.filter_by(account_id=home_id, workspace=workspace))
+    return {conversation: OpenTurn(*turn) for conversation, *turn in rows}
 
 
 def save(db: Db, home_id: int, conversation: str, turn: OpenTurn) -> None:

@@ -24,12 +24,20 @@ from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.sender import sending
 from honcho_mcp.web.local import serve_locally
 from honcho_mcp.web.ui import ui_app
+from tests.support import hook_chats
 from tests.support.honcho import HonchoView
 
 MARKUP = (
     """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(2)</script> {{ 7*7 }} &amp; 日本 🐝"""
 )
 TABS = ["About you", "Facts", "Conversations", "Search", "Approvals", "Status"]
+
+
+class HookChat(hook_chats.Chat):
+    def send(self, *arguments, **fields):
+        """In a thread, since Playwright holds this one's event loop."""
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(super().send, *arguments, **fields).result()
 
 
 class Pages:

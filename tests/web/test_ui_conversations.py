@@ -2,16 +2,15 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import select
 
 from honcho_mcp.journal import recalls, schema
 from honcho_mcp.memory.context import recall
-from tests.support import hook_chats
 from tests.support.chats import Chat
 from tests.support.machine import eventually, session_of
+from tests.support.pages import HookChat
 
 
 def recalled(ui):
@@ -22,13 +21,6 @@ def recalled(ui):
             [...turn.querySelectorAll('.recalled li')].map(it => it.firstChild.textContent.trim()),
         ]))"""
     )
-
-
-class HookChat(hook_chats.Chat):
-    def send(self, *arguments, **fields):
-        """In a thread, since Playwright holds this one's event loop."""
-        with ThreadPoolExecutor() as pool:
-            return pool.submit(super().send, *arguments, **fields).result()
 
 
 def stored_recalls(ui):
@@ -258,3 +250,28 @@ def test_what_is_not_here_has_a_way_back(ui, path):
     assert "forgotten" in ui.texts(".lead")[0]
     ui.press("link", "All conversations")
     assert ui.texts(".name") == ["hello"]
+
+
+def test_an_interrupted_prompts_recall_is_not_shown_with_the_next(ui, home):
+    ui.say("My kayak is orange", agent="miso")
+    ui.say("My tent is green", agent="miso")
+    chat = HookChat(home)
+    assert "orange" in chat.ask("1", "What colour is my kayak?")
+    assert "green" in chat.exchange("2", "What colour is my tent?", "Green")
+    open_chat(ui, "What colour is my tent?")
+    assert recalled(ui)["What colour is my tent?"] == ["My tent is green"]
+
+
+def test_a_card_that_was_copied_anew_is_not_called_forgotten(ui, machine, sign_in):
+    machine.use(honcho := sign_in())
+    machine.run("remember", "Keeps bees")
+    machine.run("sync")
+    honcho.request("PUT", "/peers/dana/card", {"peer_card": ["Name: Dana"]})
+    machine.run("sync")
+    with machine.serve() as host:
+        assert "Name: Dana" in host.call("honcho_turn", message="Good morning")
+    ui.open("")
+    ui.add("Keeps ducks")
+    ui.edit("ducks", button="Delete")
+    open_chat(ui, "Good morning")
+    assert "card about you" in (fold := ui.texts(".recalled")[0]) and "forgotten" not in fold

@@ -72,8 +72,10 @@ class HookConversation:
             if scope.is_off_record:
                 turn.restart("barred")
                 return
-            joins = event.is_mid_turn and turn.state in ("open", "barred")
+            joins = event.is_mid_turn and turn.is_under_way
             if not (joins or event.turn in turn.ids):
+                if turn.is_under_way:
+                    self._drop_recalls(scope)
                 workspace, session = scope.identity.workspace, scope.session
                 turn.restart("open", project=self.project, workspace=workspace, session=session)
             if turn.state != "barred":
@@ -112,8 +114,16 @@ class HookConversation:
     def drop_turn(self) -> None:
         with self._turn() as turn:
             is_stale = self.event.kind == "abort" and self.event.turn in turn.earlier_ids
+            is_cut_short = turn.is_under_way and not is_stale
             if not is_stale:
                 turn.restart("dropped")
+        if is_cut_short:
+            self._drop_recalls(locate(self.caller, self.where(), is_turn=True))
+
+    def _drop_recalls(self, scope: Scope) -> None:
+        """Those of a turn that will not be saved, or the next one would be shown with them."""
+        with self.caller.journal.write(scope.owner) as db:
+            recalls.drop_unattached(db, scope.identity.account_ids, scope.chat.mark if scope.chat else None)
 
     def bar_turn(self) -> None:
         with self._turn() as turn:
@@ -126,7 +136,7 @@ class HookConversation:
         scope = locate(self.caller, self.where(), is_turn=True)
         with self.caller.journal.write(scope.owner) as db, self._turn() as turn:
             with_chat(db, refreshed(db, scope), off_record=True)
-            recalls.drop_unattached(db, scope.identity.account_ids, scope.chat.mark if scope.chat else None)
+            self._drop_recalls(scope)
             had_prompt = bool(turn.prompts)
             turn.restart("barred")
         return scope if had_prompt else None

@@ -43,7 +43,9 @@ def of_turns(db: Db, scope: Scope, messages: Sequence[Entry]) -> dict[str, list[
             new = [each for each in given if each not in seen[recall.said, recall.agent]]
             seen[recall.said, recall.agent].update(new)
             found = [kept[each] for each in new if each in kept]
-            turn.gone += len(new) - len(found)
-            if found or not given:
+            # Every erasure drops our copy of the card, whose lines then come back with new row ids.
+            is_unknown = not given or (part == "card" and bool(new))
+            turn.gone += 0 if is_unknown else len(new) - len(found)
+            if found or is_unknown:
                 turn.parts.setdefault(part, []).extend(found)
     return {said: list(by_agent.values()) for said, by_agent in turns.items()}
