@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, bindparam, case, desc, func, select, tuple_
 
-from honcho_mcp.journal.database import Db
+from honcho_mcp.journal.bulk import TITLE
+from honcho_mcp.journal.database import Db, many
 from honcho_mcp.journal.outbox import Job
 from honcho_mcp.journal.places import Place
 from honcho_mcp.journal.schema import chats, conversations, entries, outbox, places, sessions
@@ -36,6 +37,16 @@ _LAST_AT = (
     .limit(1)
     .scalar_subquery()
 )
+# Built once, since a preview of forgetting asks for the turns around each of a thousand matches.
+_BESIDE = (
+    select(_e.id)
+    .where(_e.account_id.in_(many("accounts")), _e.session == bindparam("of"), *_IS_MESSAGE)
+    .limit(bindparam("count"))
+)
+_PLACE = tuple_(_e.created_at, _e.id)
+_GIVEN_PLACE = tuple_(bindparam("at", type_=_e.created_at.type), bindparam("row", type_=_e.id.type))
+_BEFORE = _BESIDE.where(_PLACE < _GIVEN_PLACE).order_by(_e.created_at.desc(), _e.id.desc())
+_ONWARDS = _BESIDE.where(_PLACE >= _GIVEN_PLACE).order_by(_e.created_at, _e.id)
 
 
 def _visible(
@@ -57,6 +68,15 @@ def recent_sessions(db: Db, visibility: Visibility, limit: int, *, containing: s
     found = each.group_by(_s.name).subquery()
     query = select(found).where(found.c.last_at.is_not(None)).order_by(found.c.last_at.desc(), found.c.name)
     return [SessionHead(*row) for row in db.execute(query.limit(limit))]
+
+
+def imported_titles(db: Db, visibility: Visibility) -> dict[str, str]:
+    """By session. An import puts a conversation's title on its first message."""
+    title = select(_e.metadata[TITLE].as_string())
+    title = title.where(_e.account_id == _s.account_id, _e.session == _s.name, *_IS_MESSAGE)
+    query = select(_s.name, title.order_by(_e.created_at, _e.id).limit(1).scalar_subquery())
+    rows = db.execute(query.where(_visible(visibility, _s.account_id, _s.name)))
+    return {name: str(found) for name, found in rows if found}
 
 
 def latest_of_place(db: Db, visibility: Visibility, home_id: int, place: Place, limit: int) -> list[str]:
@@ -138,7 +158,7 @@ def size(db: Db, visibility: Visibility, session: str, chat: str | None, before:
     """How many messages a session or a chat has: in all, or before this one."""
     query = _in_order(visibility, session, chat).order_by(None).with_only_columns(func.count(_e.id))
     if before:
-        query = query.where(tuple_(_e.created_at, _e.id) < (before.created_at, before.id))
+        query = query.where((before.created_at, before.id) > _PLACE)
     return db.execute(query).scalar_one()
 
 
@@ -165,13 +185,11 @@ def messages_since(db: Db, visibility: Visibility, session: str, row_id: int) ->
 
 def around(db: Db, visibility: Visibility, message: Entry, count: int) -> list[int]:
     """In order: the message, and up to `count` of its session's on each side."""
-    query, place = _in_order(visibility, message.session), tuple_(_e.created_at, _e.id)
-    earlier = query.where(place < (message.created_at, message.id)).order_by(None)
-    before = db.scalars(earlier.order_by(_e.created_at.desc(), _e.id.desc()).limit(count)).all()
-    return [
-        *before[::-1],
-        *db.scalars(query.where(place >= (message.created_at, message.id)).limit(count + 1)),
-    ]
+    if not visibility.includes(message.session):
+        return []
+    wanted = {"accounts": visibility.account_ids, "of": message.session, "at": message.created_at}
+    before = db.scalars(_BEFORE, wanted | {"row": message.id, "count": count}).all()
+    return [*before[::-1], *db.scalars(_ONWARDS, wanted | {"row": message.id, "count": count + 1})]
 
 
 def has_chat(db: Db, home_id: int, shown: str, mark: str) -> bool:

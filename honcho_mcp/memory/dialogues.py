@@ -130,8 +130,12 @@ def following(db: Db, scope: Scope, messages: Sequence[Entry]) -> list[Entry]:
 
 def around(db: Db, scope: Scope, message: Entry, count: int) -> list[Entry]:
     """The message, in order with up to `count` of its chat's on each side. A group's chats count as one."""
-    near = load(db, scope, overview.around(db, scope.visibility, message, 4 * count))
+    near = load(db, scope, overview.around(db, scope.visibility, message, count))
+    if all(each.chat == message.chat for each in near):
+        return near
     if not any(each.group for each in sessions.named(db, [message.account_id], message.session or "")):
+        # Other chats are mixed in, so its own turns lie further out.
+        near = load(db, scope, overview.around(db, scope.visibility, message, 4 * count))
         marks = linked_chats(near, message.chat)
         near = [each for each in near if each.chat in marks]
     at = next((index for index, each in enumerate(near) if each.id == message.id), 0)

@@ -1,11 +1,15 @@
 """Tells whether a message goes on about the same thing as the turn next to it, though it does not name it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from honcho_mcp.search import exact, questions, semantic
 from honcho_mcp.search.embedder import Embedder
 from honcho_mcp.text import stop_words, terms
+
+if TYPE_CHECKING:
+    from honcho_mcp.journal.vectors import Array
 
 _SAMPLE = 1_000
 _SHORT_WORDS = 8
@@ -21,19 +25,18 @@ _PEOPLE = (
     "teacher|coach|doctor|dentist|therapist|lawyer|vet|plumber|mechanic|guy|man|woman|dog|puppy|cat|kitten"
 )
 _PERSON = re.compile(rf"\b({_PEOPLE})s?\b", re.IGNORECASE)
-_PRONOUNS = {
-    language: re.compile(rf"\b({words})\b", re.IGNORECASE)
-    for language, words in {
-        "en": "he|him|his|himself|hes|she|her|hers|herself|shes",
-        "de": "er|ihn|ihm|seine[mnrs]?|sie|ihr|ihre[mnrs]?",
-        "fr": "il(?! (y|fait|faut))|lui|elle",
-        "es": "él|ella|le",
-        "it": "lui|lei",
-        "pt": "d?el[ea]",
-        "nl": "hij|hem|zij|haar",
-        "sv": "han|hans|honom|hon|henne|hennes",
-    }.items()
+_PRONOUN_WORDS = {
+    "en": "he|him|his|himself|hes|she|her|hers|herself|shes",
+    "de": "er|ihn|ihm|seine[mnrs]?|sie|ihr|ihre[mnrs]?",
+    "fr": "il(?! (y|fait|faut))|lui|elle",
+    "es": "él|ella|le",
+    "it": "lui|lei",
+    "pt": "d?el[ea]",
+    "nl": "hij|hem|zij|haar",
+    "sv": "han|hans|honom|hon|henne|hennes",
 }
+_PRONOUNS = {language: re.compile(rf"\b({words})\b", re.I) for language, words in _PRONOUN_WORDS.items()}
+_ANY_PRONOUN = re.compile(rf"\b({'|'.join(_PRONOUN_WORDS.values())})\b", re.I)
 _NEW_SUBJECT = re.compile(
     r"\b(anyway|unrelated|by the way|btw|moving on|(different|separate|other|another|new) "
     r"(topic|subject|question|note|thing|matter)|change of (topic|subject)|something else)\b",
@@ -75,9 +78,13 @@ class Subject:
 
     names: frozenset[str]
     model: Embedder | None
+    # A turn is compared with the one before it and the one after.
+    _vectors: dict[str, "Array"] = field(default_factory=dict, init=False, compare=False)
 
     def says_he_or_she(self, turn: Spoken) -> bool:
         """Before it has brought up anyone else."""
+        if not has_pronoun(turn.said):
+            return False
         pronoun = _PRONOUNS.get(stop_words.language_of(turn.said) or "en", _PRONOUNS["en"]).search(turn.said)
         return pronoun is not None and not self.has_someone_else(turn.said[: pronoun.end()])
 
@@ -95,8 +102,10 @@ class Subject:
         is_all_grammar = stop_words.of_text(said).issuperset(word for word, _ in terms.words(said))
         if is_all_grammar or questions.is_small_talk(said) or _LEANS_BACK.match(said):
             return True
+        if _share_words(earlier, later):
+            return True
         closeness = self._closeness(earlier, later)
-        if _share_words(earlier, later) or (closeness or 0) >= _CLOSE:
+        if (closeness or 0) >= _CLOSE:
             return True
         if _REQUEST.search(said) or _INTRODUCTION.match(said) or (closeness is not None and closeness < _FAR):
             return False
@@ -114,8 +123,14 @@ class Subject:
     def _closeness(self, one: Spoken, other: Spoken) -> float | None:
         if self.model is None or not all(semantic.knows(self.model, turn.text) for turn in (one, other)):
             return None
-        first, second = self.model.embed([one.text, other.text])
-        return semantic.closeness(self.model, float(first @ second))
+        for text in {one.text, other.text} - self._vectors.keys():
+            [self._vectors[text]] = self.model.embed([text])
+        return semantic.closeness(self.model, float(self._vectors[one.text] @ self._vectors[other.text]))
+
+
+def has_pronoun(text: str) -> bool:
+    """Of any language, which is quicker than telling the text's."""
+    return _ANY_PRONOUN.search(text) is not None
 
 
 def _share_words(earlier: Spoken, later: Spoken) -> bool:

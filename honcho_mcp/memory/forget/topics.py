@@ -164,7 +164,10 @@ def _next_to(
     def turn(question: Entry) -> Spoken:
         return Spoken.of(question.content, " ".join(it.content for it in near if it.reply_to == question.id))
 
-    for distance, later in enumerate(said[at + 1 : at + 1 + _REACH]):
+    after = said[at + 1 : at + 1 + _REACH]
+    if only_pronouns and not any(follow_ups.has_pronoun(Spoken.of(it.content).said) for it in after):
+        after = []
+    for distance, later in enumerate(after):
         may_go_on = distance == 0 and not only_pronouns
         is_next = may_go_on and subject.goes_on(turn(message), turn(later), is_presumed=is_match)
         if is_next or subject.says_he_or_she(turn(later)):

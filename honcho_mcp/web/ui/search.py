@@ -1,8 +1,9 @@
 """The search page."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import groupby
 
 from starlette.responses import Response
 
@@ -51,17 +52,16 @@ async def show_entries(
     """A page that gives the conversation of each listed message, and marks the query's words."""
     scope, wanted = request.scope, {term for clue in questions.clues_of(query) for term in clue}
     titled = await scope.read(lambda db: conversations.of_messages(db, scope, listed))
-    context |= {"titled": titled, "marked": partial(_marked_excerpt, query, wanted)}
+    is_wanted = cache(lambda word: not wanted.isdisjoint(terms.of_text(word).split()))
+    context |= {"titled": titled, "marked": partial(_marked_excerpt, query, is_wanted)}
     # In a thread, because finding the matches in long hits takes a while.
     return await in_thread(lambda: request.show(template, error="", status=0, **context))
 
 
-def _marked_excerpt(query: str, wanted: set[str], text: str) -> list[tuple[str, bool]]:
+def _marked_excerpt(query: str, is_wanted: Callable[[str], bool], text: str) -> list[tuple[str, bool]]:
     """The excerpt in pieces of plain text, each with whether it matched."""
-    shown = excerpt(text, query, _EXCERPT_WIDTH)
-    if not wanted:
-        return [(shown, False)]
-    return [(it, not wanted.isdisjoint(terms.of_text(it).split())) for it in _WORDS.split(shown) if it]
+    pieces = _WORDS.split(excerpt(text, query, _EXCERPT_WIDTH))
+    return [("".join(run), is_match) for is_match, run in groupby(pieces, is_wanted)]
 
 
 ROUTES = Routes(pages={"/search": search})
