@@ -39,6 +39,7 @@ class LocalSite:
         self._root = f"/{secrets.token_urlsafe(12)}" if guarded else ""
         self._cookie = secrets.token_urlsafe(32)
         self._links: dict[str, str] = {}
+        self._first_page = ""
 
     def link(self, path: str = "/") -> str:
         """The address of one of the app's paths. On a guarded site, each link works once."""
@@ -59,17 +60,24 @@ class LocalSite:
                 "This page answers only at its own address. Use the link as it was given.",
                 421,
             )
+        path = request.scope["path"]
+        is_inside = bool(self._root) and path.startswith(f"{self._root}/")
         if request.method not in ("GET", "HEAD") and is_cross_site(request):
-            return notice("Not sent from this page", "Nothing was changed. Go back, and try again.", 403)
+            # The secret path is told only to a request that has it.
+            way_back = ("Go to the first page", self._root + self._first_page) if is_inside else None
+            return notice(
+                "Not sent from this page", "Nothing was changed. Go back, and try again.", 403, way_back
+            )
         if not self._root:
             return None
-        path = request.scope["path"]
         if request.method == "GET" and (target := self._links.pop(path, None)):
-            response = RedirectResponse(self._root + target, 303, {"Cache-Control": "no-store"})
+            self._first_page = self._first_page or target
+            # So this browser can follow its link again, while we answer it only once.
+            response = RedirectResponse(self._root + target, 303, {"Cache-Control": "private, max-age=86400"})
             response.set_cookie(_COOKIE, self._cookie, path=self._root, httponly=True, samesite="lax")
             return response
         has_cookie = secrets.compare_digest(request.cookies.get(_COOKIE, "").encode(), self._cookie.encode())
-        if path.startswith(f"{self._root}/") and has_cookie:
+        if is_inside and has_cookie:
             return None
         advice = "Go back to the tab that it opened, or get a new link where you got this one."
         return notice("This link works only once", advice, 403)

@@ -146,8 +146,17 @@ def test_a_page_on_another_port_cannot_post(ui):
     assert ui.page.context.cookies(ui.page.url) == []
     ui.press("button", "Go")
     assert ui.texts("h1") == ["Not sent from this page"]
-    ui.open("pins")
-    assert ui.texts() == []
+    ui.press("link", "Go to the first page")
+    assert ui.page.url == ui.root and ui.texts() == []
+
+
+def test_a_used_link_still_leads_its_own_browser_in(ui, browser):
+    link = ui.enter(serve_locally(HTMLResponse("<h1>Inside</h1>"))).link()
+    for _ in range(2):
+        ui.page.goto(link)
+        assert ui.texts("h1") == ["Inside"]
+    with browser.new_context() as other:
+        assert other.new_page().goto(link).status == 403
 
 
 def test_bad_input_gets_a_page_that_says_why(ui, machine):

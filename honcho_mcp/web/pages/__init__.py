@@ -62,9 +62,9 @@ def let_forms_leave(page: HTMLResponse) -> None:
     page.headers["Content-Security-Policy"] = _POLICY
 
 
-def notice(title: str, text: str, status: int = 200) -> HTMLResponse:
-    """A card that says one thing, such as "Signed in" or why a request was refused."""
-    return render("notice.html", status=status, title=title, text=text)
+def notice(title: str, text: str, status: int = 200, link: tuple[str, str] | None = None) -> HTMLResponse:
+    """A card that says one thing, such as why a request was refused. `link` is a label and a URL."""
+    return render("notice.html", status=status, title=title, text=text, link=link)
 
 
 def is_cross_site(request: HTTPConnection) -> bool:
