@@ -1,6 +1,9 @@
 """Searching and forgetting on the pages, and seeing what is left."""
 
+import json
 import re
+from contextlib import ExitStack
+from urllib.parse import urlencode
 
 import pytest
 
@@ -8,7 +11,10 @@ from honcho_mcp.memory import facts
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.sync.sender import flush
 from tests.support.chats import Chat
+from tests.support.full_journal import full_journal
 from tests.support.machine import eventually
+from tests.support.pages import HookChat
+from tests.support.person import Person
 
 HITS = ".picking > .ticks .text"
 IDS_AND_CODES = re.compile(r"honcho_|\b[mfp]_[a-z2-7]{12}|-(chat|conv)-|~|HTTP|\bsession|\bpeer")
@@ -136,7 +142,7 @@ def test_a_topic_goes_with_its_neighbours_and_facts_but_not_what_is_unticked(ui,
     ui.press("link", "Choose among them")
     ui.press("link", "Forget both")
     ui.press("button", "Forget")
-    assert ui.texts("h2") == ["Only your pins still mention it"]
+    assert ui.texts("h2") == ["No match is left, but it is still mentioned"]
     ui.open("sessions")
     ui.press("link", "What shall I cook?")
     assert ui.texts() == ["What shall I cook?", "Soup.", "Which tyres suit gravel?"]
@@ -353,3 +359,88 @@ def test_nothing_is_called_gone_while_honcho_cannot_be_asked(ui, double, sign_in
     ui.press("button", "Forget and take out")
     assert ui.texts("h2") == ["Nothing is left here", "Honcho still holds some of it"]
     assert "1 fact, which no assistant is shown" in words(ui) and "did not answer" in words(ui)
+
+
+def imported(machine, *lines):
+    (history := machine.home / "history.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    machine.run("import", str(history), "--yes")
+
+
+def line(session, content, role="user", **more):
+    at = "2024-03-05T00:00:00Z"
+    return {"kind": "message", "role": role, "session": session, "content": content, "created_at": at} | more
+
+
+def test_the_same_words_at_the_same_time_are_not_taken_for_a_fork(ui, machine):
+    imported(
+        machine,
+        *(line("a", text) for text in ("my kayak leaks", "hello", "my kayak leaks")),
+    )
+    ui.open("search?q=kayak")
+    ui.press("link", "Forget this message")
+    assert "fork" not in words(ui)
+    ui.open("forget?all=yes&q=kayak")
+    assert "fork" not in words(ui)
+    ui.press("button", "Forget")
+    assert ui.texts("h2") == ["Nothing is left here"]
+
+
+@pytest.mark.parametrize("name", ["Will", "May", "Tobias's", "O'Brien", "李明", "C++"])
+def test_a_name_that_is_hard_to_search_for_is_not_called_gone(ui, name):
+    ui.say(f"I met {name} at the harbour")
+    ui.open("forgotten?" + urlencode({"q": name}))
+    assert ui.texts("h2") == ["1 match is still here"]
+
+
+def test_what_holds_some_of_the_words_is_shown_as_left(ui):
+    ui.say("Tobias wants a divorce lawyer", conversation_id="a")
+    ui.say("My lawyer owns a kayak", conversation_id="b")
+    ui.open("search?q=Tobias divorce lawyer")
+    ui.page.get_by_role("checkbox").first.check()
+    ui.press("button", "Forget what is ticked")
+    ui.press("button", "Forget")
+    assert "Nothing is left" not in words(ui) and ui.texts() == ["My lawyer owns a kayak"]
+    ui.press("link", "Search for “lawyer”")
+    assert ui.texts(HITS) == ["My lawyer owns a kayak"]
+
+
+def test_a_title_that_names_it_is_shown_as_left(ui, machine):
+    about = {"imported_from": "chatgpt", "title": "Leaving Tobias"}
+    imported(machine, line("old", "How do I end it kindly?", metadata=about))
+    ui.open("forgotten?q=Tobias")
+    assert "Nothing is left" not in words(ui)
+    ui.press("link", "Leaving Tobias")
+    ui.press("link", "Forget this conversation")
+    ui.press("button", "Forget")
+    ui.open("forgotten?q=Tobias")
+    assert ui.texts("h2") == ["Nothing is left here"]
+
+
+def test_a_waiting_change_that_names_it_is_shown_as_left(ui):
+    ui.ask_to_pin("Never mention Tobias")
+    ui.open("forgotten?q=Tobias")
+    assert "Nothing is left" not in words(ui)
+    ui.press("link", "Answer it")
+    ui.press("button", "Decline")
+    ui.open("forgotten?q=Tobias")
+    assert ui.texts("h2") == ["Nothing is left here"]
+
+
+def test_a_prompt_that_was_never_answered_is_shown_as_left(ui, machine):
+    HookChat(machine.home).ask("1", "Tobias rang again")
+    ui.open("forgotten?q=Tobias")
+    assert "Nothing is left" not in words(ui) and ui.texts() == ["Tobias rang again"]
+    ui.press("button", "Forget")
+    assert ui.texts("h2") == ["Nothing is left here"]
+    assert b"Tobias" not in machine.stored_bytes()
+
+
+def test_what_the_first_version_only_hid_is_shown_and_taken_out(page, machine):
+    with full_journal(machine, None) as old, ExitStack() as stack:
+        person = Person(page, stack)
+        person.runs_ui(machine)
+        eventually(lambda: "Honcho still holds some" in person.reads("sessions"), 30)
+        person.press("See what", "link")
+        assert "zebrafever" in old.double.dump() and "zebrafever" not in person.reads()
+        person.press("Take|Finish now")
+        eventually(lambda: "zebrafever" not in old.double.dump(), 60)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from honcho_mcp.journal import entries, outbox, sessions
+from honcho_mcp.journal import outbox, sessions
 from honcho_mcp.journal.database import Db
 from honcho_mcp.journal.mirror import rebuilds
 from honcho_mcp.memory.connect import connect
@@ -13,14 +13,12 @@ from honcho_mcp.memory.forget import rebuilding
 from honcho_mcp.memory.profile import card
 from honcho_mcp.memory.review import conversations
 from honcho_mcp.memory.review.conversations import Titled
-from honcho_mcp.model import Entry
 from honcho_mcp.scope.caller import Caller
 from honcho_mcp.scope.resolve import Scope
 from honcho_mcp.scope.runtime import first_failure, gather, result_or
 from honcho_mcp.scope.session_names import SessionHints
-from honcho_mcp.search import questions
 from honcho_mcp.sync import queueing
-from honcho_mcp.text import ids, terms
+from honcho_mcp.text import ids
 
 if TYPE_CHECKING:
     from honcho_mcp.sync.rebuild.cost import Cost
@@ -101,16 +99,6 @@ def _is_due(db: Db, scope: Scope, session: str, cost: "Cost | None") -> bool:
     is_by_default = bool(jobs and cost and not cost.needs_consent)
     is_under_way = any(state.session == session for state in rebuilds.under_way(db, account_id))
     return is_by_default or is_under_way or any(job.payload.get("chosen") for job in jobs)
-
-
-def mentions(words: str, text: str) -> bool:
-    """For what no search covers. Any one of the words counts."""
-    held = f" {terms.of_text(text)} "
-    return any(f" {' '.join(clue)} " in held for clue in questions.clues_of(words))
-
-
-def pins_mentioning(db: Db, scope: Scope, words: str) -> list[Entry]:
-    return [pin for pin in entries.pins(db, scope.visibility) if mentions(words, pin.content)]
 
 
 async def rebuild(caller: Caller, names: Collection[str]) -> bool:

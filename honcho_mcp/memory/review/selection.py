@@ -118,9 +118,14 @@ async def copy_replies(scope: Scope, picked: Sequence[Entry]) -> None:
 
 def _grouped(found: Sequence[Entry]) -> list[Tickable]:
     """A copy that was named comes before the others in `found`, and stands for them."""
-    originals: dict[object, Entry] = {}
-    original_of = {it.id: originals.setdefault(_as_said(it), it) for it in found}
-    items = {it.id: Tickable(it) for it in originals.values() if it.reply_to not in original_of}
+    firsts: dict[object, Entry] = {}
+    original_of = {}
+    for entry in found:
+        first = firsts.setdefault(_as_said(entry), entry)
+        # An import may give all of a conversation one time, so the same words there are a repeat.
+        is_repeat = first.session == entry.session and first.public_id != entry.public_id
+        original_of[entry.id] = entry if is_repeat else first
+    items = {it.id: Tickable(it) for it in original_of.values() if it.reply_to not in original_of}
     for entry in found:
         if (original := original_of[entry.id]) is not entry:
             if original.id in items and original.public_id != entry.public_id:

@@ -9,13 +9,13 @@ from honcho_mcp.memory.dialogues import Dialogue
 from honcho_mcp.memory.forget import forgetting, previews
 from honcho_mcp.memory.forget.rebuilding import Costs
 from honcho_mcp.memory.profile import card
-from honcho_mcp.memory.review import conversations, matches, remains, selection
+from honcho_mcp.memory.review import conversations, matches, mentions, remains, selection
 from honcho_mcp.memory.review.selection import Checklist
-from honcho_mcp.results import rebuilding
+from honcho_mcp.results import lines, rebuilding
 from honcho_mcp.results.forgetting import in_short
 from honcho_mcp.scope import handles
 from honcho_mcp.scope.resolve import Scope
-from honcho_mcp.scope.runtime import gather
+from honcho_mcp.scope.runtime import gather, in_thread
 from honcho_mcp.scope.session_names import SessionHints
 from honcho_mcp.web.ui.page_request import PageRequest, Routes
 from honcho_mcp.web.ui.search import show_entries, sought
@@ -129,17 +129,22 @@ async def _forget_whole(request: PageRequest) -> Response:
 
 async def show_forgotten(request: PageRequest) -> Response:
     """What is left of a topic, by searching for it again, and what Honcho holds of anything forgotten."""
-    scope, words = request.scope, request.field("q")
+    words = request.field("q")
 
     async def search_again() -> matches.Matches | None:
         return await matches.find(request.caller, sought(request)) if words else None
 
     found, left = await gather(search_again(), remains.find(request.caller))
     hits = found.sure[:_LEFT_SHOWN] if found else []
-    pins = await scope.read(lambda db: remains.pins_mentioning(db, scope, words))
-    lines = {digest: line for digest, line in (left.card or {}).items() if remains.mentions(words, line)}
-    page = {"found": found, "left": left, "hits": hits, "pins": pins, "mentioning": lines}
-    return await show_entries(request, "forgotten", words, hits, **page)
+    also = await in_thread(mentions.find, found, words) if found else None
+    on_card = {digest: line for digest, line in (left.card or {}).items() if mentions.holds_any(words, line)}
+    page = {"found": found, "left": left, "hits": hits, "also": also, "mentioning": on_card}
+    return await show_entries(request, "forgotten", words, hits + (also.partial if also else []), **page)
+
+
+async def forget_unfinished(request: PageRequest) -> Response:
+    is_scrubbed = await mentions.forget_unfinished(request.scope, request.field("turn"), request.field("q"))
+    return _done(request, lines.sentences("That is forgotten.", lines.traces(is_scrubbed)), "/forgotten")
 
 
 async def rebuild(request: PageRequest) -> Response:
@@ -155,5 +160,10 @@ async def remove_from_card(request: PageRequest) -> Response:
 
 ROUTES = Routes(
     pages={"/forget": preview, "/forgotten": show_forgotten},
-    forms={"/forget": forget, "/forgotten/rebuild": rebuild, "/forgotten/card": remove_from_card},
+    forms={
+        "/forget": forget,
+        "/forgotten/rebuild": rebuild,
+        "/forgotten/card": remove_from_card,
+        "/forgotten/turn": forget_unfinished,
+    },
 )
