@@ -127,17 +127,22 @@ def set_cursor(db: Db, account_id: int, listing: Listing, new: Cursor) -> None:
 
 
 def want_facts(db: Db, account_id: int, session: str) -> None:
-    upsert(db, pull_cursors, [{"account_id": account_id, "listing": _FACTS_OF + session, "page": 1}])
+    """Its cursor's page counts the requests, so that one made during a reading outlasts that."""
+    count = wanted_facts(db, account_id).get(session, 0) + 1
+    row = {"account_id": account_id, "listing": _FACTS_OF + session, "page": count}
+    upsert(db, pull_cursors, [row], replacing=("page",))
 
 
-def wanted_facts(db: Db, account_id: int) -> list[str]:
-    """The sessions whose facts are to be read again."""
-    listings = db.scalars(select(pull_cursors.c.listing).filter_by(account_id=account_id))
-    return [it.removeprefix(_FACTS_OF) for it in listings if it.startswith(_FACTS_OF)]
+def wanted_facts(db: Db, account_id: int) -> dict[str, int]:
+    """The sessions whose facts are to be read again, and how often that was asked for."""
+    rows = db.execute(select(pull_cursors.c.listing, pull_cursors.c.page).filter_by(account_id=account_id))
+    return {name.removeprefix(_FACTS_OF): count for name, count in rows if name.startswith(_FACTS_OF)}
 
 
-def got_facts(db: Db, account_id: int, session: str) -> None:
-    db.execute(pull_cursors.delete().filter_by(account_id=account_id, listing=_FACTS_OF + session))
+def got_facts(db: Db, account_id: int, session: str, count: int) -> None:
+    db.execute(
+        pull_cursors.delete().filter_by(account_id=account_id, listing=_FACTS_OF + session, page=count)
+    )
 
 
 def add_sessions(db: Db, new: Sequence[SessionCursor]) -> None:

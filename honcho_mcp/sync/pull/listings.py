@@ -113,10 +113,12 @@ async def keep_facts(puller: Puller, found: Sequence["Conclusion"]) -> list[Entr
 
 async def read_wanted_facts(puller: Puller) -> None:
     """Those of sessions whose derived facts have been withheld, or no longer are. A walk has passed them."""
-    for session in await puller.read(pulls.wanted_facts):
+    for session, count in (await puller.read(pulls.wanted_facts)).items():
         filters = _about_us(puller) | {"session_id": {"in": await puller.route.every_id(session)}}
         await keep_facts(puller, await puller.ask(partial(puller.honcho.all_conclusions, filters)))
-        await puller.write(partial(pulls.got_facts, account_id=puller.account_id, session=session))
+        await puller.write(
+            partial(pulls.got_facts, account_id=puller.account_id, session=session, count=count)
+        )
 
 
 async def _notice_remade(puller: Puller, found: Sequence["Conclusion"]) -> None:
