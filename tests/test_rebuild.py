@@ -316,8 +316,9 @@ def test_a_message_that_lands_after_it_was_forgotten_leaves_too(machine, view, d
         eventually(lambda: any("q2" in json.dumps(each.body) for each in double.requests))
         host.kill()
     forget(machine, "q2")
+    before = len(double.requests)
     with syncing(machine) as process:
-        eventually(lambda: any(each.route.endswith("/sessions/list") for each in double.requests[-3:]))
+        eventually(lambda: any(each.route.endswith("/sessions/list") for each in double.requests[before:]))
         release.set()
         assert process.wait(60) == 0
     assert_rebuilt(view)
@@ -602,7 +603,7 @@ def test_a_forged_record_cannot_have_another_session_deleted(machine, view, forg
 
 def test_facts_leave_an_old_id_that_honcho_has_failed_to_purge(machine, view, double):
     say(machine, *range(1, 6))
-    double.derive(view.workspace, SESSION, "Dana asked q1")
+    double.derive(view.workspace, SESSION, "Dana asked q1 first")
     for number in range(1, 5):
         double.purge_seconds = 600 if number == 1 else 0
         forget(machine, f"q{number}")
