@@ -132,7 +132,12 @@ def _is_about_the_past(text: str) -> bool:
 
 
 async def prepared(scope: Scope, look_up: LookUp) -> LookUp:
-    return replace(look_up, queries=[await prepare(scope, text, look_up.before) for text in look_up.texts])
+    """Another core makes the vectors that are still missing, while the search looks up its words."""
+    queries = [await prepare(scope, text, look_up.before) for text in look_up.texts]
+    if meanings := [query.meaning for query in queries if query.meaning]:
+        embed = partial(in_own_thread, lambda: [meaning.vector for meaning in meanings])
+        scope.caller.runtime.in_background("embedding queries", embed)
+    return replace(look_up, queries=queries)
 
 
 def searched(db: Db, scope: Scope, look_up: LookUp) -> LookUp:
