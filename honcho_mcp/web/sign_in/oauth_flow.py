@@ -31,7 +31,7 @@ from honcho_mcp.web.pages import notice
 
 BROWSER_SECONDS = 300
 _CALLBACK = "/callback"
-_START_AGAIN = "To sign in, start again from your chat or terminal."
+_START_AGAIN = "Go back to your chat or terminal to sign in."
 _PASTED_QUERY = re.compile(r"""\?([^#"'`<>()\[\]]*)""")
 # The server will not have this client, whatever the person does.
 _NOT_THIS_CLIENT = ("invalid_client", "unauthorized_client", "invalid_scope", "unsupported_grant_type")
