@@ -9,6 +9,7 @@ from workbench import TOPIC, USER, exchanges, talk_about_topic
 from honcho_mcp.tools.toolsets import TOOLSETS
 
 _FORGETTINGS = 3
+_DELETE = "delete_session"
 # One starts reasoning over the whole workspace, and Honcho 3.0.12 lacks the others.
 _LEFT_OUT = ("schedule_dream", "get_derived_conclusions", "workspace_chat")
 
@@ -75,6 +76,9 @@ def toolsets(home, rounds):
                 watches["`skills`"](action, server.call, "skill_manage", **arguments)
             if home.honcho_url:
                 _api_round(server, number, watches)
+        # Last, since `chat` is refused until Honcho has purged a deleted session.
+        for number in range(rounds if home.honcho_url else 0):
+            watches["`api`, writes"](_DELETE, server.call, _DELETE, session_id=f"api-{number}")
     figures = {}
     for name, watch in watches.items():
         if medians := watch.medians().values():
@@ -83,14 +87,14 @@ def toolsets(home, rounds):
 
 
 def _api_round(server, number, watches):
-    """Each tool once, with its required arguments."""
+    """Each tool but the deletion of a session once, with its required arguments."""
     scope, session = f"scope-{number}", f"api-{number}"
     given = {"peer_id": USER, "target_peer_id": USER, "peer_ids": [USER], "peers": [USER], "query": "tea"}
     given |= {"session_id": session, "session_ids": [session], "scope_id": scope, "metadata": {"n": number}}
     given |= {"messages": [{"peer_id": USER, "content": f"Tea at {number}"}], "peer_card": ["Drinks tea"]}
     given["conclusions"] = [f"Has tea at {number}"]
-    last = ("remove_session_from_scope", "remove_peers_from_session", "delete_conclusion", "delete_session")
-    api = {tool.name: tool for tool in TOOLSETS["api"]() if tool.name not in _LEFT_OUT}
+    last = ("remove_session_from_scope", "remove_peers_from_session", "delete_conclusion")
+    api = {tool.name: tool for tool in TOOLSETS["api"]() if tool.name not in (*_LEFT_OUT, _DELETE)}
     # What makes something comes before what uses it.
     first = sorted(api.keys() - last, key=lambda it: (api[it].effect == "reads", "create" not in it, it))
     for name in (*first, *last):
