@@ -1,7 +1,7 @@
 """Finds the facts that a new one may outdate."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -49,7 +49,8 @@ async def facts(scope: Scope, new: Entry) -> list[Entry]:
         meaning = semantic.meaning(model, _without(new.content, _subject(new) | _leading_name(new.content)))
         with scope.caller.journal.read() as db:
             found = candidates(db, scope.within, new, meaning)
-        return alike(new, found, meaning.model if meaning else None)
+            known = stored_closeness(db, meaning, found) if meaning else {}
+        return alike(new, found, meaning.model if meaning else None, known)
 
     return await in_thread(run)
 
@@ -101,7 +102,17 @@ def candidates(db: Db, within: Within, new: Entry, meaning: Meaning | None) -> l
     ]
 
 
-def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]:
+def stored_closeness(db: Db, meaning: Meaning, found: list[Entry]) -> dict[tuple[str, str], float]:
+    """By the two texts. It saves a run of the model for each fact that has no name to cut."""
+    near = vectors.similarities(db, meaning.model.identity, meaning.vector, [fact.id for fact in found])
+    return {
+        (meaning.text, it.content): meaning.closeness(near[it.id].cosine) for it in found if it.id in near
+    }
+
+
+def alike(
+    new: Entry, found: list[Entry], model: Embedder | None, known: Mapping[tuple[str, str], float] = {}
+) -> list[Entry]:
     """Names that both have are cut first: to a model, any two facts about Ana are close."""
     meanings: dict[str, Meaning | None] = {}
     scores = {}
@@ -115,7 +126,7 @@ def alike(new: Entry, found: list[Entry], model: Embedder | None) -> list[Entry]
             meanings[ours] = semantic.meaning(model, ours)
         shared = _share(_words(ours), _words(theirs))
         if (meaning := meanings[ours]) and semantic.knows(meaning.model, old.content):
-            [closeness] = meaning.closeness_of([theirs])
+            closeness = known.get((ours, theirs)) or meaning.closeness_of([theirs])[0]
             length = min(len(questions.words_of(ours)), len(questions.words_of(theirs)), len(_CLOSE) - 1)
             common = _words(ours) & _words(theirs)
             ease = _ONLY_NAMING if common and common <= _NAMING else _WITH_WORDS * (3 * shared >= 1)

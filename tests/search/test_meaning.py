@@ -270,17 +270,22 @@ def test_an_english_model_leaves_other_languages_to_their_words(memory):
         ("Has a dentist in Lisbon", None),
         ("Has a parrot called Rex", None),
         ("Wants to be called Annie", "Is called Ana"),
+        ("Works as a paramedic", "Works as a nurse"),
     ],
 )
 def test_a_new_fact_lists_those_it_may_outdate_and_none_that_only_share_a_name(memory, new, outdated):
     fact = {"kind": "fact", "peer": "user", "session": None}
     memory.add("Ana lives in Lisbon", "Ana is allergic to nuts", "Ana loves coffee", "Ana is 34", **fact)
     memory.add_without_vector("Ana eats meat every day", "Ana drives a Volkswagen Golf", **fact)
-    memory.add("Ana owes Priya 50 euros", "Is called Ana", **fact)
+    memory.add("Ana owes Priya 50 euros", "Is called Ana", "Works as a nurse", **fact)
     memory.add("Lee moved to Berlin", **fact | {"role": "guest", "peer": "guest-lee"})
     saved = memory.entry(new, **fact)
 
     with memory.journal.read() as db:
-        found = similar.candidates(db, Within(memory.whole), saved, semantic.meaning(memory.model, new))
+        meaning = semantic.meaning(memory.model, new)
+        found = similar.candidates(db, Within(memory.whole), saved, meaning)
+        known = similar.stored_closeness(db, meaning, found)
 
-    assert [each.content for each in similar.alike(saved, found, memory.model)] == [outdated] * bool(outdated)
+    alike = similar.alike(saved, found, memory.model, known)
+    assert [each.content for each in alike] == [outdated] * bool(outdated)
+    assert similar.alike(saved, found, memory.model) == alike
